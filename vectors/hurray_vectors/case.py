@@ -1,0 +1,81 @@
+"""One case of the suite, with the keys that docs/vectors.md defines."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from .values import Value
+
+Grade = Literal["accept", "reject", "either"]
+Status = Literal["accept", "reject"]
+Values = Mapping[str, Value]
+
+_WORD = r"[a-z0-9]+(?:[-_.][a-z0-9]+)*"
+ID_PATTERN = f"^{_WORD}(?:/{_WORD})*$"
+
+# The features that an operation needs, whatever its input.
+OPERATIONS: dict[str, frozenset[str]] = {
+    "decode": frozenset(),
+    "encode": frozenset({"writer"}),
+    "sizes": frozenset({"sizes"}),
+    "offsets": frozenset({"offsets"}),
+    "elements": frozenset({"elements"}),
+    "values": frozenset({"values"}),
+    "read_stream": frozenset({"stream"}),
+    "write_stream": frozenset({"stream", "writer"}),
+    "read_file": frozenset({"file"}),
+    "write_file": frozenset({"file", "writer"}),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """`features` are those of the input; the operation's own are added when the case is written.
+
+    An `either` case says in `reference` what the reference library does, and may hold it to more
+    values than other testees in `reference_expect`.
+    """
+
+    id: str
+    description: str
+    operation: str
+    input: Values
+    grade: Grade
+    clauses: tuple[str, ...]
+    features: frozenset[str] = frozenset()
+    rulings: tuple[str, ...] = ()
+    expect: Values | None = None
+    alternatives: tuple[Values, ...] = ()
+    reference: Status | None = None
+    reference_expect: Values | None = None
+    twin: str | None = None
+    edit: str | None = None
+    interop_grade: Grade | None = None
+    hint: str | None = None
+
+    def __post_init__(self) -> None:
+        refused = not self.reference_accepts
+        rules = {
+            "the id is not lower-case words joined by /": re.fullmatch(ID_PATTERN, self.id),
+            f"{self.operation} is not an operation": self.operation in OPERATIONS,
+            "it names no clause": self.clauses,
+            "an accept case needs expect": self.grade != "accept" or self.expect,
+            "a reject case has no expect": self.grade != "reject" or self.expect is None,
+            "either cases, and no others, have reference": (
+                (self.grade == "either") == (self.reference is not None)
+            ),
+            "reference_expect needs a reference that accepts": (
+                self.reference_expect is None or self.reference == "accept"
+            ),
+            "an invalid case names exactly one clause": not refused or len(self.clauses) == 1,
+            "an invalid case needs a twin": not refused or self.twin,
+            "twin and edit go together": (self.twin is None) == (self.edit is None),
+        }
+        for complaint, holds in rules.items():
+            if not holds:
+                raise ValueError(f"case {self.id}: {complaint}")
+
+    @property
+    def reference_accepts(self) -> bool:
+        return (self.reference or self.grade) == "accept"

@@ -1,0 +1,15 @@
+"""The suite's own cases. Each public module or package here is a part, made by its `cases()`."""
+
+import importlib
+import pkgutil
+
+from ..case import Case
+
+# Reports follow the manifest, so the parts that others build on come first.
+_ORDER = {name: i for i, name in enumerate(("descriptor", "tensor", "stream", "file"))}
+
+
+def parts() -> dict[str, list[Case]]:
+    names = [module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]
+    names.sort(key=lambda name: (_ORDER.get(name, len(_ORDER)), name))
+    return {name: list(importlib.import_module(f".{name}", __name__).cases()) for name in names}

@@ -1,0 +1,74 @@
+"""The forms that a value of `input` or `expect` takes. Plain `str` is the first of them."""
+
+import struct
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+FloatType = Literal["float16", "bfloat16", "float32", "float64"]
+UNGRADED = "_"
+
+
+def integers(items: Iterable[int | None]) -> str:
+    """A list of integers. None is not graded."""
+    return " ".join(UNGRADED if item is None else str(int(item)) for item in items)
+
+
+@dataclass(frozen=True)
+class Hex:
+    """Bytes, or a list of them, written into the JSON."""
+
+    text: str
+
+    @staticmethod
+    def of(*items: bytes | None) -> "Hex":
+        """None is not graded."""
+        return Hex(" ".join(UNGRADED if item is None else item.hex() for item in items))
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Bytes kept in a file: all of `content`, or a slice of it.
+
+    The pack writer stores equal contents once, under the id of the first case that uses them.
+    """
+
+    content: bytes
+    suffix: Literal[".hrry", ".hrrs"] = ".hrry"
+    offset: int = 0
+    length: int | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.offset <= self.offset + (self.length or 0) <= len(self.content):
+            raise ValueError(f"{self.offset}+{self.length} is outside {len(self.content)} bytes")
+
+    def slice(self, offset: int, length: int) -> "Stored":
+        return Stored(self.content, self.suffix, self.offset + offset, length)
+
+    @property
+    def data(self) -> bytes:
+        return self.content[self.offset :][: self.length]
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A number or a list of them, compared after rounding to `type`."""
+
+    text: str
+    type: FloatType
+    ulp: int = 0
+
+    @staticmethod
+    def of(items: Iterable[float | None], type: FloatType, ulp: int = 0) -> "Numbers":
+        """None is not graded. The text is Python's `repr`, which no NumPy version changes."""
+
+        def text(item: float) -> str:
+            if type == "float32":
+                # The exact float32, so that every parser and rounding gives the same bits.
+                (item,) = struct.unpack("<f", struct.pack("<f", item))
+            return repr(float(item))
+
+        return Numbers(" ".join(UNGRADED if x is None else text(x) for x in items), type, ulp)
+
+
+Value = str | Hex | Stored | Numbers
