@@ -1,0 +1,245 @@
+"""The element types: packing, bit patterns and values."""
+
+import math
+from collections.abc import Iterator
+
+from ... import element_types as t
+from ...case import Case
+from ...descriptor import Descriptor
+from ...element_types import ElementType
+from ...numeric import Array, Seeded, codec, dense
+from ...numeric.question import elements, values
+from ...sections import ExtensionType, Statistics
+from ...tensor import Tensor
+from .samples import changed, laid_out, packing_clauses, poked, resized, with_buffer
+
+_HINTS = {
+    t.BOOL: "Bools are packed eight to a byte, the first in the lowest bit.",
+    t.FLOAT8_E4M3: "This is OCP's e4m3 (e4m3fn elsewhere): no infinities, and 0x7E is 448.",
+    t.FLOAT8_E8M0: "The byte is an exponent with bias 127; there is no sign.",
+    t.FLOAT4_E2M1: "Codes 0 to 7 are 0, 0.5, 1, 1.5, 2, 3, 4 and 6.",
+    t.FLOAT6_E2M3: "The largest value is 7.5, not the 3.75 in the text.",
+    t.INT4: "Two's complement in 4 bits: extend the sign, do not subtract 8.",
+    t.INT2: "Two's complement in 2 bits: 2 is -2 and 3 is -1.",
+    t.INT64: "The value must not pass through a float64.",
+    t.UINT64: "The value must not pass through a float64 or an int64.",
+    t.FLOAT128: "This is IEEE binary128, not x87 long double.",
+}
+_LOW_FIRST = "The first element is in the lowest bits of its byte."
+_NARROW = [each for each in t.TYPES if each.bits <= 8]
+_WIDE = [each for each in t.TYPES if each.bits > 8]
+
+
+def cases() -> Iterator[Case]:
+    yield from _every_code()
+    yield from _edges()
+    yield from _examples()
+    yield from _padding()
+    yield from _reserved_exponents()
+    yield from _opaque_and_advisory()
+
+
+def _value_clause(element_type: ElementType) -> str:
+    whole = element_type.category in ("int", "uint") and element_type.bits >= 8
+    return "value.integer" if whole else f"value.{element_type.name.replace('_', '-')}"
+
+
+def _vector(element_type: ElementType, codes: list[int]) -> Tensor:
+    return dense.build(Array(element_type, (len(codes),), tuple(codes)))
+
+
+def _every_code() -> Iterator[Case]:
+    for each in _NARROW:
+        codes = list(range(1, 255) if each == t.FLOAT8_E8M0 else range(2**each.bits))
+        # Each code visits each position of its byte or group, and the last group is partial.
+        group = 8 // math.gcd(8, each.bits)
+        order = Seeded(each.name).shuffled(codes)
+        rotated = [code for shift in range(group) for code in order[shift:] + order[:shift]]
+        if group > len(codes):
+            rotated = [code for place in range(group) for code in _one_hot(group, place, each)]
+        tensor = _vector(each, rotated + codes[-1:] * (group - 1))
+        yield elements(tensor).accept(
+            f"type/{each.name}/every-code",
+            f"Every legal code of {each.name} is returned as it is stored.",
+            *packing_clauses(each),
+            "type.bit-preservation",
+            hint=_LOW_FIRST if each.bits < 8 else None,
+        )
+        yield values(tensor if each == t.BOOL else _vector(each, codes)).accept(
+            f"type/{each.name}/every-value",
+            f"The value of every legal code of {each.name}.",
+            _value_clause(each),
+            rulings=("minifloat-values",) if each in codec.FLOAT_FORMATS else (),
+            hint=_HINTS.get(each),
+        )
+
+
+def _one_hot(group: int, place: int, element_type: ElementType) -> list[int]:
+    return [(2**element_type.bits - 1) * (i == place) for i in range(group)]
+
+
+def _edge_codes(element_type: ElementType) -> list[int]:
+    if part := codec.COMPLEX_PARTS.get(element_type):
+        parts = _edge_codes(part)
+        return [a | b << part.bits for a, b in zip(parts, parts[3:] + parts[:3], strict=True)]
+    bits = element_type.bits
+    all_bytes_differ = int.from_bytes(bytes(range(0x31, 0x31 + bits // 8)), "little")
+    top = 1 << bits - 1
+    if element_type not in codec.FLOAT_FORMATS:
+        return [
+            0,
+            1,
+            0xFF,
+            0x100,
+            all_bytes_differ,
+            top - 1,
+            top,
+            top + 1,
+            2 * top - 2,
+            2 * top - 1,
+        ]
+    form = codec.FLOAT_FORMATS[element_type]
+    normal, one, infinity = 1 << form.mantissa_bits, form.encode(1.0), form.largest + 1
+    finite = [0, 1, normal - 1, normal, one, one + 1, all_bytes_differ, form.largest]
+    # Signalling, quiet and full payloads.
+    nans = [infinity + 1, infinity + normal // 2, infinity + normal // 2 + 5, top - 1]
+    return [sign | code for code in (*finite, infinity, *nans) for sign in (0, top)]
+
+
+def _edges() -> Iterator[Case]:
+    for each in _WIDE:
+        codes = _edge_codes(each)
+        floating = each.category in ("float", "complex")
+        yield elements(_vector(each, codes)).accept(
+            f"type/{each.name}/edge-bits",
+            f"The edge patterns of {each.name} are returned as they are stored.",
+            "type.bit-preservation",
+            "type.little-endian",
+            "address.whole-byte",
+            hint="A conversion quiets signalling NaNs and may flush subnormals."
+            if floating
+            else None,
+        )
+        if each == t.FLOAT128:
+            doubles = (codec.decode(t.FLOAT64, code) for code in _edge_codes(t.FLOAT64))
+            codes = [codec.encode(each, value) for value in doubles]
+        yield values(_vector(each, codes)).accept(
+            f"type/{each.name}/edge-values",
+            f"The values at the edges of {each.name}.",
+            _value_clause(each),
+            "type.little-endian",
+            hint=_HINTS.get(each),
+        )
+
+
+def _examples() -> Iterator[Case]:
+    for each, count, data in [
+        (t.BOOL, 5, "0d"),
+        (t.UINT4, 3, "c503"),
+        (t.UINT2, 3, "27"),
+        (t.FLOAT6_E2M3, 4, "814020"),
+    ]:
+        yield elements(Tensor.holding(Descriptor(each, (count,)), bytes.fromhex(data))).accept(
+            f"type/{each.name}/example",
+            f"The specification's example of {each.bits}-bit packing.",
+            *packing_clauses(each),
+            hint=_LOW_FIRST,
+        )
+
+
+def _padding() -> Iterator[Case]:
+    for each in (t.BOOL, t.UINT2, t.INT4, t.FLOAT6_E3M2):
+        tensor = laid_out(each, (5,))
+        last = tensor.data[0][-1] | 0xC0
+        yield elements(with_buffer(tensor, 0, tensor.data[0][:-1] + bytes([last]))).tolerate(
+            f"type/{each.name}/padding-bits-set",
+            "The bits after the last element are not zero.",
+            "packing.padding-bits",
+            rulings=("writer-only-rules",),
+        )
+    for count in (5, 6):
+        tensor = laid_out(t.FLOAT6_E2M3, (count,))
+        yield elements(tensor).accept(
+            f"type/float6_e2m3/whole-groups-{count}",
+            f"{count} elements in two whole groups.",
+            "type.float6-size",
+            "address.six-bit",
+            rulings=("float6-size",),
+        )
+        yield elements(resized(tensor, 0, count - 7)).tolerate(
+            f"type/float6_e2m3/short-group-{count}",
+            f"{count} elements in {count - 1} bytes: the last group is cut short.",
+            "type.float6-size",
+            rulings=("float6-size",),
+        )
+    for each in (t.FLOAT32, t.COMPLEX128):
+        yield values(laid_out(each, (2, 3), lead=1)).tolerate(
+            f"type/{each.name}/misaligned",
+            "byte_offset 1 leaves the elements off their natural alignment.",
+            "type.natural-alignment",
+            rulings=("writer-only-rules",),
+        )
+
+
+def _reserved_exponents() -> Iterator[Case]:
+    legal = _vector(t.FLOAT8_E8M0, [0x7F, 0x01, 0xFE])
+    twin = values(legal).accept(
+        "type/float8_e8m0/extremes",
+        "0x01 and 0xFE are the extreme legal codes.",
+        "value.e8m0-reserved",
+        "value.float8-e8m0",
+    )
+    yield twin
+    yield values(poked(legal, 0, t.UINT8, {2: 0xFF})).reject(
+        "type/float8_e8m0/code-ff",
+        "0xFF is reserved.",
+        "value.e8m0-reserved",
+        twin,
+        "element 2 = 0xFF",
+        rulings=("e8m0-zero",),
+    )
+    yield values(poked(legal, 0, t.UINT8, {1: 0x00})).refuse(
+        "type/float8_e8m0/code-00",
+        "0x00 is an error, or 2^-127 as in OCP MX.",
+        "value.e8m0-reserved",
+        twin,
+        "element 1 = 0x00",
+        rulings=("e8m0-zero",),
+        ungraded=(),
+    )
+
+
+def _private(bits: int, count: int, data: bytes) -> Tensor:
+    extension = ExtensionType(bits, max(8 // bits, 1))
+    descriptor = Descriptor(t.private_type(0xF1, bits), (count,), extension_type=extension)
+    return Tensor.holding(descriptor, data)
+
+
+def _opaque_and_advisory() -> Iterator[Case]:
+    data = bytes(range(0x1B, 0x24))
+    copied = {
+        bits: elements(_private(bits, 72 // bits, data)).tolerate(
+            f"type/private/{bits}-bit",
+            f"Elements of a private {bits}-bit type are copied without being understood.",
+            "extension.size",
+            rulings=("unknown-and-private",),
+        )
+        for bits in (4, 24)
+    }
+    yield from copied.values()
+    yield elements(_private(12, 3, data)).refuse(
+        "type/private/12-bit",
+        "Nothing says how 12-bit elements are packed.",
+        "extension.whole-bytes",
+        copied[24],
+        "ext_type.bit_width = 12",
+        rulings=("unknown-and-private",),
+    )
+    all_zero = Statistics(computed_mask=0b100111, sparsity_ratio=1.0)
+    tensor = dense.build(Array.of(t.FLOAT32, (4,), [1.5, -7.0, math.inf, math.nan]))
+    yield values(changed(tensor, statistics=all_zero)).tolerate(
+        "statistics/untrue",
+        "Statistics that call every element zero change no value.",
+        "statistics.advisory",
+        rulings=("sparse-data",),
+    )

@@ -1,0 +1,263 @@
+"""The fewest bytes that each buffer may have."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ... import element_types as t
+from ...case import Case
+from ...descriptor import DYNAMIC, Descriptor
+from ...element_types import ElementType
+from ...layouts import (
+    BlockPaged,
+    ColumnMajor,
+    Coo,
+    Csc,
+    Csf,
+    Csr,
+    Hilbert,
+    Layout,
+    Morton,
+    RowMajor,
+    Strided,
+    Tiled,
+)
+from ...numeric.question import sizes
+from ...schemes import Mxfp, Nf4, PerBlock, PerChannel
+from ...sections import Buffer, ExtensionType
+from ...sizing import describe
+
+_ECHO = "The reply must be worked out, not copied from the buffer handle."
+_ROUND_UP = "A partly filled byte, tile or block counts in full: round up."
+_WIDE = "Sizes need 64-bit arithmetic."
+_OFFSET = "The size includes byte_offset."
+
+# name, type, shape, layout, byte_offset, hint
+_LAYOUTS: list[tuple[str, ElementType, tuple[int, ...], Layout, int, str]] = [
+    ("row-major/scalar", t.FLOAT64, (), RowMajor(), 0, "A scalar has one element."),
+    ("row-major/scalar-bool", t.BOOL, (), RowMajor(), 0, _ROUND_UP),
+    ("row-major/byte-offset", t.FLOAT32, (3, 4), RowMajor(), 24, _OFFSET),
+    ("row-major/byte-offset-int4", t.INT4, (3, 5), RowMajor(), 3, _OFFSET),
+    ("row-major/bool-whole-bytes", t.BOOL, (3, 8), RowMajor(), 0, "24 bools fill 3 bytes."),
+    ("row-major/bytes-above-2-32", t.FLOAT64, (2**15, 2**15 + 1), RowMajor(), 0, _WIDE),
+    ("row-major/count-above-2-32", t.BOOL, (2**18 + 1, 2**18 + 3), RowMajor(), 0, _WIDE),
+    ("row-major/byte-offset-above-2-32", t.INT16, (3, 5), RowMajor(), 2**33, _WIDE),
+    ("column-major/int16", t.INT16, (2, 3, 5), ColumnMajor(), 0, _ECHO),
+    ("column-major/uint2", t.UINT2, (3, 7), ColumnMajor(), 0, "Columns are not padded to bytes."),
+    ("strided/gaps", t.INT32, (3, 4), Strided((11, 2)), 0, "The last row needs no gap after it."),
+    ("strided/reversed-rows", t.FLOAT32, (3, 4), Strided((-4, 1)), 32, "It spans 12, not 9."),
+    ("strided/reversed-all", t.INT16, (3, 4), Strided((-4, -1)), 22, _OFFSET),
+    ("strided/broadcast", t.FLOAT32, (1000, 3), Strided((0, 1)), 0, "A zero stride adds nothing."),
+    ("strided/aliasing", t.UINT16, (3, 5), Strided((1, 1)), 0, "The span is 7 elements."),
+    ("strided/unit-extent", t.INT8, (1, 5), Strided((2**40, 1)), 0, "That stride is never taken."),
+    ("strided/int4", t.INT4, (3, 3), Strided((5, 2)), 0, _ROUND_UP),
+    ("strided/int4-reversed", t.INT4, (4,), Strided((-1,)), 2, _OFFSET),
+    ("strided/above-2-32", t.FLOAT32, (3, 2), Strided((2**32 + 1, 1)), 0, _WIDE),
+    ("tiled/whole-tiles", t.FLOAT32, (6, 8), Tiled((2, 4)), 0, _ECHO),
+    ("tiled/edge-tiles", t.INT16, (5, 7), Tiled((2, 3)), 0, _ROUND_UP),
+    ("tiled/one-large-tile", t.UINT8, (2, 3), Tiled((4, 8)), 0, _ROUND_UP),
+    ("tiled/nested", t.FLOAT16, (5, 7), Tiled((4, 6), inner=Tiled((2, 3))), 0, _ROUND_UP),
+    ("tiled/bool", t.BOOL, (4, 7), Tiled((3, 3)), 0, "Tiles are not padded to bytes."),
+    ("tiled/above-2-32", t.INT8, (2**17 + 1, 2**17), Tiled((128, 64)), 0, _WIDE),
+    ("morton/full", t.FLOAT32, (8, 4), Morton((3, 2)), 0, _ECHO),
+    ("morton/padded", t.INT16, (5, 3), Morton((3, 2)), 0, "The bit counts decide, not the shape."),
+    ("morton/above-2-32", t.UINT8, (2**17, 2**17), Morton((17, 17)), 0, _WIDE),
+    ("hilbert/rank-3", t.FLOAT16, (4, 4, 4), Hilbert(2, 3), 0, "It holds 2^(rank*order) elements."),
+    ("hilbert/above-2-32", t.UINT8, (2**17, 2**17), Hilbert(17, 2), 0, _WIDE),
+    ("coo/rank-3", t.FLOAT16, (4, 5, 6), Coo(7), 0, "Each entry has rank uint64 coordinates."),
+    ("coo/int4", t.INT4, (4, 5), Coo(7), 0, _ROUND_UP),
+    ("coo/huge-shape", t.FLOAT32, (2**20, 2**20), Coo(10), 0, "nnz decides, not the shape."),
+    ("coo/above-2-32", t.FLOAT32, (2**20, 2**20), Coo(2**32 + 1), 0, _WIDE),
+    ("csr/float32", t.FLOAT32, (4, 9), Csr(5), 0, "row_ptr has shape[0] + 1 entries."),
+    ("csr/no-entries", t.FLOAT32, (4, 9), Csr(0), 0, "row_ptr is needed even with no entries."),
+    ("csc/float32", t.FLOAT32, (4, 9), Csc(5), 0, "col_ptr has shape[1] + 1 entries."),
+    ("csc/bool", t.BOOL, (9, 4), Csc(9), 0, _ROUND_UP),
+    ("csf/rank-3", t.FLOAT64, (2, 3, 4), Csf(5, (2, 0, 1)), 0, "pos_0 always has two entries."),
+    ("paged/uint32", t.FLOAT16, (9, 2, 8), BlockPaged(4, 5, 2), 0, "The pool has num_pages pages."),
+    ("paged/uint64", t.INT4, (5, 1, 3), BlockPaged(3, 3, 2, index_type=1), 0, _ROUND_UP),
+    ("paged/above-2-32", t.BFLOAT16, (32, 8, 128), BlockPaged(16, 2**18, 2), 0, _WIDE),
+]
+
+
+def cases() -> Iterator[Case]:
+    yield from _types()
+    yield from _layouts()
+    yield from _parameters()
+    yield from _private_types()
+    yield from _overflows()
+
+
+def _roomy(descriptor: Descriptor, count: int | None = None) -> Descriptor:
+    """Declares more than is needed in the first `count` handles, so that echoing one fails."""
+    buffers = [
+        Buffer(buffer.byte_size + 64) if buffer.byte_size else buffer
+        for buffer in descriptor.buffers[:count]
+    ]
+    return replace(descriptor, buffers=(*buffers, *descriptor.buffers[len(buffers) :]))
+
+
+def _types() -> Iterator[Case]:
+    for each in t.TYPES:
+        yield sizes(_roomy(describe(each, (3, 5)))).accept(
+            f"sizes/type/{each.name}",
+            f"The bytes that 15 elements of {each.name} take.",
+            "type.float6-size" if each.bits == 6 else "type.buffer-size",
+            "shape.element-count",
+            rulings=("buffer-extent",),
+            hint=_ROUND_UP if each.bits < 8 else _ECHO,
+        )
+    yield sizes(_roomy(describe(t.FLOAT6_E2M3, (5,)))).accept(
+        "sizes/type/float6-partial-group",
+        "Five 6-bit elements take two groups, or four bytes by the text's other formula.",
+        "type.float6-size",
+        rulings=("float6-size",),
+        alternatives=({"size[0]": "4"},),
+    )
+    empty = {
+        "row-major": describe(t.FLOAT32, (3, 0, 5)),
+        "strided": describe(t.FLOAT32, (3, 0), Strided((5, 1))),
+        "tiled": describe(t.FLOAT32, (0, 7), Tiled((2, 4))),
+    }
+    for name, descriptor in empty.items():
+        yield sizes(descriptor).accept(
+            f"sizes/{name}/empty",
+            f"An empty {name} tensor needs no bytes.",
+            "shape.element-count",
+            rulings=("strided-extent",) if name == "strided" else (),
+        )
+    yield sizes(describe(t.FLOAT32, (2**40, 2**40, 0))).tolerate(
+        "sizes/row-major/empty-after-huge",
+        "A zero extent empties a tensor whose other extents would overflow.",
+        "shape.element-count",
+        rulings=("size-overflow",),
+    )
+
+
+def _layouts() -> Iterator[Case]:
+    for name, element_type, shape, layout, byte_offset, hint in _LAYOUTS:
+        descriptor = describe(element_type, shape, layout, byte_offset=byte_offset)
+        if not isinstance(layout, Hilbert | BlockPaged):
+            descriptor = _roomy(descriptor, 1 if isinstance(layout, Csf) else None)
+        yield sizes(descriptor).accept(
+            f"sizes/{name}",
+            f"The sizes of a {layout.name} {element_type.name} tensor of shape {list(shape)}.",
+            rulings=("buffer-extent",),
+            hint=hint,
+        )
+    for name, layout in {"hilbert": Hilbert(1, 3), "paged": BlockPaged(2, 3, 1)}.items():
+        yield sizes(_roomy(describe(t.FLOAT32, (2, 2, 2), layout), 1)).tolerate(
+            f"sizes/{name}/oversized-handle",
+            f"A {layout.name} handle declares more than the exact size that the text asks for.",
+            rulings=("buffer-extent",),
+            hint=_ECHO,
+        )
+    yield sizes(describe(t.INT8, (4, 4), Tiled((2, 2), inner=Strided((4, 1))))).tolerate(
+        "sizes/tiled/overrunning-strides",
+        "Inner strides reach offset 17 where the tiles have 16 elements.",
+        "tiled.writable",
+        rulings=("tiled-addressing",),
+        ungraded=None,
+    )
+
+
+def _parameters() -> Iterator[Case]:
+    paged = BlockPaged(4, 5, 2)
+    described = {
+        "per-channel/asymmetric": describe(t.INT4, (3, 5, 2), None, PerChannel(1, 1, 2)),
+        "per-block/float16": describe(t.INT4, (3, 16), None, PerBlock(1, 4, 1, 2, t.FLOAT16)),
+        "per-block/middle-axis": describe(t.INT8, (3, 8, 5), None, PerBlock(1, 2, 2, 1)),
+        "per-block/empty-axis": describe(t.INT8, (3, 0), None, PerBlock(1, 32)),
+        "per-block/paged": describe(t.INT8, (9, 2, 3), paged, PerBlock(0, 4, 3, 4, t.BFLOAT16)),
+        "nf4/two-blocks-a-row": describe(t.UINT4, (3, 128), None, Nf4(1, 64)),
+        "mxfp/float6": describe(t.FLOAT6_E3M2, (64, 3), None, Mxfp(0, 32)),
+    }
+    for name, descriptor in described.items():
+        on_pages = descriptor.layout == paged
+        yield sizes(descriptor).accept(
+            f"sizes/{name}",
+            f"The buffer sizes of a quantized tensor of shape {list(descriptor.shape)}.",
+            *(["paged.slot-scales"] if on_pages else []),
+            rulings=("paged-scales",) if on_pages else ("scale-order",),
+        )
+    for name, scheme in {"per-block": PerBlock(0, 8), "nf4": Nf4(0, 8)}.items():
+        yield sizes(_roomy(describe(t.UINT4, (20, 3), None, scheme), 1)).accept(
+            f"sizes/{name}/partial-block",
+            "A partial block has a scale of its own.",
+            rulings=("scale-order", "partial-block"),
+            hint=_ROUND_UP,
+            ungraded=[0],
+        )
+    for name in (
+        "per-channel/asymmetric",
+        "per-block/float16",
+        "nf4/two-blocks-a-row",
+        "mxfp/float6",
+    ):
+        yield sizes(_roomy(described[name])).tolerate(
+            f"sizes/{name.partition('/')[0]}/oversized-handles",
+            "The parameter handles declare more than the exact sizes that the text asks for.",
+            rulings=("shared-parameter-buffer",),
+            hint=_ECHO,
+        )
+
+
+def _private_types() -> Iterator[Case]:
+    for bits in (2, 24):
+        extension = ExtensionType(bits, max(8 // bits, 1))
+        descriptor = replace(describe(t.private_type(0xF0, bits), (3, 5)), extension_type=extension)
+        yield sizes(_roomy(descriptor)).tolerate(
+            f"sizes/type/private-{bits}-bit",
+            f"A private type of {bits} bits is sized from its extension section.",
+            "extension.size",
+            rulings=("unknown-and-private",),
+        )
+
+
+def _overflows() -> Iterator[Case]:
+    top = 2**63 - 1
+    flat = describe(t.UINT8, (2**32, 2**30))
+    wide = describe(t.FLOAT64, (2**60 - 1,))
+    shifted = describe(t.UINT8, (8,), byte_offset=top - 8)
+    strided = describe(t.UINT8, (2,), Strided((2**62,)))
+    tiled = describe(t.UINT8, (2**62,), Tiled((2**62,)))
+    coo = describe(t.UINT8, (2**31, 2**31), Coo(2**59 - 1))
+    csr = describe(t.UINT8, (2**60 - 2, 1), Csr(0))
+    paged = describe(t.UINT8, (1, 4, 4), BlockPaged(16, 2**54, 1, index_type=1))
+    pool = BlockPaged(16, 2**56, 1, index_type=1)
+    edits = {
+        "count": (flat, replace(flat, shape=(2**32, 2**32)), "shape[1] = 2^32"),
+        "bytes": (wide, replace(wide, shape=(2**60,)), "shape[0] = 2^60"),
+        "byte-offset": (shifted, replace(shifted, shape=(9,)), "shape[0] = 9"),
+        "stride": (strided, replace(strided, shape=(5,)), "shape[0] = 5"),
+        "tile-padding": (tiled, replace(tiled, shape=(2**62 + 1,)), "shape[0] = 2^62 + 1"),
+        "coo-indices": (coo, replace(coo, layout=Coo(2**60)), "nnz = 2^60"),
+        "row-pointers": (csr, replace(csr, shape=(2**61 - 1, 1)), "shape[0] = 2^61 - 1"),
+        "page-pool": (paged, replace(paged, layout=pool), "num_pages = 2^56"),
+    }
+    for name, (inside, outside, edit) in edits.items():
+        twin = sizes(inside).tolerate(
+            f"sizes/overflow/{name}-fits",
+            "A size of 2^62 or more that is still below 2^63.",
+            "shape.size-overflow",
+            rulings=("size-overflow",),
+            hint="A size this large is not exact in a float64.",
+        )
+        yield twin
+        yield sizes(outside).refuse(
+            f"sizes/overflow/{name}",
+            "A size that passes 2^63-1, or wraps in 64 bits.",
+            "shape.size-overflow",
+            twin,
+            edit,
+            rulings=("size-overflow",),
+        )
+    static = describe(t.FLOAT32, (2, 7))
+    twin = sizes(static).accept("sizes/dynamic/resolved", "Static extents give a size.")
+    yield twin
+    yield sizes(replace(static, shape=(DYNAMIC, 7))).refuse(
+        "sizes/dynamic/unresolved",
+        "No size follows from a dynamic extent.",
+        "shape.dynamic-unresolved",
+        twin,
+        "shape[0] = 2^64-1",
+        rulings=("dynamic-dimensions",),
+    )

@@ -1,0 +1,160 @@
+"""Between an element's code and its value, and between codes and packed bytes."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from .. import element_types as t
+from ..element_types import ElementType
+
+Number = int | float | complex
+
+
+@dataclass(frozen=True)
+class FloatFormat:
+    """A signed float, decoded from its field widths and bias (ruling minifloat-values)."""
+
+    exponent_bits: int
+    mantissa_bits: int
+    specials: Literal["ieee", "one_nan", "none"] = "ieee"
+
+    @property
+    def bias(self) -> int:
+        return (1 << self.exponent_bits - 1) - 1
+
+    @property
+    def sign(self) -> int:
+        return 1 << self.exponent_bits + self.mantissa_bits
+
+    @property
+    def largest(self) -> int:
+        """The code of the largest finite value."""
+        reserved = {"ieee": 1 << self.mantissa_bits, "one_nan": 1, "none": 0}
+        return self.sign - 1 - reserved[self.specials]
+
+    def decode(self, code: int) -> float:
+        magnitude = code & self.sign - 1
+        exponent, mantissa = divmod(magnitude, 1 << self.mantissa_bits)
+        if magnitude > self.largest:
+            value = math.nan if mantissa else math.inf
+        else:
+            significand = mantissa + (bool(exponent) << self.mantissa_bits)
+            value = math.ldexp(significand, max(exponent, 1) - self.bias - self.mantissa_bits)
+        return -value if code & self.sign else value
+
+    def encode(self, value: float) -> int:
+        """Rounds to nearest-even. A format without infinities saturates."""
+        sign = self.sign if math.copysign(1, value) < 0 else 0
+        if math.isnan(value):
+            if self.specials == "none":
+                raise ValueError("the type has no NaN")
+            return sign | self.largest + 1 | 1 << self.mantissa_bits - 1
+        ceiling = self.largest + (self.specials == "ieee")
+        if math.isinf(value):
+            return sign | ceiling
+        if value == 0:
+            return sign
+        exponent = max(math.frexp(value)[1] - 1, 1 - self.bias)
+        significand = round(math.ldexp(abs(value), self.mantissa_bits - exponent))
+        # The significand's leading bit, or a carry out of it, adds itself to the exponent field.
+        return sign | min((exponent + self.bias - 1 << self.mantissa_bits) + significand, ceiling)
+
+
+FLOAT_FORMATS = {
+    t.FLOAT16: FloatFormat(5, 10),
+    t.BFLOAT16: FloatFormat(8, 7),
+    t.FLOAT32: FloatFormat(8, 23),
+    t.FLOAT64: FloatFormat(11, 52),
+    t.FLOAT128: FloatFormat(15, 112),
+    t.FLOAT8_E4M3: FloatFormat(4, 3, "one_nan"),
+    t.FLOAT8_E5M2: FloatFormat(5, 2),
+    t.FLOAT6_E2M3: FloatFormat(2, 3, "none"),
+    t.FLOAT6_E3M2: FloatFormat(3, 2, "none"),
+    t.FLOAT4_E2M1: FloatFormat(2, 1, "none"),
+}
+COMPLEX_PARTS = {t.COMPLEX64: t.FLOAT32, t.COMPLEX128: t.FLOAT64}
+E8M0_RESERVED = frozenset({0x00, 0xFF})
+
+
+def decode(element_type: ElementType, code: int) -> Number:
+    """The value of a code."""
+    if part := COMPLEX_PARTS.get(element_type):
+        imaginary, real = divmod(code, 1 << part.bits)
+        return complex(decode_real(part, real), decode_real(part, imaginary))
+    return decode_real(element_type, code)
+
+
+def decode_real(element_type: ElementType, code: int) -> int | float:
+    """float8_e8m0 is read permissively (ruling e8m0-zero); a float128 must be a float64."""
+    if element_type.category == "private":
+        raise ValueError(f"{element_type.name} is opaque")
+    if element_type == t.FLOAT8_E8M0:
+        return math.nan if code == 0xFF else math.ldexp(1, code - 127)
+    if element_type == t.FLOAT128:
+        return _narrow_float128(code)
+    if element_type in FLOAT_FORMATS:
+        return FLOAT_FORMATS[element_type].decode(code)
+    return code if code in element_type.integer_range else code - (1 << element_type.bits)
+
+
+def _narrow_float128(code: int) -> float:
+    quadruple = FLOAT_FORMATS[t.FLOAT128]
+    try:
+        value = quadruple.decode(code)
+        if math.isnan(value) or quadruple.encode(value) == code:
+            return value
+    except OverflowError:
+        pass
+    raise ValueError(f"the float128 {code:#034x} is not exact in float64")
+
+
+def encode(element_type: ElementType, value: Number) -> int:
+    """The code of a value. Floats are rounded; the other types must hold it exactly."""
+    if part := COMPLEX_PARTS.get(element_type):
+        return encode(part, value.real) | encode(part, value.imag) << part.bits
+    if isinstance(value, complex):
+        raise ValueError(f"{element_type.name} cannot hold {value}")
+    if element_type in FLOAT_FORMATS:
+        return FLOAT_FORMATS[element_type].encode(value)
+    if element_type == t.FLOAT8_E8M0:
+        fraction, exponent = math.frexp(value)
+        if fraction == 0.5 and 0x01 <= exponent + 126 <= 0xFE:
+            return exponent + 126
+    elif math.isfinite(value) and value == int(value) and int(value) in element_type.integer_range:
+        return int(value) % (1 << element_type.bits)
+    raise ValueError(f"{element_type.name} cannot hold {value}")
+
+
+def rounded(element_type: ElementType, value: Number) -> Number:
+    return decode(element_type, encode(element_type, value))
+
+
+def pack(element_type: ElementType, codes: Iterable[int]) -> bytes:
+    """Every packing in element-types.md is one run of bits, lowest first, padded with zeros."""
+    bits, count = element_type.bits, 0
+    packed = bytearray()
+    for count, code in enumerate(codes, 1):
+        if code >> bits:
+            raise ValueError(f"{code} is not a {bits}-bit code")
+        first, shift = divmod((count - 1) * bits, 8)
+        begun = packed.pop() if shift else 0
+        packed += (begun | code << shift).to_bytes(-(-count * bits // 8) - first, "little")
+    return bytes(packed).ljust(element_type.byte_size(count), b"\0")
+
+
+def load(element_type: ElementType, data: bytes, offset: int, byte_offset: int = 0) -> int:
+    """The code at a signed element offset. Negative offsets floor (ruling strided-extent)."""
+    bits = element_type.bits
+    first, shift = divmod(8 * byte_offset + offset * bits, 8)
+    end = first - (-(shift + bits) // 8)
+    if first < 0 or end > len(data):
+        raise ValueError(f"element offset {offset} lies outside a buffer of {len(data)} bytes")
+    return int.from_bytes(data[first:end], "little") >> shift & (1 << bits) - 1
+
+
+def unpack(element_type: ElementType, data: bytes, count: int | None = None) -> list[int]:
+    """The first `count` codes, or as many as `data` holds."""
+    if count is None:
+        count = 8 * len(data) // element_type.bits
+    return [load(element_type, data, offset) for offset in range(count)]

@@ -1,0 +1,79 @@
+"""Composites, as flat lists of tensors (a head, then its members in pre-order) and as trees."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ..descriptor import Descriptor
+from ..element_types import ElementType
+from ..layouts import GROUP, OVERLAY, PARTITION, Composite
+from ..sections import BASE, CORRECTION, Shard
+from ..tensor import Tensor
+from .array import Index
+
+Tensors = Tensor | Sequence[Tensor]
+Placed = tuple[Index, Tensors]
+
+
+def flat(tensors: Tensors) -> list[Tensor]:
+    return [tensors] if isinstance(tensors, Tensor) else list(tensors)
+
+
+def partition(element_type: ElementType, shape: tuple[int, ...], *members: Placed) -> list[Tensor]:
+    """Each member comes with its offset in the head."""
+    tensors = [Tensor(Descriptor(element_type, shape, Composite(PARTITION, len(members))))]
+    for offset, member in members:
+        tensors += _member(member, Shard(shape, offset), None)
+    return tensors
+
+
+def overlay(
+    element_type: ElementType, combine_op: int, base: Tensor, *corrections: Placed
+) -> list[Tensor]:
+    shape = base.descriptor.shape
+    layout = Composite(OVERLAY, 1 + len(corrections), combine_op)
+    tensors = [Tensor(Descriptor(element_type, shape, layout))]
+    tensors += _member(base, Shard(shape, (0,) * len(shape)), BASE)
+    for offset, correction in corrections:
+        tensors += _member(correction, Shard(shape, offset), CORRECTION)
+    return tensors
+
+
+def group(element_type: ElementType, shape: tuple[int, ...], *members: Tensors) -> list[Tensor]:
+    head = Tensor(Descriptor(element_type, shape, Composite(GROUP, len(members))))
+    return [head, *(tensor for member in members for tensor in flat(member))]
+
+
+def _member(member: Tensors, shard: Shard, role: int | None) -> list[Tensor]:
+    first, *rest = flat(member)
+    descriptor = replace(first.descriptor, shard=shard, member_role=role)
+    return [replace(first, descriptor=descriptor), *rest]
+
+
+@dataclass(frozen=True)
+class Tree:
+    tensor: Tensor
+    members: tuple["Tree", ...]
+
+    @staticmethod
+    def of(tensors: Tensors) -> "Tree":
+        """The first tensor, with the members that it binds."""
+        return Tree._take(iter(flat(tensors)))
+
+    @staticmethod
+    def _take(tensors: Iterator[Tensor]) -> "Tree":
+        tensor = next(tensors, None)
+        if tensor is None:
+            raise ValueError("the list ends before its last member")
+        layout = tensor.descriptor.layout
+        count = layout.member_count if isinstance(layout, Composite) else 0
+        return Tree(tensor, tuple([Tree._take(tensors) for _ in range(count)]))
+
+    @property
+    def descriptor(self) -> Descriptor:
+        return self.tensor.descriptor
+
+    @property
+    def rule(self) -> int | None:
+        """None for a tensor that is not a head."""
+        layout = self.descriptor.layout
+        return layout.rule if isinstance(layout, Composite) else None
