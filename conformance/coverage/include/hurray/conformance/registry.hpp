@@ -11,9 +11,6 @@
 
 namespace hurray::conformance {
 
-/// The commit of github.com/pgillet/hurray that the registry's line numbers refer to.
-inline constexpr std::string_view registry_commit = "2a2db9615b8e287f715b05885ae5ded56718e0cb";
-
 /// The lines of one file of the specification that state a clause.
 struct ClauseSource {
   std::string path;                ///< Below docs/, such as "spec/metadata.md".
@@ -64,7 +61,7 @@ class Registry {
   std::map<std::string, std::size_t, std::less<>> positions_;
 };
 
-/// The address of the clause's main line in the specification, at `registry_commit`.
+/// The address of the clause's main line in the specification, at `kSpecificationCommit`.
 std::string clause_url(const RegisteredClause& clause);
 
 /// Where the clause lives, for people: "spec/metadata.md § Fixed Header".

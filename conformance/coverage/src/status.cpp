@@ -1,0 +1,55 @@
+#include "status.hpp"
+
+#include <utility>
+
+namespace hurray::conformance::coverage {
+
+Status Entry::status() const {
+  // First, so that a case on a rule that we depart from does not show the rule as met.
+  if (!clause->exemption.empty()) {
+    return Status::exempt;
+  }
+  if (!graded_cases.empty()) {
+    return Status::graded;
+  }
+  return either_cases.empty() && tests.empty() ? Status::open : Status::reference_only;
+}
+
+std::vector<Entry> assess(const Registry& registry, const std::vector<CoverageCase>& cases) {
+  std::map<std::string_view, Entry> evidence;
+  for (const CoverageCase& vector : cases) {
+    const bool graded = vector.grade == "accept" || vector.grade == "reject";
+    for (const std::string& id : vector.clauses) {
+      Entry& entry = evidence[id];
+      (graded ? entry.graded_cases : entry.either_cases).push_back(vector.id);
+    }
+  }
+  for (const ClauseTest& test : registry.tests()) {
+    evidence[test.clause].tests.push_back(&test);
+  }
+  std::vector<Entry> entries;
+  for (const RegisteredClause& clause : registry.clauses()) {
+    entries.push_back(std::move(evidence[clause.id]));
+    entries.back().clause = &clause;
+  }
+  return entries;
+}
+
+Counts count(const std::vector<Entry>& entries) {
+  Counts counts{};
+  for (const Entry& entry : entries) {
+    ++counts.at(static_cast<std::size_t>(entry.status()));
+  }
+  return counts;
+}
+
+std::map<std::string, Counts> count_by(const std::vector<Entry>& entries,
+                                       std::string RegisteredClause::* column) {
+  std::map<std::string, Counts> groups;
+  for (const Entry& entry : entries) {
+    ++groups[entry.clause->*column].at(static_cast<std::size_t>(entry.status()));
+  }
+  return groups;
+}
+
+}  // namespace hurray::conformance::coverage
