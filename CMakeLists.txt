@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.24)
+
+file(STRINGS reference/include/hurray/core/version.hpp version_line REGEX " kVersion = ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(hurray VERSION ${version} LANGUAGES C CXX
+        DESCRIPTION "Reference implementation and conformance suite for the Hurray tensor format")
+
+option(HURRAY_BUILD_TOOLS "Build hurray-inspect and hurray-conformance" ${PROJECT_IS_TOP_LEVEL})
+option(HURRAY_BUILD_TESTS "Build the tests (they need the tools)" ${PROJECT_IS_TOP_LEVEL})
+option(HURRAY_BUILD_FUZZERS "Build the libFuzzer targets (clang only)" OFF)
+option(HURRAY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+set(HURRAY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(reference)

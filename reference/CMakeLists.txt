@@ -1,0 +1,15 @@
+# The format library: everything that needs neither sockets nor a device.
+file(GLOB sources CONFIGURE_DEPENDS
+     src/core/*.cpp src/layout/*.cpp src/quant/*.cpp src/descriptor/*.cpp src/tensor/*.cpp
+     src/io/*.cpp)
+
+add_library(hurray_reference STATIC ${sources})
+add_library(hurray::reference ALIAS hurray_reference)
+target_compile_features(hurray_reference PUBLIC cxx_std_20)
+target_include_directories(hurray_reference
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  PRIVATE src)
+
+if(HURRAY_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

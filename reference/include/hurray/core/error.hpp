@@ -1,0 +1,74 @@
+// Errors are values. Each says what kind of fault it is, which clause it breaks, and where.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "hurray/core/text.hpp"
+
+namespace hurray {
+
+/// An id from the clause registry. Empty where an error is no fault against the specification.
+struct Clause {
+  std::string_view id;
+  friend bool operator==(const Clause&, const Clause&) = default;
+};
+
+/// The coverage check finds these literals and fails on an id that the registry lacks.
+constexpr Clause operator""_clause(const char* id, std::size_t length) { return {{id, length}}; }
+
+enum class ErrorKind : std::uint8_t {
+#define HURRAY_ERROR_KIND(name, summary) name,
+#include "hurray/core/error_kinds.def"
+#undef HURRAY_ERROR_KIND
+};
+
+/// The enumerator's name: "InvalidMagic".
+std::string_view name(ErrorKind kind);
+
+/// The kind in words: "invalid magic bytes".
+std::string_view summary(ErrorKind kind);
+
+class Error {
+ public:
+  /// `field` is `actual` where `expected` was needed.
+  Error(ErrorKind kind, Clause clause, const Text& field, const Text& expected, const Text& actual);
+
+  /// A failure that compares nothing, such as one from the operating system.
+  Error(ErrorKind kind, const Text& detail, Clause clause = {});
+
+  ErrorKind kind() const;
+  Clause clause() const;
+
+  /// What was wrong: a field under the name that listeners get, or a few words.
+  const std::string& field() const;
+  const std::string& expected() const;
+  const std::string& actual() const;
+
+  /// Where the field starts in the input, if the error came from reading bytes.
+  std::optional<std::uint64_t> offset() const;
+
+  /// The fault in one line: "invalid shape: rank is 65, expected at most 64".
+  std::string message() const;
+
+  /// `message()`, then the offset and the clause where there are any.
+  std::string to_string() const;
+
+  /// The same error at another offset.
+  Error at(std::uint64_t offset) const;
+
+  /// The same error with `context`, such as a path or a tensor's name, in front of its message.
+  Error within(const Text& context) const;
+
+ private:
+  struct Details;
+  explicit Error(Details details);
+
+  std::shared_ptr<const Details> details_;  // Keeps a Result small and cheap to pass on.
+};
+
+}  // namespace hurray

@@ -1,0 +1,29 @@
+// A borrowed callable, for visitors that are called only while the function that takes them runs.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+namespace hurray {
+
+template <typename Signature>
+class FunctionRef;
+
+template <typename R, typename... Args>
+class FunctionRef<R(Args...)> {
+ public:
+  template <typename F>
+    requires(!std::is_same_v<F, FunctionRef> && std::is_invocable_r_v<R, const F&, Args...>)
+  FunctionRef(const F& callable)
+      : callable_(&callable), call_([](const void* erased, Args... args) -> R {
+          return (*static_cast<const F*>(erased))(std::forward<Args>(args)...);
+        }) {}
+
+  R operator()(Args... args) const { return call_(callable_, std::forward<Args>(args)...); }
+
+ private:
+  const void* callable_;
+  R (*call_)(const void*, Args...);
+};
+
+}  // namespace hurray

@@ -1,0 +1,96 @@
+// A value or an Error, and the macros that pass errors up.
+#pragma once
+
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <variant>
+
+#include "hurray/core/error.hpp"
+
+namespace hurray {
+
+/// Prints the error and aborts. Asking a failed Result for its value is a bug in the caller.
+[[noreturn]] void abort_on_unchecked(const Error& error);
+
+template <typename T>
+class [[nodiscard]] Result {
+ public:
+  template <typename U = T>
+    requires(std::is_convertible_v<U, T> && !std::is_same_v<std::remove_cvref_t<U>, Result>)
+  Result(U&& value) : state_(std::in_place_index<0>, std::forward<U>(value)) {}
+  Result(Error error) : state_(std::in_place_index<1>, std::move(error)) {}
+
+  bool ok() const { return state_.index() == 0; }
+  explicit operator bool() const { return ok(); }
+
+  /// The value. Aborts, printing the error, if there is none.
+  const T& value() const& { return checked(*this); }
+  T& value() & { return checked(*this); }
+  T value() && { return std::move(checked(*this)); }
+  const T& operator*() const& { return value(); }
+  T& operator*() & { return value(); }
+  T operator*() && { return std::move(value()); }
+  const T* operator->() const { return &value(); }
+  T* operator->() { return &value(); }
+
+  /// The error. Only for a Result that is not ok().
+  const Error& error() const { return std::get<1>(state_); }
+
+ private:
+  template <typename Self>
+  static auto& checked(Self& self) {
+    if (!self.ok()) abort_on_unchecked(self.error());
+    return std::get<0>(self.state_);
+  }
+
+  std::variant<T, Error> state_;
+};
+
+/// Success, or an Error.
+class [[nodiscard]] Status {
+ public:
+  Status() = default;
+  Status(Error error) : error_(std::move(error)) {}
+
+  bool ok() const { return !error_.has_value(); }
+  explicit operator bool() const { return ok(); }
+
+  /// The error. Only for a Status that is not ok().
+  const Error& error() const { return error_.value(); }
+
+ private:
+  std::optional<Error> error_;
+};
+
+}  // namespace hurray
+
+/// Returns the error of a Status or a Result, if it has one.
+#define HURRAY_TRY(...)                                                                       \
+  do {                                                                                        \
+    if (const auto& hurray_tried = (__VA_ARGS__); !hurray_tried) return hurray_tried.error(); \
+  } while (false)
+
+#define HURRAY_CONCAT_TOKENS(a, b) a##b
+#define HURRAY_CONCAT(a, b) HURRAY_CONCAT_TOKENS(a, b)
+#define HURRAY_ASSIGN_FROM(result, target, ...) \
+  auto result = (__VA_ARGS__);                  \
+  if (!(result)) return (result).error();       \
+  target = std::move(*(result))
+
+/// `HURRAY_ASSIGN(auto x, f());` gives `x` the value of a Result, or returns its error.
+#define HURRAY_ASSIGN(target, ...) \
+  HURRAY_ASSIGN_FROM(HURRAY_CONCAT(hurray_result_, __LINE__), target, __VA_ARGS__)
+
+/// The one way in which the library rejects input: unless `condition` holds, returns an Error that
+/// cites `clause` and reads "`field` is `actual`, expected `expected`".
+#define HURRAY_REQUIRE(condition, clause, kind, field, expected, actual)                  \
+  do {                                                                                    \
+    if (const bool hurray_holds = (condition); !hurray_holds) [[unlikely]] {              \
+      return ::hurray::Error(::hurray::ErrorKind::kind, clause, field, expected, actual); \
+    }                                                                                     \
+  } while (false)
+
+/// As HURRAY_REQUIRE, for what a caller passes and no clause governs.
+#define HURRAY_EXPECT(condition, kind, field, expected, actual) \
+  HURRAY_REQUIRE(condition, ::hurray::Clause{}, kind, field, expected, actual)

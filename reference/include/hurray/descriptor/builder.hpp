@@ -1,0 +1,39 @@
+// Makes descriptors that are valid by construction.
+#pragma once
+
+#include "hurray/descriptor/descriptor.hpp"
+
+namespace hurray {
+
+/// Collects a descriptor's parts. build() sizes the buffer table unless one was given.
+///
+///     DescriptorBuilder(ElementType::UInt4, {128, 256}).quantization(Nf4{.axis = 1}).build();
+class DescriptorBuilder {
+ public:
+  DescriptorBuilder(ElementType type, Shape shape);
+
+  DescriptorBuilder& layout(Layout layout);
+  DescriptorBuilder& byte_offset(std::uint64_t offset);
+  DescriptorBuilder& quantization(const Quantization& scheme);
+  DescriptorBuilder& shard(Shard shard);
+  DescriptorBuilder& statistics(const Statistics& statistics);
+  DescriptorBuilder& extension_type(const ExtensionType& type);
+  DescriptorBuilder& member_role(MemberRole role);
+
+  /// Appends a handle. Needed where sizes cannot be worked out: a dynamic shape, a private layout,
+  /// CSF, and a block table with pages to spare.
+  DescriptorBuilder& buffer(const BufferHandle& handle);
+
+  /// Validates at the Parse depth and, where the tensor can be sized, checks that it fits its
+  /// buffers and that its layout is one that we write.
+  Result<Descriptor> build() const;
+
+ private:
+  Descriptor descriptor_;
+};
+
+/// Fails for tile and Morton fields under which elements collide or overrun, which we read and do
+/// not write (rulings tiled-addressing and morton-bits). The shape must be static.
+Status check_writable(const Layout& layout, const Shape& shape);
+
+}  // namespace hurray

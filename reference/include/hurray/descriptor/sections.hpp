@@ -1,0 +1,101 @@
+// The descriptor's optional sections (metadata.md).
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "hurray/core/result.hpp"
+#include "hurray/core/shape.hpp"
+#include "hurray/core/wire.hpp"
+#include "hurray/quant/quantization.hpp"
+
+namespace hurray {
+
+/// The quantization section. Together its two members reproduce the payload exactly.
+struct QuantizationSection {
+  /// Absent for a payload that only permissive mode lets through.
+  std::optional<Quantization> scheme = {};
+
+  /// The bytes after the scheme's fields, or without a scheme, the whole payload.
+  Bytes raw = {};
+
+  /// The bytes that follow `quantization_length`.
+  Bytes payload() const;
+  void write(WireWriter& out) const;
+
+  friend bool operator==(const QuantizationSection&, const QuantizationSection&) = default;
+};
+
+/// Where the tensor lies in a larger one.
+struct Shard {
+  Shape parent_shape = {};
+  Index offset = {};
+
+  static Shard read(WireReader& in, std::size_t rank);
+  void write(WireWriter& out) const;
+  Status validate(const Shape& shape) const;
+
+  friend bool operator==(const Shard&, const Shard&) = default;
+};
+
+/// Advisory figures. A field means something only if its bit of `computed_mask` is set.
+struct Statistics {
+  static constexpr std::uint32_t kNnzValid = 1U << 0;
+  static constexpr std::uint32_t kSparsityValid = 1U << 1;
+  static constexpr std::uint32_t kValueRangeValid = 1U << 2;  ///< min, max and abs_max
+  static constexpr std::uint32_t kValueStatsValid = 1U << 3;  ///< mean and stddev
+  static constexpr std::uint32_t kNmSparsityValid = 1U << 4;
+  static constexpr std::uint32_t kNanInfValid = 1U << 5;
+
+  std::uint32_t computed_mask = 0;
+  std::uint64_t nnz = 0;
+  double sparsity_ratio = 0;
+  double value_min = 0;
+  double value_max = 0;
+  double value_abs_max = 0;
+  double value_mean = 0;
+  double value_stddev = 0;
+  std::uint8_t nm_n = 0;
+  std::uint8_t nm_m = 0;
+  bool has_nan = false;
+  bool has_inf = false;
+
+  bool has(std::uint32_t bit) const { return (computed_mask & bit) != 0; }
+
+  static Statistics read(WireReader& in);
+  void write(WireWriter& out) const;
+  Status validate() const;
+
+  /// Bit for bit, so that a NaN equals itself.
+  friend bool operator==(const Statistics& a, const Statistics& b);
+};
+
+/// What a private element type says of itself.
+struct ExtensionType {
+  std::uint32_t bit_width = 8;
+  std::uint8_t packing_factor = 1;
+  bool is_float = false;
+  bool is_signed = false;
+  std::uint8_t sign_bits = 0;
+  std::uint8_t exponent_bits = 0;
+  std::uint8_t mantissa_bits = 0;
+  std::uint32_t exponent_bias = 0;
+  bool has_nan = false;
+  bool has_inf = false;
+
+  static ExtensionType read(WireReader& in);
+  void write(WireWriter& out) const;
+  Status validate() const;
+
+  friend bool operator==(const ExtensionType&, const ExtensionType&) = default;
+};
+
+/// The composite member section: the part that a tensor plays in an overlay.
+enum class MemberRole : std::uint8_t { Correction = 0x00, Base = 0x01 };
+
+std::string name(MemberRole role);
+MemberRole read_member_section(WireReader& in);
+void write_member_section(WireWriter& out, MemberRole role);
+
+}  // namespace hurray

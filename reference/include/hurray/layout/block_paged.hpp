@@ -1,0 +1,67 @@
+// A paged KV cache of shape [tokens, heads, head_dim] (layouts/block-paged.md).
+// Buffers: page_pool, block_table, seq_ptr.
+#pragma once
+
+#include "hurray/layout/common.hpp"
+
+namespace hurray {
+
+enum class KvRole : std::uint8_t { Key = 0x00, Value = 0x01, Fused = 0x02 };
+enum class PageIndexType : std::uint8_t { UInt32 = 0x00, UInt64 = 0x01 };
+
+std::string name(KvRole role);
+std::string name(PageIndexType type);
+
+/// The `layer_index` of a cache that belongs to no one layer.
+inline constexpr std::uint32_t kNoLayer = UINT32_MAX;
+
+/// The number of tokens in each sequence.
+using SequenceLengths = std::vector<std::uint64_t>;
+
+struct BlockPaged {
+  static constexpr LayoutTag tag = LayoutTag::BlockPaged;
+
+  std::uint32_t page_size = 16;
+  std::uint64_t num_pages = 0;
+  std::uint32_t paged_axis = 0;
+  std::uint32_t num_seqs = 0;
+  KvRole kv_role = KvRole::Fused;
+  std::uint32_t layer_index = kNoLayer;
+  PageIndexType index_type = PageIndexType::UInt32;
+
+  static Result<BlockPaged> read(WireReader& in, std::size_t rank);
+  void write(WireWriter& out) const;
+  Status validate(const Shape& shape) const;
+
+  /// Token slots in the pool. Per-block quantization has one scale for each.
+  Checked slots() const { return Checked(num_pages) * page_size; }
+  Checked pool_elements(const Shape& shape) const;
+
+  /// A lower bound for block_table, whose length is in seq_ptr, and the size of seq_ptr.
+  Result<BufferSizes> index_sizes(const Shape& shape) const;
+
+  /// Scans buffers of at least those sizes. What follows may be called once this has succeeded.
+  Status check(const Shape& shape, BufferSpans buffers) const;
+
+  /// The tokens that a sequence's pages have room for.
+  std::uint64_t capacity(BufferSpans buffers, std::uint32_t sequence) const;
+
+  /// The pool slot of a token below the sequence's capacity.
+  std::uint64_t slot(BufferSpans buffers, std::uint32_t sequence, std::uint64_t token) const;
+
+  /// The element offset of a slot's head and dimension.
+  static std::int64_t offset(const Shape& shape, std::uint64_t slot, std::uint64_t head,
+                             std::uint64_t dim);
+
+  /// Checks `given` against the pages, or without it deduces the lengths. Nothing on the wire holds
+  /// them, so that works only for one sequence or for full pages (ruling paged-tokens).
+  Result<SequenceLengths> sequence_lengths(const Shape& shape, BufferSpans buffers,
+                                           const std::optional<SequenceLengths>& given) const;
+
+  /// The bytes in an entry of block_table or seq_ptr.
+  std::uint32_t index_width() const { return index_type == PageIndexType::UInt32 ? 4 : 8; }
+
+  friend bool operator==(const BlockPaged&, const BlockPaged&) = default;
+};
+
+}  // namespace hurray

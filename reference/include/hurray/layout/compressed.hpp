@@ -1,0 +1,39 @@
+// CSR and CSC, which differ only in the axis that they compress (layouts/csr.md, layouts/csc.md).
+// Buffers: values, the other axis's indices, pointers.
+#pragma once
+
+#include "hurray/layout/common.hpp"
+
+namespace hurray {
+
+template <std::uint32_t MajorAxis>
+struct Compressed {
+  static constexpr LayoutTag tag = MajorAxis == 0 ? LayoutTag::Csr : LayoutTag::Csc;
+
+  std::uint64_t nnz = 0;
+
+  static Result<Compressed> read(WireReader& in, std::size_t rank);
+  void write(WireWriter& out) const;
+  static Status validate(const Shape& shape);
+
+  Result<BufferSizes> index_sizes(const Shape& shape) const;
+  Status check(const Shape& shape, BufferSpans buffers) const;
+  static std::optional<std::uint64_t> find(const Shape& shape, BufferSpans buffers,
+                                           const Index& index);
+  static Status for_each(const Shape& shape, BufferSpans buffers, EntryVisitor visit);
+
+  static PerDimension<std::uint32_t> storage_order(std::size_t /*rank*/) {
+    return {MajorAxis, 1 - MajorAxis};
+  }
+  static IndexArrays build(const Shape& shape, Coordinates coordinates);
+
+  friend bool operator==(const Compressed&, const Compressed&) = default;
+};
+
+using Csr = Compressed<0>;
+using Csc = Compressed<1>;
+
+extern template struct Compressed<0>;
+extern template struct Compressed<1>;
+
+}  // namespace hurray

@@ -1,0 +1,42 @@
+// The two layouts with implicit strides (layouts/row-major.md, layouts/column-major.md).
+#pragma once
+
+#include "hurray/layout/common.hpp"
+
+namespace hurray {
+
+/// The last index varies fastest.
+struct RowMajor {
+  static constexpr LayoutTag tag = LayoutTag::RowMajor;
+
+  static Result<RowMajor> read(WireReader& /*in*/, std::size_t /*rank*/) { return RowMajor{}; }
+  static void write(WireWriter& /*out*/) {}
+  static Status validate(const Shape& /*shape*/) { return {}; }
+  static Result<Extent> extent(const Shape& shape) { return contiguous_extent(shape); }
+  static std::int64_t offset(const Shape& shape, const Index& index);
+
+  /// The implicit strides. The shape's volume must not overflow.
+  static Strides strides(const Shape& shape);
+
+  friend bool operator==(const RowMajor&, const RowMajor&) = default;
+};
+
+/// The first index varies fastest.
+struct ColumnMajor {
+  static constexpr LayoutTag tag = LayoutTag::ColumnMajor;
+
+  static Result<ColumnMajor> read(WireReader& /*in*/, std::size_t /*rank*/) {
+    return ColumnMajor{};
+  }
+  static void write(WireWriter& /*out*/) {}
+  static Status validate(const Shape& /*shape*/) { return {}; }
+  static Result<Extent> extent(const Shape& shape) { return contiguous_extent(shape); }
+  static std::int64_t offset(const Shape& shape, const Index& index);
+
+  /// The implicit strides. The shape's volume must not overflow.
+  static Strides strides(const Shape& shape);
+
+  friend bool operator==(const ColumnMajor&, const ColumnMajor&) = default;
+};
+
+}  // namespace hurray

@@ -1,0 +1,31 @@
+// Compressed sparse fibers (layouts/csf.md). Buffers: values, then pos and crd for each level.
+#pragma once
+
+#include "hurray/layout/common.hpp"
+
+namespace hurray {
+
+struct Csf {
+  static constexpr LayoutTag tag = LayoutTag::Csf;
+
+  std::uint64_t nnz = 0;
+  PerDimension<std::uint32_t> mode_order = {};  ///< The dimension that each level stores.
+
+  static Result<Csf> read(WireReader& in, std::size_t rank);
+  void write(WireWriter& out) const;
+  Status validate(const Shape& shape) const;
+
+  /// Lower bounds: the inner levels' node counts are in the data, and check() holds them to it.
+  Result<BufferSizes> index_sizes(const Shape& shape) const;
+  Status check(const Shape& shape, BufferSpans buffers) const;
+  std::optional<std::uint64_t> find(const Shape& shape, BufferSpans buffers,
+                                    const Index& index) const;
+  Status for_each(const Shape& shape, BufferSpans buffers, EntryVisitor visit) const;
+
+  PerDimension<std::uint32_t> storage_order(std::size_t /*rank*/) const { return mode_order; }
+  IndexArrays build(const Shape& shape, Coordinates coordinates) const;
+
+  friend bool operator==(const Csf&, const Csf&) = default;
+};
+
+}  // namespace hurray

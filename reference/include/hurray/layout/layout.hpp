@@ -1,0 +1,42 @@
+// Any one layout.
+#pragma once
+
+#include <variant>
+
+#include "hurray/layout/block_paged.hpp"
+#include "hurray/layout/common.hpp"
+#include "hurray/layout/composite.hpp"
+#include "hurray/layout/compressed.hpp"
+#include "hurray/layout/contiguous.hpp"
+#include "hurray/layout/coo.hpp"
+#include "hurray/layout/csf.hpp"
+#include "hurray/layout/hilbert.hpp"
+#include "hurray/layout/morton.hpp"
+#include "hurray/layout/opaque.hpp"
+#include "hurray/layout/strided.hpp"
+#include "hurray/layout/tiled.hpp"
+
+namespace hurray {
+
+using Layout = std::variant<
+#define HURRAY_LAYOUT(type, name, tag, addressing) type,
+#include "hurray/layout/layouts.def"
+#undef HURRAY_LAYOUT
+    PrivateLayout, UnknownLayout>;
+
+LayoutTag layout_tag(const Layout& layout);
+
+inline Addressing addressing(const Layout& layout) { return addressing(layout_tag(layout)); }
+
+/// The buffers that the layout itself uses. Quantization parameters come after them.
+std::size_t layout_buffer_count(const Layout& layout, std::size_t rank);
+
+/// Reads the fields of a public or private layout.
+Result<Layout> read_layout(WireReader& in, LayoutTag tag, std::size_t rank);
+
+void write_layout(WireWriter& out, const Layout& layout);
+
+/// The layout's own rules.
+Status validate_layout(const Layout& layout, const Shape& shape);
+
+}  // namespace hurray

@@ -1,0 +1,34 @@
+// Layouts that can be carried and not interpreted (ruling unknown-and-private).
+#pragma once
+
+#include "hurray/layout/common.hpp"
+
+namespace hurray {
+
+/// An implementation's own layout (memory-layout.md, Extension Layouts).
+struct PrivateLayout {
+  LayoutTag tag = LayoutTag{0xF0};
+  std::uint64_t id = 0;
+  Bytes data = {};
+
+  static Result<PrivateLayout> read(WireReader& in, LayoutTag tag);
+  void write(WireWriter& out) const;
+  Status validate(const Shape& shape) const;
+
+  friend bool operator==(const PrivateLayout&, const PrivateLayout&) = default;
+};
+
+/// A public tag that this version does not know. Its fields have an unknown length, so the buffer
+/// table and the sections cannot be found either.
+struct UnknownLayout {
+  LayoutTag tag = LayoutTag{0x3F};
+  std::uint32_t flags = 0;  ///< The header's, which announce sections somewhere in `rest`.
+  Bytes rest = {};          ///< All of the descriptor after `byte_offset`.
+
+  void write(WireWriter& out) const { out.write_bytes(rest); }
+  Status validate(const Shape& shape) const;
+
+  friend bool operator==(const UnknownLayout&, const UnknownLayout&) = default;
+};
+
+}  // namespace hurray

@@ -1,0 +1,32 @@
+// The arithmetic of the three affine schemes: value = scale * (code - zero_point).
+#pragma once
+
+#include "hurray/quant/common.hpp"
+
+namespace hurray {
+
+struct Affine {
+  /// Subtracts in int64, rounds to float32 and multiplies once (ruling dequant-arithmetic).
+  static float dequantize(ElementType storage, ElementBits code, Parameters parameters);
+
+  /// The least scale that `scale_type` holds and that spans `range`; 1 if the range is only zero.
+  /// Symmetric signed codes leave out the most negative one. 32-bit codes span only 2^22, since
+  /// float32 arithmetic could not tell more apart.
+  static Result<Parameters> choose(ElementType storage, ValueRange range, bool symmetric,
+                                   ElementType scale_type);
+
+  /// The nearest code, ties to even, saturating. Fails for NaN and infinity.
+  static Result<ElementBits> quantize(ElementType storage, float value, Parameters parameters);
+
+  /// The code that stands for zero, if the zero point is one.
+  static std::optional<ElementBits> zero_code(ElementType storage, Parameters parameters);
+};
+
+/// The scale of an affine scheme must be finite and not zero.
+Status require_affine_scale(float scale, const Label& field, Clause clause);
+
+/// The zero point must be a value of the storage type.
+Status require_zero_point(std::int32_t zero_point, ElementType storage, const Label& field,
+                          Clause clause);
+
+}  // namespace hurray

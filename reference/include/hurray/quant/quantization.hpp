@@ -1,0 +1,53 @@
+// Any one scheme, and the payload of the quantization section (quantization.md).
+#pragma once
+
+#include <variant>
+
+#include "hurray/quant/common.hpp"
+#include "hurray/quant/mxfp.hpp"
+#include "hurray/quant/nf4.hpp"
+#include "hurray/quant/per_block.hpp"
+#include "hurray/quant/per_channel.hpp"
+#include "hurray/quant/per_tensor.hpp"
+
+namespace hurray {
+
+inline constexpr std::uint8_t kSchemeVersion = 1;
+
+using Quantization = std::variant<PerTensorAffine, PerChannelAffine, PerBlockAffine, Nf4, Mxfp>;
+
+Scheme scheme_of(const Quantization& quantization);
+
+/// The flags of the payload's header.
+std::uint16_t scheme_flags(const Quantization& quantization);
+
+/// Where the parameters are. Nothing for the per-tensor scheme, which holds its own.
+std::optional<ParameterArrays> parameter_arrays(const Quantization& quantization);
+
+Grouping grouping(const Quantization& quantization);
+
+/// The same scheme with its parameters in other buffers.
+Quantization with_buffers(Quantization quantization, std::uint32_t scale_buffer,
+                          std::uint32_t zero_point_buffer);
+
+/// Reads the header and the scheme's fields, and leaves any padding in `in`.
+Result<Quantization> read_quantization(WireReader& in);
+
+void write_quantization(WireWriter& out, const Quantization& quantization);
+
+/// The scheme's own rules.
+Status validate_quantization(const Quantization& quantization, const QuantizedTensorInfo& tensor);
+
+/// A scheme's arithmetic, chosen at run time. Each member is the scheme's function of that name.
+struct SchemeFunctions {
+  Status (*check)(ElementType storage, Parameters parameters, std::uint64_t entry);
+  float (*dequantize)(ElementType storage, ElementBits code, Parameters parameters);
+  Result<Parameters> (*choose)(ElementType storage, ValueRange range, bool symmetric,
+                               ElementType scale_type);
+  Result<ElementBits> (*quantize)(ElementType storage, float value, Parameters parameters);
+  std::optional<ElementBits> (*zero_code)(ElementType storage, Parameters parameters);
+};
+
+SchemeFunctions scheme_functions(const Quantization& quantization);
+
+}  // namespace hurray

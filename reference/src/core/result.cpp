@@ -1,0 +1,13 @@
+#include "hurray/core/result.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace hurray {
+
+void abort_on_unchecked(const Error& error) {
+  std::fputs(cat("hurray: unchecked error: ", error.to_string(), "\n").c_str(), stderr);
+  std::abort();
+}
+
+}  // namespace hurray

@@ -1,0 +1,97 @@
+#include "hurray/descriptor/builder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "hurray/descriptor/sizes.hpp"
+
+namespace hurray {
+namespace {
+
+// Sizes can be worked out only for a valid descriptor, so it is validated with handles that no
+// rule can find too small.
+Status size_buffer_table(Descriptor& descriptor, const DescriptorOptions& options) {
+  std::uint64_t count = layout_buffer_count(descriptor.layout, descriptor.rank());
+  const Quantization* scheme = descriptor.scheme();
+  if (const auto arrays = scheme != nullptr ? parameter_arrays(*scheme) : std::nullopt;
+      arrays && count > 0) {
+    const std::uint64_t last =
+        std::max(arrays->scale_buffer, arrays->zero_point_buffer.value_or(0));
+    count = std::max(count, last + 1);
+  }
+  descriptor.buffers.resize(static_cast<std::size_t>(std::min<std::uint64_t>(count, kMaxBuffers)),
+                            {.byte_size = UINT64_MAX});
+  HURRAY_TRY(validate(descriptor, options));
+  if (count == 0) return {};
+  HURRAY_ASSIGN(const BufferSizes sizes, required_sizes(descriptor));
+  for (std::size_t i = 0; i < sizes.size(); ++i) descriptor.buffers[i].byte_size = sizes[i];
+  return {};
+}
+
+}  // namespace
+
+DescriptorBuilder::DescriptorBuilder(ElementType type, Shape shape)
+    : descriptor_{.type = type, .shape = std::move(shape)} {}
+
+DescriptorBuilder& DescriptorBuilder::layout(Layout layout) {
+  descriptor_.layout = std::move(layout);
+  return *this;
+}
+
+DescriptorBuilder& DescriptorBuilder::byte_offset(std::uint64_t offset) {
+  descriptor_.byte_offset = offset;
+  return *this;
+}
+
+DescriptorBuilder& DescriptorBuilder::quantization(const Quantization& scheme) {
+  descriptor_.quantization = QuantizationSection{scheme};
+  return *this;
+}
+
+DescriptorBuilder& DescriptorBuilder::shard(Shard shard) {
+  descriptor_.shard = std::move(shard);
+  return *this;
+}
+
+DescriptorBuilder& DescriptorBuilder::statistics(const Statistics& statistics) {
+  descriptor_.statistics = statistics;
+  return *this;
+}
+
+DescriptorBuilder& DescriptorBuilder::extension_type(const ExtensionType& type) {
+  descriptor_.extension_type = type;
+  return *this;
+}
+
+DescriptorBuilder& DescriptorBuilder::member_role(MemberRole role) {
+  descriptor_.member_role = role;
+  return *this;
+}
+
+DescriptorBuilder& DescriptorBuilder::buffer(const BufferHandle& handle) {
+  descriptor_.buffers.push_back(handle);
+  return *this;
+}
+
+Result<Descriptor> DescriptorBuilder::build() const {
+  Descriptor descriptor = descriptor_;
+  DescriptorOptions options;
+  const auto* own = std::get_if<PrivateLayout>(&descriptor.layout);
+  if (own != nullptr) options.known_private_layouts = {own->id};
+
+  HURRAY_TRY(descriptor.buffers.empty() ? size_buffer_table(descriptor, options)
+                                        : validate(descriptor, options));
+  if (own == nullptr && !is_dynamic(descriptor.shape)) {
+    HURRAY_TRY(validate_extents(descriptor));
+    HURRAY_TRY(check_writable(descriptor.layout, descriptor.shape));
+  }
+  return descriptor;
+}
+
+Status check_writable(const Layout& layout, const Shape& shape) {
+  if (const auto* morton = std::get_if<Morton>(&layout)) return morton->check_writable(shape);
+  const auto* tiled = std::get_if<Tiled>(&layout);
+  return tiled != nullptr && !is_empty(shape) ? tiled->check_writable(shape) : Status{};
+}
+
+}  // namespace hurray

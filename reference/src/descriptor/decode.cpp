@@ -1,0 +1,169 @@
+#include <string>
+#include <utility>
+
+#include "descriptor/header_rules.hpp"
+#include "hurray/descriptor/descriptor.hpp"
+
+namespace hurray {
+namespace {
+
+constexpr WireReader::Overrun kPastInput{ErrorKind::DescriptorTruncated, "header.truncated"_clause};
+constexpr WireReader::Overrun kPastLength{ErrorKind::DescriptorTruncated,
+                                          "header.length-bounds"_clause};
+constexpr WireReader::Overrun kPastPayload{ErrorKind::InvalidQuantization, "quant.length"_clause};
+constexpr const char* kUnknownBytes = "(unknown / padding bytes)";
+
+std::string show_magic(ByteSpan magic) {
+  return cat("\"", printable(std::string(magic.begin(), magic.end())), "\"");
+}
+
+std::string show_extent(std::uint64_t extent) {
+  return extent == kDynamic ? "(dynamic)" : cat(extent);
+}
+
+Bytes read_rest(WireReader& in, const char* label) {
+  const ByteSpan rest = in.read_bytes(label, in.rest().size());
+  return {rest.begin(), rest.end()};
+}
+
+struct Prefix {
+  std::uint8_t version_minor;
+  std::uint32_t length;
+};
+
+Result<Prefix> read_prefix(WireReader& in) {
+  const ByteSpan magic = in.read_bytes("magic", 4, show_magic);
+  HURRAY_TRY(in.status());
+  HURRAY_REQUIRE(load_le<std::uint32_t>(magic.data()) == kDescriptorMagic, "header.magic"_clause,
+                 InvalidMagic, "magic", "\"HRRY\"", show_magic(magic));
+  const auto major = in.read<std::uint8_t>("version_major");
+  HURRAY_TRY(in.status());
+  HURRAY_REQUIRE(major == kVersionMajor, "header.major-version"_clause,
+                 UnsupportedDescriptorVersion, "version_major", kVersionMajor, major);
+  const Prefix prefix{in.read<std::uint8_t>("version_minor"),
+                      in.read<std::uint32_t>("descriptor_length")};
+  HURRAY_TRY(in.status());
+  HURRAY_REQUIRE(prefix.length >= kDescriptorHeaderSize, "header.length-minimum"_clause,
+                 DescriptorTooShort, "descriptor_length", cat("at least ", kDescriptorHeaderSize),
+                 prefix.length);
+  return prefix;
+}
+
+Status read_quantization_section(WireReader& in, Descriptor& descriptor, Mode mode) {
+  const auto length = in.read<std::uint32_t>("quantization_length");
+  WireReader payload = in.read_part("the quantization payload", length, kPastPayload);
+  HURRAY_TRY(in.status());
+  const ByteSpan whole = payload.rest();
+  const Result<Quantization> scheme = read_quantization(payload);
+  if (mode == Mode::Strict) HURRAY_TRY(scheme);
+
+  // A reader of its own, since `payload` reports nothing more once it has failed.
+  WireReader tail(payload.rest(), kPastPayload, in.listener(), payload.offset());
+  Bytes padding = read_rest(tail, scheme ? "quant._padding" : "quant._opaque");
+  if (mode == Mode::Strict || (scheme && check_scheme(*scheme, descriptor))) {
+    descriptor.quantization = {*scheme, std::move(padding)};
+  } else {
+    descriptor.quantization = {std::nullopt, Bytes(whole.begin(), whole.end())};
+  }
+  return {};
+}
+
+// Everything after the prefix.
+Status read_body(WireReader& in, Descriptor& descriptor, Mode mode) {
+  const auto flags = in.read<std::uint32_t>("flags", show_hex<8>);
+  descriptor.type = in.read<ElementType>("type_tag", show_tag<ElementType>);
+  const auto tag = in.read<LayoutTag>("layout_tag", show_tag<LayoutTag>);
+  const auto rank = in.read<std::uint32_t>("rank");
+  HURRAY_TRY(in.status());
+  HURRAY_TRY(check_flags(flags));
+  HURRAY_TRY(check_type_tag(descriptor.type, mode));
+  HURRAY_TRY(check_layout_tag(tag, mode));
+  HURRAY_TRY(check_rank(rank));
+  HURRAY_TRY(check_extension_flag(descriptor.type, flags));
+
+  descriptor.shape = in.read_array<std::uint64_t>("shape", rank, show_extent);
+  descriptor.byte_offset = in.read<std::uint64_t>("byte_offset");
+  if (addressing(tag) == Addressing::Opaque && !is_private(tag)) {
+    descriptor.layout = UnknownLayout{tag, flags, read_rest(in, "(unknown layout: opaque bytes)")};
+    return in.status();
+  }
+  HURRAY_ASSIGN(descriptor.layout, read_layout(in, tag, rank));
+
+  descriptor.buffers.resize(in.read<std::uint8_t>("buffer_count"));
+  for (std::size_t i = 0; i < descriptor.buffers.size(); ++i) {
+    descriptor.buffers[i] = BufferHandle::read(in, i);
+  }
+
+  // Statistics come before the extension type, against the order of their flags.
+  if ((flags & kHasQuantization) != 0) HURRAY_TRY(read_quantization_section(in, descriptor, mode));
+  if ((flags & kHasShard) != 0) descriptor.shard = Shard::read(in, rank);
+  if ((flags & kHasStatistics) != 0) descriptor.statistics = Statistics::read(in);
+  if ((flags & kHasExtensionType) != 0) descriptor.extension_type = ExtensionType::read(in);
+  if ((flags & kHasCompositeMember) != 0) descriptor.member_role = read_member_section(in);
+  return in.status();
+}
+
+Status read_descriptor(ByteSpan input, const DescriptorOptions& options, Listener* listener,
+                       std::uint64_t origin, Descriptor& descriptor) {
+  WireReader start(input, kPastInput, listener, origin);
+  HURRAY_ASSIGN(const Prefix prefix, read_prefix(start));
+  descriptor.version_minor = prefix.version_minor;
+
+  // A short input is read as far as it goes, so that a listener sees what there is.
+  const bool whole = prefix.length <= input.size();
+  const ByteSpan bytes = whole ? input.first(prefix.length) : input;
+  WireReader in(bytes.subspan(kDescriptorPrefixSize), whole ? kPastLength : kPastInput, listener,
+                start.offset());
+  HURRAY_TRY(read_body(in, descriptor, options.mode));
+  if (!in.rest().empty()) descriptor.trailing = read_rest(in, kUnknownBytes);
+  HURRAY_REQUIRE(whole, "header.truncated"_clause, DescriptorTruncated, "descriptor_length",
+                 cat("at most the ", input.size(), " bytes that there are"), prefix.length);
+  return validate(descriptor, options);
+}
+
+// Rules name the field that they reject and know no offsets. This finds where that field was read.
+class FieldFinder final : public Listener {
+ public:
+  FieldFinder(const Error& error, std::uint64_t origin) : name_(error.field()), offset_(origin) {}
+
+  void on_field(const Field& field) override {
+    // The last of several, since tile levels repeat their names and fail as they are read.
+    if (field.name == name_ || (name_ == "shape" && field.name == "shape[0]"))
+      offset_ = field.offset;
+  }
+
+  std::uint64_t offset() const { return offset_; }
+
+ private:
+  std::string name_;
+  std::uint64_t offset_;
+};
+
+Error located(const Error& error, ByteSpan input, const DescriptorOptions& options,
+              std::uint64_t origin) {
+  if (error.offset()) return error;
+  FieldFinder finder(error, origin);
+  Descriptor scratch;
+  static_cast<void>(read_descriptor(input, options, &finder, origin, scratch));
+  return error.at(finder.offset());
+}
+
+}  // namespace
+
+Result<Descriptor> decode_descriptor(ByteSpan input, const DescriptorOptions& options,
+                                     Listener* listener, std::uint64_t origin) {
+  Descriptor descriptor;
+  const Status status = read_descriptor(input, options, listener, origin, descriptor);
+  if (!status) return located(status.error(), input, options, origin);
+  return descriptor;
+}
+
+Result<std::uint32_t> peek_descriptor_length(ByteSpan input, Listener* listener,
+                                             std::uint64_t origin) {
+  WireReader in(input, kPastInput, listener, origin);
+  const Result<Prefix> prefix = read_prefix(in);
+  if (!prefix) return located(prefix.error(), input, {}, origin);
+  return prefix->length;
+}
+
+}  // namespace hurray

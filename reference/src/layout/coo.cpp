@@ -1,0 +1,114 @@
+#include "hurray/layout/coo.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "layout/sorted_slices.hpp"
+
+namespace hurray {
+namespace {
+
+Index entry_at(ByteSpan indices, std::size_t rank, std::uint64_t position) {
+  Index index(rank);
+  for (std::size_t d = 0; d < rank; ++d) {
+    index[d] = load_entry<std::uint64_t>(indices, position * rank + d);
+  }
+  return index;
+}
+
+bool precedes(const Index& a, const Index& b) {
+  return std::lexicographical_compare(a.begin(), a.end(), b.begin(), b.end());
+}
+
+}  // namespace
+
+Result<Coo> Coo::read(WireReader& in, std::size_t /*rank*/) {
+  Coo coo;
+  coo.nnz = in.read<std::uint64_t>("nnz");
+  coo.is_sorted =
+      in.read_bool("is_sorted", "coo.is-sorted"_clause, ErrorKind::InvalidLayout, show_hex<2>);
+  in.read_reserved("COO._reserved", 7, "coo.reserved"_clause);
+  return coo;
+}
+
+void Coo::write(WireWriter& out) const {
+  out.write(nnz);
+  out.write(is_sorted);
+  out.write_zeros(7);
+}
+
+Result<BufferSizes> Coo::index_sizes(const Shape& shape) const {
+  HURRAY_ASSIGN(const auto indices, (Checked(nnz) * shape.size() * 8).size("the size of indices"));
+  return BufferSizes{indices};
+}
+
+Status Coo::check(const Shape& shape, BufferSpans buffers) const {
+  HURRAY_TRY(for_each(shape, buffers, [&](const Index& index, std::uint64_t position) -> Status {
+    for (std::size_t d = 0; d < shape.size(); ++d) {
+      HURRAY_REQUIRE(index[d] < shape[d], "coo.index-bounds"_clause, InvalidIndexData,
+                     cat("the index of entry ", position), cat("inside ", shape), index);
+    }
+    return {};
+  }));
+
+  std::vector<std::uint64_t> sorted;
+  if (!is_sorted) sorted = sorted_positions(shape, buffers);
+  Index previous;
+  for (std::uint64_t i = 0; i < nnz; ++i) {
+    const std::uint64_t position = is_sorted ? i : sorted[static_cast<std::size_t>(i)];
+    const Index index = entry_at(buffers[1], shape.size(), position);
+    HURRAY_REQUIRE(index != previous, "coo.index-unique"_clause, InvalidIndexData,
+                   cat("the index of entry ", position), "one that no other entry has", index);
+    HURRAY_REQUIRE(precedes(previous, index), "coo.index-order"_clause, InvalidIndexData,
+                   cat("the index of entry ", position), cat("one after ", previous), index);
+    previous = index;
+  }
+  return {};
+}
+
+std::vector<std::uint64_t> Coo::sorted_positions(const Shape& shape, BufferSpans buffers) const {
+  std::vector<std::uint64_t> positions(static_cast<std::size_t>(nnz));
+  std::iota(positions.begin(), positions.end(), std::uint64_t{0});
+  std::sort(positions.begin(), positions.end(), [&](std::uint64_t a, std::uint64_t b) {
+    return precedes(entry_at(buffers[1], shape.size(), a), entry_at(buffers[1], shape.size(), b));
+  });
+  return positions;
+}
+
+std::optional<std::uint64_t> Coo::find(const Shape& shape, BufferSpans buffers, const Index& index,
+                                       std::span<const std::uint64_t> sorted) const {
+  const auto position = [&](std::uint64_t i) {
+    return sorted.empty() ? i : sorted[static_cast<std::size_t>(i)];
+  };
+  const auto entry = [&](std::uint64_t i) {
+    return entry_at(buffers[1], shape.size(), position(i));
+  };
+  std::uint64_t i = 0;
+  if (is_sorted || !sorted.empty()) {
+    i = first_not(0, nnz, [&](std::uint64_t at) { return precedes(entry(at), index); });
+  } else {
+    while (i < nnz && entry(i) != index) ++i;
+  }
+  if (i == nnz || entry(i) != index) return std::nullopt;
+  return position(i);
+}
+
+Status Coo::for_each(const Shape& shape, BufferSpans buffers, EntryVisitor visit) const {
+  for (std::uint64_t i = 0; i < nnz; ++i)
+    HURRAY_TRY(visit(entry_at(buffers[1], shape.size(), i), i));
+  return {};
+}
+
+PerDimension<std::uint32_t> Coo::storage_order(std::size_t rank) {
+  PerDimension<std::uint32_t> order(rank);
+  std::iota(order.begin(), order.end(), 0U);
+  return order;
+}
+
+IndexArrays Coo::build(const Shape& /*shape*/, Coordinates coordinates) {
+  IndexArrays arrays(1);
+  arrays[0].assign(coordinates.begin(), coordinates.end());
+  return arrays;
+}
+
+}  // namespace hurray

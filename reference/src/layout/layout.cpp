@@ -1,0 +1,49 @@
+#include "hurray/layout/layout.hpp"
+
+#include <utility>
+
+namespace hurray {
+namespace {
+
+template <typename L>
+Result<Layout> widened(Result<L> layout, const WireReader& in) {
+  HURRAY_TRY(in.status());
+  HURRAY_TRY(layout);
+  return Layout(std::move(*layout));
+}
+
+}  // namespace
+
+LayoutTag layout_tag(const Layout& layout) {
+  return std::visit([](const auto& fields) { return fields.tag; }, layout);
+}
+
+std::size_t layout_buffer_count(const Layout& layout, std::size_t rank) {
+  switch (layout_tag(layout)) {
+    case LayoutTag::Composite: return 0;
+    case LayoutTag::Coo: return 2;
+    case LayoutTag::Csr:
+    case LayoutTag::Csc:
+    case LayoutTag::BlockPaged: return 3;
+    case LayoutTag::Csf: return 2 * rank + 1;
+    default: return 1;
+  }
+}
+
+Result<Layout> read_layout(WireReader& in, LayoutTag tag, std::size_t rank) {
+#define HURRAY_LAYOUT(type, name, value, addressing) \
+  if (tag == LayoutTag::type) return widened(type::read(in, rank), in);
+#include "hurray/layout/layouts.def"
+#undef HURRAY_LAYOUT
+  return widened(PrivateLayout::read(in, tag), in);
+}
+
+void write_layout(WireWriter& out, const Layout& layout) {
+  std::visit([&](const auto& fields) { fields.write(out); }, layout);
+}
+
+Status validate_layout(const Layout& layout, const Shape& shape) {
+  return std::visit([&](const auto& fields) { return fields.validate(shape); }, layout);
+}
+
+}  // namespace hurray

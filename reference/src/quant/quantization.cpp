@@ -1,0 +1,85 @@
+#include "hurray/quant/quantization.hpp"
+
+namespace hurray {
+namespace {
+
+template <typename Q>
+Result<Quantization> read_scheme(WireReader& in, std::uint8_t version, std::uint16_t flags) {
+  HURRAY_REQUIRE(version <= kSchemeVersion, "quant.scheme-version"_clause, InvalidQuantization,
+                 "scheme_version", kSchemeVersion, version);
+  HURRAY_REQUIRE(version != 0, "quant.scheme-version-zero"_clause, InvalidQuantization,
+                 "scheme_version", kSchemeVersion, version);
+  HURRAY_REQUIRE((flags & ~Q::known_flags) == 0, "quant.reserved-flags"_clause, InvalidQuantization,
+                 "quant.flags", cat("no bit outside ", hex(Q::known_flags, 4)), hex(flags, 4));
+  HURRAY_ASSIGN(const Q fields, Q::read(in, flags));
+  HURRAY_TRY(in.status());
+  return Quantization(fields);
+}
+
+}  // namespace
+
+Scheme scheme_of(const Quantization& quantization) {
+  return std::visit([](const auto& q) { return q.scheme; }, quantization);
+}
+
+std::uint16_t scheme_flags(const Quantization& quantization) {
+  return std::visit([](const auto& q) { return q.flags(); }, quantization);
+}
+
+std::optional<ParameterArrays> parameter_arrays(const Quantization& quantization) {
+  return std::visit([](const auto& q) -> std::optional<ParameterArrays> { return q.arrays(); },
+                    quantization);
+}
+
+Grouping grouping(const Quantization& quantization) {
+  return std::visit([](const auto& q) { return q.grouping(); }, quantization);
+}
+
+Quantization with_buffers(Quantization quantization, std::uint32_t scale_buffer,
+                          std::uint32_t zero_point_buffer) {
+  std::visit(
+      [&](auto& q) {
+        if constexpr (requires { q.scale_buffer_index; }) q.scale_buffer_index = scale_buffer;
+        if constexpr (requires { q.zero_point_buffer_index; }) {
+          if (q.zero_point_buffer_index) q.zero_point_buffer_index = zero_point_buffer;
+        }
+      },
+      quantization);
+  return quantization;
+}
+
+Result<Quantization> read_quantization(WireReader& in) {
+  const auto scheme = in.read<Scheme>("scheme_tag", show_tag<Scheme>);
+  const auto version = in.read<std::uint8_t>("scheme_version", show_nothing);
+  const auto flags = in.read<std::uint16_t>("quant.flags", show_nothing);
+  HURRAY_TRY(in.status());
+#define HURRAY_SCHEME(type, name, tag) \
+  if (scheme == Scheme::type) return read_scheme<type>(in, version, flags);
+#include "hurray/quant/schemes.def"
+#undef HURRAY_SCHEME
+  return Error(ErrorKind::InvalidQuantization,
+               is_invalid(scheme) ? "quant.invalid-scheme"_clause : "quant.unknown-scheme"_clause,
+               "scheme_tag", "0x01 to 0x05", hex(tag_byte(scheme)));
+}
+
+void write_quantization(WireWriter& out, const Quantization& quantization) {
+  out.write(scheme_of(quantization));
+  out.write(kSchemeVersion);
+  out.write(scheme_flags(quantization));
+  std::visit([&](const auto& q) { q.write(out); }, quantization);
+}
+
+Status validate_quantization(const Quantization& quantization, const QuantizedTensorInfo& tensor) {
+  return std::visit([&](const auto& q) { return q.validate(tensor); }, quantization);
+}
+
+SchemeFunctions scheme_functions(const Quantization& quantization) {
+  return std::visit(
+      []<typename Q>(const Q& /*fields*/) {
+        using F = typename Q::Formula;
+        return SchemeFunctions{Q::check, F::dequantize, F::choose, F::quantize, F::zero_code};
+      },
+      quantization);
+}
+
+}  // namespace hurray

@@ -1,0 +1,28 @@
+// Checks that several schemes make, each under its own clause.
+#pragma once
+
+#include <initializer_list>
+
+#include "hurray/quant/common.hpp"
+
+namespace hurray {
+
+Status require_storage(ElementType storage, std::initializer_list<ElementType> allowed,
+                       Clause clause);
+
+/// The axis must exist and have a known extent.
+Status require_axis(std::uint32_t axis, const Shape& shape, Clause clause);
+
+/// A power of two from `least` up, and no longer than an axis that has elements.
+Status require_block_size(std::uint32_t block_size, std::uint32_t least, std::uint64_t extent,
+                          Clause size_clause, Clause extent_clause);
+
+/// Each index must be inside the table and past the layout's own buffers.
+Status require_parameter_buffers(const ParameterArrays& arrays, const QuantizedTensorInfo& tensor,
+                                 Clause in_table);
+
+/// Reads `zero_point_buffer_index`, which a symmetric scheme must set to 0xFFFFFFFF.
+Result<std::optional<std::uint32_t>> read_zero_point_index(WireReader& in, std::uint16_t flags,
+                                                           Clause symmetric_clause);
+
+}  // namespace hurray
