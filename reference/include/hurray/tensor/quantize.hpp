@@ -1,0 +1,29 @@
+// Whole tensors to and from the five quantization schemes.
+#pragma once
+
+#include "hurray/tensor/view.hpp"
+
+namespace hurray {
+
+struct QuantizeSpec {
+  Scheme scheme = Scheme::PerBlockAffine;
+  ElementType storage = ElementType::Int8;        ///< NF4 needs uint4.
+  std::uint32_t axis = 0;                         ///< For every scheme but per-tensor.
+  std::uint32_t block_size = 32;                  ///< For per-block, NF4 and MXFP.
+  bool symmetric = true;                          ///< For the affine schemes.
+  ElementType scale_type = ElementType::Float32;  ///< For per-block.
+  Layout layout = RowMajor{};                     ///< Of the result, as for relayout().
+};
+
+/// Quantizes the values of a real tensor in any layout, taken as float32. Each scheme's `choose`
+/// and `quantize` say how scales are picked and values rounded. A NaN or an infinity that the
+/// scheme cannot hold is an error that names the element.
+Result<Tensor> quantize(const Tensor& tensor, const QuantizeSpec& spec,
+                        const ViewOptions& options = {});
+
+/// The values of a quantized tensor or a composite, worked out in float32 and rounded to `type`:
+/// float16, bfloat16, float32 or float64. Any other real tensor is converted.
+Result<Tensor> dequantize(const Tensor& tensor, ElementType type = ElementType::Float32,
+                          const Layout& layout = RowMajor{}, const ViewOptions& options = {});
+
+}  // namespace hurray

@@ -1,0 +1,38 @@
+// Parts of a tensor: views that share its buffers, and shards.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "hurray/tensor/view.hpp"
+
+namespace hurray {
+
+/// `count` indices along one dimension, from `start`, `step` apart. `step` may be negative or zero.
+struct Range {
+  std::uint64_t start = 0;
+  std::uint64_t count = 0;
+  std::int64_t step = 1;
+};
+
+/// A strided view of a row-major, column-major or strided tensor, with one range for each
+/// dimension. Nothing is copied, so it fails where a view cannot be described: if a sub-byte
+/// element would start inside a byte, or if per-channel or per-block parameters would have to move.
+Result<Tensor> slice(const Tensor& tensor, std::span<const Range> ranges);
+
+/// A strided view whose dimension k is `tensor`'s dimension `axes[k]`. As for slice(), and
+/// per-block parameters stay in place only if the other axes keep their order.
+Result<Tensor> transpose(const Tensor& tensor, std::span<const std::uint32_t> axes);
+
+/// Row-major copies of up to `parts` slabs along `axis`, as even as may be, each with a shard
+/// section. Block-quantized tensors are cut between blocks. The slabs of a tensor that is itself a
+/// shard are placed in it, not in its parent.
+Result<std::vector<Tensor>> split(const Tensor& tensor, std::uint32_t axis, std::uint64_t parts,
+                                  const ViewOptions& options = {});
+
+/// The row-major parent of shards that cover it exactly, in any order and any layouts, bit for bit.
+/// Quantized shards must agree on their scheme and on the parameters that they share.
+Result<Tensor> reassemble(std::span<const Tensor> shards, const ViewOptions& options = {});
+
+}  // namespace hurray

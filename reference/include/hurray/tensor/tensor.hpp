@@ -1,0 +1,49 @@
+// A descriptor with its data, and the three depths to which it can be validated.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "hurray/descriptor/descriptor.hpp"
+#include "hurray/tensor/buffer.hpp"
+
+namespace hurray {
+
+/// Plain data. Copying a tensor shares its buffers.
+struct Tensor {
+  Descriptor descriptor = {};
+  std::vector<Buffer> buffers = {};  ///< One for each handle.
+  std::vector<Tensor> members = {};  ///< A composite head's, in order.
+};
+
+/// Each depth includes those before it (docs/rulings.md).
+enum class Depth : std::uint8_t {
+  /// The descriptors alone, those of a composite's members included.
+  Parse,
+  /// Every addressed byte lies inside a buffer of the size that its handle declares.
+  View,
+  /// Scans the data: sparse indices, page tables, scales, reserved codes and overlay sums.
+  Full,
+};
+
+Status validate(const Tensor& tensor, Depth depth, const DescriptorOptions& options = {});
+
+/// Fails unless there is one buffer for each handle, of the size that it declares. Members are not
+/// looked at.
+Status check_buffers(const Tensor& tensor);
+
+/// Every writer's rule that `tensor` or a member breaks although it passes the Full depth: non-zero
+/// padding bits, oversized or surplus buffers, statistics that the data contradicts, and so on.
+/// Readers let these through. A tensor that fails validation gives that one error.
+std::vector<Error> writer_faults(const Tensor& tensor);
+
+/// A tensor with zero-filled host buffers of the sizes that a valid descriptor declares.
+Result<Tensor> allocate_tensor(Descriptor descriptor);
+
+/// A row-major tensor over `data`, which is shared and must be large enough.
+Result<Tensor> make_tensor(ElementType type, Shape shape, Buffer data);
+
+/// `tensor` and all the members below it, in the pre-order in which they are written.
+std::vector<const Tensor*> flatten(const Tensor& tensor);
+
+}  // namespace hurray

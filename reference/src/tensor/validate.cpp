@@ -1,0 +1,138 @@
+// The three depths of validation, for a tensor and its members.
+#include "hurray/descriptor/sizes.hpp"
+#include "hurray/tensor/composite.hpp"
+#include "hurray/tensor/tensor.hpp"
+#include "tensor/source.hpp"
+
+namespace hurray {
+namespace {
+
+Status for_each_member(const Tensor& tensor, FunctionRef<Status(const Tensor&)> check) {
+  for (std::size_t i = 0; i < tensor.members.size(); ++i) {
+    if (const Status status = check(tensor.members[i]); !status) {
+      return status.error().within(cat("member ", i));
+    }
+  }
+  return {};
+}
+
+Status check_parse(const Tensor& tensor, const DescriptorOptions& options, std::size_t depth) {
+  HURRAY_TRY(validate(tensor.descriptor, options));
+  HURRAY_TRY(check_composite_depth(tensor.descriptor, depth));
+  HURRAY_TRY(for_each_member(
+      tensor, [&](const Tensor& member) { return check_parse(member, options, depth + 1); }));
+  for (std::size_t i = 0; i < tensor.members.size(); ++i) {
+    HURRAY_TRY(check_member(tensor.descriptor, tensor.members[i].descriptor, i));
+  }
+  return check_closed(tensor);
+}
+
+Status check_mergeable(const Tensor& tensor, const Composite& head) {
+  using enum ElementType;
+  const ElementType type = tensor.descriptor.type;
+  HURRAY_REQUIRE(!is_private(head.rule), "composite.rule-private"_clause, Unsupported,
+                 "composition_rule", "a rule whose meaning is known", name(head.rule));
+  if (!head.is_spatial()) return {};
+  const bool takes_floats =
+      type == Float16 || type == BFloat16 || type == Float32 || type == Float64;
+  for (const Tensor& member : tensor.members) {
+    HURRAY_REQUIRE(takes_floats || !member.descriptor.quantization,
+                   "composite.quantized-head-type"_clause, Unsupported, "type_tag",
+                   "float16, bfloat16, float32 or float64 over a quantized member", name(type));
+  }
+  // Sums are made in double, which would lose a float128's bits.
+  const bool adds = find_info(type) != nullptr && type != Bool && type != Float128;
+  HURRAY_REQUIRE(head.combine_op != CombineOp::Add || adds, "overlay.add-overflow"_clause,
+                 Unsupported, "type_tag", "a type that an overlay can add", name(type));
+  return {};
+}
+
+Status check_view(const Tensor& tensor) {
+  HURRAY_TRY(validate_extents(tensor.descriptor));
+  HURRAY_TRY(check_buffers(tensor));
+  if (const auto* head = std::get_if<Composite>(&tensor.descriptor.layout)) {
+    HURRAY_TRY(check_mergeable(tensor, *head));
+  }
+  return for_each_member(tensor, check_view);
+}
+
+Status check_parameters(const StoredData& data, const Quantization& scheme) {
+  const Descriptor& descriptor = data.descriptor();
+  const auto check = scheme_functions(scheme).check;
+  const auto* paged = std::get_if<BlockPaged>(&descriptor.layout);
+  HURRAY_ASSIGN(const std::uint64_t count, parameter_count(descriptor, scheme));
+  const auto check_entry = [&](std::uint64_t entry) {
+    return check(descriptor.type, data.parameters(entry), entry);
+  };
+  if (paged == nullptr || grouping(scheme).by != Grouping::By::Block) {
+    for (std::uint64_t entry = 0; entry < count; ++entry) HURRAY_TRY(check_entry(entry));
+    return {};
+  }
+  // A slot that holds no token is undefined, its scale too. Without token counts, only the slots
+  // that no spread of the tokens could leave empty are certain to hold one.
+  std::uint64_t spare = 0 - descriptor.shape[0];
+  for (std::uint32_t s = 0; s < paged->num_seqs; ++s) spare += paged->capacity(data.spans(), s);
+  for (std::uint32_t s = 0; s < paged->num_seqs; ++s) {
+    const std::uint64_t capacity = paged->capacity(data.spans(), s);
+    for (std::uint64_t token = 0; token + spare < capacity; ++token) {
+      HURRAY_TRY(check_entry(paged->slot(data.spans(), s, token)));
+    }
+  }
+  return {};
+}
+
+// Reserved codes and overflowing sums show only when an element is read.
+bool reading_can_fail(const Descriptor& descriptor) {
+  const auto* head = std::get_if<Composite>(&descriptor.layout);
+  if (head == nullptr) return descriptor.type == ElementType::Float8E8M0;
+  if (head->combine_op != CombineOp::Add) return false;
+  const TypeCategory category = find_info(descriptor.type)->category;
+  return category == TypeCategory::Signed || category == TypeCategory::Unsigned;
+}
+
+Status read_every_element(const Tensor& tensor, Mode mode) {
+  const Descriptor& descriptor = tensor.descriptor;
+  // Which of a paged tensor's slots are live is not on the wire.
+  if (std::holds_alternative<BlockPaged>(descriptor.layout)) return {};
+  Tensor distinct = tensor;
+  if (const auto* strided = std::get_if<Strided>(&descriptor.layout)) {
+    // A broadcast dimension repeats what is stored.
+    for (std::size_t k = 0; k < descriptor.rank(); ++k) {
+      if (strided->strides[k] == 0 && descriptor.shape[k] > 0) distinct.descriptor.shape[k] = 1;
+    }
+  }
+  HURRAY_ASSIGN(const SourcePtr source, open_source(distinct, {.mode = mode}));
+  return source->for_each([&](const Index& index, ElementRef element) -> Status {
+    const Result<Number> value = source->data().value(element, 0);
+    return value ? Status{} : value.error().within(cat("element ", index));
+  });
+}
+
+Status check_full(const Tensor& tensor, Mode mode) {
+  const Descriptor& descriptor = tensor.descriptor;
+  HURRAY_TRY(
+      for_each_member(tensor, [&](const Tensor& member) { return check_full(member, mode); }));
+  if (!std::holds_alternative<Composite>(descriptor.layout)) {
+    HURRAY_ASSIGN(const StoredData data, StoredData::open(tensor, mode));
+    const Quantization* scheme = descriptor.scheme();
+    const bool excused = mode == Mode::Permissive && scheme != nullptr &&
+                         std::holds_alternative<Mxfp>(*scheme);  // Ruling e8m0-zero.
+    if (scheme != nullptr && !excused) HURRAY_TRY(check_parameters(data, *scheme));
+  }
+  return reading_can_fail(descriptor) ? read_every_element(tensor, mode) : Status{};
+}
+
+}  // namespace
+
+Status validate(const Tensor& tensor, Depth depth, const DescriptorOptions& options) {
+  HURRAY_TRY(check_parse(tensor, options, 0));
+  if (depth >= Depth::View) HURRAY_TRY(check_view(tensor));
+  if (depth >= Depth::Full) HURRAY_TRY(check_full(tensor, options.mode));
+  return {};
+}
+
+Status validate_for_view(const Tensor& tensor) {
+  return validate(tensor, Depth::View, {.mode = Mode::Permissive});
+}
+
+}  // namespace hurray
