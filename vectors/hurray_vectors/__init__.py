@@ -4,8 +4,9 @@
 `Case` grades the result, and `pack.write(pack.render(parts), directory)` stores it.
 """
 
-from . import element_types, layouts, pack, schemes, sections
+from . import element_types, kv, layouts, pack, schemes, sections
 from .case import Case
+from .container import File
 from .descriptor import DYNAMIC, Descriptor, decoded_fields, fields_to_encode
 from .sizing import describe
 from .tensor import Tensor, tensor_list
@@ -17,6 +18,7 @@ __all__ = [
     "Case",
     "Descriptor",
     "Field",
+    "File",
     "Hex",
     "Numbers",
     "Stored",
@@ -27,6 +29,7 @@ __all__ = [
     "edit",
     "element_types",
     "fields_to_encode",
+    "kv",
     "layouts",
     "pack",
     "schemes",

@@ -189,9 +189,9 @@ def _unassigned(g: Group) -> None:
         variant = _CUDA.edit("buffer[0].memory_class", value)
         description = f"Private memory class 0x{value:02X} is on a public device."
         g.reject(f"class-{value:02x}", description, variant, "handle.device-class", _RULING)
-    g.reject(
+    g.refused(
         "private-unified",
-        "A private device takes only standard or private memory.",
+        "A private device has unified memory, on which the table of pairs is silent.",
         on[0xF0].edit("buffer[0].memory_class", 2),
         "handle.device-class",
         _RULING,

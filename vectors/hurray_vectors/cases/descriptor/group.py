@@ -158,7 +158,7 @@ class Group:
                     case,
                     id=_encode_id(case.id),
                     operation="encode",
-                    clauses=(*case.clauses, "version.written"),
+                    clauses=(*case.clauses, "version.written", "compliance.round-trip"),
                     input=fields_to_encode(wire),
                     expect=case.input,
                     alternatives=_padded_payloads(descriptor),

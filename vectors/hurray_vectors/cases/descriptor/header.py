@@ -42,7 +42,12 @@ def _magic_and_versions(g: Group) -> None:
             "version-and-length",
         )
     newer = "header.minor-version version.newer-minor"
-    g.accept("minor-1", "Version 1.1 with only the fields of 1.0.", NEWER.descriptor, newer)
+    g.accept(
+        "minor-1",
+        "Version 1.1 with only the flags, tags and fields of 1.0.",
+        NEWER.descriptor,
+        newer,
+    )
     g.accept(
         "minor-255",
         "The highest minor version.",

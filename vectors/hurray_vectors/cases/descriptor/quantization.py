@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from ... import element_types as t
 from ...case import Case
-from ...descriptor import DYNAMIC, Descriptor
+from ...descriptor import DYNAMIC
 from ...layouts import ColumnMajor, Csr, Layout, Morton, Strided, Tiled
 from ...schemes import Mxfp, Nf4, PerBlock, PerChannel, PerTensor, Scheme
 from ...sections import Shard
 from ...sizing import describe
 from ...values import Stored
 from ...wire import U32_MAX, Field, Wire, edit, size_of
-from .group import Group, Valid, Variant, resized, sizes_of
+from .group import Group, Valid, Variant, resized
 
 RULING = "quant-validation"
 SHAPE = (3, 128)
@@ -225,8 +225,8 @@ def _axis(g: Group, name: str) -> None:
 
 def _parameters(g: Group, name: str) -> None:
     valid = quantized(name)
-    descriptor: Descriptor = valid.descriptor
-    wire, count = descriptor.wire(), len(sizes_of(descriptor))
+    descriptor = valid.descriptor
+    wire, count = descriptor.wire(), len(descriptor.buffers)
     verb = g.refused if name in ("nf4", "mxfp") else g.reject
     for field in ("scale_buffer_index", "zero_point_buffer_index"):
         if field not in wire:

@@ -1,0 +1,1 @@
+"""What the stream and file cases share."""

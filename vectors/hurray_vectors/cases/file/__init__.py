@@ -1,0 +1,12 @@
+"""The cases of file.json: `read_file` and `write_file`."""
+
+from collections.abc import Iterator
+
+from ...case import Case
+from . import index, metadata, placement, structure
+
+
+def cases() -> Iterator[Case]:
+    for module in (structure, placement, index, metadata):
+        for group in module.groups():
+            yield from group.cases

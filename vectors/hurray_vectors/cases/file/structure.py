@@ -1,0 +1,150 @@
+"""A file's header, trailer and checksum, and files that are cut short."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ... import kv
+from ...container import HEADER_SIZE, TRAILER_SIZE, UNKNOWN_COUNT, File
+from ...tensor import Tensor
+from ...wire import Scalar
+from .._containers.group import Group, Valid
+from .._containers.samples import MATRIX, VECTOR, filled
+
+BOUNDS = "file-bounds"
+
+
+def named(**tensors: Tensor) -> tuple[Tensor, ...]:
+    return tuple(replace(tensor, name=name.encode()) for name, tensor in tensors.items())
+
+
+ONE_FILE = File(named(weight=MATRIX))
+TWO_FILE = File(named(weight=MATRIX, bias=VECTOR), (kv.Entry(b"step", kv.INT64, 7),))
+NONE = Valid("file/structure/no-tensors", File())
+ONE = Valid("file/structure/one-tensor", ONE_FILE)
+TWO = Valid("file/structure/every-section", TWO_FILE)
+UNCHECKED = Valid("file/crc/absent", replace(ONE_FILE, checksum=False))
+
+
+def groups() -> Iterator[Group]:
+    g = Group("file/structure")
+    clauses = "file.structure file.little-endian index.encoding"
+    g.accept("no-tensors", "The least file has 112 bytes.", NONE.container, clauses, write=True)
+    g.accept("one-tensor", "One tensor and no KV section.", ONE.container, clauses, write=True)
+    description = "Two tensors and a KV section."
+    g.accept("every-section", description, TWO.container, f"{clauses} kv.encoding", write=True)
+    yield from (g, _header(), _trailer(), _crc(), _truncation())
+
+
+def _header() -> Group:
+    g = Group("file/header")
+    for name, magic in (("first-byte", b"hRRYFILE"), ("last-byte", b"HRRYFILF")):
+        g.reject(
+            f"magic-{name}",
+            "One byte of the magic is wrong.",
+            ONE.edit("magic", magic),
+            "file.magic",
+        )
+    for major in (0, 2, 255):
+        description = f"Container major version {major} is not 1."
+        variant = ONE.edit("container_version_major", major)
+        g.reject(f"major-{major}", description, variant, "file.major-version", BOUNDS)
+    for minor in (1, 255):
+        g.accept(
+            f"minor-{minor}",
+            f"Container version 1.{minor} holds a version 1.0 descriptor.",
+            replace(ONE_FILE, version_minor=minor),
+            "file.minor-version file.independent-versions",
+        )
+    newer = filled(replace(MATRIX.descriptor, version_minor=3, trailing=b"\x07" * 5))
+    description = "Container version 1.0 holds a version 1.3 descriptor."
+    g.accept(
+        "older-than-descriptor", description, File(named(weight=newer)), "file.independent-versions"
+    )
+    flags = ONE_FILE.wire().integer("file_flags")
+    for bit in (3, 8, 31):
+        variant = ONE.edit("file_flags", flags | 1 << bit)
+        g.reject(
+            f"flag-bit-{bit}", f"Reserved flag bit {bit} is set.", variant, "file.flags-reserved"
+        )
+    for name, variant in [
+        ("reserved", ONE.dirty("_reserved")),
+        ("reserved-tail-first", ONE.dirty("_reserved_header", 0)),
+        ("reserved-tail-last", ONE.dirty("_reserved_header")),
+    ]:
+        g.refused(name, "A reserved byte is not zero.", variant, "file.header-reserved", BOUNDS)
+    clauses = "file.count-hint file.count-hint-ignored"
+    unknown = replace(TWO_FILE, count_hint=UNKNOWN_COUNT)
+    g.accept("hint-unknown", "The writer did not know the count in time.", unknown, clauses)
+    for hint in (0, 3, 2**62):
+        description = f"The hint says {hint} tensors, and the index has 2."
+        g.tolerated(
+            f"hint-{hint}", description, TWO.edit("tensor_count_hint", hint), clauses, BOUNDS
+        )
+    return g
+
+
+def _trailer() -> Group:
+    g = Group("file/trailer")
+    for name, magic in (("first-byte", b"hRRY"), ("last-byte", b"HRRZ")):
+        variant = ONE.edit("trailer_magic", magic)
+        g.reject(f"magic-{name}", "One byte of the magic is wrong.", variant, "file.trailer-magic")
+    variant = ONE.dirty("trailer._reserved")
+    g.refused("reserved", "A reserved byte is not zero.", variant, "file.trailer-reserved", BOUNDS)
+    gap = replace(ONE_FILE, gaps={"_padding.trailer": 8})
+    g.tolerated(
+        "gap-before", "Zeros lie between the index and the trailer.", gap, "file.structure", BOUNDS
+    )
+    return g
+
+
+def _crc() -> Group:
+    g = Group("file/crc")
+    ruling = "file-crc"
+    g.accept(
+        "absent",
+        "The flag is clear and the field is 0.",
+        UNCHECKED.container,
+        "file.crc-absent",
+        ruling,
+    )
+    wire = ONE_FILE.wire()
+    crc = wire.integer("index_crc32c")
+    index = wire.encode()[wire.integer("index_offset") : -TRAILER_SIZE]
+    faults: list[tuple[str, str, str, Scalar]] = [
+        ("one-bit", "One bit of the checksum is wrong.", "index_crc32c", crc ^ 2**31),
+        ("ieee", "The checksum is zlib's CRC-32, not CRC-32C.", "index_crc32c", zlib.crc32(index)),
+        ("index-damaged", "One bit of a name has changed.", "index[0].name", b"weighu"),
+    ]
+    for name, description, field, value in faults:
+        g.reject(name, description, ONE.edits({field: value}, seal=False), "file.crc", ruling)
+    variant = ONE.edits({"index_crc32c": 0}, seal=False)
+    description = "The flag is set and the field is 0, which one note reads as not computed."
+    g.refused("zero-with-flag", description, variant, "file.crc", ruling)
+    for name, value in (("right", crc), ("wrong", 1)):
+        description = f"The flag is clear, and the field holds a {name} checksum."
+        variant = UNCHECKED.edit("index_crc32c", value)
+        g.reject(f"{name}-without-flag", description, variant, "file.crc-without-flag", ruling)
+    return g
+
+
+def _truncation() -> Group:
+    g = Group("file/truncated")
+    spans = TWO_FILE.wire().spans()
+    ends = {0: "at once", HEADER_SIZE + TRAILER_SIZE - 1: "one byte short of a header and trailer"}
+    for name in (
+        *("magic", "file_flags", "_reserved_header"),
+        *("tensor[0].buffer[0]._reserved", "_padding.tensor[0].data[0]", "tensor[0].data[0]"),
+        *("tensor[1].buffer[0]._reserved", "tensor[1].data[0]", "kv_count", "kv[0].value"),
+        *("index_entry_count", "index[0].flags", "index[1].flags"),
+        *("index_offset", "index_length", "kv_length", "index_crc32c", "trailer._reserved"),
+    ):
+        ends[spans[name].stop - 1] = f"inside {name}"
+        ends[spans[name].stop] = f"after {name}"
+    ends[spans["trailer_magic"].stop - 1] = "one byte early"
+    for length, where in sorted(ends.items()):
+        # Once there is room for a trailer, a cut shows only as a wrong magic at the end.
+        short = length < HEADER_SIZE + TRAILER_SIZE
+        clause = "file.truncated" if short else "file.trailer-magic"
+        g.reject(f"at-{length}", f"The file ends {where}.", TWO.cut(length), clause, BOUNDS)
+    return g

@@ -1,0 +1,146 @@
+"""The committed vectors, read as any user would read them."""
+
+import json
+import re
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from hurray_vectors import element_types
+from hurray_vectors.__main__ import main
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+
+# No request can show these: they are about permissive mode, timing, seeking or future versions.
+# version.unknown-feature has cases, which cite the clause of the flag or tag in question.
+BEYOND_VECTORS = {
+    "version.permissive-scheme",
+    "version.trailing-field",
+    "version.unknown-feature",
+    "stream.incremental-read",
+    "stream.incremental-write",
+    "file.single-pass",
+    "file.sequential-trailer",
+    "file.single-tensor",
+}
+
+
+def reference_accepts(case):
+    return case.get("reference", {"status": case["grade"]})["status"] == "accept"
+
+
+def read(data, value):
+    return (data / value["file"]).read_bytes()[value.get("offset", 0) :][: value.get("length")]
+
+
+@pytest.fixture(scope="module")
+def validator(data):
+    schema = json.loads((data / "manifest.schema.json").read_text())
+    jsonschema.Draft202012Validator.check_schema(schema)
+    return jsonschema.Draft202012Validator(schema)
+
+
+def test_committed_data_equals_a_fresh_run(data):
+    assert main(["--check", str(data)]) == 0
+
+
+def test_corpus_stays_under_20_mb(data):
+    assert sum(path.stat().st_size for path in data.rglob("*") if path.is_file()) < 20e6
+
+
+def test_manifest_and_cases_match_the_schema(data, committed, validator):
+    validator.validate(json.loads((data / "manifest.json").read_text()))
+    # Most values recur in many cases, and the validator is slow: it sees each one once.
+    seen = set()
+
+    def unseen(values):
+        fresh = {k: v for k, v in values.items() if str(v) not in seen}
+        seen.update(map(str, fresh.values()))
+        return fresh
+
+    cases = [
+        case | {key: unseen(case[key]) for key in ("input", "expect") if key in case}
+        for case in committed.values()
+    ]
+    validator.validate({"cases": cases})
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"grade": "maybe"},
+        {"grade": "either"},
+        {"grade": "accept"},
+        {"id": "Upper/case"},
+        {"clauses": ["header.magic", "flags.reserved"]},
+        {"input": {"bytes": {"file": "/absolute.hrry"}}},
+        {"input": {"rank": 2}},
+        {"unknown": 1},
+    ],
+)
+def test_schema_refuses_a_malformed_case(committed, validator, change):
+    case = committed["descriptor/header/bad-magic"]
+    assert validator.is_valid({"cases": [case]})
+    assert not validator.is_valid({"cases": [case | change]})
+
+
+def test_every_invalid_case_has_an_accepted_twin_and_one_clause(committed):
+    invalid = [case for case in committed.values() if not reference_accepts(case)]
+    assert invalid
+    for case in invalid:
+        twin = committed[case["twin"]]
+        assert reference_accepts(twin), case["id"]
+        assert twin["operation"] == case["operation"], case["id"]
+        assert len(case["clauses"]) == 1, case["id"]
+
+
+def test_a_field_edit_leaves_the_rest_of_its_twin_alone(data, committed):
+    checked = 0
+    for case in committed.values():
+        one_field = re.fullmatch(r"[\w.\[\]]+ = -?\d+", case.get("edit", ""))
+        if one_field and case["operation"] in ("read_stream", "read_file"):
+            ours, twins = (read(data, c["input"]["bytes"]) for c in (case, committed[case["twin"]]))
+            changed = sum(a != b for a, b in zip(ours, twins, strict=True))
+            assert 0 < changed <= 8 + 4, case["id"]  # The field, and a file's checksum.
+            checked += 1
+    assert checked
+
+
+def test_every_slice_lies_inside_its_file(data, committed):
+    for case in committed.values():
+        for value in (*case["input"].values(), *case.get("expect", {}).values()):
+            if isinstance(value, dict) and "file" in value:
+                end = value.get("offset", 0) + value.get("length", 0)
+                assert end <= (data / value["file"]).stat().st_size, case["id"]
+
+
+def test_clauses_rulings_and_features_exist(committed, registry):
+    def named(key):
+        return {name for case in committed.values() for name in case.get(key, ())}
+
+    assert named("clauses") - registry.keys() == set()
+    rulings = re.findall(r"^### (\S+)$", (DOCS / "rulings.md").read_text("utf-8"), re.MULTILINE)
+    assert named("rulings") - set(rulings) == set()
+    features = set(re.findall(r"`([\w.]+)`", (DOCS / "operations.md").read_text("utf-8")))
+    features |= {f"type.{element.name}" for element in element_types.TIER_2}
+    assert named("features") - features == set()
+
+
+def test_every_wire_clause_has_a_case(committed, registry):
+    named = {clause for case in committed.values() for clause in case["clauses"]}
+    due = {
+        clause
+        for clause, row in registry.items()
+        if row["scope"] in ("descriptor", "stream", "file") and not row["exemption"]
+    }
+    assert due - named - BEYOND_VECTORS == set()
+
+
+def test_no_reader_is_failed_for_a_rule_that_binds_only_writers(committed, registry):
+    cited = {
+        case["clauses"][0]
+        for case in committed.values()
+        if case["grade"] == "reject" and case["operation"] in ("decode", "read_stream", "read_file")
+    }
+    assert {clause for clause in cited if registry[clause]["binds"] == "writer"} == set()
