@@ -117,9 +117,14 @@ class Group:
         rulings: str,
         *,
         interop: Grade | None = None,
+        ungraded: str | None = None,
     ) -> Valid:
+        """Readers may differ on the values whose names contain `ungraded`; the reference not."""
         variant = subject if isinstance(subject, Variant) else Variant(subject, subject.wire())
         case = self._read(name, description, variant, clauses, rulings, "either", readable=True)
+        if ungraded and case.expect:
+            agreed = {key: value for key, value in case.expect.items() if ungraded not in key}
+            case = replace(case, expect=agreed, reference_expect=case.expect)
         self.cases.append(replace(case, interop_grade=interop))
         return Valid(case.id, variant.container)
 

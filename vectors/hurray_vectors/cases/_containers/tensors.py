@@ -48,13 +48,6 @@ def add(g: Group, framing: str) -> None:
             "dynamic-dimensions",
         ),
         (
-            "device-tag",
-            "The bytes of a CUDA buffer are there like any others.",
-            replace(plain, buffers=(Buffer(48, 4096, device_tag=1),)),
-            framing,
-            "handle-bytes",
-        ),
-        (
             "private-type",
             "A private type's bytes pass unread.",
             private,
@@ -70,6 +63,14 @@ def add(g: Group, framing: str) -> None:
         ),
     ]:
         g.tolerated(name, description, g.holding([filled(descriptor), SCALAR]), clause, ruling)
+    g.tolerated(
+        "device-tag",
+        "The bytes of a CUDA buffer are there like any others.",
+        g.holding([filled(replace(plain, buffers=(Buffer(48, 4096, device_tag=1),))), SCALAR]),
+        framing,
+        "handle-bytes",
+        ungraded="device_tag",  # They arrive in host memory, and a reader may say so.
+    )
     loose = Tensor(replace(EMPTY.descriptor, buffers=(Buffer(0, alignment=1),)), (b"",))
     g.tolerated(
         "empty-alignment-1",

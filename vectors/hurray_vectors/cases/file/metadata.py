@@ -131,6 +131,7 @@ def _location(g: Group) -> None:
         "file.kv-flag",
         ruling,
         interop="accept",
+        ungraded="kv",  # A reader that trusts the flag sees no KV section.
     )
     description = "The flag is set and the trailer names no KV section."
     g.tolerated("flag-only", description, ONE.edit("file_flags", flags), "file.kv-flag", ruling)
