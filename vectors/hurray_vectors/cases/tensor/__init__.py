@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ...case import Case
 from . import (
+    composite_rules,
     composites,
     dense_layouts,
     elements,
@@ -30,6 +31,7 @@ _TOPICS = (
     quantization,
     quant_edges,
     composites,
+    composite_rules,
 )
 
 

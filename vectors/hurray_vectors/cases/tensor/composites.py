@@ -1,13 +1,12 @@
-"""Partitions, overlays and groups, and each of their rules broken alone."""
+"""Reading partitions, overlays and groups."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from ... import element_types as t
 from ...case import Case
 from ...element_types import ElementType
-from ...layouts import ADD, REPLACE, BlockPaged, ColumnMajor, Morton, Strided, Tiled
-from ...numeric import Array, codec, dense, paged, quant, sparse
+from ...layouts import ADD, REPLACE, ColumnMajor, Morton, Strided, Tiled
+from ...numeric import Array, dense, quant, sparse
 from ...numeric.array import Index
 from ...numeric.composite import group, overlay, partition
 from ...numeric.question import elements, values
@@ -15,15 +14,15 @@ from ...schemes import Mxfp, Nf4, PerBlock, PerTensor
 from ...sections import CORRECTION, Shard
 from ...tensor import Tensor
 from .quantization import codes_of, random_tensor
-from .samples import changed, laid_out, poked, resized, sample, scattered
+from .samples import changed, laid_out, sample, scattered, vector_of
 
-_EDGES = ("composite-edges",)
-_MERGE = ("overlay-sparse-replace",)
+EDGES = ("composite-edges",)
+MERGE = ("overlay-sparse-replace",)
 _TYPE = ("member-type",)
 
 _Box = tuple[Index, tuple[int, ...]]
 # No straight cut separates these five boxes of a 4 by 5 head.
-_PINWHEEL: list[_Box] = [
+PINWHEEL: list[_Box] = [
     ((1, 1), (2, 2)),
     ((0, 3), (3, 2)),
     ((3, 1), (1, 4)),
@@ -37,44 +36,29 @@ def cases() -> Iterator[Case]:
     yield from _overlays()
     yield from _groups()
     yield from _quantized_members()
-    yield from _depth()
-    yield from _broken_partitions()
-    yield from _broken_overlays()
 
 
-def _cut(element_type: ElementType, shape: tuple[int, ...], boxes: list[_Box]) -> list[Tensor]:
+def cut(element_type: ElementType, shape: tuple[int, ...], boxes: list[_Box]) -> list[Tensor]:
     whole = sample(element_type, shape)
     members = ((offset, dense.build(whole.box(offset, size))) for offset, size in boxes)
     return partition(element_type, shape, *members)
 
 
-def _edit(tensors: list[Tensor], position: int, **fields: Any) -> list[Tensor]:
-    return _swap(tensors, position, changed(tensors[position], **fields))
-
-
-def _swap(tensors: list[Tensor], position: int, tensor: Tensor) -> list[Tensor]:
-    return [*tensors[:position], tensor, *tensors[position + 1 :]]
-
-
-def _vector(element_type: ElementType, *numbers: float) -> Tensor:
-    return dense.build(Array.of(element_type, (len(numbers),), numbers))
-
-
 def _partitions() -> Iterator[Case]:
     local = "A member is addressed by its own shape, at the index less its shard_offset."
-    yield values(_cut(t.FLOAT32, (8, 8), [((0, 0), (8, 4)), ((0, 4), (8, 4))])).accept(
+    yield values(cut(t.FLOAT32, (8, 8), [((0, 0), (8, 4)), ((0, 4), (8, 4))])).accept(
         "composite/partition/example", "The specification's example of a partition.", hint=local
     )
     cube: list[_Box] = [((0, 0, 1), (2, 3, 3)), ((0, 1, 0), (2, 2, 1)), ((0, 0, 0), (2, 1, 1))]
     for name, tensors, description in [
-        ("pinwheel", _cut(t.INT16, (4, 5), _PINWHEEL), "Five boxes on no grid, in no order."),
-        ("bool", _cut(t.BOOL, (4, 5), _PINWHEEL), "Each member packs its own bools."),
-        ("int4", _cut(t.INT4, (4, 5), _PINWHEEL), "Each member packs its own nibbles."),
-        ("rank-3", _cut(t.UINT8, (2, 3, 4), cube), "Three boxes of a rank-3 head."),
+        ("pinwheel", cut(t.INT16, (4, 5), PINWHEEL), "Five boxes on no grid, in no order."),
+        ("bool", cut(t.BOOL, (4, 5), PINWHEEL), "Each member packs its own bools."),
+        ("int4", cut(t.INT4, (4, 5), PINWHEEL), "Each member packs its own nibbles."),
+        ("rank-3", cut(t.UINT8, (2, 3, 4), cube), "Three boxes of a rank-3 head."),
     ]:
         yield elements(tensors).accept(f"composite/partition/{name}", description, hint=local)
     whole = sample(t.INT32, (4, 5))
-    boxes = [whole.box(*box) for box in _PINWHEEL]
+    boxes = [whole.box(*box) for box in PINWHEEL]
     members = [
         dense.build(boxes[0], Morton((1, 1))),
         dense.build(boxes[1], Tiled((2, 2), inner=ColumnMajor())),
@@ -82,38 +66,38 @@ def _partitions() -> Iterator[Case]:
         sparse.csr(boxes[3], [(0, 1)]),
         dense.build(boxes[4], lead=b"\x55" * 4),
     ]
-    placed = zip((offset for offset, _ in _PINWHEEL), members, strict=True)
+    placed = zip((offset for offset, _ in PINWHEEL), members, strict=True)
     yield values(partition(t.INT32, (4, 5), *placed)).accept(
         "composite/partition/mixed-layouts", "Each member has a layout of its own.", hint=local
     )
-    inner = _cut(t.INT16, (3, 4), [((1, 0), (2, 4)), ((0, 0), (1, 4))])
-    patched = overlay(
+    inner = cut(t.INT16, (3, 4), [((1, 0), (2, 4)), ((0, 0), (1, 4))])
+    corrected = overlay(
         t.INT16, REPLACE, laid_out(t.INT16, (3, 2), first=20), ((1, 1), laid_out(t.INT16, (2, 1)))
     )
     last = laid_out(t.INT16, (3, 1), first=40)
     yield values(
-        partition(t.INT16, (3, 7), ((0, 3), inner), ((0, 1), patched), ((0, 0), last))
+        partition(t.INT16, (3, 7), ((0, 3), inner), ((0, 1), corrected), ((0, 0), last))
     ).accept(
         "composite/partition/nested",
         "A partition of a partition, an overlay and a plain tensor.",
         "composite.binding",
         hint="A nested head counts as one member, and its members' boxes are relative to it.",
     )
-    with_empty = _cut(t.INT16, (2, 3), [((1, 1), (0, 2)), ((0, 0), (2, 3))])
+    with_empty = cut(t.INT16, (2, 3), [((1, 1), (0, 2)), ((0, 0), (2, 3))])
     for name, tensors, description in [
         ("empty-box", with_empty, "A member with no elements lies inside another."),
         ("empty-head", partition(t.INT16, (0, 3)), "An empty head has no members."),
     ]:
-        yield elements(tensors).tolerate(f"composite/partition/{name}", description, rulings=_EDGES)
+        yield elements(tensors).tolerate(f"composite/partition/{name}", description, rulings=EDGES)
     yield elements(changed(laid_out(t.INT16, (2, 3)), member_role=CORRECTION)).tolerate(
         "composite/stray-member",
         "A member section on a tensor outside any composite.",
         "composite.stray-member",
-        rulings=_EDGES,
+        rulings=EDGES,
     )
 
 
-def _patched(element_type: ElementType, combine_op: int) -> list[Tensor]:
+def patched(element_type: ElementType, combine_op: int) -> list[Tensor]:
     """Two corrections that overlap each other and leave part of the base alone."""
     return overlay(
         element_type,
@@ -126,16 +110,16 @@ def _patched(element_type: ElementType, combine_op: int) -> list[Tensor]:
 
 def _overlays() -> Iterator[Case]:
     for each in (t.FLOAT32, t.UINT4):
-        yield elements(_patched(each, REPLACE)).accept(
+        yield elements(patched(each, REPLACE)).accept(
             f"composite/overlay/replace-{each.name}",
             "Where corrections overlap, the later one wins.",
             hint="Members apply in the order of the list.",
         )
     for each in (t.FLOAT16, t.FLOAT64, t.INT32, t.COMPLEX64):
-        yield values(_patched(each, ADD)).accept(
+        yield values(patched(each, ADD)).accept(
             f"composite/overlay/add-{each.name}",
             "Where corrections overlap, both are added.",
-            rulings=_MERGE,
+            rulings=MERGE,
         )
     base = laid_out(t.FLOAT32, (3, 4))
     yield values(overlay(t.FLOAT32, REPLACE, base)).accept(
@@ -151,7 +135,7 @@ def _overlays() -> Iterator[Case]:
     yield values(overlay(t.FLOAT32, ADD, base, ((1, 1), sparse.coo(outliers)))).accept(
         "composite/overlay/add-sparse",
         "A sparse correction's indices are relative to its box.",
-        rulings=_MERGE,
+        rulings=MERGE,
     )
     yield values(
         overlay(
@@ -164,28 +148,28 @@ def _overlays() -> Iterator[Case]:
     ).accept(
         "composite/overlay/add-to-sparse-base",
         "Corrections add to the unstored zeros of a sparse base.",
-        rulings=_MERGE,
+        rulings=MERGE,
     )
     whole_box = values(overlay(t.FLOAT32, REPLACE, base, ((1, 1), dense.build(outliers))))
     yield values(overlay(t.FLOAT32, REPLACE, base, ((1, 1), sparse.coo(outliers)))).accept(
         "composite/overlay/replace-sparse",
         "A sparse correction replaces its stored entries, or its whole box.",
         "overlay.sparse-replace",
-        rulings=_MERGE,
+        rulings=MERGE,
         alternatives=(whole_box.answer(()),),
     )
     yield values(overlay(t.FLOAT32, REPLACE, base, ((0, 1), sparse.csr(outliers)))).tolerate(
         "composite/overlay/replace-stored-only",
         "The reference lets the base show through a sparse correction.",
         "overlay.sparse-replace",
-        rulings=_MERGE,
+        rulings=MERGE,
         ungraded=[1, 2, 6, 7],
     )
-    one = ((0,), _vector(t.FLOAT16, 1.0, 1.0))
-    yield values(overlay(t.FLOAT16, ADD, _vector(t.FLOAT16, 2048.0, 5.0), one, one)).tolerate(
+    one = ((0,), vector_of(t.FLOAT16, 1.0, 1.0))
+    yield values(overlay(t.FLOAT16, ADD, vector_of(t.FLOAT16, 2048.0, 5.0), one, one)).tolerate(
         "composite/overlay/add-rounds-each-step",
         "In float16 the reference makes 2048 of 2048 + 1 + 1.",
-        rulings=_MERGE,
+        rulings=MERGE,
         ungraded=[0],
     )
 
@@ -196,14 +180,16 @@ def _groups() -> Iterator[Case]:
     mixed = group(t.UINT8, (7,), *members, laid_out(t.FLOAT64, (), first=9))
     description = "Members differ from the head and each other in type, rank and layout."
     yield elements(mixed).accept("composite/group/mixed", description, rulings=_TYPE)
-    floats = group(t.UINT8, (7,), members[0], quant.attach(_vector(t.INT8, 3, -7), PerTensor(0.5)))
+    floats = group(
+        t.UINT8, (7,), members[0], quant.attach(vector_of(t.INT8, 3, -7), PerTensor(0.5))
+    )
     yield values(floats).accept(
         "composite/group/values",
         "The head's type is advisory: no member is converted to it.",
         rulings=_TYPE,
     )
     vectors = [laid_out(t.INT16, (n,), first=10 * n) for n in (1, 2, 3)]
-    halves = _cut(t.INT16, (2, 2), [((0, 1), (2, 1)), ((0, 0), (2, 1))])
+    halves = cut(t.INT16, (2, 2), [((0, 1), (2, 1)), ((0, 0), (2, 1))])
     nested = group(t.INT16, (1,), vectors[0], group(t.INT16, (1,), halves, vectors[1]), vectors[2])
     yield values(nested).accept(
         "composite/group/nested", "Nested members are listed in pre-order.", "composite.binding"
@@ -269,205 +255,5 @@ def _quantized_members() -> Iterator[Case]:
     yield values(overlay(t.FLOAT16, ADD, base, ((0, 0), outliers)), ulp=1).accept(
         "composite/quantized/outliers",
         "Sparse float16 outliers are added to an int4 base, as in SpQR.",
-        rulings=_TYPE + _MERGE,
+        rulings=_TYPE + MERGE,
     )
-
-
-def _depth() -> Iterator[Case]:
-    nests = [[laid_out(t.INT16, (3,))]]
-    for _ in range(10):
-        nests.append(partition(t.INT16, (3,), ((0,), nests[-1])))
-    clause = "composite.depth"
-    yield elements(nests[7]).accept("composite/depth/7", "Seven heads.", clause, rulings=_EDGES)
-    twin = elements(nests[8]).tolerate("composite/depth/8", "Eight heads.", clause, rulings=_EDGES)
-    yield twin
-    yield elements(nests[9]).refuse(
-        "composite/depth/9",
-        "Nine heads.",
-        clause,
-        twin,
-        "one more head",
-        rulings=_EDGES,
-        ungraded=(),
-    )
-    yield elements(nests[10]).reject(
-        "composite/depth/10", "Ten heads.", clause, twin, "two more heads", rulings=_EDGES
-    )
-
-
-def _broken_partitions() -> Iterator[Case]:
-    shape = (4, 5)
-    whole = _cut(t.INT32, shape, _PINWHEEL)
-    twin = values(whole).accept(
-        "composite/partition/rules-hold",
-        "Five boxes touch without a gap or an overlap.",
-        "partition.gap",
-        "partition.overlap",
-    )
-    yield twin
-    top = _PINWHEEL[3:]
-    for name, clause, tensors, edit in [
-        ("hole", "partition.gap", _cut(t.INT32, shape, _PINWHEEL[1:]), "the middle box is dropped"),
-        ("corner-gap", "partition.gap", _edit(whole, 3, shape=(1, 3)), "tensor 3: shape[1] = 3"),
-        (
-            "overlap",
-            "partition.overlap",
-            _cut(t.INT32, shape, [*_PINWHEEL[:2], ((3, 0), (1, 5)), *top]),
-            "tensor 3 grows by one element, into tensor 5",
-        ),
-        (
-            "box-twice",
-            "partition.overlap",
-            _cut(t.INT32, shape, [*_PINWHEEL, _PINWHEEL[0]]),
-            "the middle box is listed again",
-        ),
-        (
-            "parent-shape",
-            "composite.member-parent",
-            _edit(whole, 5, shard=Shard((4, 6), (1, 0))),
-            "tensor 5: parent_shape[1] = 6",
-        ),
-        (
-            "member-type",
-            "composite.member-type",
-            _edit(whole, 5, element_type=t.UINT32),
-            "tensor 5: type_tag = uint32",
-        ),
-        (
-            "member-section",
-            "composite.member-section",
-            _edit(whole, 5, member_role=CORRECTION),
-            "tensor 5 gains a member section",
-        ),
-        (
-            "member-short",
-            "view.buffer-extent",
-            _swap(whole, 5, resized(whole[5], 0, -1)),
-            "tensor 5 loses its last byte",
-        ),
-    ]:
-        description = "One fault among the members fails the whole partition."
-        yield values(tensors).reject(f"composite/partition/{name}", description, clause, twin, edit)
-
-    array = sample(t.INT32, (2, 1, 3))
-    sole = partition(t.INT32, array.shape, ((0, 0, 0), dense.build(array)))
-    twin = values(sole).accept("composite/partition/one-member", "One member fills the head.")
-    yield twin
-    nested = partition(t.INT32, array.shape, ((0, 0, 0), sole))
-    cache = paged.build(array, BlockPaged(2, 1, 1), [2], [[0]])
-    for name, clause, tensors, edit in [
-        ("no-shard", "member-shard", _edit(sole, 1, shard=None), "the shard section is dropped"),
-        (
-            "nested-no-shard",
-            "member-shard",
-            _edit(nested, 1, shard=None),
-            "the member is put under a head with no shard section",
-        ),
-        ("paged-member", "paged-member", [sole[0], cache], "the member becomes block-paged"),
-    ]:
-        yield values(tensors).reject(
-            f"composite/partition/{name}",
-            "The member is not a shard of the head.",
-            f"composite.{clause}",
-            twin,
-            edit,
-            rulings=_EDGES if name == "paged-member" else (),
-        )
-    yield values([sole[0], sparse.csf(array)]).refuse(
-        "composite/partition/csf-member",
-        "A CSF tensor cannot be a shard.",
-        "composite.csf-member",
-        twin,
-        "the member becomes CSF",
-        rulings=_EDGES,
-    )
-
-
-def _broken_overlays() -> Iterator[Case]:
-    whole = _patched(t.INT16, REPLACE)
-    twin = values(whole).accept(
-        "composite/overlay/rules-hold", "A base, then two corrections.", "overlay.base-first"
-    )
-    yield twin
-    for name, clause, tensors, edit in [
-        (
-            "no-base",
-            "overlay.base-first",
-            _edit(whole, 1, member_role=CORRECTION),
-            "tensor 1: member_role = 0",
-        ),
-        (
-            "base-small",
-            "overlay.base-span",
-            _edit(whole, 1, shape=(3, 5)),
-            "tensor 1: shape[0] = 3",
-        ),
-        (
-            "second-base",
-            "overlay.single-base",
-            _swap(whole, 3, whole[1]),
-            "tensor 3 repeats the base",
-        ),
-        (
-            "no-role",
-            "overlay.member-section",
-            _edit(whole, 3, member_role=None),
-            "tensor 3 loses its member section",
-        ),
-        (
-            "no-shard",
-            "composite.member-shard",
-            _edit(whole, 3, shard=None),
-            "tensor 3 loses its shard section",
-        ),
-        (
-            "parent-shape",
-            "composite.member-parent",
-            _edit(whole, 3, shard=Shard((5, 5), (1, 2))),
-            "tensor 3: parent_shape[0] = 5",
-        ),
-        (
-            "member-type",
-            "composite.member-type",
-            _edit(whole, 3, element_type=t.FLOAT16),
-            "tensor 3: type_tag = float16",
-        ),
-    ]:
-        description = "One fault among the members fails the whole overlay."
-        yield values(tensors).reject(f"composite/overlay/{name}", description, clause, twin, edit)
-    head = _edit(_cut(t.INT16, (2, 3), [((0, 0), (2, 3))]), 0, shard=Shard((4, 5), (1, 2)))
-    yield values([*whole[:3], *head]).refuse(
-        "composite/overlay/nested-head",
-        "A head may not carry the role that an overlay's member needs.",
-        "overlay.nested-head",
-        twin,
-        "tensor 3 becomes a partition",
-        rulings=_EDGES,
-    )
-
-    sums = overlay(t.INT8, ADD, _vector(t.INT8, 100, -100), ((0,), _vector(t.INT8, 27, -28)))
-    twin = values(sums).accept(
-        "composite/overlay/add-to-limits",
-        "The sums are 127 and -128.",
-        "overlay.add-overflow",
-        rulings=_MERGE,
-    )
-    yield twin
-    bools = overlay(t.BOOL, ADD, _vector(t.BOOL, 1, 0), ((0,), _vector(t.BOOL, 0, 1)))
-    for name, tensors, edit in [
-        ("overflows", _swap(sums, 2, poked(sums[2], 0, t.INT8, {0: 28})), "27 becomes 28"),
-        (
-            "underflows",
-            _swap(sums, 2, poked(sums[2], 0, t.INT8, {1: codec.encode(t.INT8, -29)})),
-            "-28 becomes -29",
-        ),
-        ("bool", bools, "every tensor becomes bool"),
-    ]:
-        yield values(tensors).refuse(
-            f"composite/overlay/add-{name}",
-            "The head's type has no such sum.",
-            "overlay.add-overflow",
-            twin,
-            edit,
-            rulings=_MERGE,
-        )

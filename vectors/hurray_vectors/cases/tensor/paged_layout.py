@@ -84,7 +84,7 @@ def _valid() -> Iterator[Case]:
         ("empty-sequence", _Batch(2, 3, (2, 0, 2), ([2], [], [0])), "A sequence has no pages."),
         ("page-size-1", _Batch(1, 4, (1, 3), ([3], [1, 3, 0])), "Each token has its own page."),
         ("page-repeated", _Batch(2, 2, (6,), ([1, 0, 1],)), "There are more tokens than slots."),
-        ("empty-batch", _Batch(4, 2, (), ()), "There are no sequences."),
+        ("empty-batch", _Batch(4, 0, (), ()), "There are no sequences."),
     ]:
         tensor = batch.tensor(t.FLOAT16)
         yield elements(tensor, batch.lengths).accept(

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 
 from ... import element_types as t
 from ...case import Case
-from ...element_types import ElementType
 from ...layouts import Strided
-from ...numeric import Array, codec, dense, quant
+from ...numeric import codec, dense, quant
 from ...numeric.question import values
 from ...schemes import Mxfp, Nf4, PerBlock, PerChannel, PerTensor
 from ...tensor import Tensor
 from .quantization import ARITHMETIC, codes_of, random_tensor
-from .samples import poked, quantized, resized, with_buffer
+from .samples import poked, quantized, resized, vector_of, with_buffer
 
 _PARTIAL = ("partial-block",)
 _ZERO = ("zero-scale",)
@@ -26,12 +25,8 @@ def cases() -> Iterator[Case]:
     yield from _shared_buffers()
 
 
-def _vector(element_type: ElementType, *numbers: float) -> Tensor:
-    return dense.build(Array.of(element_type, (len(numbers),), numbers))
-
-
 def _arithmetic() -> Iterator[Case]:
-    small = _vector(t.INT8, -128, -3, 0, 1, 5, 127, 2, -1)
+    small = vector_of(t.INT8, -128, -3, 0, 1, 5, 127, 2, -1)
     tiny = 2.0**-149
     for name, tensor in {
         "per-tensor": quant.attach(small, PerTensor(-0.3, 5)),
@@ -52,7 +47,7 @@ def _arithmetic() -> Iterator[Case]:
             small, PerBlock(0, 4, 1, None, t.BFLOAT16), [2.0**-133, 2.0**120]
         ),
         "mxfp/subnormal-products": quant.attach(
-            _vector(t.FLOAT8_E5M2, *(2.0**-e for e in range(1, 17))), Mxfp(0, 16), [2.0**-126]
+            vector_of(t.FLOAT8_E5M2, *(2.0**-e for e in range(1, 17))), Mxfp(0, 16), [2.0**-126]
         ),
     }.items():
         yield values(tensor).accept(
@@ -61,15 +56,15 @@ def _arithmetic() -> Iterator[Case]:
             rulings=ARITHMETIC,
             hint="Multiply in float32, and flush no subnormal to zero.",
         )
-    wide = _vector(t.INT32, 2**24 + 1, 2**31 - 1, -(2**31) + 7, 123456789, -987654321)
+    wide = vector_of(t.INT32, 2**24 + 1, 2**31 - 1, -(2**31) + 7, 123456789, -987654321)
     yield values(quant.attach(wide, PerTensor(0.0371, 7)), ulp=1).accept(
         "quant/per-tensor/differences-above-2-24",
         "Differences that float32 must round.",
         rulings=ARITHMETIC,
     )
     for name, tensor, zero_point in [
-        ("int32-difference-overflows", _vector(t.INT32, -1000, 2**31 - 1, 2**31 - 999), -1000),
-        ("uint32-above-int32", _vector(t.UINT32, 1000, 2**31, 2**32 - 1), 1),
+        ("int32-difference-overflows", vector_of(t.INT32, -1000, 2**31 - 1, 2**31 - 999), -1000),
+        ("uint32-above-int32", vector_of(t.UINT32, 1000, 2**31, 2**32 - 1), 1),
     ]:
         yield values(quant.attach(tensor, PerTensor(0.5, zero_point))).tolerate(
             f"quant/per-tensor/{name}",
@@ -77,7 +72,7 @@ def _arithmetic() -> Iterator[Case]:
             rulings=ARITHMETIC,
             ungraded=[1, 2],
         )
-    nibbles = _vector(t.UINT4, 0, 15, 7, 8)
+    nibbles = vector_of(t.UINT4, 0, 15, 7, 8)
     yield values(quant.attach(nibbles, PerBlock(0, 2, 1, 2), [0.5, 0.25], [-40, 1000])).accept(
         "quant/per-block/wide-zero-points",
         "Per-block zero points need not fit the storage type.",

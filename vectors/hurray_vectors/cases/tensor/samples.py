@@ -56,6 +56,10 @@ def laid_out(
     return dense.build(array, layout, lead=b"\x55" * lead, fill=junk(element_type))
 
 
+def vector_of(element_type: ElementType, *numbers: float) -> Tensor:
+    return dense.build(Array.of(element_type, (len(numbers),), numbers))
+
+
 def scattered(element_type: ElementType, shape: tuple[int, ...], stored: Iterable[Index]) -> Array:
     """A sample that is zero outside the indices `stored`, and nowhere else."""
     kept = set(stored)
