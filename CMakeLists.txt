@@ -15,3 +15,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(reference)
+
+if(HURRAY_BUILD_TOOLS)
+  add_subdirectory(conformance/coverage)
+endif()

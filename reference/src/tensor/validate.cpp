@@ -53,7 +53,7 @@ Status check_view(const Tensor& tensor) {
   if (const auto* head = std::get_if<Composite>(&tensor.descriptor.layout)) {
     HURRAY_TRY(check_mergeable(tensor, *head));
   }
-  return for_each_member(tensor, check_view);
+  return for_each_member(tensor, [](const Tensor& member) { return check_view(member); });
 }
 
 Status check_parameters(const StoredData& data, const Quantization& scheme) {
