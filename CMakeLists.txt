@@ -18,5 +18,6 @@ add_subdirectory(reference)
 add_subdirectory(conformance/adapters/include)
 
 if(HURRAY_BUILD_TOOLS)
+  add_subdirectory(inspect)
   add_subdirectory(conformance/coverage)
 endif()
