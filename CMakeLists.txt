@@ -15,6 +15,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(reference)
+add_subdirectory(capi)
 add_subdirectory(conformance/adapters/include)
 
 if(HURRAY_BUILD_TOOLS)

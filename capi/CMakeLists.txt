@@ -1,0 +1,33 @@
+# libhurray: the C ABI over the reference library. Both forms contain that library whole.
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(hurray_capi_objects OBJECT ${sources})
+target_include_directories(hurray_capi_objects PUBLIC include)
+target_link_libraries(hurray_capi_objects PUBLIC hurray::reference)
+
+set(objects $<TARGET_OBJECTS:hurray_capi_objects> $<TARGET_OBJECTS:hurray_reference>)
+add_library(hurray_shared SHARED ${objects})
+add_library(hurray_static STATIC ${objects})
+foreach(form shared static)
+  add_library(hurray::${form} ALIAS hurray_${form})
+  target_include_directories(hurray_${form}
+    INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  set_target_properties(hurray_${form} PROPERTIES OUTPUT_NAME hurray LINKER_LANGUAGE CXX)
+  add_dependencies(hurray_${form} hurray_capi_objects hurray_reference)
+endforeach()
+
+# The soname changes only if a line of abi/baseline.txt does.
+set_target_properties(hurray_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+if(APPLE)
+  target_link_options(hurray_shared PRIVATE "LINKER:-exported_symbol,_hurray_*")
+else()
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/abi/exports.map)
+  target_link_options(hurray_shared PRIVATE "LINKER:--version-script=${exports}")
+  set_target_properties(hurray_shared PROPERTIES LINK_DEPENDS ${exports})
+endif()
+
+# A C program is linked by the C compiler, which does not bring the C++ runtime by itself.
+set(runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(REMOVE_ITEM runtime ${CMAKE_C_IMPLICIT_LINK_LIBRARIES} gcc gcc_s c)
+list(REMOVE_DUPLICATES runtime)
+target_link_libraries(hurray_static INTERFACE ${runtime})
+set(HURRAY_CXX_RUNTIME ${runtime} PARENT_SCOPE)
