@@ -1,0 +1,29 @@
+// Labelling every byte of a stream or a file, with the parsers that the readers use.
+//
+// The listener hears fields in offset order, and each byte of the input in exactly one field:
+//
+//   magic, file_flags, ...             a file's header
+//   tensor[i].shape[0], ...            descriptor fields; i counts heads and members in write order
+//   tensor[i].data[j]                  a buffer, also an empty one; in a file, `text` has the name
+//   kv_count, kv[i].key, ...           the KV section
+//   index_entry_count, index[i].name   the index
+//   index_offset, ..., trailer_magic   the trailer
+//   _padding                           a gap between parts
+//   _unread                            what a fault made unreadable
+//
+// Data, `_padding` and `_unread` have `size` set and `bytes` empty, and are never touched.
+#pragma once
+
+#include "hurray/core/listener.hpp"
+#include "hurray/io/options.hpp"
+
+namespace hurray {
+
+/// Reports all that can be read, then gives the error that reading the whole stream gives, if any.
+Status annotate_stream(ByteSpan stream, Listener& listener, const ReadOptions& options = {});
+
+/// Reports all that can be read, also of a file that has lost its footer. Then gives the error that
+/// opening the file and reading every tensor and the KV section gives, if any.
+Status annotate_file(ByteSpan file, Listener& listener, const ReadOptions& options = {});
+
+}  // namespace hurray

@@ -1,0 +1,53 @@
+// What every reader of streams and files can be told (docs/streams-and-files.md).
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "hurray/descriptor/descriptor.hpp"
+
+namespace hurray {
+
+/// Each is checked before anything is allocated for it, and gives a LimitExceeded error.
+struct Limits {
+  /// The bytes in one descriptor.
+  std::uint64_t descriptor_size = std::uint64_t{16} << 20;
+  /// The tensors in a file, or in one composite of a stream.
+  std::uint64_t tensor_count = std::uint64_t{1} << 24;
+  /// The bytes in a file's index.
+  std::uint64_t index_size = std::uint64_t{1} << 30;
+  /// The bytes in a file's KV section.
+  std::uint64_t kv_size = std::uint64_t{1} << 30;
+  /// The bytes in the buffers of one tensor, its members included, that is read from a stream or by
+  /// a SequentialFileReader.
+  std::uint64_t stream_buffer_size = std::uint64_t{256} << 30;
+};
+
+/// How a FileReader gets at the bytes of a file on disk.
+enum class FileAccess : std::uint8_t {
+  /// Maps the file and gives read-only views. Reads instead where the file cannot be mapped.
+  Map,
+  /// As Map, with writable views. Writes show in this reader's other views, never in the file.
+  CopyOnWrite,
+  /// A few large reads into writable memory: for network disks, and files that others may truncate.
+  Read,
+};
+
+struct ReadOptions {
+  DescriptorOptions descriptor = {};
+  Limits limits = {};
+  FileAccess access = FileAccess::Map;
+
+  /// How many bytes may be asked of a ByteSource beyond those that are needed. With 0, no byte past
+  /// the tensor just returned has been taken, at the cost of three reads for a small tensor.
+  std::size_t read_ahead = std::size_t{64} << 10;
+
+  /// Whether a buffer in memory whose address lacks the declared alignment is copied to one that
+  /// has it. With false, every buffer is a view and reading touches no data.
+  bool copy_unaligned = true;
+};
+
+/// The most alignment that a reader provides, whatever a handle declares, and that a file may have.
+inline constexpr std::uint32_t kMaxAlignment = std::uint32_t{2} << 20;
+
+}  // namespace hurray
