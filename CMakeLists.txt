@@ -19,6 +19,7 @@ add_subdirectory(capi)
 add_subdirectory(conformance/adapters/include)
 
 if(HURRAY_BUILD_TOOLS)
+  add_subdirectory(conformance/adapters/reference)
   add_subdirectory(inspect)
   add_subdirectory(conformance/coverage)
 endif()

@@ -48,6 +48,15 @@ Quantization with_buffers(Quantization quantization, std::uint32_t scale_buffer,
   return quantization;
 }
 
+Quantization with_axis(Quantization quantization, std::uint32_t axis) {
+  std::visit(
+      [&](auto& q) {
+        if constexpr (requires { q.axis; }) q.axis = axis;
+      },
+      quantization);
+  return quantization;
+}
+
 Result<Quantization> read_quantization(WireReader& in) {
   const auto scheme = in.read<Scheme>("scheme_tag", show_tag<Scheme>);
   const auto version = in.read<std::uint8_t>("scheme_version", show_nothing);

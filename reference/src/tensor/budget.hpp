@@ -21,6 +21,8 @@ class Budget {
     return {};
   }
 
+  std::uint64_t left() const { return limit_ - spent_; }
+
  private:
   std::uint64_t limit_;
   std::uint64_t spent_ = 0;

@@ -10,11 +10,6 @@ namespace {
 
 using Found = Result<std::optional<ElementRef>>;
 
-ElementRef in_scratch(ElementScratch& scratch, std::uint32_t width, ElementBits bits) {
-  store_element(scratch.data(), 0, width, bits);
-  return {scratch.data(), 0};
-}
-
 // `a + b` in the head's type: floats round at each step, and integers must not overflow.
 Result<ElementBits> add_elements(ElementType type, ElementBits a, ElementBits b) {
   const Number x = decode_element(type, a);

@@ -53,6 +53,17 @@ class StoredData {
 /// Room for an element that is computed and not stored.
 using ElementScratch = std::array<std::uint8_t, 16>;
 
+inline ElementRef in_scratch(ElementScratch& scratch, std::uint32_t width, ElementBits bits) {
+  store_element(scratch.data(), 0, width, bits);
+  return {scratch.data(), 0};
+}
+
+/// The types that quantized values are decoded to (ruling member-type).
+inline bool holds_dequantized(ElementType type) {
+  using enum ElementType;
+  return type == Float16 || type == BFloat16 || type == Float32 || type == Float64;
+}
+
 class View::Source {
  public:
   explicit Source(StoredData data) : data_(std::move(data)) {}
@@ -80,7 +91,10 @@ using SourcePtr = std::shared_ptr<const View::Source>;
 /// The source of a tensor that has passed the View depth.
 Result<SourcePtr> open_source(const Tensor& tensor, const ViewOptions& options);
 
-/// The same, for a partition or an overlay.
+/// validate_for_view(), then open_source().
+Result<SourcePtr> open_validated_source(const Tensor& tensor, const ViewOptions& options);
+
+/// open_source(), for a partition or an overlay.
 Result<SourcePtr> open_composite_source(const Tensor& tensor, StoredData data,
                                         const ViewOptions& options);
 

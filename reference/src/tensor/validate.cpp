@@ -33,10 +33,8 @@ Status check_mergeable(const Tensor& tensor, const Composite& head) {
   HURRAY_REQUIRE(!is_private(head.rule), "composite.rule-private"_clause, Unsupported,
                  "composition_rule", "a rule whose meaning is known", name(head.rule));
   if (!head.is_spatial()) return {};
-  const bool takes_floats =
-      type == Float16 || type == BFloat16 || type == Float32 || type == Float64;
   for (const Tensor& member : tensor.members) {
-    HURRAY_REQUIRE(takes_floats || !member.descriptor.quantization,
+    HURRAY_REQUIRE(holds_dequantized(type) || !member.descriptor.quantization,
                    "composite.quantized-head-type"_clause, Unsupported, "type_tag",
                    "float16, bfloat16, float32 or float64 over a quantized member", name(type));
   }

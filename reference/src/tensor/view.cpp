@@ -53,11 +53,15 @@ Result<Number> value_at(const View::Source& source, const Index& index,
 
 }  // namespace
 
+Result<SourcePtr> open_validated_source(const Tensor& tensor, const ViewOptions& options) {
+  HURRAY_TRY(validate_for_view(tensor));
+  return open_source(tensor, options);
+}
+
 View::View(std::shared_ptr<const Source> source) : source_(std::move(source)) {}
 
 Result<View> View::open(const Tensor& tensor, const ViewOptions& options) {
-  HURRAY_TRY(validate_for_view(tensor));
-  HURRAY_ASSIGN(SourcePtr source, open_source(tensor, options));
+  HURRAY_ASSIGN(SourcePtr source, open_validated_source(tensor, options));
   return View(std::move(source));
 }
 

@@ -59,6 +59,9 @@ struct Descriptor {
     return quantization && quantization->scheme ? &*quantization->scheme : nullptr;
   }
 
+  /// Which elements share quantization parameters: all of them, if there is no scheme.
+  Grouping grouping() const { return scheme() ? hurray::grouping(*scheme()) : Grouping{}; }
+
   friend bool operator==(const Descriptor& a, const Descriptor& b);
 };
 

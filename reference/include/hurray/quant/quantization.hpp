@@ -30,6 +30,9 @@ Grouping grouping(const Quantization& quantization);
 Quantization with_buffers(Quantization quantization, std::uint32_t scale_buffer,
                           std::uint32_t zero_point_buffer);
 
+/// The same scheme along another axis.
+Quantization with_axis(Quantization quantization, std::uint32_t axis);
+
 /// Reads the header and the scheme's fields, and leaves any padding in `in`.
 Result<Quantization> read_quantization(WireReader& in);
 

@@ -28,6 +28,10 @@ enum class Depth : std::uint8_t {
 
 Status validate(const Tensor& tensor, Depth depth, const DescriptorOptions& options = {});
 
+/// Whether an error from validate() or a View says only that the tensor cannot be interpreted here,
+/// not that it is wrong: a private layout, a dynamic shape, device memory. It can still be copied.
+bool is_uninterpretable(const Error& error);
+
 /// Fails unless there is one buffer for each handle, of the size that it declares. Members are not
 /// looked at.
 Status check_buffers(const Tensor& tensor);

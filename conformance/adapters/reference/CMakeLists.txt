@@ -1,0 +1,11 @@
+# The operations, answered by the reference library. The runner reads writers' output with them too.
+add_library(hurray_reference_operations STATIC request.cpp decode.cpp encode.cpp tensors.cpp)
+target_include_directories(hurray_reference_operations PUBLIC include)
+target_link_libraries(hurray_reference_operations PUBLIC hurray::reference hurray::adapter)
+
+add_library(hurray_reference_adapter MODULE adapter.cpp)
+target_link_libraries(hurray_reference_adapter PRIVATE hurray_reference_operations)
+set_target_properties(hurray_reference_adapter PROPERTIES
+  PREFIX "" OUTPUT_NAME reference-adapter SUFFIX .so
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/hurray)
+install(TARGETS hurray_reference_adapter DESTINATION libexec/hurray)

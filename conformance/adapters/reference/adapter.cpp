@@ -1,0 +1,63 @@
+// The reference library as a testee. It is graded through the same ABI as anybody else's.
+#include <array>
+#include <exception>
+#include <string_view>
+
+#include "hurray/core/version.hpp"
+#include "request.hpp"
+
+namespace hurray::conformance {
+namespace {
+
+constexpr std::array<std::pair<std::string_view, Operation*>, 6> kOperations = {{
+    {"decode", answer_decode},
+    {"encode", answer_encode},
+    {"sizes", answer_sizes},
+    {"offsets", answer_offsets},
+    {"elements", answer_elements},
+    {"values", answer_values},
+}};
+
+std::string features() {
+  std::string list =
+      "writer sizes offsets elements values statistics extension_type quantization "
+      "quantization.nf4 quantization.mxfp layout.block_paged layout.composite layout.hilbert";
+  for (const ElementTypeInfo& type : kElementTypes) {
+    if (type.tier() == 2) list += cat(" type.", type.name);
+  }
+  return list;
+}
+
+HurrayAnswer reply(HurrayCall* call, const Result<NamedValues>& result) {
+  if (!result) {
+    call->put(call, "clause", std::string(result.error().clause().id).c_str());
+    call->message(call, result.error().to_string().c_str());
+    return HURRAY_REJECT;
+  }
+  for (const auto& [name, value] : *result) call->put(call, name.c_str(), value.c_str());
+  return HURRAY_ACCEPT;
+}
+
+HurrayAnswer answer(HurrayCall* call) {
+  try {
+    for (const auto& [name, operation] : kOperations) {
+      if (name == call->operation) return reply(call, operation(Request(call)));
+    }
+    return HURRAY_UNSUPPORTED;
+  } catch (const std::exception& exception) {
+    call->message(call, exception.what());
+    return HURRAY_CRASH;
+  }
+}
+
+}  // namespace
+}  // namespace hurray::conformance
+
+const HurrayAdapter* hurray_adapter() {
+  static const std::string version(hurray::kVersion);
+  static const std::string features = hurray::conformance::features();
+  static const HurrayAdapter adapter = {HURRAY_ADAPTER_ABI_VERSION, sizeof(HurrayAdapter),
+                                        "hurray-cpp reference",     version.c_str(),
+                                        features.c_str(),           hurray::conformance::answer};
+  return &adapter;
+}

@@ -1,0 +1,26 @@
+// What the reference library reads, as the named values of docs/operations.md.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "hurray/core/bytes.hpp"
+#include "hurray/core/result.hpp"
+#include "hurray/descriptor/descriptor.hpp"
+
+namespace hurray::conformance {
+
+/// Names and values, in wire order. Bytes are lower-case hex.
+using NamedValues = std::vector<std::pair<std::string, std::string>>;
+
+/// Appends a valid descriptor's fields, each name after `prefix`.
+Status append_fields(NamedValues& values, const Descriptor& descriptor, const std::string& prefix);
+
+/// The contents of a stream, read `chunks` bytes at a time in turn, or at once if there are none.
+Result<NamedValues> stream_contents(ByteSpan stream, const std::vector<std::uint64_t>& chunks = {});
+
+/// The contents and the KV of the file at `path`.
+Result<NamedValues> file_contents(const std::string& path);
+
+}  // namespace hurray::conformance

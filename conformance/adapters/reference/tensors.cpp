@@ -1,0 +1,95 @@
+#include <array>
+
+#include "hurray/descriptor/sizes.hpp"
+#include "hurray/tensor/view.hpp"
+#include "request.hpp"
+
+namespace hurray::conformance {
+namespace {
+
+void append_item(std::string& list, const std::string& item) {
+  if (!list.empty()) list += ' ';
+  list += item;
+}
+
+std::string to_text(const Number& number) {
+  if (const auto* real = std::get_if<double>(&number)) return conformance::to_text(*real);
+  if (const auto* complex = std::get_if<Complex>(&number)) {
+    return cat(conformance::to_text(complex->real), " ", conformance::to_text(complex->imag));
+  }
+  return to_string(number);
+}
+
+// Tensor 0 of the request, fully validated.
+Result<Tensor> asked_for(const Request& request) {
+  HURRAY_ASSIGN(std::vector<Tensor> tensors, request.tensors());
+  HURRAY_EXPECT(!tensors.empty(), InvalidArgument, "tensor_count", "at least 1", 0);
+  HURRAY_TRY(validate(tensors[0], Depth::Full));
+  return std::move(tensors[0]);
+}
+
+ViewOptions options_of(const Request& request) {
+  if (!request.has("sequence_lengths")) return {};
+  return {.sequence_lengths = request.list("sequence_lengths")};
+}
+
+// A group's members differ in width, so they are listed one by one.
+Status append_elements(std::string& list, const Tensor& tensor, const ViewOptions& options) {
+  const auto* head = std::get_if<Composite>(&tensor.descriptor.layout);
+  if (head != nullptr && !head->is_spatial()) {
+    for (const Tensor& member : tensor.members) HURRAY_TRY(append_elements(list, member, options));
+    return {};
+  }
+  HURRAY_ASSIGN(const std::vector<ElementBits> elements, read_elements(tensor, options));
+  HURRAY_ASSIGN(const std::uint32_t width, element_width(tensor.descriptor));
+  for (const ElementBits& element : elements) {
+    std::array<std::uint8_t, 16> bytes{};
+    store_element(bytes.data(), 0, width, element);
+    append_item(list, to_hex(ByteSpan(bytes).first((width + 7) / 8)));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<NamedValues> answer_sizes(const Request& request) {
+  HURRAY_ASSIGN(const Descriptor descriptor, decode_descriptor(request.bytes("bytes")));
+  HURRAY_ASSIGN(const BufferSizes sizes, required_sizes(descriptor));
+  NamedValues reply;
+  for (std::size_t i = 0; i < sizes.size(); ++i)
+    reply.emplace_back(indexed("size", i), cat(sizes[i]));
+  return reply;
+}
+
+Result<NamedValues> answer_offsets(const Request& request) {
+  HURRAY_ASSIGN(const Descriptor descriptor, decode_descriptor(request.bytes("bytes")));
+  const std::vector<std::uint64_t> indices = request.list("indices");
+  const auto count = request.get<std::size_t>("count");
+  const std::size_t rank = descriptor.rank();
+  HURRAY_EXPECT(indices.size() == count * rank, InvalidArgument, "the length of indices",
+                count * rank, indices.size());
+  std::string offsets;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Index index(std::span(indices).subspan(i * rank, rank));
+    HURRAY_ASSIGN(const std::int64_t offset, element_offset(descriptor, index));
+    append_item(offsets, cat(offset));
+  }
+  return NamedValues{{"offsets", offsets}};
+}
+
+Result<NamedValues> answer_elements(const Request& request) {
+  HURRAY_ASSIGN(const Tensor tensor, asked_for(request));
+  std::string list;
+  HURRAY_TRY(append_elements(list, tensor, options_of(request)));
+  return NamedValues{{"elements", list}};
+}
+
+Result<NamedValues> answer_values(const Request& request) {
+  HURRAY_ASSIGN(const Tensor tensor, asked_for(request));
+  HURRAY_ASSIGN(const std::vector<Number> values, read_values(tensor, options_of(request)));
+  std::string list;
+  for (const Number& value : values) append_item(list, to_text(value));
+  return NamedValues{{"values", list}};
+}
+
+}  // namespace hurray::conformance

@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <utility>
+
+#include "hurray/descriptor/sizes.hpp"
+#include "tensor/new_tensor.hpp"
+
+namespace hurray {
+namespace {
+
+// The shape with room for a whole last block (ruling partial-block).
+Shape with_whole_blocks(const Elements& elements) {
+  Shape shape = elements.like.shape;
+  const Grouping groups =
+      elements.quantization ? grouping(elements.quantization->scheme) : Grouping{};
+  if (groups.by == Grouping::By::Block && !is_empty(shape)) {
+    shape[groups.axis] = ceil_div(shape[groups.axis], groups.block_size) * groups.block_size;
+  }
+  return shape;
+}
+
+void fill_defaults(Layout& layout, const Shape& shape) {
+  if (layout == Layout(Strided{})) layout = Strided{RowMajor::strides(shape)};
+  if (layout == Layout(Morton{})) layout = Morton::covering(shape);
+  if (layout == Layout(Hilbert{})) layout = Hilbert::covering(shape);
+}
+
+// Negative strides reach back from the first element, so it cannot be at the buffer's start.
+Result<std::uint64_t> byte_offset_for(const Strided& layout, const Descriptor& like) {
+  HURRAY_TRY(layout.validate(like.shape));
+  if (is_empty(like.shape)) return 0U;
+  HURRAY_ASSIGN(const Extent extent, layout.extent(like.shape));
+  HURRAY_EXPECT(strides_nest(like.shape, layout.strides), InvalidLayout, "strides",
+                "ones that give each element a place of its own", "overlapping");
+  HURRAY_ASSIGN(const std::uint32_t width, element_width(like));
+  return packed_size(static_cast<std::uint64_t>(-extent.begin), width).size("byte_offset");
+}
+
+}  // namespace
+
+Result<Tensor> materialize_dense(const Elements& elements, Layout target, Budget& budget) {
+  const Shape& shape = elements.like.shape;
+  const bool row_major = target == Layout(RowMajor{}) || target == Layout(Strided{});
+  const Shape padded = row_major ? with_whole_blocks(elements) : shape;
+  if (RowMajor::strides(padded) != RowMajor::strides(shape)) {
+    target = Strided{RowMajor::strides(padded)};
+  }
+  fill_defaults(target, shape);
+
+  std::uint64_t byte_offset = 0;
+  if (const auto* strided = std::get_if<Strided>(&target)) {
+    HURRAY_ASSIGN(byte_offset, byte_offset_for(*strided, elements.like));
+  }
+  HURRAY_ASSIGN(Descriptor descriptor, describe(elements, target, byte_offset));
+  if (padded != shape) {
+    HURRAY_ASSIGN(const std::uint64_t count, element_count(padded));
+    HURRAY_ASSIGN(
+        descriptor.buffers[0].byte_size,
+        packed_size(count, find_info(descriptor.type)->bits).size("the size of the data"));
+  }
+  HURRAY_ASSIGN(Tensor tensor, allocate_within(std::move(descriptor), elements, budget));
+  HURRAY_TRY(std::visit(
+      [&]<typename L>(const L& layout) {
+        if constexpr (DenseLayout<L>) {
+          return scatter(elements, tensor,
+                         [&](const Index& index) { return layout.offset(shape, index); });
+        } else {
+          return Status{};
+        }
+      },
+      target));
+  return tensor;
+}
+
+}  // namespace hurray

@@ -1,0 +1,159 @@
+#include "hurray/tensor/quantize.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "hurray/descriptor/builder.hpp"
+#include "hurray/tensor/relayout.hpp"
+#include "tensor/materialize.hpp"
+
+namespace hurray {
+namespace {
+
+using ValueVisitor = FunctionRef<Status(const Index& index, const Number& value)>;
+
+// Visits the stored elements' values, and names the element in any error.
+Status for_each_value(const View::Source& source, ValueVisitor visit) {
+  return source.for_each([&](const Index& index, ElementRef element) {
+    const Result<Number> value = source.data().value(element, source.parameter_entry(index));
+    const Status status = value ? visit(index, *value) : value.error();
+    return status ? status : status.error().within(cat("element ", index));
+  });
+}
+
+Result<SourcePtr> open_real(const Tensor& tensor, const ViewOptions& options) {
+  const ElementTypeInfo* info = find_info(tensor.descriptor.type);
+  HURRAY_EXPECT(info != nullptr && info->category != TypeCategory::Complex, Unsupported,
+                "the element type", "a real one", name(tensor.descriptor.type));
+  return open_validated_source(tensor, options);
+}
+
+Result<float> as_float32(const Number& value) {
+  const double wide = to_double(value);
+  // The midpoint between the largest float32 and 2^128.
+  HURRAY_EXPECT(!std::isfinite(wide) || std::fabs(wide) < 0x1.FFFFFFp127, InvalidValue, "the value",
+                "one that float32 holds", wide);
+  return static_cast<float>(wide);
+}
+
+Descriptor retyped(const Descriptor& like, ElementType type) {
+  return {.type = type, .shape = like.shape, .shard = like.shard, .member_role = like.member_role};
+}
+
+// A composite is cut from a row-major tensor; every other layout is written directly.
+Result<Tensor> write_as(const Elements& elements, const Layout& layout, const View::Source& source,
+                        const ViewOptions& options, Budget& budget) {
+  if (!std::holds_alternative<Composite>(layout)) {
+    HURRAY_ASSIGN(const auto lengths, sequences_of(source, options));
+    return materialize(elements, layout, lengths, budget);
+  }
+  HURRAY_ASSIGN(const Tensor whole, materialize(elements, RowMajor{}, {}, budget));
+  return relayout(whole, layout, {.memory_limit = budget.left()});
+}
+
+Result<Quantization> scheme_for(const QuantizeSpec& spec) {
+  const std::optional<std::uint32_t> zero_points =
+      spec.symmetric ? std::nullopt : std::optional(2U);
+  switch (spec.scheme) {
+    case Scheme::PerTensorAffine: return PerTensorAffine{};
+    case Scheme::PerChannelAffine: return PerChannelAffine{spec.axis, 1, zero_points};
+    case Scheme::PerBlockAffine:
+      return PerBlockAffine{spec.axis, spec.block_size, 1, zero_points, spec.scale_type};
+    case Scheme::Nf4: return Nf4{spec.axis, spec.block_size, 1};
+    case Scheme::Mxfp: return Mxfp{spec.axis, spec.block_size, 1};
+  }
+  return Error(ErrorKind::InvalidQuantization, "quant.unknown-scheme"_clause, "the scheme",
+               "one of the five", hex(tag_byte(spec.scheme)));
+}
+
+// The scheme by logical index, with no parameters yet.
+Result<LogicalQuantization> plan(const QuantizeSpec& spec, const Shape& shape) {
+  HURRAY_ASSIGN(const Quantization scheme, scheme_for(spec));
+  HURRAY_TRY(validate_quantization(scheme, {spec.storage, shape, 1, 3}));
+  const auto* paged = std::get_if<BlockPaged>(&spec.layout);
+  const auto* blocks = std::get_if<PerBlockAffine>(&scheme);
+  if (paged == nullptr || blocks == nullptr) return LogicalQuantization{scheme};
+  // In a paged tensor, per-block means one scale for each token (ruling paged-scales).
+  HURRAY_TRY(DescriptorBuilder(spec.storage, shape)
+                 .layout(*paged)
+                 .quantization(with_buffers(scheme, 3, 4))
+                 .build());
+  return LogicalQuantization{
+      PerChannelAffine{0, 1, blocks->zero_point_buffer_index}, {}, spec.scale_type};
+}
+
+Status choose_parameters(LogicalQuantization& logical, const View::Source& source,
+                         const QuantizeSpec& spec, Budget& budget) {
+  const Shape& shape = source.data().descriptor().shape;
+  const Grouping groups = grouping(logical.scheme);
+  HURRAY_TRY(budget.spend(groups.count(shape) * (sizeof(ValueRange) + sizeof(Parameters))));
+  std::vector<ValueRange> ranges(static_cast<std::size_t>(*groups.count(shape).size("")));
+  HURRAY_TRY(for_each_value(source, [&](const Index& index, const Number& number) -> Status {
+    HURRAY_ASSIGN(const float value, as_float32(number));
+    ValueRange& range = ranges[static_cast<std::size_t>(groups.entry(shape, index))];
+    if (std::isfinite(value))
+      range = {std::min(range.lowest, value), std::max(range.highest, value)};
+    return {};
+  }));
+
+  const ElementType scale_type =
+      spec.scheme == Scheme::PerBlockAffine ? spec.scale_type : ElementType::Float32;
+  const auto choose = scheme_functions(logical.scheme).choose;
+  logical.parameters.reserve(ranges.size());
+  for (const ValueRange& range : ranges) {
+    HURRAY_ASSIGN(const Parameters chosen, choose(spec.storage, range, spec.symmetric, scale_type));
+    logical.parameters.push_back(chosen);
+  }
+  if (auto* whole = std::get_if<PerTensorAffine>(&logical.scheme)) {
+    *whole = {logical.parameters[0].scale, logical.parameters[0].zero_point};
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Tensor> quantize(const Tensor& tensor, const QuantizeSpec& spec,
+                        const ViewOptions& options) {
+  HURRAY_ASSIGN(const SourcePtr source, open_real(tensor, options));
+  const Shape& shape = tensor.descriptor.shape;
+  Budget budget(options.memory_limit);
+  HURRAY_ASSIGN(LogicalQuantization logical, plan(spec, shape));
+  HURRAY_TRY(choose_parameters(logical, *source, spec, budget));
+
+  const Grouping groups = grouping(logical.scheme);
+  const auto to_code = scheme_functions(logical.scheme).quantize;
+  // The table keeps its address when `logical` is moved.
+  const std::span<const Parameters> parameters = logical.parameters;
+  const auto for_each = [&](ElementVisitor visit) {
+    return for_each_value(*source, [&](const Index& index, const Number& number) -> Status {
+      HURRAY_ASSIGN(const float value, as_float32(number));
+      const auto entry = static_cast<std::size_t>(groups.entry(shape, index));
+      HURRAY_ASSIGN(const ElementBits code, to_code(spec.storage, value, parameters[entry]));
+      ElementScratch scratch{};
+      return visit(index, in_scratch(scratch, find_info(spec.storage)->bits, code));
+    });
+  };
+  const Elements codes{retyped(tensor.descriptor, spec.storage), std::move(logical),
+                       source->is_complete(), for_each};
+  return write_as(codes, spec.layout, *source, options, budget);
+}
+
+Result<Tensor> dequantize(const Tensor& tensor, ElementType type, const Layout& layout,
+                          const ViewOptions& options) {
+  HURRAY_EXPECT(holds_dequantized(type), InvalidArgument, "the result's type",
+                "float16, bfloat16, float32 or float64", name(type));
+  HURRAY_ASSIGN(const SourcePtr source, open_real(tensor, options));
+  Budget budget(options.memory_limit);
+  const auto for_each = [&](ElementVisitor visit) {
+    return for_each_value(*source, [&](const Index& index, const Number& value) -> Status {
+      HURRAY_ASSIGN(const ElementBits bits, encode_element(type, value));
+      ElementScratch scratch{};
+      return visit(index, in_scratch(scratch, find_info(type)->bits, bits));
+    });
+  };
+  const Elements values{retyped(tensor.descriptor, type), {}, source->is_complete(), for_each};
+  return write_as(values, layout, *source, options, budget);
+}
+
+}  // namespace hurray

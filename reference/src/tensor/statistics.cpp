@@ -1,0 +1,143 @@
+#include "hurray/tensor/statistics.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+
+namespace hurray {
+namespace {
+
+bool is_zero(const Number& value) {
+  const auto* complex = std::get_if<Complex>(&value);
+  return to_double(value) == 0 && (complex == nullptr || complex->imag == 0);
+}
+
+// Running moments by Welford's method, which a sum of squares would lose to cancellation.
+struct Moments {
+  double count = 0;
+  double mean = 0;
+  double squares = 0;
+  double lowest = std::numeric_limits<double>::infinity();
+  double highest = -std::numeric_limits<double>::infinity();
+
+  void add(double value, double times) {
+    const double distance = value - mean;
+    const double before = count;
+    count += times;
+    mean += distance * (times / count);
+    squares += distance * distance * (before * times / count);
+    lowest = std::min(lowest, value);
+    highest = std::max(highest, value);
+  }
+};
+
+std::optional<std::uint64_t> layout_nnz(const Layout& layout) {
+  return std::visit(
+      []<typename L>(const L& fields) -> std::optional<std::uint64_t> {
+        if constexpr (SparseLayout<L>) return fields.nnz;
+        return std::nullopt;
+      },
+      layout);
+}
+
+Status check_pattern(const View& view, const Statistics& declared) {
+  if (declared.nm_m == 0 || view.shape().empty()) return {};
+  std::map<std::uint64_t, std::uint32_t> non_zeros;  // For each group, by its first element.
+  return view.for_each_stored([&](const Index& index, ElementRef element) -> Status {
+    HURRAY_ASSIGN(const Number value, view.value_of(index, element));
+    if (is_zero(value)) return {};
+    Index first = index;
+    first.back() -= first.back() % declared.nm_m;
+    const std::uint32_t count = ++non_zeros[row_major_position(view.shape(), first)];
+    HURRAY_REQUIRE(count <= declared.nm_n, "statistics.unknown-omitted"_clause, InvalidStatistics,
+                   "stats.nm_n", cat("at least ", count, " for the group at ", first),
+                   declared.nm_n);
+    return {};
+  });
+}
+
+}  // namespace
+
+Result<Statistics> compute_statistics(const Tensor& tensor, const ViewOptions& options) {
+  HURRAY_ASSIGN(const View view, View::open(tensor, options));
+  HURRAY_ASSIGN(const std::uint64_t total, element_count(view.shape()));
+  Statistics stats{.computed_mask = Statistics::kNnzValid | Statistics::kNanInfValid};
+  Moments moments;
+  std::uint64_t stored = 0;
+  HURRAY_TRY(view.for_each_stored([&](const Index& index, ElementRef element) -> Status {
+    HURRAY_ASSIGN(const Number value, view.value_of(index, element));
+    const auto* complex = std::get_if<Complex>(&value);
+    for (const double part : {to_double(value), complex != nullptr ? complex->imag : 0.0}) {
+      stats.has_nan |= std::isnan(part);
+      stats.has_inf |= std::isinf(part);
+    }
+    stats.nnz += is_zero(value) ? 0 : 1;
+    moments.add(to_double(value), 1);
+    ++stored;
+    return {};
+  }));
+  if (stored < total) moments.add(0, static_cast<double>(total - stored));
+  stats.nnz = layout_nnz(tensor.descriptor.layout).value_or(stats.nnz);
+  if (total == 0) return stats;
+
+  stats.computed_mask |= Statistics::kSparsityValid;
+  stats.sparsity_ratio = static_cast<double>(total - stats.nnz) / static_cast<double>(total);
+  const ElementTypeInfo* info = find_info(tensor.descriptor.type);
+  if (stats.has_nan || info == nullptr || info->category == TypeCategory::Complex) return stats;
+  stats.computed_mask |= Statistics::kValueRangeValid;
+  stats.value_min = moments.lowest;
+  stats.value_max = moments.highest;
+  stats.value_abs_max = std::max(std::fabs(moments.lowest), std::fabs(moments.highest));
+  if (!std::isfinite(moments.mean) || !std::isfinite(moments.squares)) return stats;
+  stats.computed_mask |= Statistics::kValueStatsValid;
+  stats.value_mean = moments.mean;
+  stats.value_stddev = std::sqrt(moments.squares / moments.count);
+  return stats;
+}
+
+Status check_statistics(const Tensor& tensor, const ViewOptions& options) {
+  if (!tensor.descriptor.statistics) return {};
+  const Statistics& declared = *tensor.descriptor.statistics;
+  HURRAY_ASSIGN(const Statistics actual, compute_statistics(tensor, options));
+  constexpr Clause kTruthful = "statistics.unknown-omitted"_clause;
+
+  HURRAY_REQUIRE(!declared.has(Statistics::kNnzValid) || declared.nnz == actual.nnz,
+                 layout_nnz(tensor.descriptor.layout) ? "statistics.sparse-nnz"_clause : kTruthful,
+                 InvalidStatistics, "stats.nnz", actual.nnz, declared.nnz);
+  struct Figure {
+    const char* name;
+    std::uint32_t bit;
+    double Statistics::* value;
+    double scale;
+  };
+  const double largest = std::isfinite(actual.value_abs_max) ? actual.value_abs_max : 0;
+  for (const auto& [name, bit, value, scale] : {
+           Figure{"stats.sparsity_ratio", Statistics::kSparsityValid, &Statistics::sparsity_ratio,
+                  1},
+           Figure{"stats.value_min", Statistics::kValueRangeValid, &Statistics::value_min, largest},
+           Figure{"stats.value_max", Statistics::kValueRangeValid, &Statistics::value_max, largest},
+           Figure{"stats.value_abs_max", Statistics::kValueRangeValid, &Statistics::value_abs_max,
+                  largest},
+           Figure{"stats.value_mean", Statistics::kValueStatsValid, &Statistics::value_mean,
+                  largest},
+           Figure{"stats.value_stddev", Statistics::kValueStatsValid, &Statistics::value_stddev,
+                  largest},
+       }) {
+    // Where we compute nothing, the specification leaves the figure to the writer.
+    if (!declared.has(bit) || !actual.has(bit) || declared.*value == actual.*value) continue;
+    HURRAY_REQUIRE(std::fabs(declared.*value - actual.*value) <= 1e-6 * scale, kTruthful,
+                   InvalidStatistics, name, actual.*value, declared.*value);
+  }
+  if (declared.has(Statistics::kNanInfValid)) {
+    HURRAY_REQUIRE(declared.has_nan == actual.has_nan, kTruthful, InvalidStatistics,
+                   "stats.has_nan", actual.has_nan, declared.has_nan);
+    HURRAY_REQUIRE(declared.has_inf == actual.has_inf, kTruthful, InvalidStatistics,
+                   "stats.has_inf", actual.has_inf, declared.has_inf);
+  }
+  if (!declared.has(Statistics::kNmSparsityValid)) return {};
+  HURRAY_ASSIGN(const View view, View::open(tensor, options));
+  return check_pattern(view, declared);
+}
+
+}  // namespace hurray

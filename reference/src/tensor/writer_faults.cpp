@@ -1,0 +1,178 @@
+// The MUSTs that bind writers and that our readers let through (ruling writer-only-rules).
+#include "hurray/descriptor/sizes.hpp"
+#include "hurray/tensor/statistics.hpp"
+#include "hurray/tensor/tensor.hpp"
+
+namespace hurray {
+namespace {
+
+Status check_scalar(const Tensor& tensor) {
+  const Descriptor& descriptor = tensor.descriptor;
+  HURRAY_REQUIRE(descriptor.rank() > 0 || layout_tag(descriptor.layout) != LayoutTag::ColumnMajor,
+                 "shape.scalar-layout"_clause, InvalidLayout, "layout_tag",
+                 "row-major for a scalar", "column-major");
+  return {};
+}
+
+Status check_device(const Tensor& tensor) {
+  if (tensor.descriptor.buffers.empty()) return {};
+  const Device device = tensor.descriptor.buffers[0].device;
+  HURRAY_REQUIRE(device <= Device::OpenCl || is_private(device), "handle.device-reserved"_clause,
+                 InvalidDevice, "buffer[0].device_tag", "an assigned or private tag",
+                 hex(tag_byte(device)));
+  return {};
+}
+
+Status check_statistics_fields(const Tensor& tensor) {
+  if (!tensor.descriptor.statistics) return {};
+  const Statistics& stats = *tensor.descriptor.statistics;
+  HURRAY_REQUIRE(!stats.has(Statistics::kValueStatsValid) || !(stats.value_stddev < 0),
+                 "statistics.stddev"_clause, InvalidStatistics, "stats.value_stddev", "at least 0",
+                 stats.value_stddev);
+  HURRAY_REQUIRE(!stats.has(Statistics::kNmSparsityValid) || stats.nm_n <= stats.nm_m,
+                 "statistics.nm-order"_clause, InvalidStatistics, "stats.nm_n",
+                 cat("at most nm_m, ", stats.nm_m), stats.nm_n);
+  HURRAY_REQUIRE(!stats.has(Statistics::kSparsityValid) ||
+                     (stats.sparsity_ratio >= 0 && stats.sparsity_ratio <= 1),
+                 "statistics.sparsity-range"_clause, InvalidStatistics, "stats.sparsity_ratio",
+                 "from 0 to 1", stats.sparsity_ratio);
+  return {};
+}
+
+Status check_extension_fields(const Tensor& tensor) {
+  if (!tensor.descriptor.extension_type) return {};
+  const ExtensionType& type = *tensor.descriptor.extension_type;
+  const bool has_float_fields =
+      (type.sign_bits | type.exponent_bits | type.mantissa_bits | type.exponent_bias) != 0;
+  HURRAY_REQUIRE(type.is_float || !has_float_fields, "extension.integer-fields"_clause,
+                 InvalidExtensionType, "an integer type's sign, exponent, mantissa or bias field",
+                 0, "set");
+  HURRAY_REQUIRE(!type.is_float || !type.is_signed, "extension.float-unsigned"_clause,
+                 InvalidExtensionType, "ext_type.is_signed", "0 for a float", 1);
+  HURRAY_REQUIRE(type.sign_bits <= 1, "extension.sign-bits"_clause, InvalidExtensionType,
+                 "ext_type.sign_bits", "0 or 1", type.sign_bits);
+  return {};
+}
+
+// The clause that fixes buffer `i` at exactly its required size, if one does.
+Clause exact_size_clause(const Descriptor& descriptor, std::size_t i) {
+  const LayoutTag tag = layout_tag(descriptor.layout);
+  if (i < layout_buffer_count(descriptor.layout, descriptor.rank())) {
+    if (i == 0 && tag == LayoutTag::Hilbert) return "hilbert.size"_clause;
+    return i != 1 && tag == LayoutTag::BlockPaged ? "paged.size"_clause : Clause{};
+  }
+  switch (scheme_of(*descriptor.scheme())) {
+    case Scheme::PerChannelAffine: return "per-channel.parameter-size"_clause;
+    case Scheme::Nf4: return "nf4.parameter-size"_clause;
+    case Scheme::Mxfp: return "mxfp.parameter-size"_clause;
+    default: return "per-block.parameter-size"_clause;
+  }
+}
+
+Status check_sizes(const Tensor& tensor) {
+  const Descriptor& descriptor = tensor.descriptor;
+  HURRAY_ASSIGN(const BufferSizes sizes, required_sizes(descriptor));
+  std::size_t used = layout_buffer_count(descriptor.layout, descriptor.rank());
+  if (const auto arrays =
+          descriptor.scheme() ? parameter_arrays(*descriptor.scheme()) : std::nullopt) {
+    used +=
+        arrays->zero_point_buffer.value_or(arrays->scale_buffer) == arrays->scale_buffer ? 1 : 2;
+  }
+  HURRAY_REQUIRE(descriptor.buffers.size() == used, "buffers.surplus"_clause, BufferMismatch,
+                 "buffer_count", used, descriptor.buffers.size());
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    const std::uint64_t size = descriptor.buffers[i].byte_size;
+    // Readers take less than this only for Morton tensors and short 6-bit groups. The
+    // specification gives both forms of the latter (ruling float6-size).
+    HURRAY_REQUIRE(size >= sizes[i] || layout_tag(descriptor.layout) != LayoutTag::Morton,
+                   "morton.size"_clause, BufferTooSmall, indexed("buffer", i, "byte_size"),
+                   cat("at least ", sizes[i]), size);
+    const Clause exact = exact_size_clause(descriptor, i);
+    HURRAY_REQUIRE(size <= sizes[i] || exact.id.empty(), exact, BufferMismatch,
+                   indexed("buffer", i, "byte_size"), sizes[i], size);
+  }
+  return {};
+}
+
+// Only where the buffer ends with the tensor: a longer one may hold a neighbour's elements.
+Status check_padding_bits(const Tensor& tensor) {
+  const Descriptor& descriptor = tensor.descriptor;
+  const LayoutTag tag = layout_tag(descriptor.layout);
+  if (tag != LayoutTag::RowMajor && tag != LayoutTag::ColumnMajor) return {};
+  HURRAY_ASSIGN(const std::uint32_t width, element_width(descriptor));
+  HURRAY_ASSIGN(const std::uint64_t count, element_count(descriptor.shape));
+  const ByteSpan data =
+      tensor.buffers[0].bytes().subspan(static_cast<std::size_t>(descriptor.byte_offset));
+  if (width >= 8 || data.size() > *packed_size(count, width).size("")) return {};
+  for (std::uint64_t bit = count * width; bit < std::uint64_t{data.size()} * 8; ++bit) {
+    HURRAY_REQUIRE(load_element({data.data(), static_cast<std::int64_t>(bit)}, 1).low == 0,
+                   "packing.padding-bits"_clause, InvalidValue,
+                   cat("bit ", bit % 8, " of data byte ", bit / 8), "0, as padding", 1);
+  }
+  return {};
+}
+
+// Only where the layout cannot change what the last block needs (ruling partial-block).
+Status check_partial_block(const Tensor& tensor) {
+  const Descriptor& descriptor = tensor.descriptor;
+  const Grouping groups = descriptor.grouping();
+  if (groups.by != Grouping::By::Block || groups.axis != 0 ||
+      layout_tag(descriptor.layout) != LayoutTag::RowMajor) {
+    return {};
+  }
+  HURRAY_ASSIGN(const auto elements,
+                (groups.count(descriptor.shape) * groups.block_size).size("the blocks"));
+  HURRAY_ASSIGN(const auto size,
+                (touched_size(elements, find_info(descriptor.type)->bits) + descriptor.byte_offset)
+                    .size("the size of the blocks"));
+  HURRAY_REQUIRE(descriptor.buffers[0].byte_size >= size, "quant.partial-block-storage"_clause,
+                 BufferTooSmall, "buffer[0].byte_size",
+                 cat("at least ", size, ", for whole blocks"), descriptor.buffers[0].byte_size);
+  return {};
+}
+
+Status check_statistics_values(const Tensor& tensor) {
+  const Status status = check_statistics(tensor);
+  // Statistics of elements that we cannot read are not known to be wrong.
+  return !status && status.error().kind() == ErrorKind::InvalidStatistics ? status : Status{};
+}
+
+}  // namespace
+
+bool is_uninterpretable(const Error& error) {
+  return error.kind() == ErrorKind::Unsupported ||
+         error.clause() == "shape.dynamic-unresolved"_clause;
+}
+
+std::vector<Error> writer_faults(const Tensor& tensor) {
+  const DescriptorOptions permissive{.mode = Mode::Permissive};
+  const Status parsed = validate(tensor, Depth::Parse, permissive);
+  const Status strict = validate(tensor, Depth::Full);
+  // Private layouts and rules are allowed between peers that have agreed on them.
+  const bool by_agreement =
+      !strict && (strict.error().clause() == "layout.private-unknown"_clause ||
+                  strict.error().clause() == "composite.rule-private"_clause);
+  if (!parsed) return {parsed.error()};
+  if (!strict && !by_agreement && !is_uninterpretable(strict.error())) return {strict.error()};
+
+  std::vector<Error> faults;
+  const std::vector<const Tensor*> parts = flatten(tensor);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const auto note = [&](const Status& status) {
+      if (!status)
+        faults.push_back(i == 0 ? status.error() : status.error().within(cat("part ", i)));
+    };
+    for (const auto check :
+         {check_scalar, check_device, check_statistics_fields, check_extension_fields}) {
+      note(check(*parts[i]));
+    }
+    if (!strict) continue;
+    note(check_statistics_values(*parts[i]));
+    if (std::holds_alternative<Composite>(parts[i]->descriptor.layout)) continue;
+    for (const auto check : {check_sizes, check_padding_bits, check_partial_block})
+      note(check(*parts[i]));
+  }
+  return faults;
+}
+
+}  // namespace hurray
