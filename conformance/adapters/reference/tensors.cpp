@@ -70,7 +70,7 @@ Result<NamedValues> answer_offsets(const Request& request) {
                 count * rank, indices.size());
   std::string offsets;
   for (std::size_t i = 0; i < count; ++i) {
-    const Index index(std::span(indices).subspan(i * rank, rank));
+    const Index index(std::span<const std::uint64_t>(indices).subspan(i * rank, rank));
     HURRAY_ASSIGN(const std::int64_t offset, element_offset(descriptor, index));
     append_item(offsets, cat(offset));
   }
