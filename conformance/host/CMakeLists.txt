@@ -1,0 +1,17 @@
+# The host links none of the reference library and no third-party one. This directory also
+# configures alone, to cross-compile the host for the machine that a testee was built for.
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  cmake_minimum_required(VERSION 3.24)
+  project(hurray-host CXX)
+  add_subdirectory(../adapters/include adapter)
+endif()
+
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+add_executable(hurray-host ${sources})
+target_compile_features(hurray-host PRIVATE cxx_std_20)
+target_link_libraries(hurray-host PRIVATE hurray::adapter Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(hurray-host PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/hurray)
+install(TARGETS hurray-host RUNTIME DESTINATION libexec/hurray)

@@ -1,0 +1,163 @@
+// Carries operations over the adapter ABI.
+
+#include <hurray_adapter.h>
+
+#include <algorithm>
+#include <cstddef>
+
+#include "pages.hpp"
+#include "shared_library.hpp"
+#include "testee.hpp"
+
+namespace hurray::host {
+namespace {
+
+bool is_one_line(std::string_view text) {
+  return text.find_first_of("\r\n") == std::string_view::npos;
+}
+
+bool is_name(const char* name) {
+  return name != nullptr && *name != '\0' &&
+         std::ranges::all_of(std::string_view(name),
+                             [](char c) { return c > ' ' && c <= '~' && c != '='; });
+}
+
+/// One request as the adapter sees it. Nothing may be thrown through the adapter's frames, so a
+/// fault is remembered, and reported once it has returned.
+class Call : public HurrayCall {
+ public:
+  explicit Call(const Request& request)
+      : HurrayCall{HURRAY_ADAPTER_ABI_VERSION,
+                   sizeof(HurrayCall),
+                   request.operation.c_str(),
+                   on_get,
+                   on_get_bytes,
+                   on_put,
+                   on_put_bytes,
+                   on_message},
+        request_(request) {}
+
+  Reply finish(HurrayAnswer answer) {
+    if (!misuse_.empty()) throw Refusal{Status::kCrash, "the adapter " + misuse_};
+    switch (answer) {
+      case HURRAY_ACCEPT: reply_.status = Status::kAccept; break;
+      case HURRAY_REJECT: reply_.status = Status::kReject; break;
+      case HURRAY_UNSUPPORTED: reply_.status = Status::kUnsupported; break;
+      case HURRAY_CRASH: reply_.status = Status::kCrash; break;
+      default:
+        throw Refusal{Status::kCrash, "the adapter returned " + std::to_string(answer) +
+                                          ", which is not a HurrayAnswer"};
+    }
+    return std::move(reply_);
+  }
+
+ private:
+  static Call& self(HurrayCall* call) { return *static_cast<Call*>(call); }
+
+  static const char* on_get(HurrayCall* call, const char* name) noexcept {
+    const std::string* text = name == nullptr ? nullptr : self(call).request_.find(name);
+    return text == nullptr ? nullptr : text->c_str();
+  }
+
+  static const std::uint8_t* on_get_bytes(HurrayCall* call, const char* name,
+                                          std::size_t* size) noexcept {
+    if (size == nullptr) {
+      self(call).misuse_ = "passed a null size to get_bytes";
+      return nullptr;
+    }
+    *size = 0;
+    const char* text = on_get(call, name);
+    const auto bytes = text == nullptr ? std::nullopt : from_hex(text);
+    if (!bytes) return nullptr;
+    const GuardedBytes& guarded = self(call).inputs_.try_emplace(name, *bytes).first->second;
+    *size = guarded.size();
+    return guarded.data();
+  }
+
+  static void on_put(HurrayCall* call, const char* name, const char* text) noexcept {
+    if (!is_name(name)) {
+      self(call).misuse_ = "put a name that is not printable ASCII without spaces and '='";
+    } else if (text == nullptr || !is_one_line(text)) {
+      self(call).misuse_ = std::string("put a value for ") + name + " that is null or not one line";
+    } else {
+      self(call).reply_.put(name, text);
+    }
+  }
+
+  static void on_put_bytes(HurrayCall* call, const char* name, const void* data,
+                           std::size_t size) noexcept {
+    if (data == nullptr && size != 0) {
+      on_put(call, name, nullptr);
+    } else {
+      on_put(call, name, to_hex({static_cast<const std::uint8_t*>(data), size}).c_str());
+    }
+  }
+
+  static void on_message(HurrayCall* call, const char* text) noexcept {
+    self(call).reply_.message = text == nullptr ? "" : text;
+  }
+
+  const Request& request_;
+  std::map<std::string, GuardedBytes> inputs_;
+  Reply reply_;
+  std::string misuse_;
+};
+
+const HurrayAdapter& open_adapter(const SharedLibrary& library) {
+  const auto refusal = [&](const std::string& why) {
+    return Refusal{Status::kUnsupported, library.path() + why};
+  };
+  const auto entry = library.find<const HurrayAdapter*()>("hurray_adapter");
+  if (entry == nullptr) {
+    const bool is_standard = library.find<void()>("hurray_c_abi_version") != nullptr;
+    throw refusal(is_standard ? " exports the standard C ABI, not hurray_adapter: use --library"
+                              : " does not export hurray_adapter (is it extern \"C\"?)");
+  }
+  const HurrayAdapter* adapter = entry();
+  if (adapter == nullptr) throw refusal(": hurray_adapter returned null");
+  if (adapter->abi_version != HURRAY_ADAPTER_ABI_VERSION) {
+    throw refusal(" has adapter ABI version " + std::to_string(adapter->abi_version) +
+                  ", and this suite speaks version " + std::to_string(HURRAY_ADAPTER_ABI_VERSION));
+  }
+  // Not sizeof: adapters built before a member was added must keep loading.
+  constexpr std::size_t kFirstSize = offsetof(HurrayAdapter, answer) + sizeof(adapter->answer);
+  if (adapter->struct_size < kFirstSize) {
+    throw refusal(" gives a struct_size of " + std::to_string(adapter->struct_size) +
+                  ", below the " + std::to_string(kFirstSize) + " bytes of a HurrayAdapter");
+  }
+  if (adapter->answer == nullptr) throw refusal(" has no answer function");
+  return *adapter;
+}
+
+std::string as_line(const char* text) {
+  std::string line = text == nullptr ? "" : text;
+  std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  return line;
+}
+
+class Adapter final : public Testee {
+ public:
+  explicit Adapter(const std::string& path) : adapter_(open_adapter(SharedLibrary(path))) {}
+
+  Values hello() const override {
+    return {{"name", as_line(adapter_.name)},
+            {"version", as_line(adapter_.version)},
+            {"features", as_line(adapter_.features)}};
+  }
+
+  Reply answer(const Request& request) override {
+    Call call(request);
+    return call.finish(adapter_.answer(&call));
+  }
+
+ private:
+  const HurrayAdapter& adapter_;
+};
+
+}  // namespace
+
+std::unique_ptr<Testee> load_adapter(const std::string& path) {
+  return std::make_unique<Adapter>(path);
+}
+
+}  // namespace hurray::host

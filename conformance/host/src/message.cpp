@@ -1,0 +1,40 @@
+#include "message.hpp"
+
+#include <charconv>
+
+namespace hurray::host {
+
+const std::string* Request::find(std::string_view name) const {
+  const auto found = values.find(name);
+  return found == values.end() ? nullptr : &found->second;
+}
+
+void Reply::put(std::string_view name, std::string_view text) {
+  const auto [entry, is_new] = values.try_emplace(std::string(name));
+  if (!is_new && !entry->second.empty()) entry->second += ' ';
+  entry->second += text;
+}
+
+std::string to_hex(std::span<const std::uint8_t> bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text;
+  text.reserve(2 * bytes.size());
+  for (const std::uint8_t byte : bytes) {
+    text += kDigits[byte / 16];
+    text += kDigits[byte % 16];
+  }
+  return text;
+}
+
+std::optional<std::vector<std::uint8_t>> from_hex(std::string_view text) {
+  if (text.size() % 2 != 0) return std::nullopt;
+  std::vector<std::uint8_t> bytes(text.size() / 2);
+  const char* pair = text.data();
+  for (std::uint8_t& byte : bytes) {
+    if (std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) return std::nullopt;
+    pair += 2;
+  }
+  return bytes;
+}
+
+}  // namespace hurray::host

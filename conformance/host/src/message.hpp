@@ -1,0 +1,48 @@
+// Requests and replies, as docs/operations.md defines them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hurray::host {
+
+using Values = std::map<std::string, std::string, std::less<>>;
+
+struct Request {
+  std::string operation;
+  Values values;
+
+  /// The text of a value, or null if the request has none of that name.
+  const std::string* find(std::string_view name) const;
+};
+
+enum class Status : std::uint8_t { kAccept, kReject, kUnsupported, kCrash };
+
+struct Reply {
+  Status status = Status::kAccept;
+  std::string message;
+  Values values;
+
+  /// Sets a value, or adds an item to the list of that name.
+  void put(std::string_view name, std::string_view text);
+  void put_integer(std::string_view name, auto value) { put(name, std::to_string(value)); }
+};
+
+/// Thrown to end a request early with a reply that has no values.
+struct Refusal {
+  Status status;
+  std::string message;
+};
+
+std::string to_hex(std::span<const std::uint8_t> bytes);
+
+/// Nothing if `text` is not an even number of hex digits.
+std::optional<std::vector<std::uint8_t>> from_hex(std::string_view text);
+
+}  // namespace hurray::host

@@ -1,0 +1,35 @@
+// The testee's end of the pipe protocol.
+#pragma once
+
+#include <cstdio>
+#include <optional>
+#include <string>
+
+#include "message.hpp"
+
+namespace hurray::host {
+
+/// Takes over the process's standard input and output for the protocol. Afterwards, code that
+/// prints to standard output reaches standard error, and code that reads finds no input.
+class Pipes {
+ public:
+  Pipes();
+  ~Pipes();
+  Pipes(const Pipes&) = delete;
+  Pipes& operator=(const Pipes&) = delete;
+
+  /// The next request, or nothing when the input has ended. Throws on a malformed one.
+  std::optional<Request> read();
+
+  void write(const Reply& reply);
+
+ private:
+  std::optional<std::string> read_line();
+
+  std::FILE* in_;
+  std::FILE* out_;
+  char* line_ = nullptr;  // getline's buffer
+  std::size_t line_capacity_ = 0;
+};
+
+}  // namespace hurray::host
