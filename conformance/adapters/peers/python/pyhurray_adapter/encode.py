@@ -1,4 +1,4 @@
-"""The `encode` operation. Only a whole tensor can be built, so its buffers are filled with zeros."""
+"""The `encode` operation. Only a whole tensor can be built, so it gets buffers of zeros."""
 
 from typing import Any
 
