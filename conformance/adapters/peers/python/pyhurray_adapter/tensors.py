@@ -29,7 +29,10 @@ def _export(request: Request) -> Any:
     validate(tensor.descriptor)
     if tensor.dtype.name in ("bool", "bfloat16"):
         raise UnsupportedError("bool and bfloat16 do not reach NumPy through DLPack")
-    return tensor.__array__()
+    try:
+        return tensor.__array__()
+    except ValueError as error:  # NumPy's refusal of the shape, which the call passes on.
+        raise hurray.BufferError(str(error)) from error
 
 
 def _flat(array: Any) -> Any:

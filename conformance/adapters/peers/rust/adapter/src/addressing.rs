@@ -80,10 +80,16 @@ fn element_count(d: &TensorDescriptor) -> Result<u64> {
 
 fn locate(call: &Call, d: &TensorDescriptor, data: &[&[u8]]) -> Result<Offsets> {
     let dims = d.shape.dims();
-    let whole = |buffer: usize| Ok(integers(data.get(buffer).ok_or(LEFT_TO_CALLER)?, 8));
+    let whole = |buffer: usize| {
+        data.get(buffer)
+            .map(|b| integers(b, 8))
+            .ok_or(LEFT_TO_CALLER)
+    };
     let first = |buffer: usize, count: u64| {
-        let all: Result<Vec<u64>> = whole(buffer);
-        Ok::<_, Refusal>(all?.get(..count as usize).ok_or(LEFT_TO_CALLER)?.to_vec())
+        let all = whole(buffer)?;
+        all.get(..count as usize)
+            .map(<[u64]>::to_vec)
+            .ok_or(LEFT_TO_CALLER)
     };
     match &d.layout {
         L::Coo(l) => {
@@ -99,11 +105,19 @@ fn locate(call: &Call, d: &TensorDescriptor, data: &[&[u8]]) -> Result<Offsets> 
             each_index(d, |at| csc::element_offset(at, &indices, &pointers))
         }
         L::Csf(l) => {
-            let levels = (1..=2 * dims.len())
-                .map(whole)
-                .collect::<Result<Vec<_>>>()?;
-            let (pos, crd): (Vec<_>, Vec<_>) =
-                levels.chunks(2).map(|l| (&l[0][..], &l[1][..])).unzip();
+            // The crate wants each array at its exact length, which csf.md takes from the one before.
+            let (mut pos, mut crd, mut nodes) = (Vec::new(), Vec::new(), 1u64);
+            for level in 0..dims.len() {
+                let (mut pointers, mut coordinates) =
+                    (whole(2 * level + 1)?, whole(2 * level + 2)?);
+                pointers.truncate(nodes.saturating_add(1) as usize);
+                nodes = pointers.last().copied().unwrap_or(0);
+                coordinates.truncate(nodes as usize);
+                pos.push(pointers);
+                crd.push(coordinates);
+            }
+            let pos: Vec<&[u64]> = pos.iter().map(Vec::as_slice).collect();
+            let crd: Vec<&[u64]> = crd.iter().map(Vec::as_slice).collect();
             csf::validate_index_buffers(l.nnz, &l.mode_order, dims, &pos, &crd)?;
             each_index(d, |at| csf::element_offset(at, &l.mode_order, &pos, &crd))
         }

@@ -3,7 +3,8 @@
 use hurray_core::layout::validate_layout_tag_strict;
 use hurray_core::{
     byte_address_from_element_offset, validate_axis, validate_buffer_placement,
-    validate_colocation, CompositeValidator, QuantizationDescriptor, TensorDescriptor,
+    validate_colocation, CompositeValidator, ElementType, LayoutDescriptor, QuantizationDescriptor,
+    TensorDescriptor,
 };
 
 use crate::call::{Refusal, Result};
@@ -18,15 +19,19 @@ pub fn check(d: &TensorDescriptor) -> Result {
     validate_layout_tag_strict(d.layout.tag())?;
     d.layout.validate_against_shape(&d.shape)?;
     if d.layout.is_virtual() {
-        CompositeValidator::new(d)?;
+        let validator = CompositeValidator::new(d)?;
+        // A head without members is the whole composite.
+        if matches!(&d.layout, LayoutDescriptor::Composite(head) if head.member_count == 0) {
+            validator.finish()?;
+        }
         return Ok(());
     }
     validate_colocation(&d.buffers)?;
-    // The crate checks byte_offset when it is asked for an element's address. An offset at the
-    // very end is left alone, since a descriptor may have that while no element may.
+    // The crate checks byte_offset when it is asked for an address. An offset at the very end is
+    // left alone, since a descriptor may have that while no byte may.
     let size = d.buffers[0].byte_size();
     if d.byte_offset != size {
-        byte_address_from_element_offset(0, d.byte_offset, d.element_type, size)?;
+        byte_address_from_element_offset(0, d.byte_offset, ElementType::Uint8, size)?;
     }
     match &d.quantization {
         Some(payload) => quantization(d, &QuantizationDescriptor::decode(payload)?.0),
