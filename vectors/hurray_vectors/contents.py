@@ -39,6 +39,10 @@ def file_contents(
     values = _tensors(tensors, order, source)
     values |= {f"tensor[{p}].name": _bytes(tensors[i].name, source) for p, i in enumerate(order)}
     values |= kv_values(sorted(kv, key=lambda entry: entry.key), source)
+    for i in range(len(kv)):
+        # A reader that returns an empty list has nowhere to keep its type.
+        if values.get(f"kv[{i}].count") == "0":
+            del values[f"kv[{i}].element_tag"]
     # A buffer in a file is better aligned than it declares, and a reader may say so.
     return {name: value for name, value in values.items() if not name.endswith(".alignment")}
 

@@ -132,7 +132,8 @@ def _named_values(wire: Wire, omitted: set[str]) -> dict[str, Value]:
 
 def decoded_fields(wire: Wire) -> dict[str, Value]:
     """The reply to `decode`. Statistics that the mask does not mark valid are not graded."""
-    unknown = set()
+    # A reader must skip what a newer minor version adds, but need not remember how long it was.
+    unknown = {"descriptor_length"} if wire.integer("version_minor") else set()
     if "stats.computed_mask" in wire:
         for bit, names in enumerate(STATISTICS_BY_BIT):
             if not wire.integer("stats.computed_mask") >> bit & 1:

@@ -180,6 +180,13 @@ def _bounds(g: Group) -> None:
         variant = ONE.edits(_buffer_of(size))
         g.reject(f"buffer-{name}", description, variant, "file.buffer-bounds", BOUNDS)
     sparse = g.accept("three-buffers", "A CSR tensor alone.", File(named(sparse=CSR)), _PLACEMENT)
+    g.refused(
+        "three-buffers-alignment-0",
+        "A reader that rounds up to find the second buffer must not divide by an alignment of 0.",
+        sparse.edit("data_buffer_alignment", 0),
+        "file.alignment-power-of-two",
+        BOUNDS,
+    )
     longer: dict[str, Scalar] = {
         "tensor[0].buffer[2].byte_size": 4096,
         "index[0].data_length": 3 * 4096,
