@@ -1,4 +1,6 @@
 // The three depths of validation, for a tensor and its members.
+#include <cstdlib>
+
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/tensor/composite.hpp"
 #include "hurray/tensor/tensor.hpp"
@@ -79,31 +81,54 @@ Status check_parameters(const StoredData& data, const Quantization& scheme) {
   return {};
 }
 
-// Reserved codes and overflowing sums show only when an element is read.
-bool reading_can_fail(const Descriptor& descriptor) {
-  const auto* head = std::get_if<Composite>(&descriptor.layout);
-  if (head == nullptr) return descriptor.type == ElementType::Float8E8M0;
-  if (head->combine_op != CombineOp::Add) return false;
-  const TypeCategory category = find_info(descriptor.type)->category;
-  return category == TypeCategory::Signed || category == TypeCategory::Unsigned;
+// The offsets that a strided tensor reaches, from the start of its extent. Each dimension takes one
+// pass over the extent, however many indices share an offset.
+std::vector<bool> reached_offsets(const Shape& shape, const Strides& strides,
+                                  const Extent& extent) {
+  std::vector<bool> reached(static_cast<std::size_t>(extent.end - extent.begin));
+  reached[0] = true;
+  for (std::size_t k = 0; k < shape.size(); ++k) {
+    const auto step = static_cast<std::size_t>(shape[k] > 1 ? std::abs(strides[k]) : 0);
+    for (std::size_t first = 0; first < step; ++first) {
+      std::uint64_t left = 0;
+      for (std::size_t at = first; at < reached.size(); at += step) {
+        if (reached[at]) left = shape[k];
+        reached[at] = left > 0;
+        if (left > 0) --left;
+      }
+    }
+  }
+  return reached;
 }
 
 Status read_every_element(const Tensor& tensor, Mode mode) {
-  const Descriptor& descriptor = tensor.descriptor;
-  // Which of a paged tensor's slots are live is not on the wire.
-  if (std::holds_alternative<BlockPaged>(descriptor.layout)) return {};
-  Tensor distinct = tensor;
-  if (const auto* strided = std::get_if<Strided>(&descriptor.layout)) {
-    // A broadcast dimension repeats what is stored.
-    for (std::size_t k = 0; k < descriptor.rank(); ++k) {
-      if (strided->strides[k] == 0 && descriptor.shape[k] > 0) distinct.descriptor.shape[k] = 1;
+  HURRAY_ASSIGN(const SourcePtr source, open_source(tensor, {.mode = mode}));
+  const Shape& shape = tensor.descriptor.shape;
+  const auto* strided = std::get_if<Strided>(&tensor.descriptor.layout);
+  if (strided != nullptr && !is_empty(shape) && !strides_nest(shape, strided->strides)) {
+    HURRAY_ASSIGN(const Extent extent, strided->extent(shape));
+    std::int64_t offset = extent.begin;
+    for (const bool reached : reached_offsets(shape, strided->strides, extent)) {
+      if (reached) HURRAY_TRY(source->data().value(source->data().at(offset), 0));
+      ++offset;
     }
+    return {};
   }
-  HURRAY_ASSIGN(const SourcePtr source, open_source(distinct, {.mode = mode}));
   return source->for_each([&](const Index& index, ElementRef element) -> Status {
     const Result<Number> value = source->data().value(element, 0);
     return value ? Status{} : value.error().within(cat("element ", index));
   });
+}
+
+// Reserved codes and overflowing sums show only when an element is read. Which of a paged tensor's
+// slots hold elements is not on the wire.
+bool reading_can_fail(const Descriptor& descriptor) {
+  if (std::holds_alternative<BlockPaged>(descriptor.layout)) return false;
+  const auto* head = std::get_if<Composite>(&descriptor.layout);
+  if (head == nullptr) return descriptor.type == ElementType::Float8E8M0;
+  if (head->combine_op != CombineOp::Add || !head->is_spatial()) return false;
+  const TypeCategory category = find_info(descriptor.type)->category;
+  return category == TypeCategory::Signed || category == TypeCategory::Unsigned;
 }
 
 Status check_full(const Tensor& tensor, Mode mode) {

@@ -1,0 +1,76 @@
+#include "hurray/core/checked.hpp"
+#include "hurray/core/packing.hpp"
+#include "hurray/core/shape.hpp"
+#include "support/support.hpp"
+
+namespace hurray {
+namespace {
+
+Bytes packed(std::uint32_t width, std::initializer_list<std::uint64_t> elements) {
+  Bytes bytes(*packed_size(elements.size(), width).size(""));
+  std::int64_t offset = 0;
+  for (const std::uint64_t element : elements)
+    store_element(bytes.data(), offset++, width, {element});
+  return bytes;
+}
+
+TEST(Packing, GivesTheSpecificationsExamples) {
+  EXPECT_EQ(packed(1, {1, 0, 1, 1, 0}), (Bytes{0x0D}));
+  EXPECT_EQ(packed(2, {3, 1, 2}), (Bytes{0x27}));
+  EXPECT_EQ(packed(4, {5, 12, 3}), (Bytes{0xC5, 0x03}));
+  EXPECT_EQ(packed(6, {1, 2, 4, 8}), (Bytes{0x81, 0x40, 0x20}));
+}
+
+TEST(Packing, WideElementsAreLittleEndianOnAnyHost) {
+  EXPECT_EQ(packed(24, {0x010203, 0xA0B0C0}), (Bytes{3, 2, 1, 0xC0, 0xB0, 0xA0}));
+  EXPECT_EQ(load_le<std::uint32_t>(Bytes{1, 2, 3, 4}.data()), 0x04030201U);
+}
+
+TEST(Packing, StoringLeavesNeighboursAlone) {
+  Bytes bytes(3, 0xFF);
+  store_element(bytes.data(), 1, 6, {0});
+  EXPECT_EQ(bytes, (Bytes{0x3F, 0xF0, 0xFF}));
+}
+
+TEST(Packing, NegativeOffsetsRoundDown) {
+  const Bytes bytes = {0xA5, 0x3C};
+  EXPECT_EQ(load_element({bytes.data() + 1, -1}, 4).low, 0xAU);
+  EXPECT_EQ(load_element({bytes.data() + 1, -2}, 4).low, 0x5U);
+}
+
+TEST(Packing, SixBitWritersGiveWholeGroups) {
+  EXPECT_EQ(*packed_size(5, 6).size(""), 6U);
+  EXPECT_EQ(*touched_size(5, 6).size(""), 4U);
+}
+
+TEST(Checked, RemembersAnOverflowAnywhereInAFormula) {
+  EXPECT_EQ(*(Checked(INT64_MAX - 1) + 1).get("x"), INT64_MAX);
+  EXPECT_EQ(test::cited((Checked(INT64_MAX) + 1 - 5).get("x")), "shape.size-overflow");
+  EXPECT_EQ(test::cited((Checked(1) * (std::uint64_t{1} << 63)).get("x")), "shape.size-overflow");
+  EXPECT_EQ(*element_count({std::uint64_t{1} << 40, std::uint64_t{1} << 40, 0}), 0U);
+}
+
+TEST(SmallVector, KeepsItsElementsAcrossTheInlineLimit) {
+  SmallVector<int, 2> values = {1, 2};
+  values.push_back(3);
+  const SmallVector<int, 2> copy = values;
+  values[0] = 9;
+  values.resize(2);
+  EXPECT_EQ(values, (SmallVector<int, 2>{9, 2}));
+  EXPECT_EQ(copy, (SmallVector<int, 2>{1, 2, 3}));
+}
+
+TEST(Text, PrintableEscapesWhatCouldMoveATerminal) {
+  EXPECT_EQ(printable("a\x1B[2J\n\\"), "a\\x1B[2J\\x0A\\\\");
+  EXPECT_EQ(printable("权重\xC2\x9B\xFF"), "权重\\u009B\\xFF");
+}
+
+TEST(Text, Utf8IsCheckedStrictly) {
+  EXPECT_TRUE(is_utf8("Ж\xF4\x8F\xBF\xBF"));
+  for (const char* bad : {"\xC0\x80", "\xED\xA0\x80", "\xF4\x90\x80\x80", "\xE2\x82", "\x80"}) {
+    EXPECT_FALSE(is_utf8(bad)) << printable(bad);
+  }
+}
+
+}  // namespace
+}  // namespace hurray
