@@ -1,13 +1,22 @@
 """A generator of Hurray conformance vectors, written from the specification alone.
 
-`describe` makes a descriptor, `Descriptor.wire` lists its named fields, `edit` changes one,
-`Case` grades the result, and `pack.write(pack.render(parts), directory)` stores it.
+    pack = Pack("acme")
+    valid = pack.add("weight", from_array(array, "tiled"), "decode")
+    pack.edit("bad-magic", valid, "magic", b"BAAD", clause="header.magic")
+    pack.write("vectors")
+
+The names in `__all__` are the public interface, which docs/golden-vectors.md describes. Nothing in
+this package imports or runs the C++ library.
 """
 
-from . import element_types, kv, layouts, pack, schemes, sections
+from . import element_types, kv, layouts, numeric, pack, schemes, sections
+from .arrays import from_array
+from .authoring import Pack
 from .case import Case
+from .cases._containers.group import Stream
 from .container import File
 from .descriptor import DYNAMIC, Descriptor, decoded_fields, fields_to_encode
+from .fresh import random_pack
 from .sizing import describe
 from .tensor import Tensor, tensor_list
 from .values import Hex, Numbers, Stored
@@ -21,7 +30,9 @@ __all__ = [
     "File",
     "Hex",
     "Numbers",
+    "Pack",
     "Stored",
+    "Stream",
     "Tensor",
     "Wire",
     "decoded_fields",
@@ -29,9 +40,12 @@ __all__ = [
     "edit",
     "element_types",
     "fields_to_encode",
+    "from_array",
     "kv",
     "layouts",
+    "numeric",
     "pack",
+    "random_pack",
     "schemes",
     "sections",
     "tensor_list",

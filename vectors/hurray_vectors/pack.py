@@ -1,6 +1,7 @@
 """Turns cases into a pack: the manifest, its parts and the files that they refer to."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -13,6 +14,8 @@ SUITE_VERSION = "0.1.0"
 SPECIFICATION = {"version": "0.1.0-draft", "commit": "2a2db9615b8e287f715b05885ae5ded56718e0cb"}
 
 Parts = Mapping[str, Sequence[Case]]
+
+_FILE_VALUE = re.compile(r'"file":\s*"([^"]+\.hrr[ys])"')
 
 
 def render(parts: Parts) -> dict[str, bytes]:
@@ -36,18 +39,30 @@ def render(parts: Parts) -> dict[str, bytes]:
 
 
 def write(files: Mapping[str, bytes], directory: Path) -> None:
-    """Makes `directory` hold the pack, and deletes what an earlier pack left there."""
-    if directory.exists() and any(directory.iterdir()) and not _is_pack(directory):
-        raise ValueError(f"{directory} is neither empty nor a pack of vectors")
-    for path in _stale(files, directory):
+    """Makes `directory` hold the pack, in place of an earlier version of it.
+
+    Only files that the earlier manifest leads to are replaced or deleted. If any other file is in
+    the way, ValueError is raised and nothing is written.
+    """
+    earlier = _earlier_version(files, directory)
+    for path, content in files.items():
+        target = directory / path
+        taken = target.exists() and path not in earlier and not _holds(target, content)
+        blockers = [target] if taken or target.is_symlink() else []
+        folders = (directory / parent for parent in Path(path).parents[:-1])
+        blockers += [folder for folder in folders if folder.is_symlink() or folder.is_file()]
+        if blockers:
+            raise ValueError(f"{blockers[0]} is in the way, and is no part of this pack")
+    for path in sorted(earlier - files.keys()):
         (directory / path).unlink()
         for parent in Path(path).parents[:-1]:
             if not any((directory / parent).iterdir()):
                 (directory / parent).rmdir()
-    for path, content in files.items():
-        if not _holds(directory / path, content):
+    # The JSON goes first, so that a run cut short leaves no file that the next run cannot claim.
+    for path in sorted(files, key=lambda path: not path.endswith(".json")):
+        if not _holds(directory / path, files[path]):
             (directory / path).parent.mkdir(parents=True, exist_ok=True)
-            (directory / path).write_bytes(content)
+            (directory / path).write_bytes(files[path])
 
 
 def differences(files: Mapping[str, bytes], directory: Path) -> list[str]:
@@ -63,10 +78,26 @@ def _holds(path: Path, content: bytes) -> bool:
     return path.is_file() and path.read_bytes() == content
 
 
-def _is_pack(directory: Path) -> bool:
-    # manifest.json alone is too common a name to justify deleting anything.
-    schema = directory / "manifest.schema.json"
-    return schema.is_file() and json.dumps(SCHEMA["title"]).encode() in schema.read_bytes()
+def _earlier_version(files: Mapping[str, bytes], directory: Path) -> set[str]:
+    """The files of the pack in `directory`, if it has a part of the same name as one of ours."""
+    try:
+        manifest = json.loads((directory / "manifest.json").read_bytes())
+        parts = set(manifest["parts"])
+        if "suite_version" not in manifest or not parts & files.keys():
+            return set()
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()
+
+    def ours(paths: Iterable[str]) -> set[str]:
+        root = directory.resolve()
+        inside = (p for p in paths if not Path(p).is_absolute() and (root / p).is_file())
+        return {p for p in inside if root / p == (root / p).resolve()}
+
+    named = {"manifest.json", "manifest.schema.json", *parts}
+    for part in ours(parts):
+        # Not parsed: a part may hold the marks of a merge conflict, or be cut short.
+        named.update(_FILE_VALUE.findall((directory / part).read_text("utf-8", "replace")))
+    return ours(named)
 
 
 def _stale(files: Mapping[str, bytes], directory: Path) -> list[str]:
@@ -75,13 +106,18 @@ def _stale(files: Mapping[str, bytes], directory: Path) -> list[str]:
     return sorted(paths - files.keys())
 
 
+def request_of(case: Case) -> object:
+    """Equal for two cases exactly when a testee cannot tell them apart."""
+    return case.operation, frozenset((name, _as_sent(value)) for name, value in case.input.items())
+
+
 def _check_together(cases: Iterable[Case]) -> None:
     by_id: dict[str, Case] = {}
     by_request: dict[object, str] = {}
     for case in cases:
         if by_id.setdefault(case.id, case) is not case:
             raise ValueError(f"two cases have the id {case.id}")
-        request = case.operation, frozenset((k, _as_sent(v)) for k, v in case.input.items())
+        request = request_of(case)
         if request in by_request:
             raise ValueError(f"{by_request[request]} and {case.id} make the same request")
         by_request[request] = case.id

@@ -85,7 +85,7 @@ def test_writing_deletes_what_an_earlier_pack_left(tmp_path):
 def test_a_directory_that_is_no_pack_is_left_alone(tmp_path):
     (tmp_path / "model.hrry").write_bytes(b"precious")
     (tmp_path / "manifest.json").write_text("{}")
-    with pytest.raises(ValueError, match="neither empty nor a pack"):
+    with pytest.raises(ValueError, match="is in the way"):
         pack.write(render(VALID), tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["manifest.json", "model.hrry"]
 

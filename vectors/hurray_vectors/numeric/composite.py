@@ -68,6 +68,9 @@ class Tree:
         count = layout.member_count if isinstance(layout, Composite) else 0
         return Tree(tensor, tuple([Tree._take(tensors) for _ in range(count)]))
 
+    def flat(self) -> list[Tensor]:
+        return [self.tensor, *(tensor for member in self.members for tensor in member.flat())]
+
     @property
     def descriptor(self) -> Descriptor:
         return self.tensor.descriptor

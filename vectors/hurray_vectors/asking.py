@@ -1,0 +1,168 @@
+"""Makes the case that asks one operation about a valid subject, and grades it by the rulings."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+from math import prod
+
+from . import doubts, layouts
+from .case import Case
+from .cases._containers import group as containers
+from .cases._containers.group import Stream
+from .cases.descriptor import group as descriptors
+from .container import File
+from .descriptor import DYNAMIC, Descriptor
+from .numeric import paged, question, rules
+from .numeric.array import indices
+from .numeric.read import Lengths
+from .tensor import Tensor, stream_wire
+from .validity import require_valid
+from .wire import Wire
+
+Subject = Descriptor | Tensor | Sequence[Tensor] | Stream | File
+
+_MOST_OFFSETS = 4096
+
+
+def default_operation(subject: Subject) -> str:
+    if isinstance(subject, Descriptor):
+        return "decode"
+    if isinstance(subject, Stream | File):
+        return "read_file" if isinstance(subject, File) else "read_stream"
+    return "values"
+
+
+def ask(subject: Subject, operation: str, lengths: Lengths = None) -> tuple[Case, Wire]:
+    """The case, with a stand-in for its id and description, and the fields of its input."""
+    if operation in ("decode", "encode", "sizes", "offsets"):
+        d = subject.descriptor if isinstance(subject, Tensor) else subject
+        if not isinstance(d, Descriptor):
+            raise ValueError(f"{operation} is asked about one descriptor or tensor")
+        require_valid(d)
+        return _about_descriptor(d, operation), d.wire()
+    if isinstance(subject, Descriptor):
+        raise ValueError(f"{operation} needs data, which a descriptor does not have")
+    tensors = _tensors(subject)
+    for tensor in tensors:
+        require_valid(tensor.descriptor)
+    if operation in ("elements", "values"):
+        return _about_data(tensors, operation, lengths), stream_wire(tensors)
+    container: Stream | File
+    if operation in ("read_stream", "write_stream"):
+        container = subject if isinstance(subject, Stream) else Stream(tensors)
+    elif operation in ("read_file", "write_file"):
+        named = (replace(t, name=t.name or b"%d" % i) for i, t in enumerate(tensors))
+        container = replace(subject if isinstance(subject, File) else File(), tensors=tuple(named))
+    else:
+        raise ValueError(f"{operation} is not an operation")
+    return _about_container(container, operation), container.wire()
+
+
+def _tensors(subject: Tensor | Sequence[Tensor] | Stream | File) -> tuple[Tensor, ...]:
+    if isinstance(subject, Stream | File):
+        return subject.tensors
+    tensors = (subject,) if isinstance(subject, Tensor) else tuple(subject)
+    if not all(isinstance(each, Tensor) for each in tensors):
+        raise ValueError("a subject is made of tensors; from_array makes one from an array")
+    return tensors
+
+
+def _graded(case: Case, rulings: Iterable[str]) -> Case:
+    """Under any of `rulings`, only the reference is held to the answer."""
+    found = tuple(dict.fromkeys(rulings))
+    if not found:
+        return case
+    return replace(
+        case,
+        grade="either",
+        rulings=found,
+        reference="accept",
+        reference_expect=case.expect,
+        expect=None,
+        alternatives=(),
+    )
+
+
+def _encoding_clauses(d: Descriptor) -> str:
+    parts = ["paged" if isinstance(d.layout, layouts.BlockPaged) else d.layout.name]
+    parts += [d.quantization.name] if d.quantization else []
+    sections = {"shard": d.shard, "statistics": d.statistics, "extension": d.extension_type}
+    parts += [name for name, section in sections.items() if section]
+    return " ".join(f"{part.replace('_', '-')}.encoding" for part in parts)
+
+
+def _about_descriptor(d: Descriptor, operation: str) -> Case:
+    rulings = list(doubts.about_descriptor(d))
+    if operation in ("decode", "encode"):
+        if operation == "encode" and (d.version_minor or d.quantization_padding):
+            raise ValueError("encode writes version 1.0, with no padding")
+        group = descriptors.Group("any")
+        group.accept("any", "", d, _encoding_clauses(d), encode=operation == "encode")
+        return _graded(group.cases[-1], rulings)
+    if DYNAMIC in d.shape or isinstance(d.layout, layouts.Composite):
+        raise ValueError(f"{operation} needs a tensor with static extents and a buffer")
+    if operation == "offsets":
+        asked = question.offsets(d, islice(indices(d.shape), _MOST_OFFSETS))
+        return _graded(asked.accept("any", ""), rulings)
+    if d.element_type.bits == 6:
+        rulings.append("float6-size")
+    if doubts.padded_shape(d) != d.shape:
+        return _graded(question.sizes(d).accept("any", "", ungraded=[0]), rulings)
+    return _graded(question.sizes(d).accept("any", ""), rulings)
+
+
+def _about_data(tensors: Sequence[Tensor], operation: str, lengths: Lengths) -> Case:
+    if len(list(doubts.trees(tensors))) != 1:
+        raise ValueError(f"{operation} is asked about one tensor, or one composite")
+    first, uncertain = tensors[0], set[int]()
+    if isinstance(first.descriptor.layout, layouts.BlockPaged):
+        lengths = paged.deduced_lengths(first) if lengths is None else lengths
+        if lengths is None:
+            raise ValueError("the tensor does not give its token counts: pass sequence_lengths")
+        width = prod(first.descriptor.shape[1:])
+        tokens = paged.uncertain_tokens(first, lengths)
+        uncertain = {token * width + i for token in tokens for i in range(width)}
+    asked = (question.values if operation == "values" else question.elements)(tensors, lengths)
+    _require_whole(asked.broken or set())
+    rulings = [*doubts.about_tensors(tensors)]
+    if operation == "values" or len(tensors) > 1:
+        rulings += doubts.about_values(tensors, lengths)
+    return _graded(asked.accept("any", "", ungraded=uncertain), rulings)
+
+
+def _require_whole(broken: set[str]) -> None:
+    if broken:
+        raise ValueError(f"the tensor is not valid: it breaks {', '.join(sorted(broken))}")
+
+
+def _about_container(container: Stream | File, operation: str) -> Case:
+    tensors = container.tensors
+    for tree in doubts.trees(tensors):
+        # Token counts are the caller's, so a container is whole without them.
+        _require_whole(rules.broken(tree.flat()) - {"paged.token-counts"})
+    rulings, clauses = [*doubts.about_tensors(tensors)], "stream.framing"
+    if isinstance(container, File):
+        rulings += _about_file(container)
+        clauses = "file.structure index.encoding" + " kv.encoding" * bool(container.kv)
+    writing = operation.startswith("write")
+    if writing and (rulings or any(each.descriptor.version_minor for each in tensors)):
+        raise ValueError(f"a writer need not take this: see {', '.join(rulings) or 'versions'}")
+    group = containers.Group("any/any")
+    group.accept("any", "", container, clauses, write=writing)
+    return _graded(group.cases[-1], rulings)
+
+
+def _about_file(file: File) -> list[str]:
+    """Raises for a file that is not valid, and returns the rulings on one that is unusual."""
+    for what, names in (
+        ("name", [each.name for each in file.tensors]),
+        ("key", [entry.key for entry in file.kv or ()]),
+    ):
+        for name in names:
+            if not name or names.count(name) > 1 or name.decode(errors="replace").encode() != name:
+                raise ValueError(f"the {what} {name!r} is empty, repeated or not UTF-8")
+    if file.alignment not in (2**k for k in range(12, 22)):
+        raise ValueError("a file's alignment is a power of two from 4096 to 2 MiB")
+    odd = file.gaps or file.index is not None or file.kv_trailing or file.index_trailing
+    rulings = ["file-bounds"] if odd or file.count_hint not in (None, 2**64 - 1) else []
+    return rulings + ["kv-and-names"] * any(b"\0" in each.name for each in file.tensors)
