@@ -1,0 +1,272 @@
+// The readers give the verdict. This file finds the parts, even where a reader would have stopped,
+// and hands each to its parser in offset order.
+#include "hurray/io/annotate.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "hurray/io/file_reader.hpp"
+#include "hurray/io/stream.hpp"
+#include "io/common.hpp"
+#include "io/records.hpp"
+
+namespace hurray {
+namespace {
+
+constexpr const char* kPadding = "_padding";
+constexpr const char* kUnread = "_unread";
+
+struct Part {
+  enum class Kind : std::uint8_t { Header, Descriptor, Data, Kv, Index, Trailer, Unread };
+
+  Kind kind;
+  std::uint64_t offset;
+  std::uint64_t size;  // As declared: it may run past the input, or into the next part.
+  std::size_t tensor = 0;
+  std::size_t buffer = 0;
+  std::string_view name = {};
+};
+
+// Finds the parts of an input.
+class Survey {
+ public:
+  Survey(ByteSpan input, const ReadOptions& options) : input_(input), options_(options) {}
+
+  void find_stream() {
+    std::optional<std::uint64_t> offset = 0;
+    while (offset && *offset < input_.size()) offset = add_tensor(*offset, 1, {});
+    if (!offset) add_unread();
+  }
+
+  void find_file() {
+    add({Part::Kind::Header, 0, kFileHeaderSize});
+    if (!io::parse_header({input_}, header_)) return add_unread();
+    const std::uint32_t alignment = std::max(header_.data_buffer_alignment, 1U);
+    std::vector<IndexEntry> entries;
+    if (find_footer(entries)) {
+      std::ranges::stable_sort(entries, {}, &IndexEntry::descriptor_offset);
+      for (const IndexEntry& entry : entries) add_tensor(entry.descriptor_offset, alignment, entry);
+      return;
+    }
+    // With no index to go by, the tensors are followed as the sequential reader follows them.
+    std::optional<std::uint64_t> offset =
+        std::max<std::uint64_t>(header_.first_descriptor_offset, kFileHeaderSize);
+    while (offset && *offset < input_.size()) {
+      const std::uint64_t start = skip_padding(*offset);
+      if (!io::starts_descriptor(io::clip(input_, start, 4))) break;
+      offset = add_tensor(start, alignment, {});
+    }
+    add_unread();
+  }
+
+  const FileHeader& header() const { return header_; }
+
+  std::vector<Part> parts() && {
+    std::ranges::stable_sort(parts_, {}, &Part::offset);
+    return std::move(parts_);
+  }
+
+ private:
+  void add(const Part& part) {
+    if (part.offset > input_.size()) return;
+    parts_.push_back(part);
+    if (part.kind <= Part::Kind::Data) {
+      tensors_end_ = part.offset + io::clip(input_, part.offset, part.size).size();
+    }
+  }
+
+  // Whatever follows the last tensor that was found, up to the next part.
+  void add_unread() { parts_.push_back({Part::Kind::Unread, tensors_end_, UINT64_MAX}); }
+
+  // Gives whether the index could be read.
+  bool find_footer(std::vector<IndexEntry>& entries) {
+    if (input_.size() < kFileHeaderSize + kFileTrailerSize || !io::has_trailer_magic(input_)) {
+      return false;
+    }
+    const std::uint64_t end = input_.size() - kFileTrailerSize;
+    FileTrailer trailer;
+    static_cast<void>(io::parse_trailer({input_.last(kFileTrailerSize), end}, trailer));
+    add({Part::Kind::Trailer, end, kFileTrailerSize});
+    if (trailer.kv_offset >= kFileHeaderSize) {
+      add({Part::Kind::Kv, trailer.kv_offset,
+           std::min<std::uint64_t>(trailer.kv_length, options_.limits.kv_size)});
+    }
+    if (trailer.index_offset < kFileHeaderSize) return false;
+    const std::uint64_t length = std::min(trailer.index_length, options_.limits.index_size);
+    add({Part::Kind::Index, trailer.index_offset, length});
+    const ByteSpan index = io::clip(input_, trailer.index_offset, length);
+    return io::parse_index({index}, header_.version_minor, options_.limits, entries).ok();
+  }
+
+  // At most a page of zeros, so that a huge hole is not scanned.
+  std::uint64_t skip_padding(std::uint64_t offset) const {
+    offset = io::round_up(offset, io::kSectionAlignment);
+    const ByteSpan ahead = io::clip(input_, offset, kMaxAlignment);
+    const auto zeros = static_cast<std::uint64_t>(
+        std::ranges::find_if(ahead, [](std::uint8_t byte) { return byte != 0; }) - ahead.begin());
+    return offset + zeros - zeros % io::kSectionAlignment;
+  }
+
+  // Gives where the tensor ends, if that can be told.
+  std::optional<std::uint64_t> add_tensor(std::uint64_t offset, std::uint32_t alignment,
+                                          const std::optional<IndexEntry>& entry) {
+    const std::size_t tensor = tensors_++;
+    const ByteSpan bytes = io::clip(input_, offset, options_.limits.descriptor_size);
+    const Result<std::uint32_t> length = peek_descriptor_length(bytes);
+    const std::uint64_t size = length ? *length : kDescriptorPrefixSize;
+    add({Part::Kind::Descriptor, offset, std::min(size, options_.limits.descriptor_size), tensor});
+    const Result<Descriptor> descriptor = decode_descriptor(bytes, options_.descriptor);
+    if (!descriptor || std::holds_alternative<UnknownLayout>(descriptor->layout)) {
+      if (entry && entry->data_length > 0) {
+        add({Part::Kind::Unread, entry->data_offset, entry->data_length});
+      }
+      return std::nullopt;
+    }
+    std::uint64_t end = offset + size;
+    for (std::size_t j = 0; j < descriptor->buffers.size(); ++j) {
+      const std::uint64_t start =
+          entry && j == 0 ? entry->data_offset : io::round_up(end, alignment);
+      const std::uint64_t declared = descriptor->buffers[j].byte_size;
+      add({Part::Kind::Data, start, declared, tensor, j, entry ? entry->name : ""});
+      if (!io::fits(start, declared, input_.size())) return std::nullopt;
+      end = start + declared;
+    }
+    return end;
+  }
+
+  ByteSpan input_;
+  const ReadOptions& options_;
+  FileHeader header_;
+  std::vector<Part> parts_;
+  std::size_t tensors_ = 0;
+  std::uint64_t tensors_end_ = 0;
+};
+
+// Passes the parts' fields on, so that each byte is in exactly one however the parts overlap.
+class Outline final : public Listener {
+ public:
+  Outline(ByteSpan input, Listener& listener, const ReadOptions& options)
+      : input_(input), listener_(listener), options_(options) {}
+
+  void report(Survey survey) {
+    const std::uint8_t version_minor = survey.header().version_minor;
+    const std::vector<Part> parts = std::move(survey).parts();
+    const std::vector<std::uint64_t> ends = clipped_ends(parts);
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      const Part& part = parts[i];
+      if (part.offset < cursor_) continue;
+      fill_to(part.offset, kPadding);
+      prefix_.clear();
+      if (part.kind == Part::Kind::Descriptor || part.kind == Part::Kind::Data) {
+        prefix_ = cat(indexed("tensor", part.tensor), ".");
+      }
+      parse(part, io::clip(input_, part.offset, ends[i] - part.offset), version_minor);
+      fill_to(ends[i], kUnread);
+    }
+    fill_to(input_.size(), kPadding);
+  }
+
+  void on_field(const Field& field) override {
+    if (field.offset < cursor_) return;
+    fill_to(field.offset, kUnread);
+    Field named = field;
+    named.name.insert(0, prefix_);
+    listener_.on_field(named);
+    cursor_ += field.size;
+  }
+
+ private:
+  // Data gives way to any later part, and structure only to later structure.
+  std::vector<std::uint64_t> clipped_ends(const std::vector<Part>& parts) const {
+    std::vector<std::uint64_t> ends(parts.size());
+    std::uint64_t next_part = input_.size();
+    std::uint64_t next_structure = input_.size();
+    for (std::size_t i = parts.size(); i-- > 0;) {
+      const Part& part = parts[i];
+      const bool bulk = part.kind == Part::Kind::Data || part.kind == Part::Kind::Unread;
+      std::uint64_t limit = bulk ? next_part : next_structure;
+      if (part.kind == Part::Kind::Header || part.kind == Part::Kind::Trailer)
+        limit = input_.size();
+      ends[i] = part.offset + std::min(part.size, limit - part.offset);
+      if (part.size > 0) next_part = part.offset;
+      if (!bulk) next_structure = part.offset;
+    }
+    return ends;
+  }
+
+  // What the parsers find wrong is the readers' to say.
+  void parse(const Part& part, ByteSpan bytes, std::uint8_t version_minor) {
+    const io::Section section{bytes, part.offset, this};
+    FileHeader header;
+    FileTrailer trailer;
+    std::vector<IndexEntry> entries;
+    switch (part.kind) {
+      case Part::Kind::Header: static_cast<void>(io::parse_header(section, header)); break;
+      case Part::Kind::Descriptor:
+        static_cast<void>(decode_descriptor(bytes, options_.descriptor, this, part.offset));
+        break;
+      case Part::Kind::Data: report_data(part, bytes.size()); break;
+      case Part::Kind::Kv: static_cast<void>(io::parse_kv(section, version_minor)); break;
+      case Part::Kind::Index:
+        static_cast<void>(io::parse_index(section, version_minor, options_.limits, entries));
+        break;
+      case Part::Kind::Trailer: static_cast<void>(io::parse_trailer(section, trailer)); break;
+      case Part::Kind::Unread: break;
+    }
+  }
+
+  void report_data(const Part& part, std::uint64_t size) {
+    std::string text = part.name.empty() ? "" : io::quoted(part.name);
+    if (size < part.size)
+      text += cat(text.empty() ? "" : " ", "(of ", part.size, " declared bytes)");
+    on_field({.name = indexed("data", part.buffer),
+              .offset = part.offset,
+              .size = size,
+              .text = std::move(text)});
+  }
+
+  void fill_to(std::uint64_t offset, const char* name) {
+    if (offset <= cursor_) return;
+    listener_.on_field({.name = name, .offset = cursor_, .size = offset - cursor_});
+    cursor_ = offset;
+  }
+
+  ByteSpan input_;
+  Listener& listener_;
+  const ReadOptions& options_;
+  std::string prefix_;
+  std::uint64_t cursor_ = 0;
+};
+
+}  // namespace
+
+Status annotate_stream(ByteSpan stream, Listener& listener, const ReadOptions& options) {
+  Survey survey(stream, options);
+  survey.find_stream();
+  Outline(stream, listener, options).report(std::move(survey));
+
+  StreamReader reader(Buffer::borrow(stream), io::in_place(options));
+  while (true) {
+    HURRAY_ASSIGN(const std::optional<Tensor> tensor, reader.next());
+    if (!tensor) return {};
+  }
+}
+
+Status annotate_file(ByteSpan file, Listener& listener, const ReadOptions& options) {
+  Survey survey(file, options);
+  survey.find_file();
+  Outline(file, listener, options).report(std::move(survey));
+
+  HURRAY_ASSIGN(const FileReader reader,
+                FileReader::open(Buffer::borrow(file), io::in_place(options)));
+  for (std::size_t rank = 0; rank < reader.entries().size();) {
+    HURRAY_ASSIGN(const NamedTensor named, reader.read_named(reader.write_order()[rank]));
+    rank += 1 + named.member_names.size();
+  }
+  HURRAY_TRY(reader.kv());
+  return {};
+}
+
+}  // namespace hurray

@@ -1,0 +1,84 @@
+// Small things that the stream and file code share.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "hurray/core/checked.hpp"
+#include "hurray/io/options.hpp"
+#include "hurray/tensor/tensor.hpp"
+
+/// As HURRAY_REQUIRE, for a fault at byte `offset` of the input.
+#define HURRAY_REQUIRE_AT(offset, condition, clause, kind, field, expected, actual)      \
+  do {                                                                                   \
+    if (const bool hurray_holds = (condition); !hurray_holds) [[unlikely]] {             \
+      return ::hurray::Error(::hurray::ErrorKind::kind, clause, field, expected, actual) \
+          .at(offset);                                                                   \
+    }                                                                                    \
+  } while (false)
+
+namespace hurray::io {
+
+/// Whether `size` bytes at `offset` end by `end`. The sum may wrap, so it is never formed.
+constexpr bool fits(std::uint64_t offset, std::uint64_t size, std::uint64_t end) {
+  return offset <= end && size <= end - offset;
+}
+
+/// For an offset inside the input, which cannot wrap.
+constexpr std::uint64_t round_up(std::uint64_t offset, std::uint64_t alignment) {
+  return ceil_div(offset, alignment) * alignment;
+}
+
+inline ByteSpan bytes_of(std::string_view text) {
+  return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
+}
+
+inline std::string_view text_of(ByteSpan bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// As much of `size` bytes at `offset` as `input` holds.
+ByteSpan clip(ByteSpan input, std::uint64_t offset, std::uint64_t size);
+
+/// A name or a key for a message: in quotes, and safe for a terminal.
+std::string quoted(std::string_view text);
+
+/// quoted(), for WireReader::read_bytes().
+std::string show_quoted(ByteSpan bytes);
+
+/// Whether `bytes` start with a descriptor's magic.
+bool starts_descriptor(ByteSpan bytes);
+
+/// Fails if `actual` is above `limit`, the member of Limits called `setting`.
+Status check_limit(const char* what, std::uint64_t actual, std::uint64_t limit, const char* setting,
+                   std::uint64_t offset);
+
+/// The alignment to give a handle's buffer, when no more than `most` is promised.
+std::uint32_t wanted_alignment(const BufferHandle& handle, std::uint32_t most = kMaxAlignment);
+
+/// `view`, or a copy of it where its address lacks `alignment` and the options ask for one.
+Result<Buffer> view_or_copy(Buffer view, std::uint32_t alignment, const ReadOptions& options);
+
+/// `options`, for a reading that touches no data.
+inline ReadOptions in_place(ReadOptions options) {
+  options.copy_unaligned = false;
+  return options;
+}
+
+/// Says what the input is in front of `error`, if its first bytes show a format that is known and
+/// not the `wanted` one.
+Error with_format(const Error& error, ByteSpan start, std::string_view wanted);
+
+/// Runs `step`, which gives a Status or a Result, unless an earlier one has failed or thrown.
+template <typename Step>
+auto unless_failed(Status& status, const Step& step) -> decltype(step()) {
+  HURRAY_TRY(status);
+  static const Error thrown(ErrorKind::Io, "an earlier call ended in an exception");
+  status = thrown;
+  auto result = step();
+  status = result ? Status{} : result.error();
+  return result;
+}
+
+}  // namespace hurray::io
