@@ -10,6 +10,7 @@ GENERATOR = $$(command -v ninja >/dev/null && echo '-G Ninja')
 TOOL_PACKAGES := g++ cmake ninja-build ccache nlohmann-json3-dev libcli11-dev libfmt-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev pkg-config
 FULL_CHECKS :=
+comma := ,
 
 # configure(directory, flags): the generator is chosen once, when the directory is made.
 configure = cmake -S . -B $(1) $$(test -f $(1)/CMakeCache.txt || echo $(GENERATOR)) \

@@ -143,7 +143,7 @@ Result<SequenceLengths> BlockPaged::sequence_lengths(
                  "the length of sequence_lengths", num_seqs, lengths.size());
   std::uint64_t total = 0;
   for (std::uint32_t s = 0; s < num_seqs; ++s) {
-    HURRAY_REQUIRE(lengths[s] <= capacity(buffers, s), "paged.token-bounds"_clause, InvalidArgument,
+    HURRAY_REQUIRE(lengths[s] <= capacity(buffers, s), kTokenCounts, InvalidArgument,
                    indexed("sequence_lengths", s), cat("at most ", capacity(buffers, s)),
                    lengths[s]);
     total += lengths[s];
