@@ -1,0 +1,23 @@
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
+add_library(hurray_runner STATIC ${sources})
+target_include_directories(hurray_runner PUBLIC src)
+target_link_libraries(hurray_runner
+  PUBLIC hurray::reference hurray_annotate hurray_coverage
+  PRIVATE hurray_reference_operations fmt::fmt nlohmann_json::nlohmann_json)
+
+add_executable(hurray-conformance src/main.cpp)
+target_link_libraries(hurray-conformance PRIVATE hurray_runner CLI11::CLI11)
+add_dependencies(hurray-conformance hurray-host hurray_reference_adapter)
+
+# The runner looks for its data beside its own bin/, so the build tree has the installed shape.
+set(vectors ${PROJECT_SOURCE_DIR}/vectors/data)
+set(clauses ${PROJECT_SOURCE_DIR}/conformance/clauses)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/hurray)
+file(CREATE_LINK ${vectors} ${PROJECT_BINARY_DIR}/share/hurray/vectors SYMBOLIC)
+file(CREATE_LINK ${clauses} ${PROJECT_BINARY_DIR}/share/hurray/clauses SYMBOLIC)
+set_target_properties(hurray-conformance PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+install(TARGETS hurray-conformance DESTINATION bin)
+install(DIRECTORY ${vectors}/ DESTINATION share/hurray/vectors)
+install(DIRECTORY ${clauses}/ DESTINATION share/hurray/clauses)

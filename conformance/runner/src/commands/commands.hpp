@@ -1,0 +1,53 @@
+// The subcommands. Each gives the exit status, or throws CannotRun.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "hurray/conformance/coverage.hpp"
+#include "suite/selection.hpp"
+#include "testee/testee.hpp"
+
+namespace hurray::runner {
+
+/// What the command line said. A subcommand has flags only for the members that it reads.
+struct Options {
+  std::string program;  ///< As it was typed.
+  Path vectors;
+  Profile profile = Profile::Standard;
+  Filter filter;
+
+  std::vector<TesteeSpec> testees;
+  std::optional<std::string> features;
+  bool as_reference = false;
+  Caps caps;
+  unsigned give_up_after = 10;
+  Path known_failures;
+
+  bool verbose = false;
+  bool print_json = false;
+  Path json;
+  Path junit;
+  Path html;
+
+  std::string subject;  ///< The case to explain, or the path to check.
+  std::string kind;     ///< What `check` is to read it as; empty to find out.
+  conformance::CoverageOptions coverage;
+};
+
+int run_command(const Options& options);
+int list_command(const Options& options);
+int explain_command(const Options& options);
+int coverage_command(const Options& options);
+
+/// The pack that the options name, or the installed one.
+Suite open_suite(const Options& options);
+conformance::Registry open_registry();
+
+/// Writes to standard output, at once.
+void print(std::string_view text);
+
+/// The program, `subcommand`, and the options that change how a case is asked or graded.
+std::string command_line(const Options& options, std::string_view subcommand);
+
+}  // namespace hurray::runner

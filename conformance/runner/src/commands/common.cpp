@@ -1,0 +1,46 @@
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "commands/commands.hpp"
+
+namespace hurray::runner {
+
+Suite open_suite(const Options& options) {
+  return load_suite(options.vectors.empty() ? installed("share/hurray/vectors") : options.vectors,
+                    options.profile);
+}
+
+conformance::Registry open_registry() {
+  return conformance::Registry::load(installed("share/hurray/clauses"));
+}
+
+void print(std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
+}
+
+std::string command_line(const Options& options, std::string_view subcommand) {
+  std::string line = fmt::format("{} {}", shell_word(options.program), subcommand);
+  const auto add = [&](std::string_view flag, const std::string& value) {
+    line += fmt::format(" --{}{}{}", flag, value.starts_with('-') ? '=' : ' ', shell_word(value));
+  };
+  const auto add_if_changed = [&](std::string_view flag, auto value, auto usual) {
+    if (value != usual) add(flag, fmt::format("{}", value));
+  };
+  for (const TesteeSpec& spec : options.testees) {
+    if (spec.kind != TesteeSpec::Kind::Reference) add(name(spec.kind), spec.target);
+  }
+  if (!options.vectors.empty()) add("vectors", options.vectors);
+  if (options.features) add("features", *options.features);
+  if (options.as_reference) line += " --as-reference";
+  const Caps usual;
+  add_if_changed("profile", name(options.profile), name(Profile::Standard));
+  add_if_changed("timeout", options.caps.seconds, usual.seconds);
+  add_if_changed("start-timeout", options.caps.start_seconds, usual.start_seconds);
+  add_if_changed("max-memory", options.caps.memory_mib, usual.memory_mib);
+  add_if_changed("max-reply", options.caps.reply_mib, usual.reply_mib);
+  return line;
+}
+
+}  // namespace hurray::runner

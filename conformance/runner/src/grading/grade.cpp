@@ -1,0 +1,205 @@
+#include "grading/grade.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "grading/written.hpp"
+
+namespace hurray::runner {
+namespace {
+
+using Status = Reply::Status;
+
+// "buffer[2].alignment" as "buffer[].alignment".
+std::string without_indices(std::string_view field) {
+  std::string general;
+  bool in_index = false;
+  for (const char letter : field) {
+    if (letter == ']') in_index = false;
+    if (!in_index) general += letter;
+    if (letter == '[') in_index = true;
+  }
+  return general;
+}
+
+std::optional<Difference> first_difference(const Values& expect, const ReplyValues& reply,
+                                           const Names* visible) {
+  for (const Value& value : expect) {
+    if (visible != nullptr && !visible->contains(without_indices(value.name))) continue;
+    const auto given = reply.find(value.name);
+    if (given == reply.end()) {
+      const std::string line = value.line();
+      return Difference{value.name, line.empty() ? "an empty value" : shortened(line, 64)};
+    }
+    if (auto difference = compare(value, given->second)) return difference;
+  }
+  return std::nullopt;
+}
+
+void grade_values(const Case& c, const Reply& reply, const GradingRules& rules,
+                  CaseResult& result) {
+  const Names* visible = c.operation == "decode" ? rules.visible : nullptr;
+  result.difference = first_difference(c.expect, reply.values, visible);
+  for (const Values& alternative : c.alternatives) {
+    if (result.difference && !first_difference(alternative, reply.values, visible)) {
+      result.difference.reset();
+    }
+  }
+  if (!result.difference && rules.as_reference) {
+    result.difference = first_difference(c.reference_expect, reply.values, visible);
+  }
+  if (!result.difference) return;
+  result.fault = Fault::WrongField;
+  result.message = result.difference->to_string();
+}
+
+void grade_clause(const Case& c, const Reply& reply, CaseResult& result) {
+  const std::string_view cited = trimmed(reply.value("clause"));
+  if (std::find(c.clauses.begin(), c.clauses.end(), cited) != c.clauses.end()) return;
+  result.fault = Fault::WrongClause;
+  result.message =
+      fmt::format("cited {}, expected {}", cited.empty() ? "no clause" : shortened(cited, 100),
+                  joined(c.clauses, " or "));
+}
+
+}  // namespace
+
+CaseResult grade(const Case& c, const Reply& reply, const GradingRules& rules) {
+  CaseResult result{.vector = &c, .status = reply.status};
+  if (reply.broke()) {
+    result.fault = reply.status == Status::Crash ? Fault::Crash : Fault::Timeout;
+    result.message = reply.message.empty() ? "reported a crash" : reply.message;
+    result.log = reply.log;
+    return result;
+  }
+  result.said = reply.message;
+  const bool is_free = c.grade == Grade::Either && !rules.as_reference;
+  if (reply.status == Status::Unsupported) {
+    // No verdict needs an `either` case, so declining one cannot cost a verdict.
+    result.fault = is_free ? Fault::None : Fault::Unsupported;
+    result.message = "answered unsupported";
+    return result;
+  }
+
+  const bool accepted = reply.status == Status::Accept;
+  const bool must_accept =
+      c.grade == Grade::Either ? c.reference_accepts : c.grade == Grade::Accept;
+  if (!is_free && accepted != must_accept) {
+    result.fault = Fault::WrongVerdict;
+    result.message = fmt::format("{} what {} must {}", accepted ? "accepted" : "rejected",
+                                 c.grade == Grade::Either ? "the reference" : "it",
+                                 accepted ? "reject" : "accept");
+  } else if (accepted) {
+    grade_values(c, reply, rules, result);
+  } else if (rules.as_reference) {
+    grade_clause(c, reply, result);
+  }
+  return result;
+}
+
+Examiner::Examiner(Testee& testee, const GradingRules& rules, std::uint64_t max_output_bytes,
+                   unsigned give_up_after)
+    : testee_(testee),
+      rules_(rules),
+      max_output_bytes_(max_output_bytes),
+      give_up_after_(give_up_after) {}
+
+void Examiner::ask(const Case& c) {
+  if (give_up_after_ != 0 && killed_in_a_row_ == give_up_after_) {
+    results_.push_back({.vector = &c,
+                        .fault = Fault::NotRun,
+                        .message = fmt::format("the testee had to be killed on {} in a row "
+                                               "(--give-up-after)",
+                                               counted(give_up_after_, "case"))});
+    return;
+  }
+
+  Request request{c.operation};
+  Path path;
+  if (c.operation == "read_file" || c.operation == "write_file") {
+    path = scratch_.next_file();
+    request.values.emplace_back("path", path);
+  }
+  for (const Value& value : c.input) {
+    if (c.operation == "read_file" && value.name == "bytes") {
+      save(path, value.bytes());
+    } else {
+      request.values.emplace_back(value.name, value.line());
+    }
+  }
+
+  Answer answer = testee_.ask(request, [&] {
+    std::error_code ignored;
+    if (c.operation == "write_file") std::filesystem::remove_all(path, ignored);
+  });
+  if (answer.aftermath) blame_previous(*answer.aftermath);
+  killed_in_a_row_ = answer.capped ? killed_in_a_row_ + 1 : 0;
+  previous_ = results_.size();
+  if (c.writes() && c.grade != Grade::Reject && answer.reply.status == Status::Accept) {
+    results_.push_back(grade_writer(c, std::move(answer.reply), path));
+    return;
+  }
+  CaseResult& result = results_.emplace_back(grade(c, answer.reply, rules_));
+  if (Bytes bytes; c.operation == "encode" && result.fault != Fault::None &&
+                   from_hex(trimmed(answer.reply.value("bytes")), bytes) && !bytes.empty()) {
+    result.output = std::move(bytes);
+  }
+}
+
+CaseResult Examiner::grade_writer(const Case& c, Reply reply, const Path& path) {
+  const auto invalid = [&](std::string message) {
+    return CaseResult{.vector = &c,
+                      .fault = Fault::InvalidOutput,
+                      .status = Status::Accept,
+                      .message = std::move(message)};
+  };
+  Bytes output;
+  if (c.operation == "write_file") {
+    std::error_code error;
+    const std::uint64_t size = std::filesystem::file_size(path, error);
+    if (error) return invalid("accepted, but left no file at path");
+    if (size > max_output_bytes_) {
+      return invalid(fmt::format("wrote a file of {} bytes, more than --max-reply", size));
+    }
+    try {
+      output = load_bytes(path);
+    } catch (const CannotRun& failure) {
+      return invalid(failure.what());
+    }
+  } else if (!reply.values.contains("bytes")) {
+    CaseResult result = invalid("bytes is missing");
+    result.fault = Fault::WrongField;
+    result.difference = Difference{"bytes", "a stream"};
+    return result;
+  } else if (!from_hex(trimmed(reply.value("bytes")), output)) {
+    return invalid("bytes is not pairs of hex digits");
+  }
+
+  WrittenOutput written = read_back(c, output, path, *rules_.registry, rules_.profile);
+  const auto fault = std::find_if(written.broken_rules.begin(), written.broken_rules.end(),
+                                  [](const BrokenRule& rule) { return !rule.is_warning; });
+  reply.values = std::move(written.contents);
+  CaseResult result =
+      fault != written.broken_rules.end() ? invalid(fault->to_string()) : grade(c, reply, rules_);
+  result.broken_rules = std::move(written.broken_rules);
+  result.output = std::move(output);
+  return result;
+}
+
+void Examiner::pass_over(const Case& c, std::string reason) {
+  results_.push_back({.vector = &c, .applies = false, .message = std::move(reason)});
+}
+
+void Examiner::blame_previous(const Reply& aftermath) {
+  results_[previous_] = grade(*results_[previous_].vector, aftermath, rules_);
+}
+
+std::vector<CaseResult> Examiner::finish(Strings& notes) {
+  const Farewell farewell = testee_.stop();
+  if (farewell.aftermath) blame_previous(*farewell.aftermath);
+  if (!farewell.note.empty()) notes.push_back(farewell.note);
+  return std::move(results_);
+}
+
+}  // namespace hurray::runner

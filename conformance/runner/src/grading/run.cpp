@@ -1,0 +1,116 @@
+#include "grading/run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "suite/selection.hpp"
+
+namespace hurray::runner {
+namespace {
+
+bool lists(const Case& c, std::string_view feature) {
+  return std::find(c.features.begin(), c.features.end(), feature) != c.features.end();
+}
+
+}  // namespace
+
+Tally tally(const std::vector<CaseResult>& results) {
+  Tally counts;
+  for (const CaseResult& result : results) counts.add(result.outcome());
+  return counts;
+}
+
+std::string_view Verdict::standing() const {
+  if (!claimed) return "not claimed";
+  return earned ? "earned" : "not earned";
+}
+
+std::string exclusion(const Case& c, const Identity& testee) {
+  if (testee.c_abi && c.operation != "decode" && c.operation != kCAbi) {
+    return "the standard C ABI cannot be asked to " + c.operation;
+  }
+  const Strings missing = unclaimed(c, testee.features);
+  return missing.empty() ? "" : "not claimed: " + joined(missing, ", ");
+}
+
+std::vector<Verdict> verdicts(const Suite& suite, const Identity& testee,
+                              const std::vector<CaseResult>& results, bool filtered) {
+  std::vector<const Case*> applicable;
+  Names features;
+  for (const Case& c : suite.cases) {
+    if (exclusion(c, testee).empty()) applicable.push_back(&c);
+    if (!testee.c_abi || c.operation == "decode") {
+      features.insert(c.features.begin(), c.features.end());
+    }
+  }
+  features.erase(std::string(kCAbi));
+
+  std::vector<Verdict> all;
+  const auto add = [&](Verdict verdict, const std::function<bool(const Case&)>& includes) {
+    if (verdict.claimed) {
+      for (const Case* c : applicable) {
+        if (includes(*c) && c->grade != Grade::Either) ++verdict.required;
+      }
+      for (const CaseResult& result : results) {
+        if (!includes(*result.vector)) continue;
+        if (result.outcome() == Outcome::Pass) ++verdict.passed;
+        if (result.fault != Fault::None) ++verdict.faults;
+      }
+    }
+    verdict.earned = !filtered && verdict.required != 0 && verdict.passed == verdict.required &&
+                     verdict.faults == 0;
+    all.push_back(std::move(verdict));
+  };
+
+  if (testee.c_abi) {
+    add({"C ABI", false, true}, [](const Case&) { return true; });
+  } else {
+    add({"Level 1", false, true}, [](const Case& c) { return c.features.empty(); });
+    add({"Level 2", false, testee.features.contains("writer")}, [](const Case& c) {
+      return c.features.empty() || (c.features.size() == 1 && lists(c, "writer"));
+    });
+  }
+  for (const std::string& feature : features) {
+    add({feature, true, testee.features.contains(feature)},
+        [&](const Case& c) { return lists(c, feature); });
+  }
+  return all;
+}
+
+bool Run::conforms() const {
+  return verdicts.front().earned &&
+         std::all_of(results.begin(), results.end(),
+                     [](const CaseResult& result) { return result.fault == Fault::None; });
+}
+
+bool Run::succeeded() const {
+  return list_problems.empty() &&
+         std::none_of(results.begin(), results.end(), std::mem_fn(&CaseResult::fails_run));
+}
+
+std::string Run::conclusion() const {
+  const auto failing = static_cast<std::size_t>(
+      std::count_if(results.begin(), results.end(), std::mem_fn(&CaseResult::fails_run)));
+  const std::size_t known = tally(results)[Outcome::Known];
+  std::string text;
+  if (failing != 0) {
+    text =
+        fmt::format("Does not conform: {} failed or went unanswered{}.", counted(failing, "case"),
+                    known == 0 ? "" : ", besides " + counted(known, "known failure"));
+  } else if (known != 0) {
+    text = fmt::format("Does not conform: {}, and no new one.", counted(known, "known failure"));
+  } else if (!conforms()) {
+    text = "No case failed.";
+  } else if (testee.c_abi) {
+    text = "Conforms as far as the C ABI shows, which is too little for a compliance level.";
+  } else {
+    text = fmt::format("Conforms at {}.", verdicts[verdicts[1].earned ? 1 : 0].name);
+  }
+  if (filtered) text += " A filtered run earns no level or feature.";
+  if (!list_problems.empty()) text += " The known-failure list is out of date.";
+  return text;
+}
+
+}  // namespace hurray::runner

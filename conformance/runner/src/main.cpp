@@ -1,0 +1,174 @@
+// The command line of hurray-conformance (docs/runner.md).
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "commands/commands.hpp"
+#include "hurray/core/text.hpp"
+#include "hurray/core/version.hpp"
+#include "testee/interrupt.hpp"
+
+namespace hurray::runner {
+namespace {
+
+constexpr int kCannotRun = 2;
+
+void add_path(CLI::App& app, const char* flag, Path& path, const char* type, const char* help) {
+  app.add_option_function<std::string>(
+         flag,
+         [&path, flag](const std::string& text) {
+           if (text.empty()) throw CLI::ValidationError(flag, "the path is empty");
+           path = text;
+         },
+         help)
+      ->type_name(type);
+}
+
+// Each use of the flag takes one value.
+void add_repeated(CLI::App& app, const char* flag, Strings& values, const char* type,
+                  const char* help) {
+  app.add_option(flag, values, help)->type_name(type)->allow_extra_args(false);
+}
+
+void add_vectors(CLI::App& app, Options& options) {
+  add_path(app, "--vectors", options.vectors, "DIR", "Use this pack, not the installed vectors");
+}
+
+void add_profile(CLI::App& app, Options& options) {
+  app.add_option_function<std::string>(
+         "--profile",
+         [&](const std::string& text) {
+           options.profile = text == "interop" ? Profile::Interop : Profile::Standard;
+         },
+         "interop: read, and excuse, what the authors' writers are known to write")
+      ->check(CLI::IsMember({"standard", "interop"}));
+}
+
+void add_selection(CLI::App& app, Options& options) {
+  add_vectors(app, options);
+  add_profile(app, options);
+  Filter& filter = options.filter;
+  add_repeated(app, "--case", filter.cases, "ID", "Only this case, group or glob");
+  add_repeated(app, "--clause", filter.clauses, "ID", "Only the cases of this clause or glob");
+  add_repeated(app, "--feature", filter.features, "NAME", "Only the cases that need this feature");
+  add_repeated(app, "--operation", filter.operations, "NAME", "Only the cases of this operation");
+}
+
+void add_testee(CLI::App& app, Options& options, TesteeSpec::Kind kind, const char* type,
+                const char* help) {
+  app.add_option_function<std::string>(
+         cat("--", name(kind)),
+         [&options, kind](const std::string& target) { options.testees.push_back({kind, target}); },
+         help)
+      ->type_name(type)
+      ->trigger_on_parse();
+}
+
+template <typename T>
+void add_cap(CLI::App& app, const char* flag, T& value, const char* type, const char* help) {
+  const auto in_range = [](const std::string& text) {
+    const std::optional<double> number = parse_number(text);
+    return std::string(number && *number > 0 && *number <= 1e9 ? "" : "give a number above 0");
+  };
+  app.add_option(flag, value, help)->type_name(type)->check(in_range)->capture_default_str();
+}
+
+void add_testees(CLI::App& app, Options& options) {
+  add_testee(app, options, TesteeSpec::Kind::Adapter, "X.so", "A library with the adapter ABI");
+  add_testee(app, options, TesteeSpec::Kind::Command, "COMMAND",
+             "A shell command that speaks the pipe protocol");
+  Caps& caps = options.caps;
+  add_cap(app, "--timeout", caps.seconds, "SECONDS", "The time for one request");
+  add_cap(app, "--start-timeout", caps.start_seconds, "SECONDS", "The time to start and say hello");
+  add_cap(app, "--max-memory", caps.memory_mib, "MIB", "Resident memory, over all its processes");
+  add_cap(app, "--max-reply", caps.reply_mib, "MIB", "The size of one reply or written file");
+  app.add_option("--give-up-after", options.give_up_after,
+                 "Stop once this many cases in a row pass one of these caps; 0 never stops")
+      ->type_name("N")
+      ->capture_default_str();
+}
+
+void add_reports(CLI::App& app, Options& options) {
+  add_path(app, "--json", options.json, "FILE", "Write a JSON report");
+  add_path(app, "--html", options.html, "FILE", "Write a report as one HTML page");
+  app.add_flag("-v,--verbose", options.verbose, "Print every failure");
+}
+
+int dispatch(int argc, char** argv) {
+  Options options;
+  options.program = argc > 0 ? argv[0] : "hurray-conformance";
+  CLI::App app("Grades an implementation of the Hurray tensor format.", "hurray-conformance");
+  app.set_version_flag("--version", cat("hurray-conformance ", kVersion, " (specification ",
+                                        kSpecificationVersion, ", ", kSpecificationCommit, ")"));
+  app.footer("Exit status: 0 conforming, 1 not conforming, 2 could not run.");
+  app.require_subcommand(0, 1);
+
+  int (*command)(const Options&) = nullptr;
+  const auto add = [&](const char* name, int (*function)(const Options&),
+                       const char* help) -> CLI::App& {
+    return *app.add_subcommand(name, help)->callback([&command, function] { command = function; });
+  };
+
+  CLI::App& run = add("run", run_command, "Grade a testee, or with none named, the reference");
+  add_testee(run, options, TesteeSpec::Kind::Library, "X.so", "A library with the standard C ABI");
+  add_testees(run, options);
+  run.add_option_function<std::string>(
+         "--features", [&](const std::string& list) { options.features = list; },
+         "Replace what the testee claims: names between commas, all, or none")
+      ->type_name("LIST");
+  run.add_flag("--as-reference", options.as_reference,
+               "Also grade the clause of each rejection, and the either cases");
+  add_selection(run, options);
+  add_path(run, "--known-failures", options.known_failures, "FILE", "The cases expected to fail");
+  add_path(run, "--junit", options.junit, "FILE", "Write a JUnit XML report");
+  add_reports(run, options);
+
+  CLI::App& list = add("list", list_command, "Print the ids of the cases");
+  add_selection(list, options);
+  list.add_flag("-v,--verbose", options.verbose,
+                "Add operation, grade, clauses, features and description, between tabs");
+
+  CLI::App& explain = add("explain", explain_command, "Show a case's clauses, bytes and answer");
+  explain.add_option("CASE", options.subject, "The case's id")->required();
+  add_vectors(explain, options);
+  add_profile(explain, options);
+
+  CLI::App& coverage = add("coverage", coverage_command, "Say which clauses the suite covers");
+  coverage.add_flag("--json", options.coverage.json, "Print JSON");
+  add_path(coverage, "--markdown", options.coverage.markdown, "FILE", "Write SPEC_COVERAGE.md");
+  add_path(coverage, "--spec", options.coverage.spec, "DIR",
+           "Name the keyword lines of this checkout that no clause claims");
+  add_path(coverage, "--check", options.coverage.check, "ROOT",
+           "Check this source tree against the registry");
+  add_vectors(coverage, options);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    throw CannotRun(cat(error.what(), "\nRun with --help for the options."));
+  }
+  if (command == nullptr) {
+    std::fputs(app.help().c_str(), stderr);
+    return kCannotRun;
+  }
+  const int status = command(options);
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw CannotRun("cannot write to standard output");
+  }
+  return status;
+}
+
+}  // namespace
+}  // namespace hurray::runner
+
+int main(int argc, char** argv) {
+  using namespace hurray::runner;
+  try {
+    return dispatch(argc, argv);
+  } catch (const Interrupted&) {
+    std::fputs("error: interrupted\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", safe_text(error.what()).c_str());
+  }
+  return kCannotRun;
+}

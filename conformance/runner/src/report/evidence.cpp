@@ -1,0 +1,153 @@
+#include "report/evidence.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "hurray/inspect/annotate.hpp"
+
+namespace hurray::runner {
+namespace {
+
+using inspect::Kind;
+using Lines = std::vector<Exhibit::Line>;
+
+constexpr std::size_t kMostDescriptors = 3;
+constexpr std::size_t kMostBytesInRow = 40;
+constexpr std::size_t kLongestValue = 160;
+
+// The row to mark: the one with this name, or with this byte. With neither, that of the error.
+struct Focus {
+  std::string field = {};
+  std::optional<std::uint64_t> offset = {};
+};
+
+Lines cut(Lines lines, std::size_t header, std::size_t max_lines) {
+  if (lines.size() <= header + max_lines) return lines;
+  const auto marked = std::find_if(lines.begin(), lines.end(),
+                                   [](const Exhibit::Line& line) { return line.marked; });
+  const auto centre = static_cast<std::size_t>(marked == lines.end() ? 0 : marked - lines.begin());
+  const std::size_t first =
+      std::clamp(centre - std::min(centre, max_lines * 2 / 3), header, lines.size() - max_lines);
+  const std::size_t end = first + max_lines;
+  Lines kept;
+  for (std::size_t i = 0; i < header; ++i) kept.push_back(lines[i]);
+  if (first > header) kept.push_back({"   ...  " + counted(first - header, "line")});
+  for (std::size_t i = first; i < end; ++i) kept.push_back(lines[i]);
+  if (end < lines.size()) kept.push_back({"   ...  " + counted(lines.size() - end, "line")});
+  return kept;
+}
+
+Exhibit table(std::string_view title, ByteSpan bytes, Kind kind, Focus focus,
+              std::size_t max_lines) {
+  const inspect::Annotation annotation = inspect::annotate(bytes, kind, Mode::Strict);
+  const bool marks_error = focus.field.empty() && !focus.offset && annotation.error;
+  if (marks_error) focus.offset = annotation.error->offset();
+
+  Lines lines;
+  const auto add = [&](std::string_view text, bool marked) {
+    for (const std::string_view line : split(text, "\n")) {
+      lines.push_back({std::string(line), marked});
+    }
+  };
+  add(inspect::table_header(), false);
+  const std::size_t header = lines.size();
+  for (const inspect::Row& row : annotation.rows) {
+    Field field = row.field();
+    if (field.bytes.size() > kMostBytesInRow) field.bytes = {};
+    add(inspect::table_row(field),
+        focus.offset ? *focus.offset >= row.offset && *focus.offset - row.offset < row.size
+                     : row.name == focus.field);
+  }
+  if (annotation.error) add(inspect::table_error(annotation.error->to_string()), marks_error);
+  return {fmt::format("{} ({}, {})", title, inspect::name(kind), counted(bytes.size(), "byte")),
+          cut(std::move(lines), header, max_lines)};
+}
+
+Kind kind_of(const Case& c) {
+  if (c.operation.ends_with("_stream")) return Kind::Stream;
+  return c.operation.ends_with("_file") ? Kind::File : Kind::Descriptor;
+}
+
+bool is_bytes(const Value& value) {
+  return value.form == Value::Form::File ||
+         (value.form == Value::Form::Hex && value.text.find_first_of(" _") == std::string::npos);
+}
+
+Focus focus_of(const CaseResult& result) {
+  if (result.difference) {
+    if (result.difference->field == "bytes") return {"", result.difference->byte};
+    return {result.difference->field};
+  }
+  for (const BrokenRule& rule : result.broken_rules) {
+    if (!rule.is_warning) return {"", rule.offset};
+  }
+  return {};
+}
+
+}  // namespace
+
+Citation cite(const conformance::Registry& registry, const std::string& id) {
+  const conformance::RegisteredClause* clause = registry.find(id);
+  if (clause == nullptr) return {id};
+  return {id, clause->text, clause->level, conformance::clause_url(*clause)};
+}
+
+std::vector<Citation> citations(const conformance::Registry& registry, const CaseResult& result) {
+  Strings ids;
+  for (const BrokenRule& rule : result.broken_rules) {
+    if (rule.is_warning || rule.clause.empty()) continue;
+    if (std::find(ids.begin(), ids.end(), rule.clause) == ids.end()) ids.push_back(rule.clause);
+  }
+  std::vector<Citation> list;
+  for (const std::string& id : ids.empty() ? result.vector->clauses : ids) {
+    list.push_back(cite(registry, id));
+  }
+  return list;
+}
+
+std::vector<Exhibit> exhibits(const CaseResult& result, std::size_t max_lines) {
+  const Case& c = *result.vector;
+  const Focus focus = focus_of(result);
+  std::vector<Exhibit> all;
+  if (result.output) {
+    all.push_back(table("The testee's output", *result.output, kind_of(c), focus, max_lines));
+  }
+  if (const Value* expected = find_value(c.expect, "bytes"); expected && is_bytes(*expected)) {
+    all.push_back(table("The expected output", expected->bytes(), kind_of(c), focus, max_lines));
+  }
+  if (result.output) return all;
+
+  Lines others;
+  for (const Value& value : c.input) {
+    if (value.name == "bytes" && is_bytes(value)) {
+      all.push_back(table("The input", value.bytes(), kind_of(c), focus, max_lines));
+    } else if (value.name.ends_with(".descriptor") && is_bytes(value) &&
+               all.size() < kMostDescriptors) {
+      all.push_back(table(value.name, value.bytes(), Kind::Descriptor, {}, max_lines));
+    } else if (others.size() <= max_lines) {
+      others.push_back({value.name + " = " + shortened(value.line(), kLongestValue)});
+    }
+  }
+  if (others.size() > max_lines) others.back() = {"..."};
+  if (!others.empty()) {
+    all.push_back({others.size() == c.input.size() ? "The request" : "The rest of the request",
+                   std::move(others)});
+  }
+  return all;
+}
+
+std::string describe(const TesteeSpec& spec) {
+  return fmt::format("{} {}", name(spec.kind), spec.target);
+}
+
+std::string label(const Identity& testee) {
+  return testee.version.empty() ? testee.name : testee.name + " " + testee.version;
+}
+
+std::string describe(const Suite& suite) {
+  return fmt::format("suite {}, specification {} (commit {})", suite.version,
+                     suite.specification_version, suite.specification_commit);
+}
+
+}  // namespace hurray::runner

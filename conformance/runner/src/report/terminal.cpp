@@ -1,0 +1,208 @@
+#include "report/terminal.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace hurray::runner {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kTableLines = 30;
+constexpr std::size_t kMostOneLiners = 200;
+constexpr std::size_t kMostRules = 10;
+constexpr std::string_view kRed = "31;1";
+constexpr std::string_view kGreen = "32;1";
+constexpr std::string_view kYellow = "33;1";
+
+bool is_smart_terminal(int fd) {
+  const char* term = std::getenv("TERM");
+  return isatty(fd) != 0 && term != nullptr && std::string_view(term) != "dumb";
+}
+
+std::string painted(std::string_view text, std::string_view code, bool colour) {
+  return colour ? fmt::format("\x1b[{}m{}\x1b[0m", code, safe_text(text)) : safe_text(text);
+}
+
+std::string headline(const CaseResult& result, bool colour) {
+  const bool is_skip = result.outcome() == Outcome::Skip;
+  return fmt::format("{} {}",
+                     painted(fmt::format("{} ({})", is_skip ? "SKIP" : "FAIL", name(result.fault)),
+                             is_skip ? kYellow : kRed, colour),
+                     result.vector->id);
+}
+
+std::string failures(const Run& run, std::size_t in_full, bool colour) {
+  std::vector<const CaseResult*> listed;
+  const CaseResult* not_run = nullptr;
+  std::size_t not_run_count = 0;
+  for (const bool skips : {false, true}) {
+    for (const CaseResult& result : run.results) {
+      if (!result.fails_run() || (result.outcome() == Outcome::Skip) != skips) continue;
+      if (result.fault == Fault::NotRun) {
+        not_run = &result;
+        ++not_run_count;
+      } else {
+        listed.push_back(&result);
+      }
+    }
+  }
+
+  std::string text;
+  std::size_t i = 0;
+  for (; i < listed.size() && i < in_full; ++i) {
+    text += '\n' + failure_text(run, *listed[i], colour);
+  }
+  if (i < listed.size()) text += '\n';
+  for (; i < listed.size() && i - in_full < kMostOneLiners; ++i) {
+    text += fmt::format("{}: {}\n", headline(*listed[i], colour),
+                        safe_text(shortened(listed[i]->message, 120)));
+  }
+  if (i < listed.size()) text += fmt::format("... and {} more.\n", listed.size() - i);
+  if (listed.size() > in_full) text += "--verbose or --html FILE shows every failure in full.\n";
+  if (not_run != nullptr) {
+    text += fmt::format("\n{} not run: {}.\n", counted(not_run_count, "case"), not_run->message);
+  }
+  return text;
+}
+
+std::string verdict_table(const Run& run, bool colour) {
+  std::string text;
+  Strings unclaimed;
+  for (const Verdict& verdict : run.verdicts) {
+    if (!verdict.claimed) {
+      unclaimed.push_back(verdict.name);
+    } else if (!run.filtered) {
+      std::string why;
+      if (verdict.faults != 0) why = " (" + counted(verdict.faults, "fault") + ")";
+      if (verdict.required == 0) why = " (none of its cases applies)";
+      text += fmt::format("  {:<22}{:>5} of {:<5} {}{}\n", safe_text(verdict.name), verdict.passed,
+                          verdict.required,
+                          painted(verdict.standing(), verdict.earned ? kGreen : kRed, colour), why);
+    }
+  }
+  if (!unclaimed.empty() && !run.filtered) {
+    text += "  Not claimed: " + safe_text(joined(unclaimed, ", ")) + '\n';
+  }
+  return text.empty() ? text : '\n' + text;
+}
+
+// A SHOULD that a writer ignores is ignored in most cases, so each is told once.
+std::string warnings(const Run& run) {
+  std::string text;
+  Names told;
+  for (const CaseResult& result : run.results) {
+    for (const BrokenRule& rule : result.broken_rules) {
+      if (!rule.is_warning || !told.insert(rule.clause).second) continue;
+      text +=
+          fmt::format("Warning, first in {}: {}\n", result.vector->id, safe_text(rule.to_string()));
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+Progress::Progress(std::size_t total)
+    : total_(total),
+      is_terminal_(is_smart_terminal(STDERR_FILENO)),
+      next_(std::chrono::steady_clock::now() + (is_terminal_ ? 0s : 10s)) {}
+
+Progress::~Progress() {
+  if (is_terminal_) std::fputs("\r\x1b[K", stderr);
+}
+
+void Progress::step(const std::vector<CaseResult>& so_far, const std::string& id) {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_) return;
+  next_ = now + (is_terminal_ ? 50ms : 10000ms);
+  std::size_t faults = 0;
+  for (const CaseResult& result : so_far) faults += result.fault != Fault::None ? 1 : 0;
+  const std::string line = fmt::format("{} of {}, {}: {}", so_far.size(), total_,
+                                       counted(faults, "fault"), shortened(id, 45));
+  std::fprintf(stderr, is_terminal_ ? "\r\x1b[K%s" : "%s\n", line.c_str());
+}
+
+bool wants_colour() {
+  const char* refusal = std::getenv("NO_COLOR");
+  return is_smart_terminal(STDOUT_FILENO) && (refusal == nullptr || *refusal == '\0');
+}
+
+std::string terminal_heading(const Run& run) {
+  return safe_text(fmt::format("Testee:  {} ({})\nAgainst: {}, {} profile\n", label(run.testee),
+                               describe(run.testee.spec), describe(*run.suite),
+                               name(run.suite->profile)));
+}
+
+std::string terminal_report(const Run& run, std::size_t in_full, bool colour) {
+  std::string text = failures(run, in_full, colour) + verdict_table(run, colour) + '\n';
+  text += warnings(run);
+  for (const std::string& note : run.notes) text += "Note: " + safe_text(note) + '\n';
+  for (const std::string& problem : run.list_problems) text += safe_text(problem) + '\n';
+
+  const Tally counts = tally(run.results);
+  Strings parts;
+  for (const Outcome outcome : kOutcomes) {
+    parts.push_back(fmt::format("{} {}", counts[outcome], name(outcome)));
+  }
+  text += fmt::format("{} in {:.1f} s: {}\n", counted(run.results.size(), "case"), run.seconds,
+                      joined(parts, ", "));
+  const std::string_view code = !run.succeeded() ? kRed : run.conforms() ? kGreen : kYellow;
+  return text + painted(run.conclusion(), code, colour) + '\n';
+}
+
+std::string failure_text(const Run& run, const CaseResult& result, bool colour) {
+  const Case& c = *result.vector;
+  std::string text = headline(result, colour) + '\n';
+  text += item_text("case", c.description);
+  text += item_text("fault", result.message);
+  for (std::size_t i = 0; i < result.broken_rules.size() && i < kMostRules; ++i) {
+    const BrokenRule& rule = result.broken_rules[i];
+    if (rule.to_string() == result.message) continue;
+    text += item_text(rule.is_warning ? "warning" : "also", rule.to_string());
+  }
+  text += item_text("it said", result.said);
+  text += item_text("stderr", result.log);
+  if (result.fault != Fault::Unsupported) {
+    for (const Citation& citation : citations(*run.registry, result)) {
+      text += citation_text(citation);
+    }
+    if (!c.rulings.empty()) text += item_text("ruling", joined(c.rulings, ", "));
+    if (!c.twin.empty()) text += item_text("made by", c.edit + ", from " + c.twin);
+    text += item_text("hint", c.hint);
+    for (const Exhibit& exhibit : exhibits(result, kTableLines)) {
+      text += exhibit_text(exhibit, colour);
+    }
+  }
+  // Not item_text(): indenting a command of several lines would change it.
+  return text + fmt::format("  {:<10}{}\n", "replay", safe_text(run.replay(c)));
+}
+
+std::string item_text(std::string_view key, std::string_view text) {
+  std::string lines;
+  for (const std::string_view line : split(text, "\n")) {
+    lines += fmt::format("  {:<10}{}\n", lines.empty() ? key : "", safe_text(line));
+  }
+  return lines;
+}
+
+std::string citation_text(const Citation& citation) {
+  if (citation.text.empty()) return item_text("clause", citation.id);
+  return item_text("clause", fmt::format("{} ({}): {}\n{}", citation.id, citation.level,
+                                         citation.text, citation.url));
+}
+
+std::string exhibit_text(const Exhibit& exhibit, bool colour) {
+  std::string text = "  " + safe_text(exhibit.title) + ":\n";
+  for (const Exhibit::Line& line : exhibit.lines) {
+    text +=
+        line.marked ? "  > " + painted(line.text, kYellow, colour) : "    " + safe_text(line.text);
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace hurray::runner

@@ -1,0 +1,49 @@
+// The report for people at a terminal. Every string passes through safe_text().
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+
+#include "grading/run.hpp"
+#include "report/evidence.hpp"
+
+namespace hurray::runner {
+
+/// A line on standard error that counts cases. It redraws itself on a terminal; elsewhere it
+/// appears only every ten seconds.
+class Progress {
+ public:
+  explicit Progress(std::size_t total);
+  ~Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+
+  /// Call before each case.
+  void step(const std::vector<CaseResult>& so_far, const std::string& id);
+
+ private:
+  std::size_t total_;
+  bool is_terminal_;
+  std::chrono::steady_clock::time_point next_;
+};
+
+/// Whether standard output is a terminal that wants colour.
+bool wants_colour();
+
+/// The testee's path, and the suite's and specification's versions.
+std::string terminal_heading(const Run& run);
+
+/// The first `in_full` failures with all their evidence and the others in a line, then the
+/// verdicts.
+std::string terminal_report(const Run& run, std::size_t in_full, bool colour);
+
+/// One failure with all its evidence.
+std::string failure_text(const Run& run, const CaseResult& result, bool colour);
+
+/// The pieces of failure_text(), each in whole, indented lines.
+std::string item_text(std::string_view key, std::string_view text);
+std::string citation_text(const Citation& citation);
+std::string exhibit_text(const Exhibit& exhibit, bool colour);
+
+}  // namespace hurray::runner

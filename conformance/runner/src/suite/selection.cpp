@@ -1,0 +1,99 @@
+#include "suite/selection.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "hurray/core/element_type.hpp"
+
+namespace hurray::runner {
+namespace {
+
+using Attribute = Strings (*)(const Case&);
+
+// Keeps the cases of which some `attribute` matches some pattern.
+void narrow(const Suite& suite, const Strings& patterns, std::string_view noun, Attribute attribute,
+            Selection& selection) {
+  if (patterns.empty()) return;
+  Names all;
+  for (const Case& c : suite.cases) {
+    for (std::string& value : attribute(c)) all.insert(std::move(value));
+  }
+  Names wanted;
+  for (const std::string& pattern : patterns) {
+    const Strings found = matching(pattern, all);
+    wanted.insert(found.begin(), found.end());
+    if (found.empty()) {
+      throw CannotRun(
+          fmt::format("no case has the {} \"{}\"{}", noun, pattern, suggestion(pattern, all)));
+    }
+  }
+  std::erase_if(selection, [&](const Case* c) {
+    const Strings values = attribute(*c);
+    return std::none_of(values.begin(), values.end(),
+                        [&](const std::string& value) { return wanted.contains(value); });
+  });
+}
+
+}  // namespace
+
+Selection select(const Suite& suite, const Filter& filter) {
+  Selection selection;
+  for (const Case& c : suite.cases) selection.push_back(&c);
+  narrow(suite, filter.cases, "id", [](const Case& c) { return Strings{c.id}; }, selection);
+  narrow(suite, filter.clauses, "clause", [](const Case& c) { return c.clauses; }, selection);
+  narrow(suite, filter.features, "feature", [](const Case& c) { return c.features; }, selection);
+  narrow(
+      suite, filter.operations, "operation", [](const Case& c) { return Strings{c.operation}; },
+      selection);
+  if (selection.empty()) throw CannotRun("no case matches all of the filters at once");
+  return selection;
+}
+
+Names known_features(const Suite& suite) {
+  Names features;
+  for (const std::string_view feature :
+       split("writer sizes offsets elements values stream file statistics extension_type "
+             "quantization quantization.nf4 quantization.mxfp layout.block_paged "
+             "layout.composite layout.hilbert c_abi")) {
+    features.emplace(feature);
+  }
+  for (const ElementTypeInfo& type : kElementTypes) {
+    if (type.tier() == 2) features.insert(fmt::format("type.{}", type.name));
+  }
+  for (const Case& c : suite.cases) features.insert(c.features.begin(), c.features.end());
+  return features;
+}
+
+Names parse_features(const Suite& suite, std::string_view list) {
+  const Names known = known_features(suite);
+  Names features;
+  for (const std::string_view word : split(list, ", \t\r\n")) {
+    if (word == "none") continue;
+    const Strings found = matching(std::string(word == "all" ? "*" : word), known);
+    features.insert(found.begin(), found.end());
+    if (found.empty()) {
+      const std::string near = suggestion(word, known);
+      throw CannotRun(fmt::format(
+          "there is no feature \"{}\"{}", word,
+          near.empty() ? "; there are " + joined({known.begin(), known.end()}, ", ") : near));
+    }
+  }
+  return features;
+}
+
+Strings unclaimed(const Case& c, const Names& claimed) {
+  Strings missing;
+  for (const std::string& feature : c.features) {
+    if (!claimed.contains(feature)) missing.push_back(feature);
+  }
+  return missing;
+}
+
+Names case_ids(const Suite& suite) {
+  Names ids;
+  for (const Case& c : suite.cases) ids.insert(c.id);
+  return ids;
+}
+
+}  // namespace hurray::runner

@@ -1,0 +1,42 @@
+// Choosing cases, and the names of features.
+#pragma once
+
+#include <vector>
+
+#include "suite/suite.hpp"
+
+namespace hurray::runner {
+
+/// The feature, and the operation, of the cases that only the standard C ABI can be asked.
+inline constexpr std::string_view kCAbi = "c_abi";
+
+/// A case is chosen if it matches some entry of each list that is not empty.
+struct Filter {
+  Strings cases;
+  Strings clauses;
+  Strings features;
+  Strings operations;
+
+  bool empty() const {
+    return cases.empty() && clauses.empty() && features.empty() && operations.empty();
+  }
+};
+
+using Selection = std::vector<const Case*>;
+
+/// Throws CannotRun, with suggestions, if an entry or the whole filter matches no case.
+Selection select(const Suite& suite, const Filter& filter);
+
+/// The features of docs/operations.md, and any others that the suite's cases list.
+Names known_features(const Suite& suite);
+
+/// The names in a list that commas or spaces separate; "all" is every feature and "none" is none.
+/// Throws CannotRun, with suggestions, for an unknown name.
+Names parse_features(const Suite& suite, std::string_view list);
+
+/// The features that the case needs and `claimed` lacks.
+Strings unclaimed(const Case& c, const Names& claimed);
+
+Names case_ids(const Suite& suite);
+
+}  // namespace hurray::runner

@@ -1,0 +1,55 @@
+// A pack of vectors, as its manifest describes it (docs/vectors.md).
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "suite/value.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace hurray::runner {
+
+enum class Grade : std::uint8_t { Accept, Reject, Either };
+std::string_view name(Grade grade);
+
+/// Interop excuses the known departures of the authors' writers.
+enum class Profile : std::uint8_t { Standard, Interop };
+std::string_view name(Profile profile);
+
+struct Case {
+  std::string id;
+  std::string description;
+  std::string operation;
+  Grade grade = Grade::Accept;  ///< Under the profile with which the suite was loaded.
+  Strings clauses;
+  Strings features;
+  Strings rulings;
+  Values input;
+  Values expect;
+  std::vector<Values> alternatives;
+  bool reference_accepts = false;  ///< For an `either` case.
+  Values reference_expect;
+  std::string twin;
+  std::string edit;
+  std::string hint;
+
+  bool writes() const { return operation == "write_stream" || operation == "write_file"; }
+};
+
+struct Suite {
+  Path directory;
+  std::string version;
+  std::string specification_version;
+  std::string specification_commit;
+  Profile profile = Profile::Standard;
+  std::vector<Case> cases;
+};
+
+/// Reads the pack in a directory, or around a manifest. Throws CannotRun, naming the file and the
+/// case, if it is malformed or refers to a file outside its directory.
+Suite load_suite(const Path& location, Profile profile);
+
+}  // namespace hurray::runner

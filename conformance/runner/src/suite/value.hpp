@@ -1,0 +1,64 @@
+// The value forms of a manifest (docs/vectors.md), and how a reply is held against them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hurray/core/bytes.hpp"
+
+namespace hurray::runner {
+
+/// An IEEE 754 binary format.
+struct FloatFormat {
+  std::string_view name;
+  int mantissa_bits;
+  int max_exponent;
+};
+
+/// The format that a manifest calls `name`, or null.
+const FloatFormat* find_float_format(std::string_view name);
+
+struct Value {
+  enum class Form : std::uint8_t { Text, Hex, File, Numbers };
+
+  std::string name;
+  Form form = Form::Text;
+  std::string text = {};  ///< For a File, its path.
+  std::uint64_t offset = 0;
+  std::uint64_t length = 0;
+  const FloatFormat* format = nullptr;
+  std::uint64_t ulp = 0;
+
+  /// The value as the pipe protocol writes it.
+  std::string line() const;
+
+  /// The bytes of a File or of one Hex item.
+  Bytes bytes() const;
+};
+
+/// In the manifest's order, which is wire order.
+using Values = std::vector<Value>;
+
+const Value* find_value(const Values& values, std::string_view name);
+
+/// The first place at which a reply departs from what a case expects.
+struct Difference {
+  std::string field;
+  std::string expected = {};
+  std::optional<std::string> actual = {};  ///< Absent if the reply lacks the field.
+  std::optional<std::size_t> item = {};    ///< The position in a list, from 0.
+  std::optional<std::size_t> byte = {};    ///< The position in bytes, from 0.
+
+  /// "shape[1] is 5, expected 4".
+  std::string to_string() const;
+};
+
+std::optional<Difference> compare(const Value& expected, std::string_view actual);
+
+/// The number that all of `text` spells.
+std::optional<double> parse_number(std::string_view text);
+
+}  // namespace hurray::runner

@@ -1,0 +1,57 @@
+// The files that the runner reads, writes and ships with. Each failure throws CannotRun.
+#pragma once
+
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hurray/core/bytes.hpp"
+
+namespace hurray::runner {
+
+using Path = std::filesystem::path;
+
+/// Whatever keeps the runner from giving a verdict: exit status 2.
+class CannotRun : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+Bytes load_bytes(const Path& path);
+
+/// A text file without its byte order mark, and in UTF-8 if that mark says UTF-16.
+std::string load_text(const Path& path);
+
+void save(const Path& path, ByteSpan bytes);
+void save(const Path& path, std::string_view text);
+
+/// Fails unless each of `outputs` can be written, and is neither another of them nor one of
+/// `inputs`. Changes no file. Empty paths are passed over.
+void require_writable(const std::vector<Path>& outputs, const std::vector<Path>& inputs);
+
+/// `relative`, such as "share/hurray/vectors", in the tree that holds the running program.
+Path installed(const Path& relative);
+
+/// A private directory that is deleted with all it holds.
+class ScratchDirectory {
+ public:
+  ScratchDirectory();
+  ~ScratchDirectory();
+  ScratchDirectory(const ScratchDirectory&) = delete;
+  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
+
+  const Path& path() const { return path_; }
+
+  /// A path at which there is nothing. What the last such path held is deleted. No name comes
+  /// twice, so that a testee's cache or mapping of one file cannot answer for the next.
+  Path next_file();
+
+ private:
+  Path path_;
+  Path last_;
+  unsigned long count_ = 0;
+};
+
+}  // namespace hurray::runner

@@ -1,0 +1,101 @@
+#include "testee/process_tree.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <map>
+#include <string>
+
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+#include "support/text.hpp"
+
+namespace hurray::runner {
+namespace {
+
+// The fields of /proc/PID/stat that follow the command's name, which may hold anything.
+std::string status_fields(const char* id) {
+  const int file = open((std::string("/proc/") + id + "/stat").c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return {};
+  char buffer[1024];
+  const ssize_t size = read(file, buffer, sizeof buffer);
+  close(file);
+  const std::string_view line(buffer, size > 0 ? static_cast<std::size_t>(size) : 0);
+  return std::string(line.substr(line.rfind(')') + 1));
+}
+
+bool has_children() {
+  siginfo_t info = {};
+  return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+}  // namespace
+
+ProcessTree::ProcessTree() {
+#ifdef __linux__
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+#endif
+  std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, there would be no exit status to read.
+  for (const Process& process : members()) strangers_.insert(process.id);
+}
+
+std::vector<ProcessTree::Process> ProcessTree::members() const {
+  constexpr std::size_t kParentField = 1;
+  constexpr std::size_t kResidentField = 21;
+  if (!has_children()) return {};
+  DIR* directory = opendir("/proc");
+  if (directory == nullptr) return {};
+  std::multimap<pid_t, Process> by_parent;
+  while (const dirent* entry = readdir(directory)) {
+    const auto id = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
+    if (id <= 0 || strangers_.contains(id)) continue;
+    const std::string line = status_fields(entry->d_name);
+    const auto fields = split(line);
+    if (fields.size() <= kResidentField) continue;
+    const auto number = [&](std::size_t field) {
+      return std::strtoull(std::string(fields[field]).c_str(), nullptr, 10);
+    };
+    const auto parent = static_cast<pid_t>(number(kParentField));
+    by_parent.emplace(parent, Process{id, parent, number(kResidentField)});
+  }
+  closedir(directory);
+
+  std::vector<Process> found;
+  const auto add_children = [&](pid_t parent) {
+    const auto [first, last] = by_parent.equal_range(parent);
+    for (auto child = first; child != last; ++child) found.push_back(child->second);
+    by_parent.erase(first, last);
+  };
+  add_children(getpid());
+  for (std::size_t i = 0; i < found.size(); ++i) add_children(found[i].id);
+  return found;
+}
+
+std::uint64_t ProcessTree::resident_bytes() const {
+  std::uint64_t pages = 0;
+  for (const Process& process : members()) pages += process.resident_pages;
+  return pages * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+}
+
+void ProcessTree::kill_all() const {
+  // Only our own children are killed, since their ids cannot be reused before we reap them. Their
+  // children then become ours, for the next round.
+  while (true) {
+    std::vector<pid_t> killed;
+    for (const Process& process : members()) {
+      if (process.parent == getpid() && kill(process.id, SIGKILL) == 0) {
+        killed.push_back(process.id);
+      }
+    }
+    if (killed.empty()) return;
+    for (const pid_t id : killed) waitpid(id, nullptr, 0);
+  }
+}
+
+}  // namespace hurray::runner

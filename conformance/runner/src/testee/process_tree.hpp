@@ -1,0 +1,37 @@
+// Every process that a testee starts, also those that leave its group or outlive their parent.
+// This needs Linux. Elsewhere the tree looks empty, and only the process group can be killed.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <set>
+#include <vector>
+
+namespace hurray::runner {
+
+/// The processes that descend from this one and were started after the tree was made. Orphans
+/// come back to this process, which cannot tell whose they are: only one tree may live at a time.
+class ProcessTree {
+ public:
+  ProcessTree();
+
+  /// The sum of their resident memory.
+  std::uint64_t resident_bytes() const;
+
+  /// Kills and reaps them all.
+  void kill_all() const;
+
+ private:
+  struct Process {
+    pid_t id;
+    pid_t parent;
+    std::uint64_t resident_pages;
+  };
+
+  std::vector<Process> members() const;
+
+  std::set<pid_t> strangers_;  // Such as the `tee` of a shell's `> >(tee log)`.
+};
+
+}  // namespace hurray::runner
