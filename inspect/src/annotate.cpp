@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "hurray/descriptor/descriptor.hpp"
+#include "hurray/io/annotate.hpp"
+#include "read_in_place.hpp"
 
 namespace hurray::inspect {
 namespace {
@@ -54,7 +56,9 @@ std::string_view name(Kind kind) {
 
 Status annotate(ByteSpan input, Kind kind, Mode mode, Listener& listener) {
   if (kind == Kind::Descriptor) return annotate_descriptor(input, mode, listener);
-  return Error(ErrorKind::Unsupported, cat("annotating a ", name(kind)));
+  const ReadOptions options = read_in_place(mode);
+  return kind == Kind::Stream ? annotate_stream(input, listener, options)
+                              : annotate_file(input, listener, options);
 }
 
 Annotation annotate(ByteSpan input, Kind kind, Mode mode) {
