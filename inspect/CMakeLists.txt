@@ -22,3 +22,11 @@ add_executable(hurray-inspect
 target_link_libraries(hurray-inspect
   PRIVATE hurray_annotate CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 install(TARGETS hurray-inspect RUNTIME DESTINATION bin)
+
+if(HURRAY_BUILD_TESTS)
+  hurray_add_test(inspect_tests
+    SOURCES tests/commands_test.cpp tests/corpus_test.cpp tests/harness.cpp tests/table_test.cpp
+    LIBRARIES hurray_annotate)
+  target_compile_definitions(inspect_tests PRIVATE HURRAY_INSPECT="$<TARGET_FILE:hurray-inspect>")
+  add_dependencies(inspect_tests hurray-inspect)
+endif()

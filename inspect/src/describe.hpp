@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "hurray/descriptor/descriptor.hpp"
+#include "hurray/tensor/tensor.hpp"
 
 namespace hurray::inspect {
 
@@ -32,9 +32,7 @@ inline bool is_group(const Descriptor& descriptor) {
 
 /// Whether `error` says that the library cannot interpret a tensor, and not that it is damaged.
 inline bool is_beyond_library(const Error& error) {
-  return error.kind() == ErrorKind::Unsupported ||
-         error.clause() == "shape.dynamic-unresolved"_clause ||
-         error.clause() == "extension.whole-bytes"_clause;
+  return is_uninterpretable(error) || error.clause() == "extension.whole-bytes"_clause;
 }
 
 /// The reason, for an error that is_beyond_library().

@@ -45,13 +45,13 @@ void declare(CLI::App& app, Arguments& arguments, Options& options) {
   app.add_option("FILE", arguments.first, "A descriptor, stream or file; - for standard input")
       ->type_name("");
   app.add_option("OTHER", arguments.second, "The second input of --diff")->type_name("");
-  auto* validate = app.add_flag("--validate", "Check strictly and to full depth");
-  auto* list = app.add_flag("--list", "List the tensors and the key-value metadata");
+  auto* validate = app.add_flag("--validate")->description("Check strictly and to full depth");
+  auto* list = app.add_flag("--list")->description("List the tensors and the key-value metadata");
   auto* values = app.add_option("--values", arguments.name,
                                 "Print one tensor's logical values, or those of all")
                      ->expected(0, 1)
                      ->option_text("[NAME]");
-  auto* diff = app.add_flag("--diff", "Compare the fields and values of two inputs");
+  auto* diff = app.add_flag("--diff")->description("Compare the fields and values of two inputs");
   const std::vector<CLI::Option*> commands = {validate, list, values, diff};
   for (CLI::Option* command : commands) {
     for (CLI::Option* other : commands) {
