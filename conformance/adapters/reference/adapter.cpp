@@ -9,18 +9,22 @@
 namespace hurray::conformance {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, Operation*>, 6> kOperations = {{
+constexpr std::array<std::pair<std::string_view, Operation*>, 10> kOperations = {{
     {"decode", answer_decode},
     {"encode", answer_encode},
     {"sizes", answer_sizes},
     {"offsets", answer_offsets},
     {"elements", answer_elements},
     {"values", answer_values},
+    {"read_stream", answer_read_stream},
+    {"write_stream", answer_write_stream},
+    {"read_file", answer_read_file},
+    {"write_file", answer_write_file},
 }};
 
 std::string features() {
   std::string list =
-      "writer sizes offsets elements values statistics extension_type quantization "
+      "writer sizes offsets elements values stream file statistics extension_type quantization "
       "quantization.nf4 quantization.mxfp layout.block_paged layout.composite layout.hilbert";
   for (const ElementTypeInfo& type : kElementTypes) {
     if (type.tier() == 2) list += cat(" type.", type.name);

@@ -67,6 +67,11 @@ class Request {
 
 std::string to_hex(ByteSpan bytes);
 
+inline void append_item(std::string& list, const std::string& item) {
+  if (!list.empty()) list += ' ';
+  list += item;
+}
+
 /// A number as docs/operations.md writes it.
 std::string to_text(double number);
 

@@ -7,11 +7,6 @@
 namespace hurray::conformance {
 namespace {
 
-void append_item(std::string& list, const std::string& item) {
-  if (!list.empty()) list += ' ';
-  list += item;
-}
-
 std::string to_text(const Number& number) {
   if (const auto* real = std::get_if<double>(&number)) return conformance::to_text(*real);
   if (const auto* complex = std::get_if<Complex>(&number)) {

@@ -1,0 +1,177 @@
+#include <algorithm>
+#include <map>
+
+#include "hurray/io/file_reader.hpp"
+#include "hurray/io/file_writer.hpp"
+#include "hurray/io/stream.hpp"
+#include "request.hpp"
+
+namespace hurray::conformance {
+namespace {
+
+std::string hex_of(std::string_view text) { return to_hex(Bytes(text.begin(), text.end())); }
+std::string text_of(ByteSpan bytes) { return {bytes.begin(), bytes.end()}; }
+
+struct Listed {
+  const Tensor* tensor;
+  std::optional<std::string> name;
+};
+
+Result<NamedValues> contents_of(const std::vector<Listed>& list) {
+  std::map<const Tensor*, std::size_t> positions;
+  for (const Listed& item : list) positions.emplace(item.tensor, positions.size());
+  NamedValues values = {{"tensor_count", cat(list.size())}};
+  for (const auto& [tensor, name] : list) {
+    const std::string prefix = cat(indexed("tensor", positions[tensor]), ".");
+    if (name) values.emplace_back(prefix + "name", hex_of(*name));
+    HURRAY_TRY(append_fields(values, tensor->descriptor, prefix));
+    for (std::size_t j = 0; j < tensor->buffers.size(); ++j) {
+      values.emplace_back(prefix + indexed("data", j), to_hex(tensor->buffers[j].bytes()));
+    }
+    if (!std::holds_alternative<Composite>(tensor->descriptor.layout)) continue;
+    std::string members;
+    for (const Tensor& member : tensor->members) append_item(members, cat(positions[&member]));
+    values.emplace_back(prefix + "members", members);
+  }
+  return values;
+}
+
+std::string kv_text(const std::string& value) { return hex_of(value); }
+std::string kv_text(const Bytes& value) { return to_hex(value); }
+std::string kv_text(double value) { return to_text(value); }
+std::string kv_text(std::integral auto value) { return cat(value); }
+
+void append_kv(NamedValues& values, std::size_t i, const KvEntry& entry) {
+  const auto put = [&](std::string_view member, std::string text) {
+    values.emplace_back(indexed("kv", i, member), std::move(text));
+  };
+  const auto put_array = [&]<typename T>(const std::vector<T>& items) {
+    put("count", cat(items.size()));
+    for (std::size_t j = 0; j < items.size(); ++j) put(indexed("value", j), kv_text(T(items[j])));
+  };
+  put("key", hex_of(entry.key));
+  put("tag", cat(tag_byte(value_tag(entry.value))));
+  std::visit(
+      [&]<typename T>(const T& value) {
+        if constexpr (std::is_same_v<T, KvArray>) {
+          put("element_tag", cat(tag_byte(element_tag(value))));
+          std::visit(put_array, value);
+        } else {
+          put("value", kv_text(value));
+        }
+      },
+      entry.value);
+}
+
+// The value `name`, or with a `count`, the array `name[0]`, `name[1]`, …
+template <typename T>
+KvValue kv_from(const Request& request, const std::string& name, std::optional<std::size_t> count) {
+  const auto item = [&](const std::string& at) -> T {
+    if constexpr (std::is_arithmetic_v<T>) {
+      return request.get<T>(at);
+    } else {
+      const ByteSpan bytes = request.bytes(at);
+      return T(bytes.begin(), bytes.end());
+    }
+  };
+  if (!count) return item(name);
+  std::vector<T> items;
+  for (std::size_t j = 0; j < *count; ++j) items.push_back(item(indexed(name, j)));
+  return KvArray(std::move(items));
+}
+
+KvValue kv_value_from(const Request& request, std::size_t i) {
+  auto tag = request.get<KvTag>(indexed("kv", i, "tag"));
+  std::optional<std::size_t> count;
+  if (tag == KvTag::Array) {
+    tag = request.get<KvTag>(indexed("kv", i, "element_tag"));
+    count = request.get<std::size_t>(indexed("kv", i, "count"));
+  }
+  const std::string name = indexed("kv", i, "value");
+  switch (tag) {
+    case KvTag::String: return kv_from<std::string>(request, name, count);
+    case KvTag::Int64: return kv_from<std::int64_t>(request, name, count);
+    case KvTag::UInt64: return kv_from<std::uint64_t>(request, name, count);
+    case KvTag::Float64: return kv_from<double>(request, name, count);
+    case KvTag::Bool: return kv_from<bool>(request, name, count);
+    default: return kv_from<Bytes>(request, name, count);
+  }
+}
+
+}  // namespace
+
+Result<NamedValues> stream_contents(ByteSpan stream, const std::vector<std::uint64_t>& chunks) {
+  std::size_t turn = 0;
+  const ByteSource whole = memory_source(stream);
+  StreamReader reader([&](MutableByteSpan target) {
+    const std::uint64_t chunk = chunks.empty() ? target.size() : chunks[turn++ % chunks.size()];
+    return whole(
+        target.first(static_cast<std::size_t>(std::clamp<std::uint64_t>(chunk, 1, target.size()))));
+  });
+  HURRAY_ASSIGN(const std::vector<Tensor> tensors, reader.read_all());
+  std::vector<Listed> list;
+  for (const Tensor& tensor : tensors) {
+    for (const Tensor* part : flatten(tensor)) list.push_back({part, {}});
+  }
+  return contents_of(list);
+}
+
+Result<NamedValues> file_contents(const std::string& path) {
+  HURRAY_ASSIGN(const FileReader reader, FileReader::open(path));
+  HURRAY_ASSIGN(const std::vector<NamedTensor> tensors, reader.read_all());
+  HURRAY_ASSIGN(KvList kv, reader.kv());
+  std::vector<Listed> list;
+  for (const NamedTensor& named : tensors) {
+    const std::vector<const Tensor*> parts = flatten(named.tensor);
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      list.push_back({parts[i], i == 0 ? named.name : named.member_names[i - 1]});
+    }
+  }
+  std::sort(list.begin(), list.end(),
+            [](const Listed& a, const Listed& b) { return a.name < b.name; });
+  std::map<std::string_view, const KvEntry*> sorted;
+  for (const KvEntry& entry : kv) sorted.emplace(entry.key, &entry);
+
+  HURRAY_ASSIGN(NamedValues values, contents_of(list));
+  values.emplace_back("kv_count", cat(kv.size()));
+  std::size_t i = 0;
+  for (const auto& [key, entry] : sorted) append_kv(values, i++, *entry);
+  return values;
+}
+
+Result<NamedValues> answer_read_stream(const Request& request) {
+  return stream_contents(request.bytes("bytes"), request.list("chunks"));
+}
+
+Result<NamedValues> answer_write_stream(const Request& request) {
+  HURRAY_ASSIGN(const std::vector<Tensor> tensors, request.tensors());
+  HURRAY_ASSIGN(const Bytes stream, encode_stream(tensors));
+  return NamedValues{{"bytes", to_hex(stream)}};
+}
+
+Result<NamedValues> answer_read_file(const Request& request) {
+  return file_contents(request.text("path"));
+}
+
+Result<NamedValues> answer_write_file(const Request& request) {
+  HURRAY_ASSIGN(const std::vector<Tensor> tensors, request.tensors());
+  std::size_t position = 0;
+  const auto next_name = [&] {
+    return text_of(request.bytes(indexed("tensor", position++, "name")));
+  };
+  std::vector<NamedTensor> named;
+  for (const Tensor& tensor : tensors) {
+    named.push_back({next_name(), tensor});
+    named.back().member_names.resize(flatten(tensor).size() - 1);
+    for (std::string& name : named.back().member_names) name = next_name();
+  }
+  FileOptions options;
+  for (std::size_t i = 0; i < request.get("kv_count"); ++i) {
+    options.kv.push_back(
+        {text_of(request.bytes(indexed("kv", i, "key"))), kv_value_from(request, i)});
+  }
+  HURRAY_TRY(save_file(request.text("path"), named, std::move(options)));
+  return NamedValues{};
+}
+
+}  // namespace hurray::conformance
