@@ -1,4 +1,7 @@
 // --validate: strict mode, to the Full depth.
+#include <algorithm>
+#include <array>
+
 #include "commands.hpp"
 #include "contents.hpp"
 #include "describe.hpp"
@@ -17,6 +20,11 @@ struct Findings {
 Status check_item(const Item& item, bool bare, Findings& findings) {
   const Descriptor& descriptor = item.tensor.descriptor;
   const Status status = bare ? validate_extents(descriptor) : validate(item.tensor, Depth::Full);
+  if (status && is_private(descriptor.type)) {
+    findings.notes.push_back(
+        cat("tensor ", in_quotes(item.name),
+            " has a private element type, so its size was checked and not its values"));
+  }
   if (status) return {};
   // The members first: to name the one at fault, and so that one that cannot be interpreted does
   // not hide another's fault.
@@ -44,18 +52,12 @@ Status check_input(const Input& input, Findings& findings) {
   return {};
 }
 
-class Unheard final : public Listener {
- public:
-  void on_field(const Field& /*field*/) override {}
-};
-
 // Strict mode must refuse what it does not know, which a private layout always is.
-bool is_only_unknown(const Input& input, const Error& error) {
-  Unheard listener;
-  const bool about_a_tag = error.field().ends_with("_tag") ||
-                           error.field() == "extension_layout_id" ||
-                           error.field() == "composition_rule";
-  return about_a_tag && annotate(input.bytes(), input.kind, Mode::Permissive, listener).ok();
+bool is_only_unknown(const Error& error) {
+  constexpr std::array kClauses = {"layout.private-unknown"_clause, "layout.unknown-tag"_clause,
+                                   "type.unknown-tag"_clause, "quant.unknown-scheme"_clause,
+                                   "composite.rule-private"_clause};
+  return std::ranges::find(kClauses, error.clause()) != kClauses.end();
 }
 
 }  // namespace
@@ -63,10 +65,10 @@ bool is_only_unknown(const Input& input, const Error& error) {
 Exit show_verdict(const Input& input, const Options& options) {
   Findings findings;
   const Status status = explained(input, check_input(input, findings));
-  if (!status && is_only_unknown(input, status.error())) {
+  if (!status && is_only_unknown(status.error())) {
     findings.notes.emplace_back(
-        "strict mode refuses a private or unknown tag, which need not mean damage; without "
-        "--validate the input can be read");
+        "strict mode refuses a private or unknown tag, which need not mean damage; the other "
+        "commands show what can be read");
   }
   if (options.json) {
     print(cat(R"({"valid": )", status ? "true" : "false", R"(, "kind": )",

@@ -66,6 +66,19 @@ TEST_F(Inspect, SaysWhatItCannotInterpret) {
   EXPECT_EQ(strict.status, 1);
   EXPECT_HAS(strict.err, "need not mean damage");
 
+  EXPECT_LACKS(run({"--validate", "-"}, Wire{{1}, {4}, 0x00}.bytes()).err, "need not mean damage");
+
+  // A private type of 32 bits: flag bit 2, and its section after the buffer table.
+  std::string custom =
+      Wire{.shape = {1}, .buffers = {4}, .type = 0xF0, .trailing = le(32, 4) + le(1, 8) + le(0, 8)}
+          .bytes() +
+      "data";
+  custom[10] = 4;
+  const Output sized = run({"--validate", "-"}, custom);
+  EXPECT_EQ(sized.status, 0);
+  EXPECT_HAS(sized.err, "has a private element type");
+  EXPECT_HAS(run({"--values", "-"}, custom).err, "its element type, 0xF0, is private");
+
   const Output values = run({"--values", "-"}, secret + tensor({1}, {7}));
   EXPECT_EQ(values.status, 1);
   EXPECT_HAS(values.err, "its layout, 0xF3, is private");

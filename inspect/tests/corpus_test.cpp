@@ -62,11 +62,10 @@ TEST_P(Vectors, AnInvalidOneFailsValidationForItsClause) {
     const Output output =
         run({"--validate", "--json", "--as", GetParam(), "-"}, vector_bytes(one["input"]["bytes"]));
     EXPECT_EQ(output.status, 1) << one["id"];
-    // The program allocates no buffers and so sets no limit: a huge one is simply not there.
-    const bool huge = one["clauses"][0] == "limits.resource";
-    EXPECT_EQ(Json::parse(output.out)["error"]["clause"],
-              huge ? Json("stream.truncated") : one["clauses"][0])
-        << one["id"];
+    // The program allocates no buffers and so sets no limit on them: a huge one is just not there.
+    const Json clause = Json::parse(output.out)["error"]["clause"];
+    if (one["clauses"][0] == "limits.resource" && clause == "stream.truncated") continue;
+    EXPECT_EQ(clause, one["clauses"][0]) << one["id"];
   }
 }
 

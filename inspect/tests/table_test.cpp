@@ -102,6 +102,7 @@ TEST_F(Inspect, BadInputSaysWhatItIs) {
       EXPECT_HAS(output.err, cause);
     }
   }
+  EXPECT_HAS(run({"--as", "file", "-"}, "GGUF" + std::string(200, '\0')).err, "GGUF file");
   EXPECT_EQ(run({"--validate", file("none.hrrs", "")}).status, 0);
 }
 
