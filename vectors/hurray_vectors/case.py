@@ -26,6 +26,7 @@ OPERATIONS: dict[str, frozenset[str]] = {
     "write_stream": frozenset({"stream", "writer"}),
     "read_file": frozenset({"file"}),
     "write_file": frozenset({"file", "writer"}),
+    "c_abi": frozenset({"c_abi"}),
 }
 
 

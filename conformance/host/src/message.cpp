@@ -9,6 +9,31 @@ const std::string* Request::find(std::string_view name) const {
   return found == values.end() ? nullptr : &found->second;
 }
 
+const std::string& Request::text(std::string_view name) const {
+  const std::string* value = find(name);
+  if (value == nullptr)
+    throw Refusal{Status::kUnsupported, "the request lacks " + std::string(name)};
+  return *value;
+}
+
+std::vector<std::uint8_t> Request::bytes(std::string_view name) const {
+  auto value = from_hex(text(name));
+  if (!value) throw Refusal{Status::kUnsupported, std::string(name) + " is not hex"};
+  return std::move(*value);
+}
+
+std::uint64_t Request::integer(std::string_view name, std::uint64_t fallback) const {
+  const std::string* digits = find(name);
+  if (digits == nullptr) return fallback;
+  std::uint64_t value = 0;
+  const char* end = digits->data() + digits->size();
+  const auto [stop, error] = std::from_chars(digits->data(), end, value);
+  if (stop != end || error != std::errc()) {
+    throw Refusal{Status::kUnsupported, std::string(name) + " is not an unsigned integer"};
+  }
+  return value;
+}
+
 void Reply::put(std::string_view name, std::string_view text) {
   const auto [entry, is_new] = values.try_emplace(std::string(name));
   if (!is_new && !entry->second.empty()) entry->second += ' ';

@@ -20,6 +20,12 @@ struct Request {
 
   /// The text of a value, or null if the request has none of that name.
   const std::string* find(std::string_view name) const;
+
+  /// These throw a Refusal if the value is malformed, or missing and without a fallback.
+  const std::string& text(std::string_view name) const;
+  std::vector<std::uint8_t> bytes(std::string_view name) const;
+  std::uint64_t integer(std::string_view name, std::uint64_t fallback = 0) const;
+  bool flag(std::string_view name) const { return integer(name) != 0; }
 };
 
 enum class Status : std::uint8_t { kAccept, kReject, kUnsupported, kCrash };

@@ -32,10 +32,13 @@ void protect(std::uint8_t* data, std::size_t size, int access) {
 
 }  // namespace
 
-ForbiddenPages::ForbiddenPages(std::size_t size)
-    : size_(whole_pages(size)), data_(reserve(size_)) {}
+Pages::Pages(std::size_t size) : size_(whole_pages(size)), data_(reserve(size_)) {}
 
-ForbiddenPages::~ForbiddenPages() { munmap(data_, size_); }
+Pages::~Pages() { munmap(data_, size_); }
+
+void Pages::allow_access() { protect(data_, size_, PROT_READ | PROT_WRITE); }
+
+void Pages::forbid_access() { protect(data_, size_, PROT_NONE); }
 
 GuardedBytes::GuardedBytes(std::span<const std::uint8_t> bytes)
     : size_(bytes.size()), open_size_(whole_pages(size_)), pages_(open_size_ + kGuardSize) {

@@ -7,17 +7,18 @@
 
 namespace hurray::host {
 
-/// Whole pages, starting at a multiple of kAlignment, that can be neither read nor written.
-class ForbiddenPages {
+/// Whole pages, which at first can be neither read nor written.
+class Pages {
  public:
-  static constexpr std::size_t kAlignment = 4096;
-
-  explicit ForbiddenPages(std::size_t size);
-  ~ForbiddenPages();
-  ForbiddenPages(const ForbiddenPages&) = delete;
-  ForbiddenPages& operator=(const ForbiddenPages&) = delete;
+  explicit Pages(std::size_t size);
+  ~Pages();
+  Pages(const Pages&) = delete;
+  Pages& operator=(const Pages&) = delete;
 
   std::uint8_t* data() const { return data_; }
+
+  void allow_access();
+  void forbid_access();
 
  private:
   std::size_t size_;
@@ -36,7 +37,7 @@ class GuardedBytes {
  private:
   std::size_t size_;
   std::size_t open_size_;
-  ForbiddenPages pages_;
+  Pages pages_;
 };
 
 }  // namespace hurray::host

@@ -12,4 +12,5 @@ _ORDER = {name: i for i, name in enumerate(("descriptor", "tensor", "stream", "f
 def parts() -> dict[str, list[Case]]:
     names = [module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]
     names.sort(key=lambda name: (_ORDER.get(name, len(_ORDER)), name))
-    return {name: list(importlib.import_module(f".{name}", __name__).cases()) for name in names}
+    modules = {name: importlib.import_module(f".{name}", __name__) for name in names}
+    return {name.replace("_", "-"): list(module.cases()) for name, module in modules.items()}

@@ -14,7 +14,6 @@ inline constexpr std::uint32_t kVersion = 4;
 
 using Code = std::int32_t;
 inline constexpr Code kOk = 0;
-inline constexpr Code kBufferTooSmall = -5;
 inline constexpr Code kInternalPanic = -7;
 
 struct Descriptor;
@@ -47,13 +46,20 @@ class Function {
 
   explicit operator bool() const { return address_ != nullptr; }
 
+  const char* name() const { return name_; }
+
   void require() const {
     if (!*this) throw Refusal{Status::kUnsupported, "the library lacks " + std::string(name_)};
   }
 
-  Code operator()(Arguments... arguments) const {
+  /// For the one check in which a caught panic is the right answer.
+  Code call_tolerating_panic(Arguments... arguments) const {
     require();
-    const Code code = address_(arguments...);
+    return address_(arguments...);
+  }
+
+  Code operator()(Arguments... arguments) const {
+    const Code code = call_tolerating_panic(arguments...);
     if (code == kInternalPanic) throw Refusal{Status::kCrash, describe(code) + ", a caught panic"};
     return code;
   }

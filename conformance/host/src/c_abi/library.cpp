@@ -6,6 +6,7 @@
 #include "../pages.hpp"
 #include "../testee.hpp"
 #include "api.hpp"
+#include "checks.hpp"
 
 namespace hurray::host {
 namespace c_abi {
@@ -34,10 +35,7 @@ void put_shape(Reply& reply, const Api& api, const Descriptor* descriptor, std::
 }
 
 Reply decode(const Api& api, const Request& request) {
-  const std::string* text = request.find("bytes");
-  const auto bytes = text == nullptr ? std::nullopt : from_hex(*text);
-  if (!bytes) throw Refusal{Status::kUnsupported, "decode needs bytes, in hex"};
-  const GuardedBytes input(*bytes);
+  const GuardedBytes input(request.bytes("bytes"));
 
   Descriptor* descriptor = nullptr;
   api.descriptor_decode.must(input.data(), input.size(), &descriptor);
@@ -84,6 +82,7 @@ class Library final : public Testee {
 
   Reply answer(const Request& request) override {
     if (request.operation == "decode") return decode(api_, request);
+    if (request.operation == "c_abi") return run_check(api_, request);
     throw Refusal{Status::kUnsupported, "the standard C ABI has no " + request.operation};
   }
 

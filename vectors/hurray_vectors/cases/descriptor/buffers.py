@@ -13,9 +13,9 @@ from .group import Group, Valid, sized, sizes_of, with_handles
 from .matrix import SPARSE, sample
 
 _RULING = "handle-bytes"
-_CLASSES = ("standard", "host-pinned", "unified", "peer")
+CLASSES = ("standard", "host-pinned", "unified", "peer")
 # In the order of their tags, with the memory classes that buffer-protocol.md allows on each.
-_DEVICES = {
+DEVICES = {
     "cpu": (0, 1, 2),
     "cuda": (0, 1, 2, 3),
     "rocm": (0, 1, 2, 3),
@@ -136,7 +136,7 @@ def _alignments(g: Group) -> None:
 
 
 def _pairs(g: Group) -> None:
-    for tag, (device, allowed) in enumerate(_DEVICES.items()):
+    for tag, (device, allowed) in enumerate(DEVICES.items()):
         standard = EXAMPLE
         if tag:
             description = f"A buffer on the {device} device."
@@ -144,7 +144,7 @@ def _pairs(g: Group) -> None:
             standard = g.accept(
                 f"{device}/standard", description, _on(tag), clauses, encode=tag in (1, 8)
             )
-        for value, memory_class in list(enumerate(_CLASSES))[1:]:
+        for value, memory_class in list(enumerate(CLASSES))[1:]:
             name = f"{device}/{memory_class}"
             if value in allowed:
                 g.tolerated(

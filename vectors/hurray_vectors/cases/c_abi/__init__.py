@@ -1,0 +1,15 @@
+"""The cases of c-abi.json, from impl/c-ffi.md and spec/buffer-protocol.md.
+
+Only what their text demands can fail a library. Where it is silent, or the released header says
+otherwise, a case is `either` (ruling c-header).
+"""
+
+from collections.abc import Iterator
+
+from ...case import Case
+from . import buffers, handles, misuse
+
+
+def cases() -> Iterator[Case]:
+    for module in (buffers, handles, misuse):
+        yield from module.cases()
