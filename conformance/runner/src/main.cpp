@@ -88,6 +88,7 @@ void add_testees(CLI::App& app, Options& options) {
 }
 
 void add_reports(CLI::App& app, Options& options) {
+  add_path(app, "--known-failures", options.known_failures, "FILE", "The cases expected to fail");
   add_path(app, "--json", options.json, "FILE", "Write a JSON report");
   add_path(app, "--html", options.html, "FILE", "Write a report as one HTML page");
   app.add_flag("-v,--verbose", options.verbose, "Print every failure");
@@ -118,7 +119,7 @@ int dispatch(int argc, char** argv) {
   run.add_flag("--as-reference", options.as_reference,
                "Also grade the clause of each rejection, and the either cases");
   add_selection(run, options);
-  add_path(run, "--known-failures", options.known_failures, "FILE", "The cases expected to fail");
+
   add_path(run, "--junit", options.junit, "FILE", "Write a JUnit XML report");
   add_reports(run, options);
 
@@ -131,6 +132,20 @@ int dispatch(int argc, char** argv) {
   explain.add_option("CASE", options.subject, "The case's id")->required();
   add_vectors(explain, options);
   add_profile(explain, options);
+
+  CLI::App& check =
+      add("check", check_command, "Hold a descriptor, stream or file to every writer's rule");
+  check.add_option("PATH", options.subject, "The input, or - for standard input")->required();
+  check.add_option("--as", options.kind, "Read it as this, whatever it looks like")
+      ->check(CLI::IsMember({"descriptor", "stream", "file"}));
+  check.add_flag("--json", options.print_json, "Print JSON");
+  add_profile(check, options);
+
+  CLI::App& matrix = add("matrix", matrix_command,
+                         "Have the reference and each testee read what each of them writes");
+  add_testees(matrix, options);
+  add_selection(matrix, options);
+  add_reports(matrix, options);
 
   CLI::App& coverage = add("coverage", coverage_command, "Say which clauses the suite covers");
   coverage.add_flag("--json", options.coverage.json, "Print JSON");

@@ -66,9 +66,7 @@ int explain_command(const Options& options) {
   text += item_text("grade", grade_text(c));
   text += item_text("features", c.features.empty() ? "none (Level 1)" : joined(c.features, ", "));
   for (const std::string& clause : c.clauses) text += citation_text(cite(registry, clause));
-  if (!c.rulings.empty()) text += item_text("ruling", joined(c.rulings, ", "));
-  if (!c.twin.empty()) text += item_text("made by", c.edit + ", from " + c.twin);
-  text += item_text("hint", c.hint);
+  for (const auto& [term, value] : background(c)) text += item_text(term, value);
   Names files;
   for (const Value& value : c.input) {
     if (value.form == Value::Form::File) files.insert(value.text);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "grading/known_failures.hpp"
 #include "hurray/conformance/coverage.hpp"
 #include "suite/selection.hpp"
 #include "testee/testee.hpp"
@@ -38,14 +39,23 @@ struct Options {
 int run_command(const Options& options);
 int list_command(const Options& options);
 int explain_command(const Options& options);
+int check_command(const Options& options);
+int matrix_command(const Options& options);
 int coverage_command(const Options& options);
 
 /// The pack that the options name, or the installed one.
 Suite open_suite(const Options& options);
 conformance::Registry open_registry();
+KnownFailures open_known_failures(const Options& options);
 
 /// Writes to standard output, at once.
 void print(std::string_view text);
+
+/// Says where the reports are.
+void print_report_paths(const Options& options);
+
+/// The files that the options name and that no report may overwrite.
+std::vector<Path> inputs_of(const Options& options);
 
 /// The program, `subcommand`, and the options that change how a case is asked or graded.
 std::string command_line(const Options& options, std::string_view subcommand);

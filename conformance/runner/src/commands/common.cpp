@@ -15,9 +15,27 @@ conformance::Registry open_registry() {
   return conformance::Registry::load(installed("share/hurray/clauses"));
 }
 
+KnownFailures open_known_failures(const Options& options) {
+  if (options.known_failures.empty()) return {};
+  return {load_text(options.known_failures), options.known_failures};
+}
+
 void print(std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);
+}
+
+void print_report_paths(const Options& options) {
+  for (const Path& report : {options.json, options.junit, options.html}) {
+    if (!report.empty()) print("Report: " + safe_text(report.string()) + '\n');
+  }
+}
+
+std::vector<Path> inputs_of(const Options& options) {
+  std::vector<Path> inputs = {options.known_failures, options.vectors};
+  if (!options.vectors.empty()) inputs.push_back(options.vectors / "manifest.json");
+  for (const TesteeSpec& spec : options.testees) inputs.emplace_back(spec.target);
+  return inputs;
 }
 
 std::string command_line(const Options& options, std::string_view subcommand) {

@@ -3,19 +3,18 @@
 
 #include <algorithm>
 #include <chrono>
-#include <limits>
 
 #include "commands/commands.hpp"
 #include "grading/grade.hpp"
 #include "grading/known_failures.hpp"
+#include "report/html.hpp"
 #include "report/json.hpp"
+#include "report/junit.hpp"
 #include "report/terminal.hpp"
 #include "testee/interrupt.hpp"
 
 namespace hurray::runner {
 namespace {
-
-constexpr std::size_t kFailuresInFull = 5;
 
 // Settles which features the run holds the testee to.
 void settle_claims(const std::optional<Names>& given, Run& run) {
@@ -92,11 +91,8 @@ int run_command(const Options& options) {
   if (options.testees.size() > 1) {
     throw CannotRun("run grades one testee: give only one of --library, --adapter and --command");
   }
-  require_writable({options.json, options.junit, options.html}, {options.known_failures});
-  const KnownFailures known =
-      options.known_failures.empty()
-          ? KnownFailures()
-          : KnownFailures(load_text(options.known_failures), options.known_failures);
+  require_writable({options.json, options.junit, options.html}, inputs_of(options));
+  const KnownFailures known = open_known_failures(options);
   const Suite suite = open_suite(options);
   const conformance::Registry registry = open_registry();
   const Selection selection = select(suite, options.filter);
@@ -115,12 +111,10 @@ int run_command(const Options& options) {
 
   // The files come first, since printing ends the program if its reader has gone.
   if (!options.json.empty()) save(options.json, json_report(run));
-  print(terminal_report(run,
-                        options.verbose ? std::numeric_limits<std::size_t>::max() : kFailuresInFull,
-                        wants_colour()));
-  for (const Path& report : {options.json, options.junit, options.html}) {
-    if (!report.empty()) print("Report: " + safe_text(report.string()) + '\n');
-  }
+  if (!options.junit.empty()) save(options.junit, junit_report(run));
+  if (!options.html.empty()) save(options.html, html_report(run));
+  print(terminal_report(run, options.verbose, wants_colour()));
+  print_report_paths(options);
   return run.succeeded() ? 0 : 1;
 }
 

@@ -177,18 +177,16 @@ CaseResult Examiner::grade_writer(const Case& c, Reply reply, const Path& path) 
   }
 
   WrittenOutput written = read_back(c, output, path, *rules_.registry, rules_.profile);
-  const auto fault = std::find_if(written.broken_rules.begin(), written.broken_rules.end(),
-                                  [](const BrokenRule& rule) { return !rule.is_warning; });
+  const BrokenRule* fault = first_fault(written.broken_rules);
   reply.values = std::move(written.contents);
-  CaseResult result =
-      fault != written.broken_rules.end() ? invalid(fault->to_string()) : grade(c, reply, rules_);
+  CaseResult result = fault != nullptr ? invalid(fault->to_string()) : grade(c, reply, rules_);
   result.broken_rules = std::move(written.broken_rules);
   result.output = std::move(output);
   return result;
 }
 
 void Examiner::pass_over(const Case& c, std::string reason) {
-  results_.push_back({.vector = &c, .applies = false, .message = std::move(reason)});
+  results_.push_back({.vector = &c, .message = std::move(reason)});
 }
 
 void Examiner::blame_previous(const Reply& aftermath) {

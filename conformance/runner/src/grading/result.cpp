@@ -22,8 +22,16 @@ std::string BrokenRule::to_string() const {
                      clause.empty() ? "" : " [" + clause + "]");
 }
 
+const BrokenRule* first_fault(const std::vector<BrokenRule>& rules) {
+  for (const BrokenRule& rule : rules) {
+    if (!rule.is_warning) return &rule;
+  }
+  return nullptr;
+}
+
 Outcome CaseResult::outcome() const {
-  if (known) return Outcome::Known;
+  // What a testee cannot be asked is no failure of it, also when a list excuses it.
+  if (known && fault != Fault::Unsupported) return Outcome::Known;
   switch (fault) {
     case Fault::None: break;
     case Fault::Crash: return Outcome::Crash;

@@ -44,11 +44,14 @@ struct BrokenRule {
   std::string to_string() const;
 };
 
+/// The first rule that is more than a warning, or null.
+const BrokenRule* first_fault(const std::vector<BrokenRule>& rules);
+
 struct CaseResult {
   const Case* vector = nullptr;
   Fault fault = Fault::None;
-  bool applies = true;  ///< False if its features are not claimed: a skip that costs nothing.
-  bool known = false;   ///< A known-failure entry covers the fault.
+
+  bool known = false;                        ///< A known-failure entry covers the fault.
   std::optional<Reply::Status> status = {};  ///< Absent if it was not asked.
   std::string message = {};                  ///< The runner's words.
   std::string said = {};                     ///< The testee's.

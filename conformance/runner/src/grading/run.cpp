@@ -101,6 +101,8 @@ std::string Run::conclusion() const {
                     known == 0 ? "" : ", besides " + counted(known, "known failure"));
   } else if (known != 0) {
     text = fmt::format("Does not conform: {}, and no new one.", counted(known, "known failure"));
+  } else if (std::ranges::any_of(results, &CaseResult::known)) {
+    text = "Not shown to conform: no case failed, but some went unanswered.";
   } else if (!conforms()) {
     text = "No case failed.";
   } else if (testee.c_abi) {

@@ -1,10 +1,117 @@
 #include "grading/written.hpp"
 
-namespace hurray::runner {
+#include <algorithm>
 
-WrittenOutput read_back(const Case& /*c*/, ByteSpan /*output*/, const Path& /*path*/,
-                        const conformance::Registry& /*registry*/, Profile /*profile*/) {
-  return {{{"", std::nullopt, "the library cannot read streams and files back yet"}}, {}};
+#include "hurray/conformance/contents.hpp"
+#include "hurray/descriptor/sizes.hpp"
+#include "hurray/io/faults.hpp"
+#include "hurray/tensor/tensor.hpp"
+
+namespace hurray::runner {
+namespace {
+
+using inspect::Kind;
+
+// Private layouts and rules are allowed between peers that have agreed on them.
+Result<Descriptor> decode_with_private_parts(ByteSpan bytes) {
+  Result<Descriptor> strict = decode_descriptor(bytes);
+  if (strict || (strict.error().clause() != "layout.private-unknown"_clause &&
+                 strict.error().clause() != "composite.rule-private"_clause)) {
+    return strict;
+  }
+  return decode_descriptor(bytes, {.mode = Mode::Permissive});
+}
+
+std::vector<Error> descriptor_faults(ByteSpan bytes) {
+  const Result<Descriptor> descriptor = decode_with_private_parts(bytes);
+  if (!descriptor) return {descriptor.error()};
+  if (!validate(*descriptor) || std::holds_alternative<Composite>(descriptor->layout)) return {};
+
+  // Its data is out of reach, as on a device, and so is any overlay that it belongs to.
+  Tensor tensor{*descriptor};
+  tensor.descriptor.member_role.reset();
+  for (const BufferHandle& handle : descriptor->buffers) {
+    tensor.buffers.push_back(
+        Buffer::on_device(nullptr, static_cast<std::size_t>(handle.byte_size)));
+  }
+  const Status extents = validate_extents(*descriptor);
+  std::vector<Error> faults = extents || is_uninterpretable(extents.error())
+                                  ? writer_faults(tensor)
+                                  : std::vector{extents.error()};
+
+  const inspect::Annotation fields = inspect::annotate(bytes, Kind::Descriptor);
+  for (Error& fault : faults) {
+    const auto row = std::ranges::find(fields.rows, fault.field(), &inspect::Row::name);
+    fault = fault.at(row == fields.rows.end() ? 0 : row->offset);
+  }
+  return faults;
+}
+
+// The authors' writers also align empty buffers to 1, which is a fault under no profile (ruling
+// empty-alignment).
+bool is_authors_departure(const Error& error) {
+  return error.clause() == "file.head-padding"_clause ||
+         (error.clause() == "file.kv-flag"_clause && error.actual() == "clear");
+}
+
+BrokenRule to_rule(const Error& error) {
+  return {std::string(error.clause().id), error.offset(), error.message()};
+}
+
+// A tensor list is a stream in pieces.
+Bytes given_tensors(const Case& c) {
+  Bytes stream;
+  const auto append = [&](const std::string& name) {
+    const Value* value = find_value(c.input, name);
+    if (value == nullptr) return false;
+    const Bytes bytes = value->bytes();
+    stream.insert(stream.end(), bytes.begin(), bytes.end());
+    return true;
+  };
+  for (std::size_t i = 0; append(indexed("tensor", i, "descriptor")); ++i) {
+    for (std::size_t j = 0; append(indexed("tensor", i, indexed("data", j)));) ++j;
+  }
+  return stream;
+}
+
+}  // namespace
+
+std::vector<BrokenRule> broken_rules(ByteSpan bytes, Kind kind,
+                                     const conformance::Registry& registry, Profile profile) {
+  const std::vector<Error> errors = kind == Kind::Descriptor ? descriptor_faults(bytes)
+                                    : kind == Kind::Stream   ? stream_writer_faults(bytes)
+                                                             : file_writer_faults(bytes);
+  std::vector<BrokenRule> rules;
+  for (const Error& error : errors) {
+    const conformance::RegisteredClause* clause = registry.find(error.clause().id);
+    rules.push_back(to_rule(error));
+    rules.back().is_warning = (clause != nullptr && clause->level == "SHOULD") ||
+                              (profile == Profile::Interop && is_authors_departure(error));
+  }
+  return rules;
+}
+
+WrittenOutput read_back(const Case& c, ByteSpan output, const Path& path,
+                        const conformance::Registry& registry, Profile profile) {
+  const Kind kind = c.operation == "write_file" ? Kind::File : Kind::Stream;
+  WrittenOutput written{broken_rules(output, kind, registry, profile), {}};
+  if (!written.broken_rules.empty()) {
+    // Breaking such a clause in another tensor too would show in the contents.
+    const Bytes given = given_tensors(c);
+    for (const Error& inherited : stream_writer_faults(given)) {
+      std::erase_if(written.broken_rules,
+                    [&](const BrokenRule& rule) { return rule.clause == inherited.clause().id; });
+    }
+  }
+
+  const auto contents =
+      kind == Kind::File ? conformance::file_contents(path) : conformance::stream_contents(output);
+  if (contents) {
+    written.contents = {contents->begin(), contents->end()};
+  } else if (first_fault(written.broken_rules) == nullptr) {
+    written.broken_rules.push_back(to_rule(contents.error()));
+  }
+  return written;
 }
 
 }  // namespace hurray::runner

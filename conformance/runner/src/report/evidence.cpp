@@ -12,6 +12,7 @@ namespace {
 using inspect::Kind;
 using Lines = std::vector<Exhibit::Line>;
 
+constexpr std::size_t kMostRules = 10;
 constexpr std::size_t kMostDescriptors = 3;
 constexpr std::size_t kMostBytesInRow = 40;
 constexpr std::size_t kLongestValue = 160;
@@ -79,9 +80,7 @@ Focus focus_of(const CaseResult& result) {
     if (result.difference->field == "bytes") return {"", result.difference->byte};
     return {result.difference->field};
   }
-  for (const BrokenRule& rule : result.broken_rules) {
-    if (!rule.is_warning) return {"", rule.offset};
-  }
+  if (const BrokenRule* rule = first_fault(result.broken_rules)) return {"", rule->offset};
   return {};
 }
 
@@ -106,10 +105,45 @@ std::vector<Citation> citations(const conformance::Registry& registry, const Cas
   return list;
 }
 
+Facts findings(const CaseResult& result) {
+  Facts facts = {{"case", result.vector->description}, {"fault", result.message}};
+  for (std::size_t i = 0; i < result.broken_rules.size() && i < kMostRules; ++i) {
+    const BrokenRule& rule = result.broken_rules[i];
+    if (rule.to_string() == result.message) continue;
+    facts.emplace_back(rule.is_warning ? "warning" : "also", rule.to_string());
+  }
+  facts.emplace_back("it said", result.said);
+  facts.emplace_back("stderr", result.log);
+  return facts;
+}
+
+Facts background(const Case& c) {
+  return {{"ruling", joined(c.rulings, ", ")},
+          {"made by", c.twin.empty() ? "" : c.edit + ", from " + c.twin},
+          {"hint", c.hint}};
+}
+
+Strings warnings(const std::vector<CaseResult>& results) {
+  Strings lines;
+  Names told;
+  for (const CaseResult& result : results) {
+    for (const BrokenRule& rule : result.broken_rules) {
+      if (!rule.is_warning || !told.insert(rule.clause).second) continue;
+      lines.push_back(fmt::format("Warning, first in {}: {}", result.vector->id, rule.to_string()));
+    }
+  }
+  return lines;
+}
+
+std::string group_of(const Case& c) {
+  return c.id.substr(0, std::min(c.id.find('/', c.id.find('/') + 1), c.id.rfind('/')));
+}
+
 std::vector<Exhibit> exhibits(const CaseResult& result, std::size_t max_lines) {
   const Case& c = *result.vector;
   const Focus focus = focus_of(result);
   std::vector<Exhibit> all;
+  if (result.fault == Fault::Unsupported || result.fault == Fault::NotRun) return all;
   if (result.output) {
     all.push_back(table("The testee's output", *result.output, kind_of(c), focus, max_lines));
   }
@@ -146,8 +180,8 @@ std::string label(const Identity& testee) {
 }
 
 std::string describe(const Suite& suite) {
-  return fmt::format("suite {}, specification {} (commit {})", suite.version,
-                     suite.specification_version, suite.specification_commit);
+  return fmt::format("suite {}, specification {} (commit {}), {} profile", suite.version,
+                     suite.specification_version, suite.specification_commit, name(suite.profile));
 }
 
 }  // namespace hurray::runner

@@ -20,6 +20,21 @@ Citation cite(const conformance::Registry& registry, const std::string& id);
 /// The clauses that a writer's output broke, or else the case's own.
 std::vector<Citation> citations(const conformance::Registry& registry, const CaseResult& result);
 
+/// Terms and their text, which may be empty.
+using Facts = std::vector<std::pair<std::string_view, std::string>>;
+
+/// What the case shows, what went wrong, and what the testee said.
+Facts findings(const CaseResult& result);
+
+/// The case's rulings, the edit that made it, and its hint.
+Facts background(const Case& c);
+
+/// A line for each clause that writers' output gave a warning for, however often.
+Strings warnings(const std::vector<CaseResult>& results);
+
+/// The first two parts of the id, as in "descriptor/header", but never all of several.
+std::string group_of(const Case& c);
+
 /// Some bytes as the inspector's table, or a list of values.
 struct Exhibit {
   struct Line {
@@ -41,7 +56,7 @@ std::string describe(const TesteeSpec& spec);
 /// "name version".
 std::string label(const Identity& testee);
 
-/// "suite 0.1.0, specification 0.1.0-draft (commit …)".
+/// "suite 0.1.0, specification 0.1.0-draft (commit …), standard profile".
 std::string describe(const Suite& suite);
 
 }  // namespace hurray::runner

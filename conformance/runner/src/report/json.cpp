@@ -118,4 +118,36 @@ std::string json_report(const Run& run) {
   return dumped(report);
 }
 
+std::string json_report(const Matrix& matrix) {
+  Json report = heading(*matrix.suite);
+  report["exit_status"] = matrix.succeeded() ? 0 : 1;
+  report["conclusion"] = matrix.conclusion();
+  report["known_failure_problems"] = matrix.list_problems;
+  report["notes"] = matrix.notes;
+  const auto add = [&](const char* list, Json entry, const std::vector<CaseResult>& results) {
+    entry["summary"] = summary_json(results);
+    for (const CaseResult& result : results) entry["cases"].push_back(result_json(result));
+    report[list].push_back(std::move(entry));
+  };
+  for (const Matrix::Producer& producer : matrix.testees) {
+    report["testees"].push_back(testee_json(producer.testee));
+  }
+  for (std::size_t p = 0; p < matrix.testees.size(); ++p) {
+    add("writers", {{"producer", p}}, matrix.testees[p].written);
+    for (std::size_t c = 0; c < matrix.testees.size(); ++c) {
+      add("cells", {{"producer", p}, {"consumer", c}}, matrix.testees[p].read[c]);
+    }
+  }
+  return dumped(report);
+}
+
+std::string json_report(const std::string& path, std::string_view kind,
+                        const std::vector<BrokenRule>& rules) {
+  return dumped({{"format", 1},
+                 {"path", path},
+                 {"kind", kind},
+                 {"conforms", first_fault(rules) == nullptr},
+                 {"broken_rules", rules_json(rules)}});
+}
+
 }  // namespace hurray::runner

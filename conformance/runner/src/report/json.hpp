@@ -3,10 +3,16 @@
 
 #include <string>
 
+#include "grading/matrix.hpp"
 #include "grading/run.hpp"
 
 namespace hurray::runner {
 
 std::string json_report(const Run& run);
+std::string json_report(const Matrix& matrix);
+
+/// What `check` found in the descriptor, stream or file at `path`.
+std::string json_report(const std::string& path, std::string_view kind,
+                        const std::vector<BrokenRule>& rules);
 
 }  // namespace hurray::runner

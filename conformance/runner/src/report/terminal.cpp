@@ -13,7 +13,9 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t kTableLines = 30;
 constexpr std::size_t kMostOneLiners = 200;
-constexpr std::size_t kMostRules = 10;
+constexpr std::size_t kMostMatrixLines = 40;
+constexpr std::string_view kHowToSeeAll = "--verbose or --html FILE shows every failure in full.\n";
+constexpr std::size_t kFailuresInFull = 5;
 constexpr std::string_view kRed = "31;1";
 constexpr std::string_view kGreen = "32;1";
 constexpr std::string_view kYellow = "33;1";
@@ -35,7 +37,12 @@ std::string headline(const CaseResult& result, bool colour) {
                      result.vector->id);
 }
 
-std::string failures(const Run& run, std::size_t in_full, bool colour) {
+std::string one_liner(const CaseResult& result, bool colour) {
+  return fmt::format("{}: {}\n", headline(result, colour),
+                     safe_text(shortened(result.message, 160)));
+}
+
+std::string failures(const Run& run, bool verbose, bool colour) {
   std::vector<const CaseResult*> listed;
   const CaseResult* not_run = nullptr;
   std::size_t not_run_count = 0;
@@ -51,18 +58,18 @@ std::string failures(const Run& run, std::size_t in_full, bool colour) {
     }
   }
 
+  const std::size_t in_full = verbose ? listed.size() : kFailuresInFull;
   std::string text;
   std::size_t i = 0;
   for (; i < listed.size() && i < in_full; ++i) {
-    text += '\n' + failure_text(run, *listed[i], colour);
+    text += '\n' + failure_text(*run.registry, *listed[i], run.replay(*listed[i]->vector), colour);
   }
   if (i < listed.size()) text += '\n';
   for (; i < listed.size() && i - in_full < kMostOneLiners; ++i) {
-    text += fmt::format("{}: {}\n", headline(*listed[i], colour),
-                        safe_text(shortened(listed[i]->message, 120)));
+    text += one_liner(*listed[i], colour);
   }
   if (i < listed.size()) text += fmt::format("... and {} more.\n", listed.size() - i);
-  if (listed.size() > in_full) text += "--verbose or --html FILE shows every failure in full.\n";
+  if (listed.size() > in_full) text += kHowToSeeAll;
   if (not_run != nullptr) {
     text += fmt::format("\n{} not run: {}.\n", counted(not_run_count, "case"), not_run->message);
   }
@@ -90,18 +97,27 @@ std::string verdict_table(const Run& run, bool colour) {
   return text.empty() ? text : '\n' + text;
 }
 
-// A SHOULD that a writer ignores is ignored in most cases, so each is told once.
-std::string warnings(const Run& run) {
-  std::string text;
-  Names told;
-  for (const CaseResult& result : run.results) {
-    for (const BrokenRule& rule : result.broken_rules) {
-      if (!rule.is_warning || !told.insert(rule.clause).second) continue;
-      text +=
-          fmt::format("Warning, first in {}: {}\n", result.vector->id, safe_text(rule.to_string()));
-    }
+std::string matrix_grid(const Matrix& matrix, bool colour) {
+  const auto cell = [&](const std::vector<CaseResult>& results) {
+    const Outcome outcome = overall(results);
+    const std::string text = score(results) + (outcome == Outcome::Fail ? " !" : "  ");
+    return painted(fmt::format("{:>16}", text),
+                   outcome == Outcome::Fail   ? kRed
+                   : outcome == Outcome::Pass ? kGreen
+                                              : kYellow,
+                   colour);
+  };
+  std::string text = fmt::format("\n{:<10}{:>14}", "", "writer's rules");
+  for (std::size_t i = 0; i < matrix.testees.size(); ++i) {
+    text += fmt::format("{:>16}", Matrix::letter(i) + " reads");
   }
-  return text;
+  for (std::size_t i = 0; i < matrix.testees.size(); ++i) {
+    text += fmt::format("\n{:<10}", Matrix::letter(i) + " writes");
+    text += cell(matrix.testees[i].written);
+    for (const auto& results : matrix.testees[i].read) text += cell(results);
+  }
+  return text + fmt::format("\n\nOf {}; skips are not counted.\n",
+                            counted(matrix.testees.front().written.size(), "case"));
 }
 
 }  // namespace
@@ -132,14 +148,13 @@ bool wants_colour() {
 }
 
 std::string terminal_heading(const Run& run) {
-  return safe_text(fmt::format("Testee:  {} ({})\nAgainst: {}, {} profile\n", label(run.testee),
-                               describe(run.testee.spec), describe(*run.suite),
-                               name(run.suite->profile)));
+  return safe_text(fmt::format("Testee:  {} ({})\nAgainst: {}\n", label(run.testee),
+                               describe(run.testee.spec), describe(*run.suite)));
 }
 
-std::string terminal_report(const Run& run, std::size_t in_full, bool colour) {
-  std::string text = failures(run, in_full, colour) + verdict_table(run, colour) + '\n';
-  text += warnings(run);
+std::string terminal_report(const Run& run, bool verbose, bool colour) {
+  std::string text = failures(run, verbose, colour) + verdict_table(run, colour) + '\n';
+  for (const std::string& warning : warnings(run.results)) text += safe_text(warning) + '\n';
   for (const std::string& note : run.notes) text += "Note: " + safe_text(note) + '\n';
   for (const std::string& problem : run.list_problems) text += safe_text(problem) + '\n';
 
@@ -154,31 +169,43 @@ std::string terminal_report(const Run& run, std::size_t in_full, bool colour) {
   return text + painted(run.conclusion(), code, colour) + '\n';
 }
 
-std::string failure_text(const Run& run, const CaseResult& result, bool colour) {
-  const Case& c = *result.vector;
+std::string terminal_report(const Matrix& matrix, bool verbose, bool colour) {
+  std::string text;
+  for (std::size_t i = 0; i < matrix.testees.size(); ++i) {
+    const Identity& testee = matrix.testees[i].testee;
+    text += safe_text(
+        fmt::format("{}: {} ({})\n", Matrix::letter(i), label(testee), describe(testee.spec)));
+  }
+  text += safe_text("Against: " + describe(*matrix.suite) + '\n');
+
+  std::vector<Matrix::Failure> all = matrix.failures();
+  std::erase_if(all, [](const Matrix::Failure& failure) { return failure.result->known; });
+  const std::size_t shown = verbose ? all.size() : std::min(all.size(), kMostMatrixLines);
+  for (std::size_t i = 0; i < shown; ++i) {
+    const CaseResult& result = *all[i].result;
+    text += fmt::format("{}{}: ", verbose || i == 0 ? "\n" : "", Matrix::route(all[i]));
+    text += verbose ? failure_text(*matrix.registry, result, matrix.replay(*result.vector), colour)
+                    : one_liner(result, colour);
+  }
+  if (shown < all.size()) text += fmt::format("... and {} more.\n", all.size() - shown);
+  if (!verbose && !all.empty()) text += kHowToSeeAll;
+
+  text += matrix_grid(matrix, colour);
+  for (const std::string& note : matrix.notes) text += "Note: " + safe_text(note) + '\n';
+  for (const std::string& problem : matrix.list_problems) text += safe_text(problem) + '\n';
+  return text + painted(matrix.conclusion(), matrix.succeeded() ? kGreen : kRed, colour) + '\n';
+}
+
+std::string failure_text(const conformance::Registry& registry, const CaseResult& result,
+                         std::string_view replay, bool colour) {
   std::string text = headline(result, colour) + '\n';
-  text += item_text("case", c.description);
-  text += item_text("fault", result.message);
-  for (std::size_t i = 0; i < result.broken_rules.size() && i < kMostRules; ++i) {
-    const BrokenRule& rule = result.broken_rules[i];
-    if (rule.to_string() == result.message) continue;
-    text += item_text(rule.is_warning ? "warning" : "also", rule.to_string());
-  }
-  text += item_text("it said", result.said);
-  text += item_text("stderr", result.log);
-  if (result.fault != Fault::Unsupported) {
-    for (const Citation& citation : citations(*run.registry, result)) {
-      text += citation_text(citation);
-    }
-    if (!c.rulings.empty()) text += item_text("ruling", joined(c.rulings, ", "));
-    if (!c.twin.empty()) text += item_text("made by", c.edit + ", from " + c.twin);
-    text += item_text("hint", c.hint);
-    for (const Exhibit& exhibit : exhibits(result, kTableLines)) {
-      text += exhibit_text(exhibit, colour);
-    }
-  }
+  for (const auto& [term, value] : findings(result)) text += item_text(term, value);
+  for (const Citation& citation : citations(registry, result)) text += citation_text(citation);
+  for (const auto& [term, value] : background(*result.vector)) text += item_text(term, value);
+  for (const Exhibit& exhibit : exhibits(result, kTableLines))
+    text += exhibit_text(exhibit, colour);
   // Not item_text(): indenting a command of several lines would change it.
-  return text + fmt::format("  {:<10}{}\n", "replay", safe_text(run.replay(c)));
+  return text + fmt::format("  {:<10}{}\n", "replay", safe_text(replay));
 }
 
 std::string item_text(std::string_view key, std::string_view text) {

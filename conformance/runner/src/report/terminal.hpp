@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <string>
 
+#include "grading/matrix.hpp"
 #include "grading/run.hpp"
 #include "report/evidence.hpp"
 
@@ -34,12 +35,13 @@ bool wants_colour();
 /// The testee's path, and the suite's and specification's versions.
 std::string terminal_heading(const Run& run);
 
-/// The first `in_full` failures with all their evidence and the others in a line, then the
-/// verdicts.
-std::string terminal_report(const Run& run, std::size_t in_full, bool colour);
+/// The failures, then the verdicts or the grid. Unless `verbose`, most failures get one line.
+std::string terminal_report(const Run& run, bool verbose, bool colour);
+std::string terminal_report(const Matrix& matrix, bool verbose, bool colour);
 
 /// One failure with all its evidence.
-std::string failure_text(const Run& run, const CaseResult& result, bool colour);
+std::string failure_text(const conformance::Registry& registry, const CaseResult& result,
+                         std::string_view replay, bool colour);
 
 /// The pieces of failure_text(), each in whole, indented lines.
 std::string item_text(std::string_view key, std::string_view text);
