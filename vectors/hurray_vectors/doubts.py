@@ -15,6 +15,7 @@ from .layouts import BlockPaged, Composite, Layout, Strided, Tiled
 from .numeric import codec, dense, quant, read, sparse
 from .numeric.composite import Tree
 from .schemes import Mxfp, Nf4, PerBlock, PerTensor
+from .sections import STATISTICS_BY_BIT
 from .sizing import describe
 from .tensor import Tensor
 
@@ -109,6 +110,10 @@ def _tree(tree: Tree, depth: int) -> Iterator[str]:
     yield from about_descriptor(d, member=depth > 0)
     if any(buffer.device_tag for buffer in d.buffers):
         yield "handle-bytes"
+    if tree.rule is None and not _spare_bits_are_zero(tree.tensor):
+        yield _LAX
+    if d.statistics and not _true_statistics(tree):
+        yield "sparse-data"
     if tree.rule is not None and depth >= 7:
         yield "composite-edges"
     for member in tree.members:
@@ -118,6 +123,43 @@ def _tree(tree: Tree, depth: int) -> Iterator[str]:
             if member.descriptor.quantization and d.element_type not in (t.FLOAT32, t.FLOAT16):
                 yield "member-type"
         yield from _tree(member, depth + 1)
+
+
+def _spare_bits_are_zero(tensor: Tensor) -> bool:
+    """Those after a packed buffer's last element, and the unused ends of partial blocks."""
+    d, data = tensor.descriptor, tensor.data[0]
+    if DYNAMIC in d.shape or isinstance(d.layout, BlockPaged):
+        return True
+    if padded_shape(d) != d.shape and not isinstance(d.layout, sparse.LAYOUTS):
+        # The elements' own codes must account for every bit that is set.
+        total = int.from_bytes(data[d.byte_offset :], "little").bit_count()
+        return total == sum(code.bit_count() for code in dense.codes(tensor))
+    if d.element_type.bits >= 8:
+        return True
+    count = (
+        d.layout.nnz if isinstance(d.layout, sparse.LAYOUTS) else dense.span(d.layout, d.shape).stop
+    )
+    used = data[d.byte_offset :][: d.element_type.byte_size(count)]
+    return int.from_bytes(used, "little") >> count * d.element_type.bits == 0
+
+
+def _true_statistics(tree: Tree) -> bool:
+    """Only the count of non-zeros and the range are exact enough to be checked."""
+    d, s = tree.descriptor, tree.descriptor.statistics
+    assert s is not None
+    if isinstance(d.layout, sparse.LAYOUTS):
+        return s.computed_mask <= 0b1
+    numeric = d.element_type.category not in ("complex", "private") and not d.quantization
+    if s.computed_mask > 0b111 or not numeric or isinstance(d.layout, BlockPaged | Composite):
+        return s.computed_mask == 0
+    values = [value.real for value in read.values(tree.tensor)] or [0]
+    nnz = sum(map(bool, values))
+    by_bit = (
+        s.nnz == nnz,
+        s.sparsity_ratio == 1 - nnz / len(values),
+        (s.value_min, s.value_max) == (min(values), max(values)),
+    )
+    return all(holds for bit, holds in enumerate(by_bit) if s.computed_mask >> bit & 1)
 
 
 def _plausible_statistics(d: Descriptor) -> bool:
@@ -132,7 +174,10 @@ def _plausible_statistics(d: Descriptor) -> bool:
         0 < s.nm_n <= s.nm_m,
         max(s.has_nan, s.has_inf) <= 1,
     )
-    return all(holds for bit, holds in enumerate(by_bit) if s.computed_mask >> bit & 1)
+    return all(
+        holds if s.computed_mask >> bit & 1 else not any(getattr(s, name) for name in names)
+        for bit, (holds, names) in enumerate(zip(by_bit, STATISTICS_BY_BIT, strict=True))
+    )
 
 
 def _layout(d: Descriptor) -> Iterator[str]:

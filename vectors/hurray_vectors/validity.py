@@ -55,9 +55,10 @@ def _layout(d: Descriptor) -> _Rules:
             yield 0 < len(strides) == d.rank, "strides needs one stride an axis"
         case layouts.Morton(bits):
             yield 0 < len(bits) == d.rank and all(bits), "morton_bits needs a bit for each axis"
+            yield max(bits) <= 64, "an axis has over 64 Morton bits"
             yield all(n <= 2**b for n, b in zip(d.shape, bits, strict=True)), "too few Morton bits"
         case layouts.Hilbert(order, rank):
-            square = order > 0 and rank >= 2 and d.shape == (2**order,) * rank
+            square = 0 < order < 64 and rank == d.rank >= 2 and d.shape == (2**order,) * rank
             yield square, "a Hilbert tensor has two or more extents, each 2^order"
         case layouts.Coo():
             yield d.rank > 0, "COO needs rank 1 or more"
@@ -66,6 +67,7 @@ def _layout(d: Descriptor) -> _Rules:
         case layouts.Csf(_, order):
             yield d.rank >= 3, "CSF needs rank 3 or more"
             yield sorted(order) == list(range(d.rank)), "mode_order is no permutation of the axes"
+            yield not d.shard, "a CSF tensor cannot be a shard"
         case layouts.BlockPaged():
             yield d.rank == 3 and layout.paged_axis == 0, "block-paged needs rank 3 and axis 0"
             yield layout.page_size > 0 and not d.shard, "a page is empty, or the tensor a shard"

@@ -209,7 +209,8 @@ def quantized_tensor(dice: Dice) -> Tensor:
 def with_sections(dice: Dice, tensor: Tensor) -> Tensor:
     """Sometimes adds a shard section, true statistics or larger alignments."""
     d = tensor.descriptor
-    if d.rank and 0 not in d.shape and not isinstance(d.layout, BlockPaged) and dice.one_in(5):
+    shardable = d.rank and not isinstance(d.layout, BlockPaged | layouts.Csf)
+    if shardable and 0 not in d.shape and dice.one_in(5):
         offset = tuple(dice.bits(dice.choice((0, 3, 40))) for _ in d.shape)
         parent = tuple(o + n + dice.bits(2) for o, n in zip(offset, d.shape, strict=True))
         d = replace(d, shard=Shard(parent, offset))
