@@ -31,3 +31,7 @@ list(REMOVE_ITEM runtime ${CMAKE_C_IMPLICIT_LINK_LIBRARIES} gcc gcc_s c)
 list(REMOVE_DUPLICATES runtime)
 target_link_libraries(hurray_static INTERFACE ${runtime})
 set(HURRAY_CXX_RUNTIME ${runtime} PARENT_SCOPE)
+
+if(HURRAY_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

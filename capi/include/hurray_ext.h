@@ -1,15 +1,504 @@
-/* What Hurray's standard C ABI lacks. */
+/* What Hurray's standard C ABI lacks: encoding, tensors, element access, streams, files and error
+ * messages. These functions are libhurray's own, and are versioned apart from the standard.
+ *
+ * The rules at the top of hurray.h apply, and these:
+ *  - A `const` handle or array that a function gives out is on loan from the handle that it was
+ *    asked of. Any other handle is the caller's, and stays valid whatever else is destroyed.
+ *  - A destroy function takes the address of the handle and sets it to null. A null handle is fine.
+ *  - A struct that starts with `struct_size` may grow. Zero it and set that member to its sizeof:
+ *    `HurrayExtLayout layout = {.struct_size = sizeof layout};`. The other structs never change.
+ *  - Zero is the default of every option, and a null `options` means all defaults.
+ *  - An array may be null if its count is 0.
+ */
 #ifndef HURRAY_EXT_H
 #define HURRAY_EXT_H
 
-#include "hurray.h"
+#include <stddef.h>
 
-#define HURRAY_ERR_EXT_INVALID_DATA (-100)
+#include "hurray.h"
+#include "hurray_ext_tags.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Goes up when something is added. Nothing is removed or changed. */
+#define HURRAY_EXT_VERSION 1
+
+/* The version of the library that is loaded. It serves programs built for that version or less. */
+uint32_t hurray_ext_version(void);
+
+/* The library's release, such as "0.1.0". */
+const char* hurray_ext_release(void);
+
+/* ---- Errors ---------------------------------------------------------------------------------- */
+
+/* These stand where a function of hurray.h would give HURRAY_ERR_INTERNAL. */
+#define HURRAY_ERR_EXT_INVALID_DATA (-100) /* Against the specification, with no code of its own. \
+                                            */
 #define HURRAY_ERR_EXT_INVALID_ARGUMENT (-101)
 #define HURRAY_ERR_EXT_UNSUPPORTED (-102)
 #define HURRAY_ERR_EXT_LIMIT_EXCEEDED (-103)
 #define HURRAY_ERR_EXT_OUT_OF_MEMORY (-104)
 #define HURRAY_ERR_EXT_NOT_FOUND (-105)
 #define HURRAY_ERR_EXT_IO (-106)
+
+/* These describe the calling thread's last failure, in a function of either header. A success
+ * leaves them as they are. The strings are never null, and last until the next failure. */
+const char* hurray_ext_error_message(void);
+
+/* The kind of fault, such as "InvalidMagic". */
+const char* hurray_ext_error_kind(void);
+
+/* The id of the clause that was broken, such as "header.magic", or "". */
+const char* hurray_ext_error_clause(void);
+
+/* Where the faulty field starts in the input, or HURRAY_EXT_NO_OFFSET. */
+uint64_t hurray_ext_error_offset(void);
+
+#define HURRAY_EXT_NO_OFFSET UINT64_MAX
+
+/* ---- Descriptors ----------------------------------------------------------------------------- */
+
+/* The extent of a dimension that is not known yet. */
+#define HURRAY_EXT_DYNAMIC UINT64_MAX
+
+/* One level of a tiled layout. Each array has an entry for each dimension. */
+typedef struct HurrayExtTileLevel {
+  const uint64_t* tile_shape;
+  const int64_t* outer_strides; /* If `outer_layout` is strided. */
+  const int64_t* inner_strides; /* If `inner_layout` is strided. */
+  uint8_t outer_layout;
+  uint8_t inner_layout; /* Tiled if another level follows. */
+} HurrayExtTileLevel;
+
+/* A layout's tag and fields. The members of other layouts are ignored. */
+typedef struct HurrayExtLayout {
+  size_t struct_size;
+  uint8_t tag;
+
+  uint8_t is_sorted; /* COO. */
+  uint64_t nnz;      /* COO, CSR, CSC and CSF. */
+
+  /* An entry for each dimension. Null gives row-major strides, the fewest bits that cover the
+   * shape, and the dimensions in order. Hilbert's fields always follow from the shape. */
+  const int64_t* strides;
+  const uint32_t* morton_bits;
+  const uint32_t* mode_order; /* CSF. */
+
+  const HurrayExtTileLevel* tile_levels; /* Outermost first. */
+  uint32_t tile_level_count;
+
+  /* Block-paged. */
+  uint32_t page_size;
+  uint64_t num_pages;
+  uint32_t num_seqs;
+  uint32_t layer_index; /* UINT32_MAX for none. */
+  uint8_t kv_role;      /* 0 keys, 1 values, 2 both. */
+  uint8_t index_type;   /* 0 uint32, 1 uint64. */
+
+  /* Composite. */
+  uint8_t composition_rule;
+  uint8_t combine_op;
+  uint32_t member_count;
+
+  /* Tags 0xF0 to 0xFE. */
+  const uint8_t* private_data;
+  size_t private_size;
+  uint64_t private_id;
+} HurrayExtLayout;
+
+/* A quantization scheme's tag and fields. The members of other schemes are ignored. */
+typedef struct HurrayExtQuantization {
+  size_t struct_size;
+  uint8_t scheme;
+  uint8_t scale_type;               /* Per-block. 0 for float32. */
+  uint8_t has_zero_points;          /* Per-channel and per-block. 0 for symmetric. */
+  float scale;                      /* Per-tensor. */
+  int32_t zero_point;               /* Per-tensor. */
+  uint32_t axis;                    /* All others. */
+  uint32_t block_size;              /* Per-block, NF4 and MXFP. */
+  uint32_t scale_buffer_index;      /* All but per-tensor. */
+  uint32_t zero_point_buffer_index; /* With `has_zero_points`. */
+  uint32_t reserved;                /* Zero. */
+} HurrayExtQuantization;
+
+/* An entry of the buffer table. */
+typedef struct HurrayExtBufferEntry {
+  uint64_t byte_size;
+  uint32_t alignment;
+  uint8_t device_tag;
+  uint8_t sync_mode;
+  uint8_t memory_class;
+} HurrayExtBufferEntry;
+
+/* The statistics section (metadata.md). */
+typedef struct HurrayExtStatistics {
+  uint64_t nnz;
+  double sparsity_ratio;
+  double value_min;
+  double value_max;
+  double value_abs_max;
+  double value_mean;
+  double value_stddev;
+  uint32_t computed_mask;
+  uint8_t nm_n;
+  uint8_t nm_m;
+  uint8_t has_nan;
+  uint8_t has_inf;
+} HurrayExtStatistics;
+
+/* The section that describes a private element type (metadata.md). */
+typedef struct HurrayExtExtensionType {
+  uint32_t bit_width;
+  uint32_t exponent_bias;
+  uint8_t packing_factor;
+  uint8_t is_float;
+  uint8_t is_signed;
+  uint8_t sign_bits;
+  uint8_t exponent_bits;
+  uint8_t mantissa_bits;
+  uint8_t has_nan;
+  uint8_t has_inf;
+} HurrayExtExtensionType;
+
+/* All of a descriptor's fields, for making one and for reading one. A null section is absent. */
+typedef struct HurrayExtFields {
+  size_t struct_size;
+  uint64_t byte_offset;
+  uint8_t type;
+  uint32_t rank;
+  const uint64_t* shape;
+  const HurrayExtLayout* layout; /* Null for row-major. */
+  size_t buffer_count;           /* 0 to have the table worked out: exact sizes, on the CPU. */
+  const HurrayExtBufferEntry* buffers;
+  const HurrayExtQuantization* quantization;
+  const uint64_t* shard_parent_shape; /* With `shard_offset`, an entry for each dimension. */
+  const uint64_t* shard_offset;
+  const HurrayExtStatistics* statistics;
+  const HurrayExtExtensionType* extension_type;
+  const uint8_t* member_role;
+} HurrayExtFields;
+
+/* A descriptor with a copy of `fields`, for hurray_descriptor_destroy(). It is validated, and
+ * where its size is known, its elements must fit its buffers. A dynamic shape, a private layout,
+ * CSF, and a block table with pages to spare need `buffers`. */
+HurrayStatus hurray_ext_descriptor_build(const HurrayExtFields* fields, HurrayDescriptor** out);
+
+/* Lends the fields. `layout` is never null. Of an unknown layout or a quantization payload that
+ * only permissive mode lets through, there is only the tag. */
+HurrayStatus hurray_ext_descriptor_fields(const HurrayDescriptor* descriptor,
+                                          const HurrayExtFields** out);
+
+typedef struct HurrayExtDecodeOptions {
+  size_t struct_size;
+  /* Lets unknown tags and private layouts through, to be listed and copied but not interpreted. */
+  uint32_t permissive;
+  uint32_t private_layout_count;
+  const uint64_t* private_layouts; /* The ids of those that strict mode is to let through. */
+} HurrayExtDecodeOptions;
+
+/* hurray_descriptor_decode(), with options. */
+HurrayStatus hurray_ext_descriptor_decode(const uint8_t* bytes, size_t size,
+                                          const HurrayExtDecodeOptions* options,
+                                          HurrayDescriptor** out);
+
+/* Decodes a context's descriptor. HURRAY_ERR_VERSION_MISMATCH if the context was made for another
+ * version of the standard ABI. */
+HurrayStatus hurray_ext_descriptor_from_context(const HurrayTensorContext* context,
+                                                const HurrayExtDecodeOptions* options,
+                                                HurrayDescriptor** out);
+
+/* Lends the encoding. A descriptor that was decoded gives the bytes that it came from. */
+HurrayStatus hurray_ext_descriptor_encode(const HurrayDescriptor* descriptor,
+                                          const uint8_t** out_bytes, size_t* out_size);
+
+/* ---- Tensors: a descriptor with its buffers, or a composite head with its members -------------
+ */
+
+typedef struct HurrayExtTensor HurrayExtTensor;
+
+/* A tensor with zero-filled host buffers, to fill through hurray_ext_tensor_buffer_mut(). */
+HurrayStatus hurray_ext_tensor_allocate(const HurrayDescriptor* descriptor, HurrayExtTensor** out);
+
+/* A row-major tensor of `count` values, each rounded to `type`. */
+HurrayStatus hurray_ext_tensor_from_doubles(uint8_t type, const uint64_t* shape, uint32_t rank,
+                                            const double* values, size_t count,
+                                            HurrayExtTensor** out);
+
+/* A tensor over the buffers of `*list`, with no copy. Each must have its table entry's size and
+ * tags, and at least its alignment. On success the tensor owns the list and `*list` is null. The
+ * release callbacks run when the last handle that shares the memory is destroyed. */
+HurrayStatus hurray_ext_tensor_import(const HurrayDescriptor* descriptor, HurrayBufferList** list,
+                                      HurrayExtTensor** out);
+
+/* A list and a context for a consumer of the standard ABI, with no copy. They keep the memory alive
+ * and tell the truth about it: what came from a file or a stream is CPU memory whatever its tags
+ * were. A composite is exported member by member. */
+HurrayStatus hurray_ext_tensor_export(const HurrayExtTensor* tensor, HurrayBufferList** out_list,
+                                      HurrayTensorContext** out_context);
+
+/* A composite that shares its members' buffers, checked against the rules of `head`. */
+HurrayStatus hurray_ext_tensor_compose(const HurrayDescriptor* head,
+                                       HurrayExtTensor* const* members, size_t count,
+                                       HurrayExtTensor** out);
+
+HurrayStatus hurray_ext_tensor_destroy(HurrayExtTensor** tensor);
+
+HurrayStatus hurray_ext_tensor_descriptor(const HurrayExtTensor* tensor,
+                                          const HurrayDescriptor** out);
+
+/* Lends a buffer, whose pointer may be null if it is empty. */
+HurrayStatus hurray_ext_tensor_buffer(const HurrayExtTensor* tensor, size_t index,
+                                      const void** out_data, size_t* out_size);
+
+/* Lends a buffer for writing, until the tensor is next passed to a function that shares it. Fails
+ * for imported or mapped memory, and while any other handle shares the buffer. */
+HurrayStatus hurray_ext_tensor_buffer_mut(HurrayExtTensor* tensor, size_t index, void** out_data,
+                                          size_t* out_size);
+
+/* A member of a composite. The head's layout has their count. */
+HurrayStatus hurray_ext_tensor_member(const HurrayExtTensor* tensor, size_t index,
+                                      HurrayExtTensor** out);
+
+/* The depths of validation. Each includes those before it. */
+#define HURRAY_EXT_DEPTH_PARSE 0 /* The descriptors alone. */
+#define HURRAY_EXT_DEPTH_VIEW 1  /* Every addressed byte lies inside its buffer. */
+#define HURRAY_EXT_DEPTH_FULL 2  /* The data too: sparse indices, page tables, scales. */
+
+HurrayStatus hurray_ext_tensor_validate(const HurrayExtTensor* tensor, uint32_t depth);
+
+/* ---- Element access and conversion, for tensors in host memory --------------------------------
+ */
+
+typedef struct HurrayExtViewOptions {
+  size_t struct_size;
+  uint32_t permissive; /* Gives values to the reserved float8_e8m0 codes. */
+  uint32_t sequence_count;
+  const uint64_t* sequence_lengths; /* A block-paged tensor's token counts. */
+  uint64_t memory_limit;            /* The most bytes that a new tensor may take. 0 for 16 GiB. */
+} HurrayExtViewOptions;
+
+/* A tensor that has been checked once, so that each element is safe and quick to read. */
+typedef struct HurrayExtView HurrayExtView;
+
+HurrayStatus hurray_ext_view_open(const HurrayExtTensor* tensor,
+                                  const HurrayExtViewOptions* options, HurrayExtView** out);
+HurrayStatus hurray_ext_view_destroy(HurrayExtView** view);
+
+#define HURRAY_EXT_NUMBER_SIGNED 0
+#define HURRAY_EXT_NUMBER_UNSIGNED 1 /* Bools too. */
+#define HURRAY_EXT_NUMBER_REAL 2
+#define HURRAY_EXT_NUMBER_COMPLEX 3
+
+typedef struct HurrayExtNumber {
+  double real; /* The nearest double, whatever the kind. */
+  double imag;
+  int64_t as_signed;    /* Exact, for that kind. */
+  uint64_t as_unsigned; /* Exact, for that kind. */
+  uint32_t kind;
+} HurrayExtNumber;
+
+/* The value at a logical index, dequantized and merged. Zero where nothing is stored. */
+HurrayStatus hurray_ext_view_value(const HurrayExtView* view, const uint64_t* index, uint32_t rank,
+                                   HurrayExtNumber* out);
+
+/* The stored bits at a logical index: the low 64, then the high 64. */
+HurrayStatus hurray_ext_view_bits(const HurrayExtView* view, const uint64_t* index, uint32_t rank,
+                                  uint64_t* out_low, uint64_t* out_high);
+
+/* Every value in row-major order, as the nearest double; two for a complex element. An error part
+ * of the way leaves the values before it in `out_values`. */
+HurrayStatus hurray_ext_view_doubles(const HurrayExtView* view, double* out_values,
+                                     size_t capacity);
+
+/* A copy in another layout, with every element's bits unchanged. The members of `layout` that
+ * describe the data (nnz, is_sorted, num_pages, num_seqs) are worked out. */
+HurrayStatus hurray_ext_tensor_relayout(const HurrayExtTensor* tensor,
+                                        const HurrayExtLayout* layout,
+                                        const HurrayExtViewOptions* options, HurrayExtTensor** out);
+
+/* A quantized copy with elements of type `storage`. The scales and zero points are chosen, so only
+ * `scheme`, `axis`, `block_size`, `scale_type` and `has_zero_points` are read; the last applies to
+ * the per-tensor scheme too. */
+HurrayStatus hurray_ext_tensor_quantize(const HurrayExtTensor* tensor, uint8_t storage,
+                                        const HurrayExtQuantization* quantization,
+                                        const HurrayExtViewOptions* options, HurrayExtTensor** out);
+
+/* The values as a row-major tensor of float16, bfloat16, float32 or float64. */
+HurrayStatus hurray_ext_tensor_dequantize(const HurrayExtTensor* tensor, uint8_t type,
+                                          const HurrayExtViewOptions* options,
+                                          HurrayExtTensor** out);
+
+/* ---- Options of readers and writers ---------------------------------------------------------- */
+
+#define HURRAY_EXT_ACCESS_MAP 0 /* Tensors are views of a read-only mapping. */
+#define HURRAY_EXT_ACCESS_READ \
+  1 /* Copies: for network disks, and files that others may truncate. */
+
+typedef struct HurrayExtReadOptions {
+  size_t struct_size;
+  const HurrayExtDecodeOptions* decode;
+  uint32_t access;      /* For hurray_ext_file_open(). */
+  uint32_t exact_reads; /* A stream reader takes no byte past the tensor that it returns. */
+
+  /* Each is checked before anything is allocated for it. */
+  uint64_t max_descriptor_size;    /* 0 for 16 MiB. */
+  uint64_t max_tensor_count;       /* 0 for 2^24. */
+  uint64_t max_index_size;         /* 0 for 1 GiB. */
+  uint64_t max_kv_size;            /* 0 for 1 GiB. */
+  uint64_t max_stream_buffer_size; /* Of one tensor. 0 for 256 GiB. */
+} HurrayExtReadOptions;
+
+/* Text or bytes, which may hold NULs. In those that the library gives, a NUL follows the last. */
+typedef struct HurrayExtString {
+  const char* data;
+  size_t size;
+} HurrayExtString;
+
+/* The types of KV values, and the C type of each. */
+#define HURRAY_EXT_KV_STRING 0x01  /* HurrayExtString, in UTF-8 */
+#define HURRAY_EXT_KV_INT64 0x02   /* int64_t */
+#define HURRAY_EXT_KV_UINT64 0x03  /* uint64_t */
+#define HURRAY_EXT_KV_FLOAT64 0x04 /* double */
+#define HURRAY_EXT_KV_BOOL 0x05    /* uint8_t */
+#define HURRAY_EXT_KV_BYTES 0x06   /* HurrayExtString */
+
+/* An entry of a file's metadata. */
+typedef struct HurrayExtKv {
+  HurrayExtString key;
+  uint8_t type;
+  uint8_t is_array;
+  size_t count; /* 1 unless `is_array`. */
+  const void* values;
+} HurrayExtKv;
+
+typedef struct HurrayExtWriteOptions {
+  size_t struct_size;
+  const HurrayExtDecodeOptions* decode; /* What the writer is to let through. */
+
+  /* For files. A stream writer refuses them. */
+  uint32_t alignment; /* Of data: a power of two from 4096 to 2 MiB. 0 for 4096. */
+  uint32_t unsorted_index;
+  const HurrayExtKv* kv;
+  size_t kv_count;
+} HurrayExtWriteOptions;
+
+/* Fills the start of `target` and stores the count, which is 0 only at the end of the input.
+ * Returns 0, or anything else for a failure. */
+typedef int32_t (*HurrayExtReadFn)(void* context, uint8_t* target, size_t capacity,
+                                   size_t* out_count);
+
+/* Writes all of `bytes`. Returns 0, or anything else for a failure. */
+typedef int32_t (*HurrayExtWriteFn)(void* context, const uint8_t* bytes, size_t size);
+
+/* ---- Streams ---------------------------------------------------------------------------------
+ * A file descriptor or a callback's `context`, which may be null, stays the caller's and must
+ * outlive the handle. After a fault in the input or the output, every later call fails. */
+
+typedef struct HurrayExtStreamReader HurrayExtStreamReader;
+
+HurrayStatus hurray_ext_stream_reader_from_fd(int fd, const HurrayExtReadOptions* options,
+                                              HurrayExtStreamReader** out);
+HurrayStatus hurray_ext_stream_reader_from_callback(HurrayExtReadFn read, void* context,
+                                                    const HurrayExtReadOptions* options,
+                                                    HurrayExtStreamReader** out);
+
+/* `bytes` must outlive the reader. The tensors are copies. */
+HurrayStatus hurray_ext_stream_reader_from_memory(const uint8_t* bytes, size_t size,
+                                                  const HurrayExtReadOptions* options,
+                                                  HurrayExtStreamReader** out);
+
+/* The next tensor, a composite whole, validated to the Parse depth. Null at the end. */
+HurrayStatus hurray_ext_stream_reader_next(HurrayExtStreamReader* reader, HurrayExtTensor** out);
+
+HurrayStatus hurray_ext_stream_reader_destroy(HurrayExtStreamReader** reader);
+
+typedef struct HurrayExtStreamWriter HurrayExtStreamWriter;
+
+HurrayStatus hurray_ext_stream_writer_from_fd(int fd, const HurrayExtWriteOptions* options,
+                                              HurrayExtStreamWriter** out);
+HurrayStatus hurray_ext_stream_writer_from_callback(HurrayExtWriteFn write, void* context,
+                                                    const HurrayExtWriteOptions* options,
+                                                    HurrayExtStreamWriter** out);
+
+/* Validates to the Full depth and writes at once, so there is nothing to flush. An invalid tensor
+ * writes nothing, and the writer can go on. */
+HurrayStatus hurray_ext_stream_writer_write(HurrayExtStreamWriter* writer,
+                                            const HurrayExtTensor* tensor);
+
+HurrayStatus hurray_ext_stream_writer_destroy(HurrayExtStreamWriter** writer);
+
+/* ---- Files ----------------------------------------------------------------------------------- */
+
+typedef struct HurrayExtFile HurrayExtFile;
+
+/* Reads the header and the index. A fault in a tensor or in the metadata shows when that is read.
+ */
+HurrayStatus hurray_ext_file_open(const char* path, const HurrayExtReadOptions* options,
+                                  HurrayExtFile** out);
+
+/* A file in memory, which tensors share where it is aligned. `owner_release(owner)` runs when the
+ * file and all that shares it are destroyed; without it, the caller keeps `bytes` that long. */
+HurrayStatus hurray_ext_file_from_memory(const uint8_t* bytes, size_t size, void* owner,
+                                         HurrayOwnerReleaseFn owner_release,
+                                         const HurrayExtReadOptions* options, HurrayExtFile** out);
+
+/* Lends every tensor's name in write order, where a composite's members follow their head. The
+ * functions below take an index into this array. */
+HurrayStatus hurray_ext_file_names(const HurrayExtFile* file, const HurrayExtString** out_names,
+                                   size_t* out_count);
+
+/* Lends the indices of the tensors that are not members of a composite. */
+HurrayStatus hurray_ext_file_top_level(const HurrayExtFile* file, const size_t** out_indices,
+                                       size_t* out_count);
+
+/* A tensor's descriptor, for hurray_descriptor_destroy(). Reads no data. */
+HurrayStatus hurray_ext_file_descriptor(const HurrayExtFile* file, size_t index,
+                                        HurrayDescriptor** out);
+
+/* A tensor, a composite whole, validated to the Parse depth. It keeps the mapping alive. */
+HurrayStatus hurray_ext_file_read(const HurrayExtFile* file, const char* name,
+                                  HurrayExtTensor** out);
+HurrayStatus hurray_ext_file_read_at(const HurrayExtFile* file, size_t index,
+                                     HurrayExtTensor** out);
+
+/* Lends the metadata, in the file's order. */
+HurrayStatus hurray_ext_file_kv(const HurrayExtFile* file, const HurrayExtKv** out_entries,
+                                size_t* out_count);
+
+HurrayStatus hurray_ext_file_destroy(HurrayExtFile** file);
+
+typedef struct HurrayExtFileWriter HurrayExtFileWriter;
+
+/* `path` changes only when hurray_ext_file_writer_finish() succeeds. */
+HurrayStatus hurray_ext_file_writer_create(const char* path, const HurrayExtWriteOptions* options,
+                                           HurrayExtFileWriter** out);
+
+/* Writes in one pass, with no seek. */
+HurrayStatus hurray_ext_file_writer_from_callback(HurrayExtWriteFn write, void* context,
+                                                  const HurrayExtWriteOptions* options,
+                                                  HurrayExtFileWriter** out);
+
+/* Validates to the Full depth and writes. A composite's members are named "name.0", "name.1" and so
+ * on. An invalid tensor or name writes nothing, and the writer can go on. */
+HurrayStatus hurray_ext_file_writer_write(HurrayExtFileWriter* writer, const char* name,
+                                          const HurrayExtTensor* tensor);
+
+/* For a tensor too large to hold: begin it, then append its buffers' bytes, one buffer after
+ * another with no padding, cut anywhere. The last byte ends it. */
+HurrayStatus hurray_ext_file_writer_begin(HurrayExtFileWriter* writer, const char* name,
+                                          const HurrayDescriptor* descriptor);
+HurrayStatus hurray_ext_file_writer_append(HurrayExtFileWriter* writer, const uint8_t* bytes,
+                                           size_t size);
+
+/* Writes the metadata, the index and the trailer. The writer must still be destroyed. */
+HurrayStatus hurray_ext_file_writer_finish(HurrayExtFileWriter* writer);
+
+HurrayStatus hurray_ext_file_writer_destroy(HurrayExtFileWriter** writer);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif /* HURRAY_EXT_H */

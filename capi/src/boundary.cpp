@@ -82,6 +82,13 @@ HurrayStatus status_of(const Error& error) {
     return HURRAY_ERR_SYNC_MODE_MISMATCH;
   }
   if (error.field() == kCapacityField) return HURRAY_ERR_BUFFER_TOO_SMALL;
+  // hurray-ffi sorts a few faults differently from the library's kinds.
+  if (clause == "composite.head-member-section"_clause) return HURRAY_ERR_INVALID_LAYOUT;
+  for (const Clause other :
+       {"composite.rule"_clause, "composite.rule-private"_clause, "composite.combine-op"_clause,
+        "composite.open-count"_clause, "tiled.depth"_clause}) {
+    if (clause == other) return HURRAY_ERR_EXT_INVALID_DATA;
+  }
   return status_of(error.kind());
 }
 

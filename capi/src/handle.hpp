@@ -19,7 +19,6 @@ enum class HandleTag : std::uint32_t {
   Buffer,
   BufferList,
   TensorContext,
-  Builder,
   Tensor,
   View,
   StreamReader,

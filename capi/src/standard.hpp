@@ -54,9 +54,16 @@ struct ContextState {
   Release release = {};
 };
 
+struct LentFields;
+
 struct DescriptorState {
   Descriptor descriptor = {};
   DescriptorOptions options = {};  ///< Those that let it through, and so will let it be encoded.
+  bool on_loan = false;            ///< From a tensor.
+
+  /// Made when they are first lent.
+  mutable Bytes encoded = {};
+  mutable std::shared_ptr<const LentFields> fields = {};
 };
 
 /// Whether the host can read memory of this device and class.

@@ -21,7 +21,8 @@ HurrayStatus hurray_descriptor_decode(const uint8_t* bytes, uintptr_t len,
 
 HurrayStatus hurray_descriptor_destroy(HurrayDescriptor* handle) {
   return standard([&]() -> Status {
-    HURRAY_TRY(check_handle(handle, HurrayDescriptor::kTag, "handle"));
+    HURRAY_OPEN(state, handle);
+    HURRAY_EXPECT(!state.on_loan, InvalidArgument, "handle", "one that the caller owns", "on loan");
     Destroy{}(handle);
     return {};
   });

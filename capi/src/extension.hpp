@@ -1,0 +1,57 @@
+// What the functions of hurray_ext.h share: their tensor handle, and the reading of C structs.
+#pragma once
+
+#include "hurray/tensor/view.hpp"
+#include "hurray_ext.h"
+#include "standard.hpp"
+
+namespace hurray::capi {
+
+struct TensorState {
+  Tensor tensor = {};
+  DescriptorOptions options = {};
+  mutable Owned<HurrayDescriptor> descriptor = {};  ///< Made when it is first lent.
+};
+
+/// Copies a struct that starts with `struct_size` over a zeroed one of `size` bytes. A newer
+/// caller's is accepted if the members that this version lacks are zero.
+Status copy_versioned(void* target, std::size_t size, const void* source,
+                      std::string_view argument);
+
+/// All defaults if `source` is null. Every struct is at its first version; when one grows, its
+/// first size is to be accepted too.
+template <typename T>
+Result<T> read_struct(const T* source, std::string_view argument) {
+  T copy = {};
+  if (source != nullptr) HURRAY_TRY(copy_versioned(&copy, sizeof copy, source, argument));
+  return copy;
+}
+
+/// A caller's array with an entry for each dimension.
+template <typename T>
+Result<PerDimension<T>> per_dimension(const T* data, std::size_t rank, std::string_view argument) {
+  HURRAY_REQUIRE(rank <= kMaxRank, "shape.rank-limit"_clause, InvalidShape, "rank",
+                 cat("at most ", kMaxRank), rank);
+  HURRAY_ASSIGN(const auto values, array_of(data, rank, argument));
+  return PerDimension<T>(values);
+}
+
+Result<DescriptorOptions> to_options(const HurrayExtDecodeOptions* options);
+Result<ViewOptions> to_options(const HurrayExtViewOptions* options);
+
+/// The layout of a tensor of `shape`, with the defaults that hurray_ext.h promises.
+Result<Layout> to_layout(const HurrayExtLayout* layout, const Shape& shape);
+
+/// Points into `layout` and into `levels`, which it fills.
+HurrayExtLayout from_layout(const Layout& layout, std::vector<HurrayExtTileLevel>& levels);
+
+Result<Quantization> to_quantization(const HurrayExtQuantization* quantization);
+HurrayExtQuantization from_quantization(const QuantizationSection& section);
+
+/// Lets through whatever either lets through.
+DescriptorOptions merged(DescriptorOptions a, const DescriptorOptions& b);
+
+}  // namespace hurray::capi
+
+struct HurrayExtTensor
+    : hurray::capi::Handle<hurray::capi::HandleTag::Tensor, hurray::capi::TensorState> {};
