@@ -7,4 +7,6 @@ target_include_directories(hurray_adapter INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
-install(FILES hurray_adapter.h TYPE INCLUDE)
+if(HURRAY_INSTALL)
+  install(FILES hurray_adapter.h TYPE INCLUDE)
+endif()

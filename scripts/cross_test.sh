@@ -1,0 +1,37 @@
+#!/bin/sh
+# Usage: cross_test.sh BUILD TRIPLET QEMU_NAME
+#
+# Cross-compiles the libraries, the host and the reference adapter, and has BUILD's runner grade
+# them under qemu-user: the adapter as strictly as the reference, and libhurray through the C ABI.
+set -eu
+
+build=$1
+triplet=$2
+qemu=qemu-$3
+cross=$build/cross/$triplet
+
+if ! command -v "$triplet-g++" >/dev/null || ! command -v "$qemu" >/dev/null; then
+  "$(dirname "$0")/packages.sh" "$build/deps" "g++-$triplet" qemu-user
+fi
+for program in "$triplet-g++" "$qemu"; do
+  command -v "$program" >/dev/null || {
+    echo "error: $program is missing: install Debian's g++-$triplet and qemu-user" >&2
+    exit 1
+  }
+done
+
+echo "== $triplet"
+# -Wno-psabi silences 32-bit Arm's notes on a change of calling convention in GCC 7.
+cmake -S "$(dirname "$0")/.." -B "$cross" -DCMAKE_SYSTEM_NAME=Linux \
+  -DCMAKE_SYSTEM_PROCESSOR="${triplet%%-*}" -DCMAKE_C_COMPILER="$triplet-gcc" \
+  -DCMAKE_CXX_COMPILER="$triplet-g++" -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-Wno-psabi \
+  -DHURRAY_BUILD_TOOLS=OFF -DHURRAY_BUILD_TESTS=OFF -DHURRAY_BUILD_HOST=ON \
+  -DHURRAY_WARNINGS_AS_ERRORS=ON >/dev/null
+cmake --build "$cross" -j "${JOBS:-2}" >/dev/null
+
+emulate="$qemu -L /usr/$triplet"
+host="$emulate '$cross/libexec/hurray/hurray-host'"
+"$build/bin/hurray-conformance" run --as-reference --timeout 120 --json "$cross/reference.json" \
+  --command "$host --adapter '$cross/libexec/hurray/reference-adapter.so'"
+"$build/bin/hurray-conformance" run --timeout 120 --json "$cross/libhurray.json" \
+  --command "$host --library '$cross/lib/libhurray.so'"
