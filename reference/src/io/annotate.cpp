@@ -115,7 +115,9 @@ class Survey {
     const std::size_t tensor = tensors_++;
     const ByteSpan bytes = io::clip(input_, offset, options_.limits.descriptor_size);
     const Result<std::uint32_t> length = peek_descriptor_length(bytes);
-    const std::uint64_t size = length ? *length : kDescriptorPrefixSize;
+    const std::uint64_t listed = entry ? entry->descriptor_length : 0;
+    const std::uint64_t size =
+        length ? *length : std::max<std::uint64_t>(listed, kDescriptorPrefixSize);
     add({Part::Kind::Descriptor, offset, std::min(size, options_.limits.descriptor_size), tensor});
     const Result<Descriptor> descriptor = decode_descriptor(bytes, options_.descriptor);
     if (!descriptor || std::holds_alternative<UnknownLayout>(descriptor->layout)) {

@@ -8,26 +8,15 @@
 #include "hurray/io/file_reader.hpp"
 #include "hurray/io/stream.hpp"
 #include "io/common.hpp"
-#include "io/outgoing.hpp"
 #include "io/records.hpp"
 #include "io/tensor_region.hpp"
 
 namespace hurray {
 namespace {
 
-// A writer may pass on what nobody but its owner can interpret, so that is not graded.
 void add_tensor_faults(const Tensor& tensor, const std::string& label, std::uint64_t offset,
                        std::vector<Error>& faults) {
-  if (!io::has_opaque(tensor)) {
-    for (const Error& fault : writer_faults(tensor))
-      faults.push_back(fault.within(label).at(offset));
-    return;
-  }
-  for (std::size_t i = 0; i < tensor.members.size(); ++i) {
-    // Alone, a member with a role would seem to have strayed from its overlay.
-    if (tensor.members[i].descriptor.member_role) continue;
-    add_tensor_faults(tensor.members[i], cat(label, ": member ", i), offset, faults);
-  }
+  for (const Error& fault : writer_faults(tensor)) faults.push_back(fault.within(label).at(offset));
 }
 
 class FileGrader {

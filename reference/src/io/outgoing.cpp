@@ -26,9 +26,13 @@ Status check_host_memory(const Tensor& tensor) {
   return {};
 }
 
+bool has_opaque(const Tensor& tensor) {
+  return io::is_opaque(tensor.descriptor) || std::ranges::any_of(tensor.members, has_opaque);
+}
+
 // The Full depth for every part of the tree that can be interpreted.
 Status check_contents(const Tensor& tensor, const DescriptorOptions& options) {
-  if (!io::has_opaque(tensor)) return validate(tensor, Depth::Full, options);
+  if (!has_opaque(tensor)) return validate(tensor, Depth::Full, options);
   HURRAY_TRY(validate(tensor, Depth::Parse, options));
   HURRAY_TRY(check_buffers(tensor));
   for (std::size_t i = 0; i < tensor.members.size(); ++i) {
@@ -64,10 +68,6 @@ bool is_opaque(const Descriptor& descriptor) {
          (head != nullptr && is_private(head->rule)) ||
          (descriptor.quantization && descriptor.scheme() == nullptr) ||
          (find_info(descriptor.type) == nullptr && !descriptor.extension_type);
-}
-
-bool has_opaque(const Tensor& tensor) {
-  return is_opaque(tensor.descriptor) || std::ranges::any_of(tensor.members, has_opaque);
 }
 
 Status validate_for_pieces(const Descriptor& descriptor, DescriptorOptions options) {

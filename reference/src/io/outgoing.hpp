@@ -12,9 +12,6 @@ namespace hurray::io {
 /// Whether a tensor can only be copied: nothing says what its buffers should hold.
 bool is_opaque(const Descriptor& descriptor);
 
-/// Whether `tensor` or a member below it is opaque.
-bool has_opaque(const Tensor& tensor);
-
 /// As much of validate_for_writing() as can be done before the data comes. Refuses a head.
 Status validate_for_pieces(const Descriptor& descriptor, DescriptorOptions options);
 

@@ -7,7 +7,7 @@
 
 namespace hurray {
 
-/// Every fault of a stream, each with its offset: those of its framing, its handles, and each
+/// Every fault of a stream, each with its offset: those of its framing, and each
 /// tensor's writer_faults(). A fault that hides the rest of the stream is the last.
 std::vector<Error> stream_writer_faults(ByteSpan stream, const ReadOptions& options = {});
 
