@@ -82,6 +82,3 @@ def main() -> None:
         for name, value in reply.items():
             print(f"{name}={text(value)}")
         print(" ".join(status.split()), flush=True)
-
-
-main()
