@@ -21,3 +21,20 @@ set_target_properties(hurray-conformance PROPERTIES
 install(TARGETS hurray-conformance DESTINATION bin)
 install(DIRECTORY ${vectors}/ DESTINATION share/hurray/vectors)
 install(DIRECTORY ${clauses}/ DESTINATION share/hurray/clauses)
+
+if(HURRAY_BUILD_TESTS)
+  hurray_add_test(runner_test
+    SOURCES tests/parts_test.cpp tests/harness.cpp tests/grading_test.cpp tests/survival_test.cpp
+            tests/writers_test.cpp
+    LIBRARIES hurray_runner nlohmann_json::nlohmann_json)
+  target_compile_definitions(runner_test PRIVATE HURRAY_RUNNER="$<TARGET_FILE:hurray-conformance>")
+  add_dependencies(runner_test hurray-conformance)
+
+  # The pattern also fails a reference that stops claiming a feature, which alone would exit 0.
+  foreach(profile standard interop)
+    add_test(NAME reference_conforms_${profile} COMMAND hurray-conformance run --profile ${profile})
+    set_tests_properties(reference_conforms_${profile} PROPERTIES PASS_REGULAR_EXPRESSION
+      " 0 fail, 0 crash, 0 timeout, 0 skip, 0 known, [0-9]+ either\nConforms at Level 2.\n$"
+      FAIL_REGULAR_EXPRESSION "not earned;Note:")
+  endforeach()
+endif()

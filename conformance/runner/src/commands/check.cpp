@@ -14,10 +14,12 @@ namespace {
 
 using inspect::Kind;
 
-Kind choose_kind(const std::string& wanted, Format format) {
+Kind choose_kind(const Options& options, Format format) {
   for (const Kind kind : {Kind::Descriptor, Kind::Stream, Kind::File}) {
-    if (wanted == inspect::name(kind)) return kind;
+    if (options.kind == inspect::name(kind)) return kind;
   }
+  // No bytes, or a descriptor with no data after it, may be a stream too.
+  if (format != Format::File && options.subject.ends_with(".hrrs")) return Kind::Stream;
   if (format == Format::Descriptor) return Kind::Descriptor;
   return format == Format::Stream ? Kind::Stream : Kind::File;
 }
@@ -43,7 +45,7 @@ int check_command(const Options& options) {
   if (!input) throw CannotRun(input.error().message());
   const conformance::Registry registry = open_registry();
   const Format format = detect_format(input->bytes());
-  const Kind kind = choose_kind(options.kind, format);
+  const Kind kind = choose_kind(options, format);
   const std::vector<BrokenRule> rules =
       broken_rules(input->bytes(), kind, registry, options.profile);
 

@@ -92,7 +92,7 @@ CaseResult grade(const Case& c, const Reply& reply, const GradingRules& rules) {
                                  accepted ? "reject" : "accept");
   } else if (accepted) {
     grade_values(c, reply, rules, result);
-  } else if (rules.as_reference) {
+  } else if (rules.as_reference && rules.visible == nullptr) {  // The C ABI shows no clause.
     grade_clause(c, reply, result);
   }
   return result;

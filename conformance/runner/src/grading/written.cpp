@@ -13,17 +13,13 @@ namespace {
 using inspect::Kind;
 
 // Private layouts and rules are allowed between peers that have agreed on them.
-Result<Descriptor> decode_with_private_parts(ByteSpan bytes) {
-  Result<Descriptor> strict = decode_descriptor(bytes);
-  if (strict || (strict.error().clause() != "layout.private-unknown"_clause &&
-                 strict.error().clause() != "composite.rule-private"_clause)) {
-    return strict;
-  }
-  return decode_descriptor(bytes, {.mode = Mode::Permissive});
+bool needs_agreement(const Error& error) {
+  return error.clause() == "layout.private-unknown"_clause ||
+         error.clause() == "composite.rule-private"_clause;
 }
 
-std::vector<Error> descriptor_faults(ByteSpan bytes) {
-  const Result<Descriptor> descriptor = decode_with_private_parts(bytes);
+std::vector<Error> descriptor_faults(ByteSpan bytes, Mode mode) {
+  const Result<Descriptor> descriptor = decode_descriptor(bytes, {.mode = mode});
   if (!descriptor) return {descriptor.error()};
   if (!validate(*descriptor) || std::holds_alternative<Composite>(descriptor->layout)) return {};
 
@@ -45,6 +41,13 @@ std::vector<Error> descriptor_faults(ByteSpan bytes) {
     fault = fault.at(row == fields.rows.end() ? 0 : row->offset);
   }
   return faults;
+}
+
+std::vector<Error> faults_of(ByteSpan bytes, Kind kind, Mode mode) {
+  if (kind == Kind::Descriptor) return descriptor_faults(bytes, mode);
+  const ReadOptions options{.descriptor = {.mode = mode}};
+  return kind == Kind::Stream ? stream_writer_faults(bytes, options)
+                              : file_writer_faults(bytes, options);
 }
 
 // The authors' writers also align empty buffers to 1, which is a fault under no profile (ruling
@@ -78,9 +81,11 @@ Bytes given_tensors(const Case& c) {
 
 std::vector<BrokenRule> broken_rules(ByteSpan bytes, Kind kind,
                                      const conformance::Registry& registry, Profile profile) {
-  const std::vector<Error> errors = kind == Kind::Descriptor ? descriptor_faults(bytes)
-                                    : kind == Kind::Stream   ? stream_writer_faults(bytes)
-                                                             : file_writer_faults(bytes);
+  std::vector<Error> errors = faults_of(bytes, kind, Mode::Strict);
+  if (std::ranges::any_of(errors, needs_agreement)) {
+    std::erase_if(errors, needs_agreement);
+    if (errors.empty()) errors = faults_of(bytes, kind, Mode::Permissive);
+  }
   std::vector<BrokenRule> rules;
   for (const Error& error : errors) {
     const conformance::RegisteredClause* clause = registry.find(error.clause().id);
