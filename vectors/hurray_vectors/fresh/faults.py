@@ -86,6 +86,8 @@ def _header(dice: Dice, wire: Wire, prefix: str = "") -> Iterator[_Edit]:
         yield "type_tag", dice.choice((0, 0xFF)), "type.invalid-tag"
         yield "layout_tag", dice.choice((0, 0xFF)), "layout.invalid-tag"
         yield "descriptor_length", dice.between(0, 19), "header.length-minimum"
+    if not prefix and wire.integer("version_minor"):
+        # At minor version 0 this would break header.length-exact as well.
         longer = wire.integer("descriptor_length") + 1 + dice.bits(dice.between(1, 16))
         yield "descriptor_length", longer, "header.truncated"
 
