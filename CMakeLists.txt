@@ -29,6 +29,7 @@ if(HURRAY_BUILD_TOOLS)
   add_subdirectory(inspect)
   add_subdirectory(conformance/coverage)
   add_subdirectory(conformance/runner)
+  add_subdirectory(conformance/adapters/starters)
 endif()
 
 include(cmake/Install.cmake)

@@ -15,3 +15,7 @@ target_link_libraries(hurray-host PRIVATE hurray::adapter Threads::Threads ${CMA
 set_target_properties(hurray-host PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/hurray)
 install(TARGETS hurray-host RUNTIME DESTINATION libexec/hurray)
+
+if(HURRAY_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()
