@@ -12,6 +12,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_executable(hurray-host ${sources})
 target_compile_features(hurray-host PRIVATE cxx_std_20)
 target_link_libraries(hurray-host PRIVATE hurray::adapter Threads::Threads ${CMAKE_DL_LIBS})
+# We declare the standard ABI's opaque types ourselves, so their names differ from any library's.
+target_compile_options(hurray-host PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 set_target_properties(hurray-host PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/hurray)
 install(TARGETS hurray-host RUNTIME DESTINATION libexec/hurray)

@@ -14,10 +14,22 @@ namespace {
 
 using Outcomes = std::map<std::string, std::string>;
 
-Outcomes run(const std::string& fault, const std::string& options,
+/// Writes a pack of the C ABI cases alone: loading all the vectors takes far longer than a check.
+std::string c_abi_pack(const ScratchDirectory& directory) {
+  auto manifest = nlohmann::json::parse(std::ifstream(source_path("vectors/data/manifest.json")));
+  manifest["parts"] = nlohmann::json::array({"c-abi.json"});
+  std::ofstream(directory / "manifest.json") << manifest;
+  write_bytes(directory / "c-abi.json", read_bytes(source_path("vectors/data/c-abi.json")));
+  return directory.path();
+}
+
+Outcomes run(const std::string& fault, std::string options,
              const std::string& library = "faulty_library.so") {
   const ScratchDirectory scratch;
   const std::string report = scratch / "report.json";
+  if (options.find("--case descriptor/") == std::string::npos) {
+    options += " --vectors '" + c_abi_pack(scratch) + "'";
+  }
   output_of("HURRAY_FAULT=" + fault + " '" HURRAY_RUNNER "' run --library " + library +
             " --json '" + report + "' " + options + " 2>&1");
   const auto json = nlohmann::json::parse(std::ifstream(report));

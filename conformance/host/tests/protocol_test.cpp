@@ -12,8 +12,8 @@ constexpr const char* kHello = "hello\nprotocol=1\n\n";
 
 std::string ask(const std::string& arguments, const std::string& requests,
                 const std::string& fault = "") {
-  return output_of("printf %s '" + requests + "' | HURRAY_FAULT=" + fault + " '" HURRAY_HOST "' " +
-                   arguments + " 2>/dev/null");
+  return output_of("exec 2>/dev/null; printf %s '" + requests + "' | HURRAY_FAULT=" + fault +
+                   " '" HURRAY_HOST "' " + arguments);
 }
 
 #define EXPECT_STARTS_WITH(text, start) EXPECT_EQ((text).substr(0, sizeof(start) - 1), start)
