@@ -21,10 +21,10 @@ static void touch(const void* address) { (void)*(const volatile char*)address; }
 /* Leaked blocks stay reachable, so that a leak sanitizer has nothing to add. */
 static void leak(size_t size) {
   static void* volatile chain;
-  void** block = malloc(size);
+  void** block = (void**)malloc(size);
   if (block == NULL) return;
   *block = chain;
-  chain = block;
+  chain = (void*)block;
 }
 
 /* Also the reference that keeps libhurray among this library's dependencies. */
@@ -179,9 +179,9 @@ HurrayStatus hurray_tensor_context_new(uint32_t version, const uint8_t* bytes, u
   return REAL(hurray_tensor_context_new)(version, bytes, len, owner, release, out);
 }
 
-HurrayStatus hurray_tensor_context_descriptor(const HurrayTensorContext* context,
-                                              const uint8_t** bytes, uint64_t* len) {
-  const HurrayStatus status = REAL(hurray_tensor_context_descriptor)(context, bytes, len);
-  if (fault("context-borrows")) *bytes = borrowed;
+HurrayStatus hurray_tensor_context_descriptor(const HurrayTensorContext* ctx,
+                                              const uint8_t** out_bytes, uint64_t* out_len) {
+  const HurrayStatus status = REAL(hurray_tensor_context_descriptor)(ctx, out_bytes, out_len);
+  if (fault("context-borrows")) *out_bytes = borrowed;
   return status;
 }
