@@ -34,11 +34,7 @@ Outcomes run(const std::string& fault, std::string options,
             " --json '" + report + "' " + options + " 2>&1");
   const auto json = nlohmann::json::parse(std::ifstream(report));
   Outcomes outcomes;
-  for (const auto& entry : json.at("cases")) {
-    // The standard ABI has no way to cite a clause.
-    const bool is_uncited = entry.value("fault", "") == "wrong_clause";
-    outcomes[entry.at("id")] = is_uncited ? "either" : entry.at("outcome").get<std::string>();
-  }
+  for (const auto& entry : json.at("cases")) outcomes[entry.at("id")] = entry.at("outcome");
   return outcomes;
 }
 
