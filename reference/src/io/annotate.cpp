@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -46,7 +47,7 @@ class Survey {
     const std::uint32_t alignment = std::max(header_.data_buffer_alignment, 1U);
     std::vector<IndexEntry> entries;
     if (find_footer(entries)) {
-      std::ranges::stable_sort(entries, {}, &IndexEntry::descriptor_offset);
+      std::ranges::sort(entries, {}, &IndexEntry::descriptor_offset);
       for (const IndexEntry& entry : entries) add_tensor(entry.descriptor_offset, alignment, entry);
       return;
     }
@@ -64,7 +65,10 @@ class Survey {
   const FileHeader& header() const { return header_; }
 
   std::vector<Part> parts() && {
-    std::ranges::stable_sort(parts_, {}, &Part::offset);
+    // An empty buffer comes before the part that starts where it lies.
+    std::ranges::sort(parts_, {}, [](const Part& part) {
+      return std::tuple(part.offset, part.size != 0, part.kind, part.tensor, part.buffer);
+    });
     return std::move(parts_);
   }
 

@@ -36,7 +36,8 @@ class FileGrader {
     grade_placement();
     grade_tensors();
     if (const Result<KvList> kv = reader_.kv(); !kv) faults_.push_back(kv.error());
-    std::ranges::stable_sort(faults_, {}, &Error::offset);
+    std::ranges::sort(faults_, {},
+                      [](const Error& e) { return std::pair(e.offset(), e.clause().id); });
     return std::move(faults_);
   }
 

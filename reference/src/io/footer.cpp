@@ -94,9 +94,9 @@ Status Footer::order_names(bool claims_sorted) {
   const auto name_at = [&](std::size_t position) { return entries_[position].name; };
   by_name_.resize(entries_.size());
   std::iota(by_name_.begin(), by_name_.end(), std::size_t{0});
-  std::ranges::stable_sort(by_name_, {}, name_at);
+  std::ranges::sort(by_name_, {}, name_at);
   const auto first = std::ranges::adjacent_find(by_name_, {}, name_at);
-  return first == by_name_.end() ? Status{} : repeated(entries_[*std::next(first)]);
+  return first == by_name_.end() ? Status{} : repeated(entries_[std::max(first[0], first[1])]);
 }
 
 std::optional<std::size_t> Footer::find(std::string_view name) const {
@@ -116,8 +116,8 @@ std::optional<std::size_t> Footer::find(std::string_view name) const {
 std::vector<std::size_t> Footer::write_order() const {
   std::vector<std::size_t> order(entries_.size());
   std::iota(order.begin(), order.end(), std::size_t{0});
-  const auto offset_at = [&](std::size_t position) { return entries_[position].descriptor_offset; };
-  if (!std::ranges::is_sorted(order, {}, offset_at)) std::ranges::stable_sort(order, {}, offset_at);
+  const auto key = [&](std::size_t i) { return std::pair(entries_[i].descriptor_offset, i); };
+  if (!std::ranges::is_sorted(order, {}, key)) std::ranges::sort(order, {}, key);
   return order;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
 
 #include "io/common.hpp"
 #include "io/records.hpp"
@@ -179,7 +180,7 @@ void TensorRegion::find_overlaps() const {
                                    "bytes of its own", cat("on top of ", other.what, owner))
                                  .at(std::max(range.begin, other.begin));
   };
-  std::ranges::stable_sort(ranges, {}, &Range::begin);
+  std::ranges::sort(ranges, {}, [](const Range& r) { return std::tuple(r.begin, r.end, r.rank); });
   const Range* furthest = nullptr;
   for (const Range& range : ranges) {
     if (furthest != nullptr && range.begin < furthest->end) {

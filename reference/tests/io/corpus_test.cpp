@@ -236,7 +236,7 @@ TEST(Peer, TheSnapshotsFileHasItsRecordedContents) {
   ASSERT_EQ(reader.entries().size(), file["tensors"].size());
   for (const json& entry : file["tensors"]) {
     const Tensor tensor = *reader.read(entry["name"].get<std::string>());
-    EXPECT_EQ(name(tensor.descriptor.type), entry["element_type"]);
+    EXPECT_EQ(name(tensor.descriptor.type), entry["element_type"].get<std::string>());
     EXPECT_EQ(json(std::vector(tensor.descriptor.shape.begin(), tensor.descriptor.shape.end())),
               entry["shape"]);
     EXPECT_EQ(tensor.buffers.at(0).size(), entry["data_bytes"]);
@@ -418,6 +418,16 @@ TEST(Annotate, NamesEveryPartOfAFile) {
   };
   EXPECT_EQ(text_of("tensor[0].data[0]"), "\"w\"");
   EXPECT_EQ(text_of("kv[0].value[0]"), "\"a\\x0A\"");
+}
+
+TEST(Annotate, ReportsAnEmptyBufferWhereverItLies) {
+  const std::vector<NamedTensor> saved = {{"a", floats({0})}, {"b", floats({0})}};
+  Recorder heard;
+  ASSERT_OK(annotate_file(*encode_file(saved), heard));
+  for (const char* words :
+       {"tensor[0].data[0]:0 tensor[1].magic", "tensor[1].data[0]:0 index_entry"}) {
+    EXPECT_PRED_FORMAT2(::testing::IsSubstring, words, heard.names());
+  }
 }
 
 TEST(Annotate, ReportsWhatIsLeftOfADamagedInput) {
