@@ -10,6 +10,7 @@ option(HURRAY_BUILD_HOST "Without the tools, still build hurray-host and the ref
 option(HURRAY_BUILD_TESTS "Build the tests (they need the tools)" ${PROJECT_IS_TOP_LEVEL})
 option(HURRAY_INSTALL "Add the install rules of the libraries" ${PROJECT_IS_TOP_LEVEL})
 option(HURRAY_BUILD_FUZZERS "Build the libFuzzer targets (clang only)" OFF)
+option(HURRAY_UNITY_BUILD "Compile each directory as one unit: quicker from cold, slower to edit" OFF)
 option(HURRAY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(HURRAY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -35,4 +36,8 @@ endif()
 include(cmake/Install.cmake)
 if(HURRAY_BUILD_TESTS)
   add_subdirectory(examples/checks)
+endif()
+
+if(HURRAY_UNITY_BUILD)
+  include(cmake/UnityBuild.cmake)
 endif()

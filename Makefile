@@ -4,6 +4,7 @@ BUILD ?= build
 VENV ?= .venv
 PYTHON ?= python3
 CMAKE_FLAGS ?=
+UNITY ?= ON
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 GENERATOR = $$(command -v ninja >/dev/null && echo '-G Ninja')
 
@@ -14,7 +15,8 @@ comma := ,
 
 # configure(directory, flags): the generator is chosen once, when the directory is made.
 configure = cmake -S . -B $(1) $$(test -f $(1)/CMakeCache.txt || echo $(GENERATOR)) \
-	-DCMAKE_PREFIX_PATH="$(abspath $(BUILD))/deps/usr" $(2) $(CMAKE_FLAGS) >/dev/null
+	-DCMAKE_PREFIX_PATH="$(abspath $(BUILD))/deps/usr" -DHURRAY_UNITY_BUILD=$(UNITY) \
+	$(2) $(CMAKE_FLAGS) >/dev/null
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:

@@ -23,7 +23,7 @@ lint: build ## Run clang-format, clang-tidy, ruff and mypy
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy
-	git ls-files -z '*.c' '*.cpp' | xargs -0 -n 4 -P $(JOBS) $(CLANG_TIDY) --quiet -p $(BUILD)
+	$(VENV)/bin/python scripts/tidy.py $(CLANG_TIDY) $(BUILD)
 
 sanitized:
 	@scripts/packages.sh $(BUILD)/deps $(TOOL_PACKAGES) $(TEST_PACKAGES) clang-19 libclang-rt-19-dev

@@ -65,7 +65,7 @@ TEST_P(Vectors, AnInvalidOneFailsValidationForItsClause) {
     // The program allocates no buffers and so sets no limit on them: a huge one is just not there.
     const Json clause = Json::parse(output.out)["error"]["clause"];
     if (one["clauses"][0] == "limits.resource" && clause == "stream.truncated") continue;
-    EXPECT_EQ(clause, one["clauses"][0]) << one["id"];
+    EXPECT_EQ(clause, one["clauses"][0].get<std::string>()) << one["id"];
   }
 }
 

@@ -224,7 +224,7 @@ class Outline final : public Listener {
   }
 
   void report_data(const Part& part, std::uint64_t size) {
-    std::string text = part.name.empty() ? "" : io::quoted(part.name);
+    std::string text = part.name.empty() ? "" : io::in_quotes(part.name);
     if (size < part.size)
       text += cat(text.empty() ? "" : " ", "(of ", part.size, " declared bytes)");
     on_field({.name = indexed("data", part.buffer),

@@ -12,9 +12,9 @@ ByteSpan clip(ByteSpan input, std::uint64_t offset, std::uint64_t size) {
                        static_cast<std::size_t>(std::min(size, input.size() - offset)));
 }
 
-std::string quoted(std::string_view text) { return cat("\"", printable(text), "\""); }
+std::string in_quotes(std::string_view text) { return cat("\"", printable(text), "\""); }
 
-std::string show_quoted(ByteSpan bytes) { return quoted(text_of(bytes)); }
+std::string show_quoted(ByteSpan bytes) { return in_quotes(text_of(bytes)); }
 
 bool starts_descriptor(ByteSpan bytes) {
   return bytes.size() >= 4 && load_le<std::uint32_t>(bytes.data()) == kDescriptorMagic;

@@ -42,9 +42,9 @@ inline std::string_view text_of(ByteSpan bytes) {
 ByteSpan clip(ByteSpan input, std::uint64_t offset, std::uint64_t size);
 
 /// A name or a key for a message: in quotes, and safe for a terminal.
-std::string quoted(std::string_view text);
+std::string in_quotes(std::string_view text);
 
-/// quoted(), for WireReader::read_bytes().
+/// in_quotes(), for WireReader::read_bytes().
 std::string show_quoted(ByteSpan bytes);
 
 /// Whether `bytes` start with a descriptor's magic.

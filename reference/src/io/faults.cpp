@@ -205,7 +205,7 @@ class FileGrader {
       const IndexEntry& entry = reader_.entries()[order[rank]];
       const Result<NamedTensor> named = reader_.read_named(order[rank]);
       if (named) {
-        add_tensor_faults(named->tensor, cat("tensor ", io::quoted(entry.name)),
+        add_tensor_faults(named->tensor, cat("tensor ", io::in_quotes(entry.name)),
                           entry.descriptor_offset, faults_);
         rank += 1 + named->member_names.size();
         continue;

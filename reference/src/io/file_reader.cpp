@@ -160,7 +160,8 @@ std::optional<std::size_t> FileReader::find(std::string_view name) const {
 Result<Tensor> FileReader::read(std::string_view name) const {
   return state_->labelled([&]() -> Result<Tensor> {
     const std::optional<std::size_t> position = find(name);
-    if (!position) return Error(ErrorKind::NotFound, cat("no tensor is named ", io::quoted(name)));
+    if (!position)
+      return Error(ErrorKind::NotFound, cat("no tensor is named ", io::in_quotes(name)));
     std::size_t rank = state_->region.rank_of(*position);
     io::Window window;
     return state_->assemble(

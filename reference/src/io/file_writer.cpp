@@ -27,7 +27,8 @@ void derive_member_names(const Tensor& head, const std::string& name,
 }
 
 Status about(std::string_view name, const Status& status) {
-  return status ? status : status.error().within(cat("tensor ", io::quoted(name.substr(0, 256))));
+  return status ? status
+                : status.error().within(cat("tensor ", io::in_quotes(name.substr(0, 256))));
 }
 
 // A tensor whose data comes in pieces.
@@ -101,7 +102,7 @@ struct FileWriter::State {
   Status check_idle() const {
     HURRAY_TRY(status);
     HURRAY_EXPECT(!finished, InvalidArgument, "the file", "one that is being written", "finished");
-    HURRAY_EXPECT(!pieces, InvalidArgument, cat("tensor ", io::quoted(pieces->name)),
+    HURRAY_EXPECT(!pieces, InvalidArgument, cat("tensor ", io::in_quotes(pieces->name)),
                   "all of its bytes first", "unfinished");
     return {};
   }
@@ -112,7 +113,7 @@ struct FileWriter::State {
       HURRAY_TRY(io::check_name(name));
       HURRAY_REQUIRE(!entries.contains(name) && fresh.insert(name).second,
                      "index.name-unique"_clause, InvalidArgument,
-                     cat("the name ", io::quoted(name)), "each name once", "repeated");
+                     cat("the name ", io::in_quotes(name)), "each name once", "repeated");
     }
     return {};
   }

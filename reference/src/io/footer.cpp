@@ -80,7 +80,7 @@ Status Footer::read_index(const Storage& storage, const FileHeader& header, cons
 Status Footer::order_names(bool claims_sorted) {
   const auto repeated = [&](const IndexEntry& entry) {
     return Error(ErrorKind::InvalidFile, "index.name-unique"_clause,
-                 cat("the name ", quoted(entry.name)), "each name once", "repeated")
+                 cat("the name ", in_quotes(entry.name)), "each name once", "repeated")
         .at(fields_offset(entry) - entry.name.size());
   };
   const auto before = std::ranges::adjacent_find(entries_, std::greater_equal{}, &IndexEntry::name);
@@ -88,8 +88,8 @@ Status Footer::order_names(bool claims_sorted) {
   const IndexEntry& after = *std::next(before);
   if (before->name == after.name) return repeated(after);
   HURRAY_REQUIRE_AT(fields_offset(after) - after.name.size(), !claims_sorted, "index.sorted"_clause,
-                    InvalidFile, cat("the name after ", quoted(before->name)),
-                    "a later one under SORTED_INDEX", quoted(after.name));
+                    InvalidFile, cat("the name after ", in_quotes(before->name)),
+                    "a later one under SORTED_INDEX", in_quotes(after.name));
 
   const auto name_at = [&](std::size_t position) { return entries_[position].name; };
   by_name_.resize(entries_.size());

@@ -39,9 +39,10 @@ class Keys {
                    "empty");
     HURRAY_REQUIRE(key.size() <= UINT16_MAX, "kv.encoding"_clause, InvalidFile, "a key's length",
                    "at most 65535", key.size());
-    HURRAY_REQUIRE(is_utf8(key), "kv.key-utf8"_clause, InvalidFile, "a key", "UTF-8", quoted(key));
+    HURRAY_REQUIRE(is_utf8(key), "kv.key-utf8"_clause, InvalidFile, "a key", "UTF-8",
+                   in_quotes(key));
     HURRAY_REQUIRE(seen_.insert(key).second, "kv.key-unique"_clause, InvalidFile,
-                   cat("the key ", quoted(key)), "each key once", "repeated");
+                   cat("the key ", in_quotes(key)), "each key once", "repeated");
     return {};
   }
 
@@ -51,7 +52,7 @@ class Keys {
 
 Status check_string(std::string_view text) {
   HURRAY_REQUIRE(is_utf8(text), "kv.string-utf8"_clause, InvalidFile, "a string value", "UTF-8",
-                 quoted(text.substr(0, 64)));
+                 in_quotes(text.substr(0, 64)));
   return {};
 }
 
@@ -179,7 +180,7 @@ Result<KvList> parse_kv(const Section& section, std::uint8_t version_minor) {
     HURRAY_TRY(in.status());
     if (const Status status = keys.add(key); !status) return status.error().at(start);
     Result<KvValue> value = parse_value(in, i);
-    if (!value) return value.error().within(cat("key ", quoted(key)));
+    if (!value) return value.error().within(cat("key ", in_quotes(key)));
     kv.push_back({std::string(key), std::move(*value)});
   }
   HURRAY_TRY(parse_rest(in, version_minor, "kv._unknown", "kv.length-exact"_clause));
@@ -192,7 +193,7 @@ Result<Bytes> encode_kv(const KvList& kv) {
   for (const KvEntry& entry : kv) {
     HURRAY_TRY(keys.add(entry.key));
     if (const Status status = check_strings(entry.value); !status) {
-      return status.error().within(cat("key ", quoted(entry.key)));
+      return status.error().within(cat("key ", in_quotes(entry.key)));
     }
   }
   const auto write = [&](WireWriter& out) {

@@ -59,8 +59,8 @@ Status parse_header(const Section& section, FileHeader& header) {
   WireReader in(section.bytes, kPastFile, section.listener);
   in.read_bytes("magic", kFileMagic.size(), show_quoted);
   if (!kFileMagic.starts_with(start)) {
-    const Error error(ErrorKind::InvalidMagic, "file.magic"_clause, "magic", quoted(kFileMagic),
-                      quoted(start));
+    const Error error(ErrorKind::InvalidMagic, "file.magic"_clause, "magic", in_quotes(kFileMagic),
+                      in_quotes(start));
     return with_format(error.at(0), section.bytes, "file");
   }
   if (start.empty()) {
@@ -115,7 +115,7 @@ bool has_trailer_magic(ByteSpan trailer) { return text_of(trailer).ends_with(kTr
 Status parse_trailer(const Section& section, FileTrailer& trailer) {
   HURRAY_REQUIRE_AT(section.origin + 36, has_trailer_magic(section.bytes),
                     "file.trailer-magic"_clause, InvalidMagic, "trailer_magic",
-                    quoted(kTrailerMagic), show_quoted(section.bytes.last(4)));
+                    in_quotes(kTrailerMagic), show_quoted(section.bytes.last(4)));
   WireReader in(section.bytes, kPastFile, section.listener, section.origin);
   trailer.index_offset = in.read<std::uint64_t>("index_offset");
   trailer.index_length = in.read<std::uint64_t>("index_length");
@@ -158,7 +158,7 @@ Status check_name(std::string_view name) {
   HURRAY_REQUIRE(name.size() <= UINT16_MAX, "index.encoding"_clause, InvalidFile,
                  "the length of a tensor's name", "at most 65535", name.size());
   HURRAY_REQUIRE(is_utf8(name), "index.name-utf8"_clause, InvalidFile, "a tensor's name", "UTF-8",
-                 quoted(name));
+                 in_quotes(name));
   return {};
 }
 

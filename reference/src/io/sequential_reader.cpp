@@ -128,7 +128,7 @@ struct SequentialFileReader::State {
       const IndexEntry& found = seen[rank];
       const std::uint64_t at = footer.fields_offset(entry);
       const auto field = [&](const char* name) {
-        return cat(name, " of ", io::quoted(entry.name));
+        return cat(name, " of ", io::in_quotes(entry.name));
       };
       HURRAY_REQUIRE_AT(at, entry.descriptor_offset == found.descriptor_offset,
                         "file.buffer-placement"_clause, InvalidFile, field("descriptor_offset"),

@@ -30,7 +30,7 @@ std::optional<std::uint64_t> usual_end(const IndexEntry& entry, std::uint32_t al
 }  // namespace
 
 Error in_tensor(const Error& error, const IndexEntry& entry) {
-  return error.within(cat("tensor ", quoted(entry.name)));
+  return error.within(cat("tensor ", in_quotes(entry.name)));
 }
 
 std::span<const std::size_t> TensorRegion::order() const {
@@ -175,7 +175,7 @@ void TensorRegion::find_overlaps() const {
   overlaps_.resize(order().size());
   const auto blame = [&](const Range& range, const Range& other) {
     if (!range.rank || !overlaps_[*range.rank]) return;
-    const std::string owner = other.rank ? cat(" of ", quoted(entry(*other.rank).name)) : "";
+    const std::string owner = other.rank ? cat(" of ", in_quotes(entry(*other.rank).name)) : "";
     overlaps_[*range.rank] = Error(ErrorKind::InvalidFile, "file.overlap"_clause, range.what,
                                    "bytes of its own", cat("on top of ", other.what, owner))
                                  .at(std::max(range.begin, other.begin));

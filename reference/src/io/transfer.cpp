@@ -113,8 +113,8 @@ ByteSource memory_source(ByteSpan bytes) {
 ByteSink fd_sink(int fd) {
   struct stat info{};
   const bool regular = ::fstat(fd, &info) == 0 && S_ISREG(info.st_mode);
-  return [fd, write = regular ? write_all : write_without_sigpipe](
-             std::span<const ByteSpan> parts) { return write(fd, parts); };
+  return [fd, write_parts = regular ? write_all : write_without_sigpipe](
+             std::span<const ByteSpan> parts) { return write_parts(fd, parts); };
 }
 
 ByteSink memory_sink(Bytes& output) {

@@ -9,8 +9,6 @@
 namespace hurray::runner {
 namespace {
 
-using Status = Reply::Status;
-
 // "buffer[2].alignment" as "buffer[].alignment".
 std::string without_indices(std::string_view field) {
   std::string general;
@@ -68,21 +66,21 @@ void grade_clause(const Case& c, const Reply& reply, CaseResult& result) {
 CaseResult grade(const Case& c, const Reply& reply, const GradingRules& rules) {
   CaseResult result{.vector = &c, .status = reply.status};
   if (reply.broke()) {
-    result.fault = reply.status == Status::Crash ? Fault::Crash : Fault::Timeout;
+    result.fault = reply.status == Reply::Status::Crash ? Fault::Crash : Fault::Timeout;
     result.message = reply.message.empty() ? "reported a crash" : reply.message;
     result.log = reply.log;
     return result;
   }
   result.said = reply.message;
   const bool is_free = c.grade == Grade::Either && !rules.as_reference;
-  if (reply.status == Status::Unsupported) {
+  if (reply.status == Reply::Status::Unsupported) {
     // No verdict needs an `either` case, so declining one cannot cost a verdict.
     result.fault = is_free ? Fault::None : Fault::Unsupported;
     result.message = "answered unsupported";
     return result;
   }
 
-  const bool accepted = reply.status == Status::Accept;
+  const bool accepted = reply.status == Reply::Status::Accept;
   const bool must_accept =
       c.grade == Grade::Either ? c.reference_accepts : c.grade == Grade::Accept;
   if (!is_free && accepted != must_accept) {
@@ -136,7 +134,7 @@ void Examiner::ask(const Case& c) {
   if (answer.aftermath) blame_previous(*answer.aftermath);
   killed_in_a_row_ = answer.capped ? killed_in_a_row_ + 1 : 0;
   previous_ = results_.size();
-  if (c.writes() && c.grade != Grade::Reject && answer.reply.status == Status::Accept) {
+  if (c.writes() && c.grade != Grade::Reject && answer.reply.status == Reply::Status::Accept) {
     results_.push_back(grade_writer(c, std::move(answer.reply), path));
     return;
   }
@@ -151,7 +149,7 @@ CaseResult Examiner::grade_writer(const Case& c, Reply reply, const Path& path) 
   const auto invalid = [&](std::string message) {
     return CaseResult{.vector = &c,
                       .fault = Fault::InvalidOutput,
-                      .status = Status::Accept,
+                      .status = Reply::Status::Accept,
                       .message = std::move(message)};
   };
   Bytes output;
