@@ -33,6 +33,10 @@ if(HURRAY_BUILD_TOOLS)
   add_subdirectory(conformance/adapters/starters)
 endif()
 
+if(HURRAY_BUILD_FUZZERS)
+  add_subdirectory(fuzz)
+endif()
+
 include(cmake/Install.cmake)
 if(HURRAY_BUILD_TESTS)
   add_subdirectory(examples/checks)
