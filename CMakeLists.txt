@@ -31,6 +31,7 @@ if(HURRAY_BUILD_TOOLS)
   add_subdirectory(conformance/coverage)
   add_subdirectory(conformance/runner)
   add_subdirectory(conformance/adapters/starters)
+  add_subdirectory(conformance/adapters/network)
 endif()
 
 if(HURRAY_BUILD_FUZZERS)

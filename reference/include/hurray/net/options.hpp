@@ -1,0 +1,73 @@
+// What a client or a server can be told (docs/network.md).
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "hurray/io/options.hpp"
+#include "hurray/tensor/buffer.hpp"
+
+namespace hurray::net {
+
+/// The devices that an end offers. Frames always leave from and arrive in host memory. A server
+/// calls the functions from several threads.
+struct Devices {
+  std::vector<Device> offered = {Device::Cpu};
+
+  /// Whether an offered device can take `size` bytes now. Without it, one always can.
+  std::function<bool(Device device, std::uint64_t size)> has_room = {};
+
+  /// Moves a client's received and validated buffer to the device, other than the CPU, that its
+  /// handle names. Without it the bytes stay in host memory.
+  std::function<Result<Buffer>(const Buffer& host, const BufferHandle& handle)> upload = {};
+};
+
+/// What both ends have.
+struct Options {
+  /// The largest payload that is accepted. More than 8.
+  std::uint32_t max_message_size = std::uint32_t{16} << 20;
+
+  /// The bytes that may be held for transfers under way: by a server, over all its connections.
+  std::uint64_t memory_limit = std::uint64_t{16} << 30;
+
+  /// How long an exchange may go without progress: a step of a transfer, or 64 KiB of its data.
+  std::chrono::milliseconds timeout = std::chrono::seconds(60);
+
+  /// `descriptor_size`, `tensor_count` and `stream_buffer_size` apply to each tensor received.
+  Limits limits = {};
+  DescriptorOptions descriptor = {};
+  Devices devices = {};
+};
+
+struct ClientOptions : Options {
+  /// Called about ten times a second while a Client is at work. An error ends the connection.
+  std::function<Status()> interrupt = {};
+};
+
+struct ServerOptions : Options {
+  ServerOptions() { memory_limit = std::uint64_t{4} << 30; }
+
+  bool allow_put = false;
+
+  /// The most bytes that one transcoding may allocate. With 0, the capability is not offered.
+  std::uint64_t transcode_limit = std::uint64_t{256} << 20;
+
+  /// The most shards for a request that allows them, up to kMaxShards. With 1, the capability is
+  /// not offered.
+  std::uint32_t max_shards = 4;
+
+  /// For each connection and direction. Further requests wait, and further puts are refused.
+  std::uint32_t max_streams = 64;
+
+  std::uint32_t max_connections = 512;
+
+  /// How long a connection with nothing under way may be silent.
+  std::chrono::milliseconds idle_timeout = std::chrono::minutes(10);
+
+  /// The threads that serve all connections. A transcoding occupies one.
+  std::uint32_t threads = 4;
+};
+
+}  // namespace hurray::net

@@ -1,0 +1,122 @@
+// The two ends of one connection, as state machines that do no I/O and read no clock. Client and
+// Server drive them over sockets; any other ordered byte stream will do.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hurray/net/messages.hpp"
+#include "hurray/net/options.hpp"
+#include "hurray/net/store.hpp"
+
+namespace hurray::net {
+
+class Endpoint;
+class MemoryBudget;
+
+/// One thread at a time may use a session. A span that it gives is valid until the next call that
+/// is not const.
+class Session {
+ public:
+  Session(Session&&) noexcept;
+  Session& operator=(Session&&) noexcept;
+  ~Session();
+
+  /// Where the peer's next bytes go: for tensor data, straight into the final buffer. Empty when
+  /// the session has ended, or must send before it takes more.
+  MutableByteSpan receive_buffer();
+
+  /// The first `count` bytes of receive_buffer() have been filled.
+  void received(std::size_t count);
+
+  /// Copies `input` in, and gives how much was taken before receive_buffer() became empty.
+  std::size_t feed(ByteSpan input);
+
+  /// The peer will send no more. Whatever was arriving fails; answers that are owed still go out.
+  void end_of_input();
+
+  /// Fails everything under way, and leaves at most an ERROR and what precedes it to be sent.
+  void abort(const Error& reason);
+
+  /// The next bytes for the peer, in order. Tensor data is not copied.
+  std::vector<ByteSpan> send_buffers() const;
+
+  /// The first `count` bytes of send_buffers() have gone.
+  void sent(std::size_t count);
+
+  /// The peer's HELLO, once it has been accepted.
+  const std::optional<Hello>& peer() const;
+
+  /// Why the session ended; ok until it has. Close the connection once nothing is left to send.
+  const Status& status() const;
+
+  /// Whether a handshake, a message or a transfer is under way.
+  bool is_busy() const;
+
+  /// Changes whenever the peer has earned a new deadline. Pings and single bytes do not keep a
+  /// stalled transfer alive.
+  std::uint64_t progress() const;
+
+ protected:
+  explicit Session(std::unique_ptr<Endpoint> endpoint);
+  Endpoint& endpoint() { return *endpoint_; }
+
+ private:
+  std::unique_ptr<Endpoint> endpoint_;
+};
+
+/// How a get, a put or a ping ended.
+struct Reply {
+  Status status = {};
+  std::optional<Tensor> tensor = {};   ///< After a get: whole, and valid to the Full depth.
+  std::optional<ErrorCode> code = {};  ///< If the server sent ERROR.
+};
+
+/// Starts with CLIENT_HELLO to send. Once peer() is known, any number of exchanges may be under way
+/// at once; each of these functions starts one and gives its stream.
+class ClientSession : public Session {
+ public:
+  explicit ClientSession(const ClientOptions& options = {});
+
+  /// Shards are put together again, in row-major order.
+  Result<std::uint32_t> get(const TensorRequest& request);
+
+  /// The tensor must pass validate_for_writing(). Its buffers are shared until they have been sent.
+  Result<std::uint32_t> put(const std::string& key, const Tensor& tensor);
+
+  Result<std::uint32_t> ping();
+
+  /// The reply on `stream`, once and only when the exchange has ended.
+  std::optional<Reply> take(std::uint32_t stream);
+};
+
+/// What the sessions of one server share. Copies share it too.
+class Service {
+ public:
+  explicit Service(Store store, const ServerOptions& options = {});
+
+  const Store& store() const { return store_; }
+  const ServerOptions& options() const { return options_; }
+
+  /// The bytes that count against `memory_limit` now.
+  std::uint64_t memory_in_flight() const;
+
+ private:
+  friend class ServerSession;
+
+  Store store_;
+  ServerOptions options_;
+  std::shared_ptr<MemoryBudget> budget_;
+};
+
+/// Answers one client.
+class ServerSession : public Session {
+ public:
+  explicit ServerSession(const Service& service);
+};
+
+}  // namespace hurray::net

@@ -1,0 +1,74 @@
+// A client and a server over TCP and Unix sockets. The protocol has no authentication and no
+// encryption. An address is "HOST:PORT", "[IPV6]:PORT" or "unix:PATH".
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "hurray/net/session.hpp"
+
+namespace hurray::net {
+
+/// One connection, for one thread at a time. Calls block, up to the options' timeout. After a
+/// refusal the connection can go on; after a timeout or a loss, every call gives that error.
+class Client {
+ public:
+  /// Connects and exchanges HELLOs.
+  static Result<Client> connect(const std::string& address, const ClientOptions& options = {});
+
+  Client(Client&&) noexcept;
+  Client& operator=(Client&&) noexcept;
+  ~Client();
+
+  /// What the server offers.
+  const Hello& server() const;
+
+  /// A whole tensor, valid to the Full depth. NotFound for a key that the server lacks.
+  Result<Tensor> get(const TensorRequest& request);
+
+  /// As get(), several at a time over the one connection. One reply for each request, in order.
+  std::vector<Reply> get_many(std::span<const TensorRequest> requests);
+
+  /// Returns once the server has acknowledged the tensor.
+  Status put(const std::string& key, const Tensor& tensor);
+
+  /// Returns once the server has answered.
+  Status ping();
+
+ private:
+  struct State;
+  explicit Client(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+/// Serves on threads of its own until it is stopped or destroyed.
+class Server {
+ public:
+  /// Port 0 takes any free port. A Unix socket's path must be new, and is removed by stop().
+  static Result<Server> listen(Store store, const std::string& address = "127.0.0.1:0",
+                               const ServerOptions& options = {});
+
+  Server(Server&&) noexcept;
+  Server& operator=(Server&&) noexcept;
+  ~Server();
+
+  /// Where it listens, with the port that it got.
+  const std::string& address() const;
+
+  const Service& service() const;
+
+  /// Closes every connection and joins the threads. Puts that are unfinished are dropped.
+  void stop();
+
+ private:
+  struct State;
+  explicit Server(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace hurray::net

@@ -1,0 +1,54 @@
+// One tensor or composite on its way in: the Ordering Invariant, from the receiver's side.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "hurray/net/options.hpp"
+#include "hurray/tensor/composite.hpp"
+#include "net/budget.hpp"
+
+namespace hurray::net {
+
+class Inbound {
+ public:
+  /// `options` outlive it. Buffers get at least `alignment`.
+  Inbound(const Options& options, std::shared_ptr<MemoryBudget> budget,
+          std::uint32_t alignment = kMinAlignment)
+      : options_(options), lease_(std::move(budget)), alignment_(alignment) {}
+
+  /// Takes a descriptor and allocates its buffers, unless its one buffer is given as `target`.
+  Status begin(Descriptor descriptor, std::uint64_t total, std::optional<Buffer> target = {});
+
+  /// Checks a frame before any of its data is read.
+  Status check_frame(std::uint64_t offset, std::uint64_t size) const;
+
+  /// The rest of the buffer that is being filled. Only within a frame that has been checked.
+  MutableByteSpan space() const;
+  void advance(std::size_t count);
+
+  /// Takes TENSOR_DATA_END. Gives the validated top-level tensor, if that completes it.
+  Result<std::optional<Tensor>> end();
+
+  /// Why the input may not end here.
+  Error torn() const;
+
+ private:
+  const Options& options_;
+  Lease lease_;
+  std::uint32_t alignment_;
+  CompositeAssembler assembler_;
+  std::optional<Tensor> whole_;  // Once the last descriptor has come.
+  std::uint64_t tensors_ = 0;
+  std::uint64_t bytes_ = 0;
+
+  bool open_ = false;                      // Between a descriptor and its end.
+  std::vector<MutableByteSpan> unfilled_;  // The last buffer first.
+  std::vector<Buffer> buffers_;
+  std::uint64_t total_ = 0;
+  std::uint64_t position_ = 0;
+};
+
+}  // namespace hurray::net

@@ -1,0 +1,142 @@
+#include "net/negotiation.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "hurray/tensor/relayout.hpp"
+#include "hurray/tensor/slice.hpp"
+#include "net/shards.hpp"
+
+namespace hurray::net {
+namespace {
+
+constexpr std::uint64_t kTileSide = 16;
+
+template <typename T>
+bool contains(const std::vector<T>& list, T value) {
+  return std::ranges::find(list, value) != list.end();
+}
+
+// A request names only a tag, so the other fields are ours to choose.
+std::optional<Layout> transcoding_target(LayoutTag tag, const Shape& shape) {
+  switch (tag) {
+    case LayoutTag::RowMajor: return RowMajor{};
+    case LayoutTag::ColumnMajor: return ColumnMajor{};
+    case LayoutTag::Strided: return Strided{};
+    case LayoutTag::Tiled: {
+      Shape tile(shape.size());
+      for (std::size_t k = 0; k < shape.size(); ++k) {
+        tile[k] = k + 2 < shape.size() ? 1 : std::clamp<std::uint64_t>(shape[k], 1, kTileSide);
+      }
+      return Tiled{{{tile}}};
+    }
+    case LayoutTag::Morton: return Morton{};
+    case LayoutTag::Coo: return Coo{};
+    case LayoutTag::Csr: return Csr{};
+    case LayoutTag::Csc: return Csc{};
+    case LayoutTag::Csf: return Csf{};
+    case LayoutTag::BlockPaged: return BlockPaged{};
+    case LayoutTag::Hilbert: return Hilbert{};
+    default: return std::nullopt;
+  }
+}
+
+// Runs `copy`, which gives the bytes that it keeps, with up to `limit` bytes set aside for it.
+void within_budget(std::uint64_t limit, Lease& lease,
+                   FunctionRef<std::uint64_t(const ViewOptions&)> copy) {
+  const std::uint64_t before = lease.size();
+  const std::uint64_t room = std::min(limit, lease.room());
+  if (room > 0 && lease.grow(room)) lease.shrink_to(before + copy({.memory_limit = room}));
+}
+
+// Shards that share the tensor's buffer.
+std::vector<Tensor> slabs(const Tensor& tensor, std::uint64_t row_size, std::uint64_t parts) {
+  const Descriptor& whole = tensor.descriptor;
+  const std::uint64_t rows = whole.shape[0];
+  std::vector<Tensor> shards;
+  Index origin(whole.rank());
+  for (std::uint64_t part = 0; part < parts; ++part) {
+    const std::uint64_t count = rows / parts + (part < rows % parts ? 1 : 0);
+    Descriptor shard{.type = whole.type,
+                     .shape = whole.shape,
+                     .buffers = whole.buffers,
+                     .shard = Shard{whole.shape, origin}};
+    shard.shape[0] = count;
+    shard.buffers[0].byte_size = count * row_size;
+    shards.push_back(
+        {std::move(shard), {*tensor.buffers[0].slice(origin[0] * row_size, count * row_size)}});
+    origin[0] += count;
+  }
+  return shards;
+}
+
+}  // namespace
+
+bool can_place(const Devices& devices, Device device, std::uint64_t size) {
+  return contains(devices.offered, device) && (!devices.has_room || devices.has_room(device, size));
+}
+
+Result<Device> select_device(const Devices& devices, const Hello& client, Device preferred,
+                             std::uint64_t size) {
+  HURRAY_REQUIRE(
+      client.memory_classes.empty() || contains(client.memory_classes, MemoryClass::Standard),
+      "negotiation.memory-class"_clause, Unsupported, "supported_memory_classes",
+      "STANDARD, the only class served", "without it");
+  if (can_place(devices, preferred, size)) return preferred;
+  HURRAY_REQUIRE(preferred != Device::Cpu, "negotiation.cpu-unavailable"_clause, Unsupported,
+                 "preferred_device", "one that the server can serve", name(preferred));
+  HURRAY_REQUIRE(contains(devices.offered, preferred) && contains(client.devices, Device::Cpu) &&
+                     can_place(devices, Device::Cpu, size),
+                 "negotiation.device-unavailable"_clause, Unsupported, "preferred_device",
+                 "one that the server can serve", name(preferred));
+  return Device::Cpu;
+}
+
+Tensor select_layout(const Tensor& stored, const TensorRequest& request, std::uint64_t limit,
+                     Lease& lease) {
+  std::vector<LayoutTag> tried;  // A list may repeat a tag 65,535 times.
+  for (const LayoutEntry& entry : request.layouts) {
+    // No private layout's metadata is understood, so such entries are skipped.
+    if (entry.tag == layout_tag(stored.descriptor.layout) && entry.metadata.empty()) break;
+    if ((request.flags & kAllowTranscode) == 0 || contains(tried, entry.tag)) continue;
+    tried.push_back(entry.tag);
+    const std::optional<Layout> target = transcoding_target(entry.tag, stored.descriptor.shape);
+    if (!target) continue;
+    std::optional<Tensor> transcoded;
+    within_budget(limit, lease, [&](const ViewOptions& options) -> std::uint64_t {
+      Result<Tensor> copy = relayout(stored, *target, options);
+      if (!copy || layout_tag(copy->descriptor.layout) != entry.tag) return 0;
+      return data_size(transcoded.emplace(std::move(*copy)));
+    });
+    if (transcoded) return std::move(*transcoded);
+  }
+  return stored;
+}
+
+std::vector<Tensor> select_shards(const Tensor& tensor, std::uint32_t most, std::uint64_t limit,
+                                  Lease& lease) {
+  const Descriptor& whole = tensor.descriptor;
+  const auto is_row_major = [](const Tensor& t) {
+    return std::holds_alternative<RowMajor>(t.descriptor.layout);
+  };
+  if (most < 2 || !is_row_major(tensor) || whole.shard || whole.rank() == 0 || whole.shape[0] < 2 ||
+      is_empty(whole.shape)) {
+    return {tensor};
+  }
+  if (const std::optional<std::uint64_t> row_size = plain_row_size(whole)) {
+    return slabs(tensor, *row_size, std::min<std::uint64_t>(most, whole.shape[0]));
+  }
+  std::vector<Tensor> shards{tensor};
+  within_budget(limit, lease, [&](const ViewOptions& options) -> std::uint64_t {
+    Result<std::vector<Tensor>> parts = split(tensor, 0, most, options);
+    if (!parts || parts->size() < 2 || !std::ranges::all_of(*parts, is_row_major)) return 0;
+    shards = std::move(*parts);
+    std::uint64_t size = 0;
+    for (const Tensor& shard : shards) size += data_size(shard);
+    return size;
+  });
+  return shards;
+}
+
+}  // namespace hurray::net

@@ -1,0 +1,29 @@
+// What a server makes of a request: its device, its layout and its shards.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "hurray/net/messages.hpp"
+#include "hurray/net/options.hpp"
+#include "net/budget.hpp"
+
+namespace hurray::net {
+
+/// Whether `device` is offered and has room for `size` bytes.
+bool can_place(const Devices& devices, Device device, std::uint64_t size);
+
+/// Server Device Selection, for `size` bytes.
+Result<Device> select_device(const Devices& devices, const Hello& client, Device preferred,
+                             std::uint64_t size);
+
+/// Server Layout Selection. A transcoding takes up to `limit` bytes, which `lease` then holds.
+Tensor select_layout(const Tensor& stored, const TensorRequest& request, std::uint64_t limit,
+                     Lease& lease);
+
+/// Up to `most` shards along axis 0, or else `tensor` alone. Only a row-major tensor is cut. Where
+/// that takes a copy, `limit` and `lease` are as above.
+std::vector<Tensor> select_shards(const Tensor& tensor, std::uint32_t most, std::uint64_t limit,
+                                  Lease& lease);
+
+}  // namespace hurray::net

@@ -1,0 +1,100 @@
+#include "net/outbox.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace hurray::net {
+namespace {
+
+// Large enough that headers cost nothing, small enough that streams and replies get their turn.
+constexpr std::size_t kFrameSize = std::size_t{1} << 20;
+constexpr std::size_t kQueueSize = std::size_t{256} << 10;
+constexpr std::size_t kQueuePieces = 64;
+
+Buffer owned(Bytes bytes) {
+  const auto owner = std::make_shared<const Bytes>(std::move(bytes));
+  return Buffer::borrow(*owner, owner);
+}
+
+}  // namespace
+
+void Transfer::add_tensor(Bytes opening, const Tensor& tensor) {
+  steps.push_back({.message = std::move(opening)});
+  std::uint64_t offset = 0;  // One unpadded concatenation (ruling network-profile).
+  for (const Buffer& buffer : tensor.buffers) {
+    if (buffer.size() > 0) steps.push_back({.data = buffer, .offset = offset});
+    offset += buffer.size();
+  }
+  steps.push_back({.message = *encode_message(stream, TensorDataEnd{})});
+}
+
+void Outbox::set_message_limit(std::uint32_t limit) {
+  frame_size_ = std::min(limit - kFramePrefixSize, kFrameSize);
+}
+
+void Outbox::add_reply(Bytes message) { enqueue(owned(std::move(message)), true, {}); }
+
+void Outbox::add(Transfer transfer) {
+  transfers_.push_back(std::move(transfer));
+  refill();
+}
+
+void Outbox::cancel(std::uint32_t stream) {
+  std::erase_if(transfers_, [&](const Transfer& transfer) { return transfer.stream == stream; });
+}
+
+bool Outbox::is_sending(std::uint32_t stream) const {
+  return std::ranges::find(transfers_, stream, &Transfer::stream) != transfers_.end();
+}
+
+std::vector<ByteSpan> Outbox::front() const {
+  std::vector<ByteSpan> parts(std::min(queue_.size(), kQueuePieces));
+  for (std::size_t i = 0; i < parts.size(); ++i) parts[i] = queue_[i].bytes.bytes();
+  return parts;
+}
+
+std::size_t Outbox::consume(std::size_t count) {
+  std::size_t of_transfers = 0;
+  while (count > 0 && !queue_.empty()) {
+    Piece& piece = queue_.front();
+    const std::size_t size = std::min(count, piece.bytes.size());
+    if (piece.is_reply) {
+      reply_bytes_ -= size;
+    } else {
+      of_transfers += size;
+    }
+    queued_bytes_ -= size;
+    count -= size;
+    piece.bytes = *piece.bytes.slice(size, piece.bytes.size() - size);
+    if (piece.bytes.size() == 0) queue_.pop_front();
+  }
+  refill();
+  return of_transfers;
+}
+
+void Outbox::enqueue(Buffer bytes, bool is_reply, std::shared_ptr<Lease> lease) {
+  queued_bytes_ += bytes.size();
+  if (is_reply) reply_bytes_ += bytes.size();
+  queue_.push_back({std::move(bytes), is_reply, std::move(lease)});
+}
+
+void Outbox::refill() {
+  while (!transfers_.empty() && queued_bytes_ < kQueueSize && queue_.size() < kQueuePieces) {
+    Transfer transfer = std::move(transfers_.front());
+    transfers_.pop_front();
+    Transfer::Step& step = transfer.steps.front();
+    if (step.data.size() == 0) {
+      enqueue(owned(std::move(step.message)), false, transfer.lease);
+    } else {
+      const std::size_t size = std::min(step.data.size(), frame_size_);
+      enqueue(owned(encode_frame_start(transfer.stream, step.offset, size)), false, {});
+      enqueue(*step.data.slice(0, size), false, transfer.lease);
+      step.data = *step.data.slice(size, step.data.size() - size);
+      step.offset += size;
+    }
+    if (step.data.size() == 0) transfer.steps.pop_front();
+    if (!transfer.steps.empty()) transfers_.push_back(std::move(transfer));
+  }
+}
+
+}  // namespace hurray::net
