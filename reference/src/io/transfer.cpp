@@ -38,7 +38,7 @@ Result<std::size_t> read_some(int fd, MutableByteSpan target) {
   }
 }
 
-Status write_all(int fd, std::span<const ByteSpan> parts) {
+Status write_gathered(int fd, std::span<const ByteSpan> parts) {
   std::size_t done = 0;  // Of the first part.
   while (!parts.empty()) {
     std::array<iovec, 64> batch;
@@ -77,7 +77,7 @@ Status write_without_sigpipe(int fd, std::span<const ByteSpan> parts) {
   ::pthread_sigmask(SIG_BLOCK, &sigpipe, &before);
   const bool was_pending = sigismember(&before, SIGPIPE) == 1 && is_sigpipe_pending();
 
-  Status status = write_all(fd, parts);
+  Status status = write_gathered(fd, parts);
 
   if (int taken = 0; !status && !was_pending && is_sigpipe_pending()) ::sigwait(&sigpipe, &taken);
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
@@ -113,7 +113,7 @@ ByteSource memory_source(ByteSpan bytes) {
 ByteSink fd_sink(int fd) {
   struct stat info{};
   const bool regular = ::fstat(fd, &info) == 0 && S_ISREG(info.st_mode);
-  return [fd, write_parts = regular ? write_all : write_without_sigpipe](
+  return [fd, write_parts = regular ? write_gathered : write_without_sigpipe](
              std::span<const ByteSpan> parts) { return write_parts(fd, parts); };
 }
 
