@@ -9,6 +9,7 @@ option(HURRAY_BUILD_TOOLS "Build hurray-inspect and hurray-conformance" ${PROJEC
 option(HURRAY_BUILD_HOST "Without the tools, still build hurray-host and the reference adapter" OFF)
 option(HURRAY_BUILD_TESTS "Build the tests (they need the tools)" ${PROJECT_IS_TOP_LEVEL})
 option(HURRAY_INSTALL "Add the install rules of the libraries" ${PROJECT_IS_TOP_LEVEL})
+option(HURRAY_BUILD_PYTHON "Build the Python package for Python_EXECUTABLE (needs pybind11)" OFF)
 option(HURRAY_BUILD_FUZZERS "Build the libFuzzer targets (clang only)" OFF)
 option(HURRAY_UNITY_BUILD "Compile each directory as one unit: quicker from cold, slower to edit" OFF)
 option(HURRAY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
@@ -45,4 +46,8 @@ endif()
 
 if(HURRAY_UNITY_BUILD)
   include(cmake/UnityBuild.cmake)
+endif()
+
+if(HURRAY_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()

@@ -39,9 +39,10 @@ $(VENV)/.installed: requirements-dev.txt
 	@touch $@
 
 build: $(VENV)/.installed ## Build everything, the tests too
-	@scripts/packages.sh $(BUILD)/deps $(TOOL_PACKAGES) $(TEST_PACKAGES)
-	@$(call configure,$(BUILD),-DHURRAY_BUILD_TESTS=ON)
+	@scripts/packages.sh $(BUILD)/deps $(TOOL_PACKAGES) $(TEST_PACKAGES) $(PYTHON_PACKAGES)
+	@$(call configure,$(BUILD),-DHURRAY_BUILD_TESTS=ON $(PYTHON_FLAGS))
 	@cmake --build $(BUILD) -j $(JOBS)
+	@$(VENV)/bin/python python/develop.py $(BUILD)/python
 
 test: build ## Run the C++ and Python tests
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure

@@ -1,0 +1,58 @@
+# hurray._core, and the package around it: staged in <build>/python, or installed into a wheel.
+find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+if(NOT Python_Development.Module_FOUND)
+  message(FATAL_ERROR
+    "The Python package needs Python 3.10 or later with its headers (Python.h), and they were not "
+    "found for '${Python_EXECUTABLE}'. Install them (Debian: python3-dev), or choose another Python "
+    "with `make PYTHON=...`. `make conformance` needs no Python.")
+endif()
+
+execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir OUTPUT_VARIABLE pybind11_hint
+                OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(pybind11 3.0 CONFIG REQUIRED HINTS ${pybind11_hint})
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+pybind11_add_module(_core NO_EXTRAS OPT_SIZE ${sources})
+target_link_libraries(_core PRIVATE hurray::static hurray::reference)
+# pybind11's headers take longer to compile than all of these files, so they are read once.
+set(package ${PROJECT_BINARY_DIR}/python/hurray)
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+                                       LIBRARY_OUTPUT_DIRECTORY $<1:${package}>)
+if(NOT APPLE)
+  # The process may also hold libhurray.so, of another release.
+  target_link_options(_core PRIVATE "LINKER:--exclude-libs,ALL")
+endif()
+
+# A wheel cannot rely on libfmt.so. The development build follows suit, so that they share objects.
+if(HURRAY_BUILD_TOOLS)
+  foreach(directory inspect conformance/runner)
+    get_directory_property(targets DIRECTORY ${PROJECT_SOURCE_DIR}/${directory} BUILDSYSTEM_TARGETS)
+    foreach(target IN LISTS targets)
+      foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+        get_property(libraries TARGET ${target} PROPERTY ${property})
+        list(TRANSFORM libraries REPLACE "fmt::fmt(>?)$" "fmt::fmt-header-only\\1")
+        set_property(TARGET ${target} PROPERTY ${property} ${libraries})
+      endforeach()
+    endforeach()
+  endforeach()
+endif()
+
+if(SKBUILD)
+  install(TARGETS _core DESTINATION ${SKBUILD_PLATLIB_DIR}/hurray)
+  install(DIRECTORY ../vectors/hurray_vectors/ DESTINATION ${SKBUILD_PLATLIB_DIR}/hurray/vectors
+          PATTERN __pycache__ EXCLUDE)
+  return()
+endif()
+
+# The staged package has the wheel's shape and is made of links, so an edit needs no build.
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/hurray
+     hurray/*.py hurray/*.pyi hurray/py.typed hurray/*/__init__.py)
+list(TRANSFORM modules REPLACE "/.*" "")
+file(MAKE_DIRECTORY ${package}/_native)
+foreach(module IN LISTS modules)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/hurray/${module} ${package}/${module} SYMBOLIC)
+endforeach()
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/vectors/hurray_vectors ${package}/vectors SYMBOLIC)
+foreach(directory bin libexec share)
+  file(CREATE_LINK ${PROJECT_BINARY_DIR}/${directory} ${package}/_native/${directory} SYMBOLIC)
+endforeach()

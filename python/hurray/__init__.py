@@ -1,0 +1,44 @@
+"""Hurray tensors in Python: files, streams, and zero-copy exchange with NumPy, PyTorch and SciPy.
+
+    hurray.save("model.hrry", {"weight": array})
+    weight = hurray.load("model.hrry")["weight"].to_numpy()
+
+The API is that of the specification's python-bindings.md and of its authors' package, pyhurray,
+with `open`, `quantize`, `dequantize`, `to_layout` and `validate` added.
+"""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._api import *  # noqa: F403
+    from ._api import __version__ as __version__
+    from ._api import open as open
+else:
+    # The API is imported on first use, so that hurray.vectors and hurray.testee, which must stay
+    # independent of the library, never load its extension module.
+    _INDEPENDENT = ("vectors", "testee")
+
+    def _load_api():
+        from importlib import import_module
+
+        api = import_module("._api", __name__)
+        names = [*api.__all__, "__all__", "__version__", "open"]
+        globals().update({name: getattr(api, name) for name in names})
+
+    def __getattr__(name):
+        from importlib import import_module
+        from importlib.util import find_spec
+
+        if name in (*_INDEPENDENT, "dtype", "device"):
+            return import_module(f".{name}", __name__)
+        # `from hurray import cli` asks here before it looks for a submodule.
+        special = name.startswith("_") and name not in ("__all__", "__version__")
+        if name.isidentifier() and not special and find_spec(f".{name}", __name__) is None:
+            _load_api()
+            if name in globals():
+                return globals()[name]
+        raise AttributeError(f"module 'hurray' has no attribute {name!r}")
+
+    def __dir__():
+        _load_api()
+        return sorted(name for name in globals() if name != "TYPE_CHECKING")

@@ -1,0 +1,230 @@
+"""Tensors from anything array-like, and the creation functions. NumPy works out the values."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from . import _core, _dense
+from . import dtype as types
+from ._arguments import optional_module, refuse_copy, wire_shape
+from ._devices import CPU, Device, declared_device
+from ._dlpack import view_of_dlpack
+from ._errors import InvalidDescriptorError, UnsupportedError
+from ._layouts import RowMajorLayout
+from ._numpy import from_numpy, is_numpy_type, numpy_type, view_of_array
+from ._sparse import from_scipy
+from ._tensor import Composite, Tensor, from_hurray, wrap_tensor
+from ._torch import view_of_torch
+from ._types import Dtype, as_dtype, buffer_size_bytes
+
+Shape = Sequence[int] | int
+Place = Device | str | None
+
+
+def _is_instance(obj: object, module: str, *classes: str) -> bool:
+    """Asks without importing: an object of a library that is not loaded cannot exist."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and isinstance(obj, tuple(getattr(loaded, c) for c in classes))
+
+
+def _foreign_view(obj: Any, copy: bool | None) -> Tensor | None:
+    """Another library's array at any alignment, or None if `obj` is not one."""
+    if _is_instance(obj, "numpy", "ndarray", "generic"):
+        return view_of_array(obj, copy)
+    if _is_instance(obj, "torch", "Tensor"):
+        return view_of_torch(obj, copy)
+    if _is_instance(obj, "scipy.sparse", "spmatrix", "sparray"):
+        return from_scipy(obj, copy=copy)
+    if hasattr(obj, "__dlpack__"):
+        return view_of_dlpack(obj, copy)
+    return None
+
+
+def as_operand(obj: object, *, row_major: bool = False) -> Tensor | Composite:
+    """`obj` for the library to read at once. An unaligned array is not copied."""
+    if isinstance(obj, Tensor | Composite):
+        return obj
+    if hasattr(obj, "__hurray__"):
+        return from_hurray(obj)
+    view = _foreign_view(obj, None)
+    if view is None:
+        raise UnsupportedError(
+            f"expected a hurray.Tensor, a hurray.Composite or an array, not {type(obj).__name__}"
+        )
+    if row_major and _core.layout_tag_of(view) != RowMajorLayout._TAG and view.layout.is_dense:
+        return _dense.row_major_copy(view)
+    return view
+
+
+def _converted(tensor: Tensor, dtype: Dtype) -> Tensor:
+    if is_numpy_type(dtype) and is_numpy_type(tensor.dtype) and not _dense.why_not_an_array(tensor):
+        return from_numpy(tensor.to_numpy().astype(numpy_type(dtype), order="C"))
+    return wrap_tensor(_core.convert(tensor, dtype.tag))
+
+
+def _declared_on(tensor: Tensor, device: Place) -> Tensor:
+    place = declared_device(device)
+    if device is None or place == tensor.device:
+        return tensor
+    if tensor.device != CPU:
+        raise UnsupportedError(f"cannot move a tensor from {tensor.device.kind} to {place.kind}")
+    data, *others = _core.buffers_of(tensor)
+    return Tensor(
+        data,
+        tensor.dtype,
+        tensor.shape,
+        place,
+        aux_buffers=others,
+        layout=tensor.layout,
+        quantization=tensor.quantization,
+        statistics=tensor.statistics,
+        shard=tensor.shard,
+        extension_type=tensor.extension_type,
+        byte_offset=tensor._fields.byte_offset,
+    )
+
+
+def asarray(
+    obj: object, *, dtype: Dtype | None = None, device: Place = None, copy: bool | None = None
+) -> Tensor:
+    """A tensor from a tensor, any library's array, a buffer, nested lists or a number.
+
+    Between types that NumPy has, `dtype` converts as NumPy's astype does. Any other conversion
+    rounds to the nearest value, ties to even, and saturates in a type that has no infinity.
+    """
+    target = None if dtype is None else as_dtype(dtype)
+    declared_device(device)
+    native = isinstance(obj, Tensor) or hasattr(obj, "__hurray__")
+    if native:
+        tensor: Tensor | None = obj if isinstance(obj, Tensor) else from_hurray(obj)
+    else:
+        tensor = _foreign_view(obj, copy)
+    if tensor is None:
+        if isinstance(obj, Composite):
+            raise UnsupportedError("merge a composite with hurray.to_layout(c, 'row_major')")
+        if isinstance(obj, list | tuple | range | numbers.Number):
+            refuse_copy(copy, f"a {type(obj).__name__} has no buffer")
+        source = memoryview(obj) if isinstance(obj, bytes) else obj
+        direct = numpy_type(target) if target and is_numpy_type(target) else None
+        tensor = view_of_array(optional_module("numpy").asarray(source, direct), copy)
+
+    if target is not None and target is not tensor.dtype:
+        refuse_copy(copy, f"{tensor.dtype} has to be converted to {target}")
+        tensor = _converted(tensor, target)
+    elif not native and tensor.layout.is_dense:
+        tensor = _dense.shared_or_copied(tensor, copy)
+    elif copy:
+        copies = [buffer.copy() for buffer in _core.buffers_of(tensor)]
+        tensor = wrap_tensor(_core.Tensor(tensor._fields, copies, ()), tensor._device_id)
+    return _declared_on(tensor, device)
+
+
+def _static(shape: Sequence[int | None] | int) -> list[int]:
+    extents = wire_shape([shape] if isinstance(shape, numbers.Integral | int) else shape)
+    if _core.DYNAMIC in extents:
+        raise InvalidDescriptorError("a new tensor cannot have a dynamic extent")
+    return extents
+
+
+def zeros(shape: Shape, *, dtype: Dtype | None = None, device: Place = None) -> Tensor:
+    """A tensor of zeros; float64 unless `dtype` is given."""
+    element, extents = as_dtype(dtype or types.float64), _static(shape)
+    if element is types.float8_e8m0:
+        raise UnsupportedError("float8_e8m0 has no zero")
+    data = _core.Buffer.zeros(buffer_size_bytes(element, math.prod(extents)))
+    return Tensor(data, element, extents, device)
+
+
+def empty(shape: Shape, *, dtype: Dtype | None = None, device: Place = None) -> Tensor:
+    """A tensor whose values are not specified; float64 unless `dtype` is given."""
+    return zeros(shape, dtype=dtype, device=device)
+
+
+def full(
+    shape: Shape, fill_value: complex, *, dtype: Dtype | None = None, device: Place = None
+) -> Tensor:
+    """A tensor of one value, in that value's own type unless `dtype` is given."""
+    if dtype is not None and as_dtype(dtype).is_integer and isinstance(fill_value, float):
+        raise TypeError(f"the float {fill_value} cannot fill a tensor of {dtype}")
+    np, extents = optional_module("numpy"), _static(shape)
+    one = asarray(fill_value, dtype=dtype).to_numpy()
+    return asarray(np.full(extents, one, one.dtype), device=device)
+
+
+def ones(shape: Shape, *, dtype: Dtype | None = None, device: Place = None) -> Tensor:
+    """A tensor of ones; float64 unless `dtype` is given."""
+    return full(shape, 1, dtype=dtype or types.float64, device=device)
+
+
+def _like(x: Tensor, dtype: Dtype | None, device: Place) -> dict[str, Any]:
+    return {"shape": x.shape, "dtype": dtype or x.dtype, "device": device or x.device}
+
+
+def zeros_like(x: Tensor, *, dtype: Dtype | None = None, device: Place = None) -> Tensor:
+    """As zeros, with `x`'s shape, and by default its type and device."""
+    return zeros(**_like(x, dtype, device))
+
+
+def empty_like(x: Tensor, *, dtype: Dtype | None = None, device: Place = None) -> Tensor:
+    """As empty, with `x`'s shape, and by default its type and device."""
+    return empty(**_like(x, dtype, device))
+
+
+def ones_like(x: Tensor, *, dtype: Dtype | None = None, device: Place = None) -> Tensor:
+    """As ones, with `x`'s shape, and by default its type and device."""
+    return ones(**_like(x, dtype, device))
+
+
+def full_like(
+    x: Tensor, fill_value: complex, *, dtype: Dtype | None = None, device: Place = None
+) -> Tensor:
+    """As full, with `x`'s shape, and by default its type and device."""
+    return full(fill_value=fill_value, **_like(x, dtype, device))
+
+
+def arange(
+    start: float,
+    stop: float | None = None,
+    step: float | None = None,
+    *,
+    dtype: Dtype | None = None,
+    device: Place = None,
+) -> Tensor:
+    """Values from `start` up to `stop`, `step` apart: int64 if all are integers, else float64."""
+    if step == 0:
+        raise InvalidDescriptorError("step is 0")
+    bounds = (0, start) if stop is None else (start, stop)
+    values = optional_module("numpy").arange(*bounds, 1 if step is None else step)
+    return asarray(values, dtype=dtype, device=device)
+
+
+def linspace(
+    start: float,
+    stop: float,
+    num: int,
+    *,
+    dtype: Dtype | None = None,
+    device: Place = None,
+    endpoint: bool = True,
+) -> Tensor:
+    """`num` evenly spaced values from `start` to `stop`; float64 unless `dtype` is given."""
+    values = optional_module("numpy").linspace(start, stop, *_static([num]), endpoint=endpoint)
+    return asarray(values, dtype=dtype, device=device)
+
+
+def eye(
+    n_rows: int,
+    n_cols: int | None = None,
+    *,
+    k: int = 0,
+    dtype: Dtype | None = None,
+    device: Place = None,
+) -> Tensor:
+    """A matrix with ones on diagonal `k`; float64 unless `dtype` is given."""
+    extents = _static([n_rows, n_rows if n_cols is None else n_cols])
+    values = optional_module("numpy").eye(*extents, k, dtype="uint8")
+    return asarray(values, dtype=dtype or types.float64, device=device)

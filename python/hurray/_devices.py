@@ -1,0 +1,128 @@
+"""Devices, and their numbers in DLPack."""
+
+from __future__ import annotations
+
+import operator
+from dataclasses import dataclass
+
+from . import _core
+from ._errors import InvalidDescriptorError, UnsupportedError
+
+# In the order of their wire bytes.
+_KINDS = ("cpu", "cuda", "rocm", "metal", "vulkan", "webgpu", "hexagon", "level_zero", "opencl")
+_CLASSES = ("standard", "host_pinned", "unified", "peer")
+
+# DLDeviceType for standard, host-pinned and unified memory (python-bindings.md).
+_DLPACK = {
+    "cpu": (1, 1, 1),
+    "cuda": (2, 3, 13),
+    "rocm": (10, 11),
+    "metal": (8, 8, 8),
+    "vulkan": (7, 7, 7),
+    "webgpu": (15,),
+    "hexagon": (16, 16, 16),
+    "level_zero": (14, 14, 14),
+    "opencl": (4, 4, 4),
+}
+
+
+def _tag(value: str | int, names: tuple[str, ...], what: str) -> int:
+    if isinstance(value, str):
+        if value in names:
+            return names.index(value)
+    elif _core.tag_kind(value) == "private" or value < len(names):
+        return int(value)
+    raise InvalidDescriptorError(
+        f"unknown {what} {value!r}; expected {', '.join(names)}, or a private tag from 0xF0 to 0xFE"
+    )
+
+
+def _name(tag: int, names: tuple[str, ...]) -> str:
+    if tag < len(names):
+        return names[tag]
+    return "private" if _core.tag_kind(tag) == "private" else "reserved"
+
+
+@dataclass(frozen=True, init=False)
+class Device:
+    """Where a descriptor says that its buffers are. Names and wire bytes are both accepted."""
+
+    tag: int
+    device_id: int
+    """Which device of its kind. It is not on the wire."""
+    memory_class_tag: int
+
+    def __init__(
+        self, kind: str | int, device_id: int | None = None, memory_class: str | int | None = None
+    ) -> None:
+        number = 0 if device_id is None else operator.index(device_id)
+        if not 0 <= number < 2**31:
+            raise InvalidDescriptorError(f"device_id is {number}, expected 0 to 2**31 - 1")
+        vars(self).update(
+            tag=_tag(kind, _KINDS, "device kind"),
+            device_id=number,
+            memory_class_tag=_tag(memory_class or 0, _CLASSES, "memory class"),
+        )
+
+    @property
+    def kind(self) -> str:
+        return _name(self.tag, _KINDS)
+
+    @property
+    def memory_class(self) -> str:
+        return _name(self.memory_class_tag, _CLASSES)
+
+    @property
+    def is_private(self) -> bool:
+        return self.kind == "private"
+
+    def __repr__(self) -> str:
+        def shown(name: str, tag: int) -> str:
+            return f"{name!r} (0x{tag:02X})" if name in ("private", "reserved") else repr(name)
+
+        return (
+            f"hurray.Device(kind={shown(self.kind, self.tag)}, device_id={self.device_id}, "
+            f"memory_class={shown(self.memory_class, self.memory_class_tag)})"
+        )
+
+
+CPU = Device("cpu")
+
+
+def device_of_tags(tag: int, memory_class_tag: int, device_id: int) -> Device:
+    """The device of a buffer handle that the library has accepted."""
+    if tag == memory_class_tag == device_id == 0:
+        return CPU
+    device = object.__new__(Device)
+    vars(device).update(tag=tag, device_id=device_id, memory_class_tag=memory_class_tag)
+    return device
+
+
+def require_cpu(device: object) -> None:
+    """Fails unless `device`, where the caller wants data to be put, is the CPU."""
+    kind = device.kind if isinstance(device, Device) else str(device).partition(":")[0]
+    if device is not None and kind != "cpu":
+        raise UnsupportedError(
+            f"cannot put data on device {kind!r}: this build has no device back end. "
+            "Use the CPU, then move the data with your framework, as in t.to_torch().to('cuda')"
+        )
+
+
+def declared_device(device: object) -> Device:
+    """A Device is a declaration for the descriptor. A string asks for memory on that device."""
+    if isinstance(device, Device):
+        return device
+    if device is not None and not isinstance(device, str):
+        raise TypeError(f"expected a hurray.Device, not {type(device).__name__}")
+    require_cpu(device)
+    return CPU
+
+
+def dlpack_device(device: Device) -> tuple[int, int]:
+    numbers = _DLPACK.get(device.kind, ())
+    if device.memory_class_tag >= len(numbers):
+        raise UnsupportedError(
+            f"DLPack has no device type for {device.memory_class} memory on a {device.kind} "
+            "device; use __hurray__"
+        )
+    return numbers[device.memory_class_tag], device.device_id

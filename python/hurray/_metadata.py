@@ -1,0 +1,47 @@
+"""A file's key-value metadata, to and from Python's values."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ._arguments import optional_module
+from ._errors import FileError
+
+_STRING, _INT64, _UINT64, _FLOAT64, _BOOL, _BYTES = range(1, 7)  # KvTag, in the library.
+
+
+def _kv_tag(key: str, value: object) -> int:
+    if isinstance(value, bool):
+        return _BOOL
+    if isinstance(value, int):
+        return _UINT64 if value >= 2**63 else _INT64
+    for kind, tag in ((str, _STRING), (float, _FLOAT64), (bytes | bytearray, _BYTES)):
+        if isinstance(value, kind):
+            return tag
+    raise FileError(
+        f"metadata {key!r} holds a {type(value).__name__}, expected str, int, float, bool, bytes "
+        "or a list of one of them"
+    )
+
+
+def kv_entry(key: str, value: Any) -> tuple[str, int, object]:
+    """The key, the type of the value or of its elements, and the value."""
+    if not isinstance(key, str):
+        raise TypeError(f"a metadata key must be a str, not {type(key).__name__}")
+    is_list = isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
+    items = list(value) if is_list else [value]
+    unsigned = any(getattr(getattr(item, "dtype", None), "kind", "") == "u" for item in items)
+    items = [item.tolist() if hasattr(item, "tolist") else item for item in items]
+    tags = {_kv_tag(key, item) for item in items}
+    if tags == {_INT64, _UINT64} or (unsigned and tags == {_INT64}):
+        tags = {_UINT64}
+    if len(tags) > 1:
+        raise FileError(f"metadata {key!r} is a list of several types, expected one")
+    return key, tags.pop() if tags else _STRING, items if is_list else items[0]
+
+
+def kv_value(tag: int, value: Any, exact: bool) -> Any:
+    """The value that was read. If `exact`, one that kv_entry gives the same type again."""
+    if exact and tag == _UINT64:
+        return optional_module("numpy").array(value, "uint64")[()]
+    return value

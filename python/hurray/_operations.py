@@ -1,0 +1,159 @@
+"""The library's work on whole tensors. Each function takes arrays too, and releases the GIL."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from . import _core, _schemes
+from . import dtype as types
+from ._arguments import borrow, choice, options
+from ._creation import as_operand
+from ._descriptor import Descriptor
+from ._errors import FileError
+from ._layouts import ROW_MAJOR, Layout
+from ._sections import Statistics, statistics_of_record
+from ._tensor import FULL, PARSE, VIEW, Composite, Tensor, wrap, wrap_tensor
+from ._types import Dtype, as_dtype
+
+# The scheme's class, and its usual storage type and block size.
+_SCHEMES: dict[str, tuple[type[_schemes.Scheme], Dtype, int]] = {
+    "per_tensor": (_schemes.PerTensorAffine, types.int8, 0),
+    "per_channel": (_schemes.PerChannelAffine, types.int8, 0),
+    "per_block": (_schemes.PerBlockAffine, types.int8, 32),
+    "nf4": (_schemes.NF4, types.uint4, 64),
+    "mxfp": (_schemes.MXFP, types.float8_e4m3, 32),
+}
+
+# The layouts whose fields the library can work out, with those fields left open.
+_OPEN_LAYOUTS: dict[str, _core.Tagged] = {
+    "row_major": (0x01, ()),
+    "col_major": (0x02, ()),
+    "strided": (0x03, ((),)),
+    "morton": (0x05, ((),)),
+    "coo": (0x06, (0, True)),
+    "csr": (0x07, (0,)),
+    "csc": (0x08, (0,)),
+    "csf": (0x09, (0, ())),
+    "hilbert": (0x40, (0, 0)),
+}
+
+
+def _target(layout: Layout | str) -> _core.Tagged:
+    return layout._record if isinstance(layout, Layout) else choice(_OPEN_LAYOUTS, layout, "layout")
+
+
+def to_layout(
+    tensor: object,
+    layout: Layout | str,
+    *,
+    sequence_lengths: Sequence[int] | None = None,
+    memory_limit: int | None = None,
+) -> Tensor | Composite:
+    """A copy in another layout, with every element's bits unchanged. A composite is merged.
+
+    `layout` is a Layout, or the name of one that needs no parameters. Fields that describe the
+    data, such as nnz, are worked out. `sequence_lengths` are a paged tensor's token counts. A
+    result of more than `memory_limit` bytes, by default 16 GiB, raises MemoryError.
+    """
+    view = _core.ViewOptions(False, sequence_lengths, memory_limit)
+    return wrap(_core.relayout(as_operand(tensor), _target(layout), view))
+
+
+def quantize(
+    tensor: object,
+    scheme: str,
+    *,
+    dtype: Dtype | None = None,
+    axis: int | None = None,
+    block_size: int | None = None,
+    symmetric: bool = True,
+    scale_type: Dtype = types.float32,
+    layout: Layout | str | None = None,
+    memory_limit: int | None = None,
+) -> Tensor:
+    """Quantizes by "per_tensor", "per_channel", "per_block", "nf4" or "mxfp".
+
+    `dtype` is that of the codes. Channels lie along axis 0 and blocks along the last axis, unless
+    `axis` says otherwise. `symmetric` is for the three affine schemes, `scale_type` for per_block.
+    """
+    kind, storage, usual_block = choice(_SCHEMES, scheme, "scheme")
+    source = as_operand(tensor)
+    if block_size is not None and not usual_block:
+        raise ValueError(f"{scheme} has no block_size")
+    if axis is None:
+        axis = max(source.ndim - 1, 0) if usual_block else 0
+    elif not -source.ndim <= axis < source.ndim:
+        raise ValueError(f"axis is {axis}, and the tensor has {source.ndim} dimensions")
+    spec = (
+        kind._TAG,
+        as_dtype(dtype or storage).tag,
+        axis + source.ndim if axis < 0 else axis,
+        usual_block if block_size is None else block_size,
+        symmetric,
+        as_dtype(scale_type).tag,
+        _target(layout or ROW_MAJOR),
+    )
+    if isinstance(layout, Layout) and layout.is_virtual:
+        raise ValueError("a composite head cannot be quantized")
+    return wrap_tensor(_core.quantize(source, spec, _core.ViewOptions(False, None, memory_limit)))
+
+
+def dequantize(
+    tensor: object,
+    dtype: Dtype = types.float32,
+    *,
+    sequence_lengths: Sequence[int] | None = None,
+    permissive: bool = False,
+    memory_limit: int | None = None,
+) -> Tensor:
+    """The values of any real tensor or composite, row-major, in a float type of 16 to 64 bits.
+
+    `permissive` gives MXFP's two reserved scale codes the values that OCP gives them.
+    """
+    view = _core.ViewOptions(permissive, sequence_lengths, memory_limit)
+    return wrap_tensor(_core.dequantize(as_operand(tensor), as_dtype(dtype).tag, view))
+
+
+def compute_statistics(tensor: object) -> Statistics:
+    """The statistics section that the values give."""
+    return statistics_of_record(_core.statistics(as_operand(tensor)))
+
+
+def _validate_input(data: _core.Buffer, depth: int, permissive: bool) -> None:
+    strictness = options(permissive)
+    kind, description = _core.detect_format(data)
+    if kind == "file":
+        reader = _core.FileReader.over(data, strictness)
+        reader.kv()
+        for name, tensor in reader.read_all().items():
+            try:
+                _core.check(tensor, depth, strictness)
+            except ValueError as error:
+                error.args = (f"tensor {name!r}: {error}",)
+                raise
+    elif kind == "descriptor":
+        Descriptor.decode(memoryview(data), permissive=permissive)  # type: ignore[arg-type]
+    elif kind == "stream":
+        stream = _core.StreamReader.copying(data, _core.StreamOptions(strictness, None, None))
+        while (item := stream.next()) is not None:
+            _core.check(item, depth, strictness)
+    else:
+        raise FileError(f"expected a Hurray file, stream or descriptor; the input is {description}")
+
+
+def validate(obj: object, depth: str = "full", *, permissive: bool = False) -> None:
+    """Raises the first fault in a tensor, or in the path or bytes of a file, stream or descriptor.
+
+    "parse" checks descriptors; "view" also that every element lies inside its buffer; "full" also
+    scans indices, page tables and scales. The exception's `clause` names the rule.
+    """
+    level = choice({"parse": PARSE, "view": VIEW, "full": FULL}, depth, "depth")
+    if isinstance(obj, str | os.PathLike):
+        _validate_input(_core.load_input(os.fsencode(obj)), level, permissive)
+    elif isinstance(obj, bytes | bytearray | memoryview):
+        _validate_input(borrow(obj), level, permissive)
+    elif isinstance(obj, Descriptor):
+        obj._fields.encode(options(permissive))
+    else:
+        _core.check(as_operand(obj), level, options(permissive))

@@ -1,0 +1,86 @@
+"""How tensors are shown."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar, Token
+
+from . import _core, _dense
+from ._arguments import choice
+from ._errors import Error
+from ._tensor import Tensor
+
+_sparse_display = ContextVar("sparse_display", default="metadata")
+_DISPLAYS = {"metadata": "metadata", "content": "content"}
+_PARTS = {
+    "coo": ("indices", "values"),
+    "csr": ("values", "col_indices", "row_ptr"),
+    "csc": ("values", "row_indices", "col_ptr"),
+    "csf": ("values",),
+}
+# A tensor that would have to be copied to be shown is shown only up to this size.
+_MOST_COPIED = 1 << 16
+
+
+def get_print_options() -> dict[str, str]:
+    """The options of this thread or task."""
+    return {"sparse_display": _sparse_display.get()}
+
+
+def set_print_options(*, sparse_display: str | None = None) -> None:
+    """Whether this thread or task shows a sparse tensor's "metadata" or also its "content"."""
+    if sparse_display is not None:
+        _sparse_display.set(choice(_DISPLAYS, sparse_display, "sparse_display"))
+
+
+class PrintOptionsCtx:
+    """As set_print_options, for a `with` block."""
+
+    def __init__(self, *, sparse_display: str | None = None) -> None:
+        if sparse_display is not None:
+            choice(_DISPLAYS, sparse_display, "sparse_display")
+        self._display = sparse_display
+        self._tokens: list[Token[str]] = []
+
+    def __enter__(self) -> PrintOptionsCtx:
+        self._tokens.append(_sparse_display.set(self._display or _sparse_display.get()))
+        return self
+
+    def __exit__(self, _exc_type: object, _exc_val: object, _exc_tb: object) -> None:
+        _sparse_display.reset(self._tokens.pop())
+
+
+def print_options(*, sparse_display: str | None = None) -> PrintOptionsCtx:
+    """As set_print_options, for a `with` block."""
+    return PrintOptionsCtx(sparse_display=sparse_display)
+
+
+def _values(tensor: Tensor) -> str | None:
+    copied = tensor.dtype.is_sub_byte or _core.layout_tag_of(tensor) not in _dense.STRIDED_TAGS
+    if copied and (tensor.size or 0) > _MOST_COPIED:
+        return None
+    try:
+        return str(tensor.to_numpy())
+    except (Error, ImportError, BufferError, ValueError):
+        return None
+
+
+def tensor_str(tensor: Tensor) -> str:
+    return _values(tensor) or tensor_repr(tensor)
+
+
+def tensor_repr(tensor: Tensor) -> str:
+    if (values := _values(tensor)) is not None:
+        return f"hurray.Tensor({values}, dtype={tensor.dtype})"
+    layout = tensor.layout.name
+    shown = [f"layout={layout!r}"] if layout != "row_major" else []
+    shown.append(f"shape={tensor.shape}")
+    if layout in _PARTS:
+        shown.append(f"nnz={tensor.nnz}")
+    shown.append(f"dtype={tensor.dtype}")
+    if (section := tensor._fields.quantization) is not None:
+        shown.append(f"quantization={tensor.quantization if section[0] else 'unknown'}")
+    if layout in _PARTS and _sparse_display.get() == "content":
+        shown += [f"{part}={getattr(tensor, part)}" for part in _PARTS[layout]]
+    if tensor.device.tag != 0 or layout not in _PARTS:
+        shown.append(f"device={tensor.device!r}")
+    return f"hurray.Tensor({', '.join(shown)})"

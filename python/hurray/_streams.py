@@ -1,0 +1,145 @@
+"""Streams: tensors one after another, each passed on as soon as it is whole."""
+
+from __future__ import annotations
+
+import io
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from . import _core
+from ._arguments import borrow, options
+from ._creation import as_operand
+from ._errors import StreamError, UnsupportedError
+from ._tensor import Composite, Tensor, wrap
+from ._transport import Transport
+
+
+def _walk(item: Tensor | Composite, heads: int = 0) -> Iterator[tuple[Tensor | Composite, int]]:
+    """`item` and all below it, each with the number of heads down to and including itself."""
+    heads += isinstance(item, Composite)
+    yield item, heads
+    for member in item.members if isinstance(item, Composite) else ():
+        yield from _walk(member, heads)
+
+
+def _require_cross_machine(item: Tensor | Composite) -> None:
+    for part, _ in _walk(item):
+        for handle in part.descriptor.buffer_handles:
+            if handle.sync_mode != "producer_synced":
+                raise StreamError(f"sync_mode {handle.sync_mode!r} cannot cross between machines")
+
+
+class StreamReader:
+    """Iterates over the tensors and composites of a path, bytes, or an object with fileno().
+
+    It blocks, with the GIL released. From a descriptor of the caller's, it takes no byte beyond
+    the tensor that it has just given. The three limits raise StreamError.
+    """
+
+    def __init__(
+        self,
+        source: Any,
+        *,
+        max_descriptor_bytes: int | None = None,
+        max_buffer_bytes: int | None = None,
+        max_composite_depth: int | None = None,
+        cross_machine: bool = False,
+        permissive: bool = False,
+    ) -> None:
+        settings = _core.StreamOptions(options(permissive), max_descriptor_bytes, max_buffer_bytes)
+        self._max_depth, self._cross_machine = max_composite_depth, cross_machine
+        self._lock = threading.Lock()
+        self._transport: Transport | None = None
+        self._reader: _core.StreamReader | None
+        if isinstance(source, bytes | bytearray | memoryview):
+            self._reader = _core.StreamReader.copying(borrow(source), settings)
+        else:
+            self._transport = transport = Transport(source, writing=False)
+            self._reader = _core.StreamReader.reading(
+                transport.read_into, settings, transport.is_path
+            )
+
+    def __iter__(self) -> StreamReader:
+        return self
+
+    def __next__(self) -> Tensor | Composite:
+        with self._lock:
+            reader = self._reader
+            native = None if reader is None else reader.next()
+        if native is None:
+            self.close()
+            raise StopIteration
+        item = wrap(native)
+        if self._max_depth is not None and max(n for _, n in _walk(item)) > self._max_depth:
+            raise StreamError(f"composites are nested more than {self._max_depth} deep")
+        if self._cross_machine:
+            _require_cross_machine(item)
+        return item
+
+    def close(self) -> None:
+        """Lets go of the transport. The reader is exhausted from then on."""
+        self._reader = None
+        if self._transport is not None:
+            self._transport.close()
+
+    def __enter__(self) -> StreamReader:
+        return self
+
+    def __exit__(self, *_args: object) -> None:
+        self.close()
+
+
+class StreamWriter:
+    """Writes tensors to a path or an object with fileno(), or with neither, to getvalue()."""
+
+    def __init__(
+        self, destination: Any = None, *, cross_machine: bool = False, permissive: bool = False
+    ) -> None:
+        self._output = io.BytesIO() if destination is None else Transport(destination, writing=True)
+        write = (
+            self._output.write if isinstance(self._output, Transport) else self._output.writelines
+        )
+        self._writer: _core.StreamWriter | None = _core.StreamWriter(write, options(permissive))
+        self._cross_machine = cross_machine
+        self._lock = threading.Lock()
+
+    def write(self, item: object) -> None:
+        """Sends a Tensor, a Composite or any library's array before it returns."""
+        try:
+            operand = as_operand(item, row_major=True)
+        except UnsupportedError as error:
+            if hasattr(item, "shape"):
+                raise
+            raise TypeError(str(error)) from None
+        if self._cross_machine:
+            _require_cross_machine(operand)
+        with self._lock:
+            if self._writer is None:
+                raise StreamError("the stream has been finished")
+            self._writer.write(operand)
+
+    def write_composite(self, composite: Composite) -> None:
+        """As write, for a Composite only."""
+        if not isinstance(composite, Composite):
+            raise TypeError(f"expected a hurray.Composite, not {type(composite).__name__}")
+        self.write(composite)
+
+    def finish(self) -> None:
+        """Ends the stream, and closes our duplicate of the descriptor. It may be called again."""
+        with self._lock:
+            self._writer = None
+            if isinstance(self._output, Transport):
+                self._output.close()
+
+    def getvalue(self) -> bytes:
+        """The stream so far, of a writer that has no destination."""
+        if isinstance(self._output, Transport):
+            raise StreamError("the stream went to its destination, so there is no value to get")
+        return self._output.getvalue()
+
+    def __enter__(self) -> StreamWriter:
+        return self
+
+    def __exit__(self, *_args: object) -> None:
+        self.finish()

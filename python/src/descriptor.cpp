@@ -1,0 +1,126 @@
+// Descriptors, their parts, and the tables of names.
+#include "hurray/core/packing.hpp"
+#include "records.hpp"
+
+namespace hurray::python {
+namespace {
+
+template <auto Member>
+py::object field_of(const Descriptor& descriptor) {
+  return to_python(descriptor.*Member);
+}
+
+Descriptor make_descriptor(py::handle type, py::handle shape, py::handle layout, py::handle buffers,
+                           py::handle byte_offset, py::handle quantization, py::handle shard,
+                           py::handle statistics, py::handle extension_type) {
+  Descriptor descriptor;
+  assign(descriptor.type, type);
+  assign(descriptor.shape, shape);
+  assign(descriptor.layout, layout);
+  assign(descriptor.buffers, buffers);
+  assign(descriptor.byte_offset, byte_offset);
+  assign(descriptor.quantization, quantization);
+  assign(descriptor.shard, shard);
+  assign(descriptor.statistics, statistics);
+  assign(descriptor.extension_type, extension_type);
+  return descriptor;
+}
+
+void bind_vocabulary(py::module_& module) {
+  py::list types;
+  for (const ElementTypeInfo& info : kElementTypes) {
+    types.append(py::make_tuple(tag_byte(info.type), info.name, info.bits,
+                                static_cast<int>(info.category), info.alignment, info.tier()));
+  }
+  module.attr("ELEMENT_TYPES") = types;
+  module.attr("MIN_ALIGNMENT") = kMinAlignment;
+  module.attr("DYNAMIC") = kDynamic;
+  module.attr("NO_LAYER") = kNoLayer;
+  module.def("tag_kind", [](py::handle tag) {
+    const auto byte = integer_from<std::uint8_t>(tag);
+    return is_invalid(byte) ? "invalid" : is_private(byte) ? "private" : "public";
+  });
+  module.def("packed_size", [](py::handle count, std::uint32_t width) {
+    return unwrap(packed_size(integer_from<std::uint64_t>(count), width).size("the size"));
+  });
+}
+
+void bind_layout_rules(py::module_& module) {
+  module.def("addressing",
+             [](std::uint8_t tag) { return static_cast<int>(addressing(LayoutTag{tag})); });
+  module.def("layout_buffer_count", [](py::handle layout, std::size_t rank) {
+    return layout_buffer_count(from_python<Layout>(layout), rank);
+  });
+  module.def("normal_layout",
+             [](py::handle layout) { return to_python(from_python<Layout>(layout)); });
+  module.def("validate_layout", [](py::handle layout, py::handle shape) {
+    unwrap(validate_layout(from_python<Layout>(layout), from_python<Shape>(shape)));
+  });
+}
+
+void bind_section_rules(py::module_& module) {
+  module.def("validate_quantization", [](py::handle scheme, py::handle type, py::handle shape) {
+    const auto extents = from_python<Shape>(shape);
+    unwrap(validate_quantization(from_python<Quantization>(scheme),
+                                 {from_python<ElementType>(type), extents, 1, 3}));
+  });
+  module.def("encode_quantization", [](py::handle scheme) {
+    return to_python(QuantizationSection{from_python<Quantization>(scheme)}.payload());
+  });
+  module.def("decode_quantization", [](const Buffer& input) {
+    WireReader in(input.bytes(), {ErrorKind::InvalidQuantization, {}});
+    return to_python(unwrap(read_quantization(in)));
+  });
+  module.def("validate_extension_type",
+             [](py::handle type) { unwrap(from_python<ExtensionType>(type).validate()); });
+}
+
+}  // namespace
+
+void bind_descriptor(py::module_& module) {
+  py::class_<DescriptorOptions>(module, "Options", py::module_local())
+      .def(py::init([](bool permissive, py::handle private_layouts) {
+        return DescriptorOptions{permissive ? Mode::Permissive : Mode::Strict,
+                                 from_python<std::vector<std::uint64_t>>(private_layouts)};
+      }));
+
+  using py::arg;
+  py::class_<Descriptor>(module, "Descriptor", py::module_local())
+      .def(py::init(&make_descriptor), arg("type"), arg("shape"), arg("layout"), arg("buffers"),
+           arg("byte_offset") = 0, arg("quantization") = py::none(), arg("shard") = py::none(),
+           arg("statistics") = py::none(), arg("extension_type") = py::none())
+      .def_static("decode",
+                  [](const Buffer& input, const DescriptorOptions& options) {
+                    return unwrap(decode_descriptor(input.bytes(), options));
+                  })
+      .def("encode",
+           [](const Descriptor& self, const DescriptorOptions& options) {
+             return to_python(unwrap(encode(self, options)));
+           })
+      .def("with_role",
+           [](Descriptor self, py::handle role) {
+             assign(self.member_role, role);
+             return self;
+           })
+      .def("equals", [](const Descriptor& self, const Descriptor& other) { return self == other; })
+      .def_property_readonly("encoded_size", &encoded_size)
+      .def_property_readonly("type", field_of<&Descriptor::type>)
+      .def_property_readonly("shape", field_of<&Descriptor::shape>)
+      .def_property_readonly("layout", field_of<&Descriptor::layout>)
+      .def_property_readonly("byte_offset", field_of<&Descriptor::byte_offset>)
+      .def_property_readonly("buffers", field_of<&Descriptor::buffers>)
+      .def_property_readonly("quantization", field_of<&Descriptor::quantization>)
+      .def_property_readonly("shard", field_of<&Descriptor::shard>)
+      .def_property_readonly("statistics", field_of<&Descriptor::statistics>)
+      .def_property_readonly("extension_type", field_of<&Descriptor::extension_type>)
+      .def_property_readonly("member_role", field_of<&Descriptor::member_role>)
+      .def_property_readonly("version", [](const Descriptor& self) {
+        return py::make_tuple(kVersionMajor, self.version_minor);
+      });
+
+  bind_vocabulary(module);
+  bind_layout_rules(module);
+  bind_section_rules(module);
+}
+
+}  // namespace hurray::python

@@ -1,0 +1,116 @@
+// Making and taking DLPack capsules. hurray/_dlpack.py decides what may cross, and as which type.
+#include "dlpack.hpp"
+
+#include "records.hpp"
+
+namespace hurray::python {
+namespace {
+
+template <typename Managed>
+struct Exported {
+  Managed managed = {};
+  std::vector<std::int64_t> shape;
+  std::vector<std::int64_t> strides;
+  PyObject* owner = nullptr;
+
+  // A consumer may call this on any thread, and after the interpreter has gone.
+  static void destroy(Managed* managed) {
+    auto* self = static_cast<Exported*>(managed->context);
+    PyObject* owner = self->owner;
+    delete self;
+    release_object(owner);
+  }
+
+  static void destroy_unused(PyObject* capsule) {
+    if (PyCapsule_IsValid(capsule, Managed::kName) == 0) return;
+    destroy(static_cast<Managed*>(PyCapsule_GetPointer(capsule, Managed::kName)));
+  }
+};
+
+template <typename Managed>
+py::object make_dlpack(const py::object& source, const py::tuple& type, const py::tuple& device,
+                       bool copied) {
+  const auto& tensor = source.cast<const Tensor&>();
+  const StridedView view = strided_view(tensor);
+  auto exported = std::make_unique<Exported<Managed>>();
+  exported->shape.assign(tensor.descriptor.shape.begin(), tensor.descriptor.shape.end());
+  exported->strides.assign(view.strides.begin(), view.strides.end());
+
+  Managed& managed = exported->managed;
+  // PyTorch refuses a byte offset, so it goes into the pointer.
+  managed.tensor = {.data = view.first,
+                    .device_type = from_python<std::int32_t>(device[0]),
+                    .device_id = from_python<std::int32_t>(device[1]),
+                    .ndim = static_cast<std::int32_t>(exported->shape.size()),
+                    .type_code = from_python<std::uint8_t>(type[0]),
+                    .type_bits = from_python<std::uint8_t>(type[1]),
+                    .type_lanes = 1,
+                    .shape = exported->shape.data(),
+                    .strides = exported->strides.data(),
+                    .byte_offset = 0};
+  managed.context = exported.get();
+  managed.deleter = Exported<Managed>::destroy;
+  if constexpr (std::is_same_v<Managed, dlpack::Versioned>) {
+    const Buffer& data = tensor.buffers[0];
+    managed.major = dlpack::kMajor;
+    managed.minor = dlpack::kMinor;
+    managed.flags = (data.is_host() && !data.is_writable() ? dlpack::kReadOnly : 0) |
+                    (copied ? dlpack::kIsCopied : 0);
+  }
+
+  auto capsule = py::reinterpret_steal<py::object>(
+      PyCapsule_New(&managed, Managed::kName, Exported<Managed>::destroy_unused));
+  if (!capsule) throw py::error_already_set();
+  exported.release()->owner = source.inc_ref().ptr();
+  return capsule;
+}
+
+template <typename Managed>
+py::tuple take_dlpack(const py::object& capsule) {
+  auto* managed = static_cast<Managed*>(PyCapsule_GetPointer(capsule.ptr(), Managed::kName));
+  std::uint64_t flags = 0;
+  if constexpr (std::is_same_v<Managed, dlpack::Versioned>) {
+    if (managed->major != dlpack::kMajor) {
+      throw py::buffer_error(cat("the capsule is of DLPack ", managed->major, ", expected 1"));
+    }
+    flags = managed->flags;
+  }
+  const dlpack::Tensor& tensor = managed->tensor;
+  if (tensor.ndim < 0 || std::cmp_greater(tensor.ndim, kMaxRank) ||
+      (tensor.ndim > 0 && tensor.shape == nullptr)) {
+    throw py::buffer_error(cat("the capsule has no usable shape: ndim is ", tensor.ndim));
+  }
+
+  const py::capsule owner(managed, [](void* pointer) {
+    auto* self = static_cast<Managed*>(pointer);
+    if (self->deleter != nullptr) self->deleter(self);
+  });
+  PyCapsule_SetName(capsule.ptr(), Managed::kUsedName);
+  const auto per_dimension = [&](const std::int64_t* values) {
+    return to_python(std::vector<std::int64_t>(values, values + tensor.ndim));
+  };
+  return py::make_tuple(owner, reinterpret_cast<std::uintptr_t>(tensor.data) + tensor.byte_offset,
+                        py::make_tuple(tensor.device_type, tensor.device_id),
+                        py::make_tuple(tensor.type_code, tensor.type_bits, tensor.type_lanes),
+                        per_dimension(tensor.shape),
+                        tensor.strides != nullptr ? per_dimension(tensor.strides) : py::none(),
+                        flags);
+}
+
+}  // namespace
+
+void bind_dlpack(py::module_& module) {
+  module.def("to_dlpack", make_dlpack<dlpack::Versioned>);
+  module.def("to_legacy_dlpack", make_dlpack<dlpack::Legacy>);
+  module.def("from_dlpack", [](const py::object& capsule) {
+    if (PyCapsule_IsValid(capsule.ptr(), dlpack::Versioned::kName) != 0) {
+      return take_dlpack<dlpack::Versioned>(capsule);
+    }
+    if (PyCapsule_IsValid(capsule.ptr(), dlpack::Legacy::kName) != 0) {
+      return take_dlpack<dlpack::Legacy>(capsule);
+    }
+    throw py::buffer_error("expected a DLPack capsule that has not been used");
+  });
+}
+
+}  // namespace hurray::python
