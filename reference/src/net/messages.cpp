@@ -50,7 +50,7 @@ Status check_layouts(const std::vector<LayoutEntry>& layouts) {
 
 Status check_text(const char* field, const std::string& text, MessageType type) {
   HURRAY_REQUIRE(is_utf8(text), encoding_clause(type), InvalidMessage, field, "UTF-8",
-                 io::quoted(text.substr(0, 64)));
+                 io::in_quotes(text.substr(0, 64)));
   return {};
 }
 

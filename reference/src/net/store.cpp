@@ -13,7 +13,7 @@
 namespace hurray::net {
 namespace {
 
-std::string shown(std::string_view key) { return io::quoted(key.substr(0, 256)); }
+std::string shown(std::string_view key) { return io::in_quotes(key.substr(0, 256)); }
 
 }  // namespace
 
