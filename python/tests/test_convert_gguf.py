@@ -1,0 +1,148 @@
+"""GGUF, with the gguf package's own quantization and dequantization as the oracle."""
+
+import struct
+
+import gguf
+import ml_dtypes
+import numpy as np
+import pytest
+
+import hurray
+from hurray.convert import ConvertError, _model, convert
+
+Q, V = gguf.GGMLQuantizationType, gguf.GGUFValueType
+EXACT = [Q.Q8_0, Q.Q5_0, Q.Q4_0, Q.MXFP4]
+RNG = np.random.default_rng(11)
+
+
+@pytest.fixture(autouse=True)
+def work_in(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(path, tensors, fill=lambda writer: None):
+    writer = gguf.GGUFWriter(path, "llama")
+    fill(writer)
+    for name, (data, qtype) in tensors.items():
+        writer.add_tensor(name, data, raw_dtype=qtype)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def hurray_values(path, name="w"):
+    hurray.validate(path)
+    return np.asarray(hurray.dequantize(hurray.load(path)[name]))
+
+
+def gguf_values(path):
+    (tensor,) = gguf.GGUFReader(path).tensors
+    return tensor.tensor_type, gguf.dequantize(tensor.data, tensor.tensor_type)
+
+
+def weights(rows=5):
+    array = RNG.normal(size=(rows, 96)).astype(np.float32)
+    array[1, 32:64] = 0
+    return array
+
+
+@pytest.mark.parametrize("qtype", EXACT, ids=lambda q: q.name)
+def test_quantized_weights_go_there_and_back_bit_for_bit(qtype, tmp_path):
+    blocks = gguf.quantize(weights(rows=_model.CHUNK_ELEMENTS // 96 + 2), qtype)
+    write("a.gguf", {"w": (blocks, qtype)})
+    convert("a.gguf", "b.hrry")
+    assert np.array_equal(hurray_values(tmp_path / "b.hrry"), gguf.dequantize(blocks, qtype))
+    convert("b.hrry", "c.gguf")
+    assert (tmp_path / "c.gguf").read_bytes() == (tmp_path / "a.gguf").read_bytes()
+
+
+@pytest.mark.parametrize("qtype", EXACT, ids=lambda q: q.name)
+def test_any_codes_under_any_finite_scale_keep_their_values(qtype, tmp_path):
+    if qtype == Q.MXFP4:
+        scales = np.arange(1, 0xFD, dtype=np.uint8)[:, None]
+    else:
+        halves = np.arange(2**16, dtype="<u2")
+        scales = halves[np.isfinite(halves.view("<f2"))][:, None].view(np.uint8)
+    codes = RNG.integers(0, 256, (len(scales), gguf.GGML_QUANT_SIZES[qtype][1] - scales.shape[1]))
+    blocks = np.hstack([scales, codes.astype(np.uint8)])
+    write("a.gguf", {"w": (blocks, qtype)})
+    convert("a.gguf", "b.hrry")
+    convert("b.hrry", "c.gguf")
+    expected = gguf.dequantize(blocks, qtype)
+    assert np.array_equal(hurray_values(tmp_path / "b.hrry"), expected)
+    assert gguf_values("c.gguf")[0] == qtype
+    assert np.array_equal(gguf_values("c.gguf")[1], expected)
+
+
+@pytest.mark.parametrize(
+    ("qtype", "scale"),
+    [(Q.Q8_0, b"\0\x7c"), (Q.Q4_0, b"\1\xfe"), (Q.MXFP4, b"\0"), (Q.MXFP4, b"\xff")],
+)
+def test_a_scale_that_hurray_forbids_is_refused(qtype, scale):
+    block = scale.ljust(gguf.GGML_QUANT_SIZES[qtype][1], b"\x11")
+    write("a.gguf", {"w": (np.frombuffer(block, np.uint8), qtype)})
+    with pytest.raises(ConvertError, match=r"tensor 'w': .*scale.*--dequantize"):
+        convert("a.gguf", "b.hrry")
+
+
+@pytest.mark.parametrize("qtype", [Q.Q4_1, Q.Q5_1, Q.Q4_K, Q.Q6_K, Q.IQ4_NL], ids=lambda q: q.name)
+def test_other_block_types_are_refused_by_name_unless_dequantized(qtype):
+    blocks = RNG.integers(0, 0x7B, (3, 2 * gguf.GGML_QUANT_SIZES[qtype][1]), np.uint8)
+    write("a.gguf", {"blk.0.w": (blocks, qtype)})
+    with pytest.raises(ConvertError, match=f"tensor 'blk.0.w' .*{qtype.name}.*--dequantize"):
+        convert("a.gguf", "b.hrry")
+    convert("a.gguf", "b.hrry", dequantize=True)
+    found = hurray.load("b.hrry", framework="np")["blk.0.w"]
+    assert np.array_equal(found, gguf.dequantize(blocks, qtype))
+
+
+@pytest.mark.parametrize("scheme", ["q8_0", "q4_0", "mxfp4"])
+def test_gguf_reads_what_we_quantize(scheme, tmp_path):
+    array = weights()
+    np.save("w.npy", array)
+    convert("w.npy", "a.hrry", quantize=scheme)
+    convert("w.npy", "b.gguf", quantize=scheme)
+    qtype, values = gguf_values("b.gguf")
+    assert qtype.name == scheme.upper()
+    assert np.array_equal(values, hurray_values(tmp_path / "a.hrry"))
+    assert np.abs(values - array).max() < np.abs(array).max() / (200 if scheme == "q8_0" else 4)
+
+
+def test_a_shape_is_reversed_from_gguf_to_numpy():
+    array = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
+    write("a.gguf", {"w": (array, None)})
+    assert gguf.GGUFReader("a.gguf").tensors[0].shape.tolist() == [4, 3, 2]
+    convert("a.gguf", "b.hrry")
+    assert np.array_equal(hurray.load("b.hrry", framework="np")["w"], array)
+
+
+@pytest.mark.parametrize("middle", ["b.hrry", "b.npz"])
+def test_metadata_keeps_its_exact_types(middle, tmp_path):
+    def fill(writer):
+        writer.add_custom_alignment(64)
+        for kind in V:
+            value = {V.STRING: "é", V.BOOL: True, V.FLOAT32: 1e-5, V.FLOAT64: 0.1}.get(kind, 100)
+            if kind != V.ARRAY:
+                writer.add_key_value(f"one.{kind.name}", value, kind)
+                writer.add_key_value(f"many.{kind.name}", [value, value], V.ARRAY, kind)
+        writer.add_key_value("not.utf8", [b"\xff", b"a"], V.ARRAY, V.STRING)
+
+    plain = ("float16", "float32", "float64", "int8", "int16", "int32", "int64")
+    tensors = {name: (np.arange(15).astype(name).reshape(3, 5), None) for name in plain}
+    tensors["bf"] = np.arange(6).astype(ml_dtypes.bfloat16).view(np.uint8), Q.BF16
+    write("a.gguf", tensors, fill)
+    convert("a.gguf", middle)
+    convert(middle, "c.gguf")
+    assert (tmp_path / "c.gguf").read_bytes() == (tmp_path / "a.gguf").read_bytes()
+    if middle == "b.hrry":
+        kv = hurray.load_kv(middle)
+        assert (kv["general.architecture"], kv["many.UINT32"]) == ("llama", [100, 100])
+
+
+def test_a_false_count_is_an_error_and_no_endless_loop(tmp_path):
+    header = b"GGUF" + struct.pack("<IQQ", 3, 0, 1)
+    entry = struct.pack("<Q1sIIQ", 1, b"k", V.ARRAY, V.UINT8, 2**60)
+    (tmp_path / "a.gguf").write_bytes(header + entry)
+    with pytest.raises(ConvertError, match="a count in it is wrong"):
+        convert("a.gguf", "b.hrry")
