@@ -15,3 +15,15 @@ foreach(area core descriptor tensor io)
     hurray_add_test(${area}_tests SOURCES ${tests} LIBRARIES rapidcheck)
   endif()
 endforeach()
+
+file(GLOB tests CONFIGURE_DEPENDS net/*.cpp)
+hurray_add_test(net_tests SOURCES ${tests} LIBRARIES hurray::net)
+set_target_properties(net_tests PROPERTIES UNITY_BUILD ON)  # GoogleTest's headers are read once.
+
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_executable(kv_cache_handover ${PROJECT_SOURCE_DIR}/examples/cpp/kv_cache_handover.cpp)
+  target_link_libraries(kv_cache_handover PRIVATE hurray::net)
+  set_target_properties(kv_cache_handover PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME kv_cache_handover COMMAND kv_cache_handover)
+endif()

@@ -9,4 +9,9 @@ target_link_libraries(hurray_reference_adapter PRIVATE hurray_reference_operatio
 set_target_properties(hurray_reference_adapter PROPERTIES
   PREFIX "" OUTPUT_NAME reference-adapter SUFFIX .so
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/hurray)
+if(TARGET hurray::net)
+  target_sources(hurray_reference_adapter PRIVATE network.cpp)
+  target_link_libraries(hurray_reference_adapter PRIVATE hurray::net)
+  target_compile_definitions(hurray_reference_adapter PRIVATE HURRAY_HAS_NET)
+endif()
 install(TARGETS hurray_reference_adapter DESTINATION libexec/hurray)

@@ -4,12 +4,13 @@
 #include <string_view>
 
 #include "hurray/core/version.hpp"
+#include "network.hpp"
 #include "request.hpp"
 
 namespace hurray::conformance {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, Operation*>, 10> kOperations = {{
+constexpr auto kOperations = std::to_array<std::pair<std::string_view, Operation*>>({
     {"decode", answer_decode},
     {"encode", answer_encode},
     {"sizes", answer_sizes},
@@ -20,7 +21,13 @@ constexpr std::array<std::pair<std::string_view, Operation*>, 10> kOperations = 
     {"write_stream", answer_write_stream},
     {"read_file", answer_read_file},
     {"write_file", answer_write_file},
-}};
+#ifdef HURRAY_HAS_NET
+    {"client_get", answer_client_get},
+    {"client_put", answer_client_put},
+    {"decode_message", answer_decode_message},
+    {"encode_message", answer_encode_message},
+#endif
+});
 
 std::string features() {
   std::string list =
@@ -29,6 +36,9 @@ std::string features() {
   for (const ElementTypeInfo& type : kElementTypes) {
     if (type.tier() == 2) list += cat(" type.", type.name);
   }
+#ifdef HURRAY_HAS_NET
+  list += " network.messages network.client network.client.parallel network.client.put";
+#endif
   return list;
 }
 

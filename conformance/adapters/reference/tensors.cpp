@@ -2,6 +2,7 @@
 
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/tensor/view.hpp"
+#include "network.hpp"
 #include "request.hpp"
 
 namespace hurray::conformance {
@@ -70,6 +71,12 @@ Result<NamedValues> answer_offsets(const Request& request) {
     append_item(offsets, cat(offset));
   }
   return NamedValues{{"offsets", offsets}};
+}
+
+Result<std::string> elements_text(const Tensor& tensor) {
+  std::string list;
+  HURRAY_TRY(append_elements(list, tensor, {}));
+  return list;
 }
 
 Result<NamedValues> answer_elements(const Request& request) {

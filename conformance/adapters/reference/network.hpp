@@ -1,0 +1,13 @@
+// The operations of the network transport. They are built only along with hurray::net.
+#pragma once
+
+#include "request.hpp"
+
+namespace hurray::conformance {
+
+/// The `elements` list of a tensor.
+Result<std::string> elements_text(const Tensor& tensor);
+
+Operation answer_client_get, answer_client_put, answer_decode_message, answer_encode_message;
+
+}  // namespace hurray::conformance
