@@ -34,11 +34,11 @@ sanitized:
 test-sanitized: sanitized ## Run the C++ tests and replay the fuzzers' corpus under ASan and UBSan
 	ctest --test-dir $(BUILD)/sanitized -j $(JOBS) --output-on-failure
 
-test-threads: ## Run the file and stream tests under ThreadSanitizer
+test-threads: ## Run the file, stream and network tests under ThreadSanitizer
 	@scripts/packages.sh $(BUILD)/deps $(TOOL_PACKAGES) $(TEST_PACKAGES) clang-19 libclang-rt-19-dev
 	@$(call configure,$(BUILD)/threads,$(SANITIZED_FLAGS) -DHURRAY_SANITIZE=thread)
-	@cmake --build $(BUILD)/threads -j $(JOBS) --target io_tests
-	ctest --test-dir $(BUILD)/threads -R '^io_tests$$' --output-on-failure
+	@cmake --build $(BUILD)/threads -j $(JOBS) --target io_tests net_tests
+	ctest --test-dir $(BUILD)/threads -R '^(io|net)_tests$$' --output-on-failure
 
 fuzz: sanitized ## Run each fuzzer for FUZZ_SECONDS
 	ASAN_OPTIONS=allocator_may_return_null=1 cmake --build $(BUILD)/sanitized --target fuzz
