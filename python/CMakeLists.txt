@@ -14,6 +14,10 @@ find_package(pybind11 3.0 CONFIG REQUIRED HINTS ${pybind11_hint})
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 pybind11_add_module(_core NO_EXTRAS OPT_SIZE ${sources})
 target_link_libraries(_core PRIVATE hurray::static hurray::reference)
+if(TARGET hurray::net)
+  target_link_libraries(_core PRIVATE hurray::net)
+  target_compile_definitions(_core PRIVATE HURRAY_HAS_NET)
+endif()
 # pybind11's headers take longer to compile than all of these files, so they are read once.
 set(package ${PROJECT_BINARY_DIR}/python/hurray)
 set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0

@@ -75,5 +75,6 @@ void bind_streams(py::module_& module);
 void bind_dlpack(py::module_& module);
 void bind_native(py::module_& module);
 void bind_allocator(py::module_& module);
+void bind_net(py::module_& module);
 
 }  // namespace hurray::python

@@ -68,4 +68,5 @@ PYBIND11_MODULE(_core, module) {
   bind_dlpack(module);
   bind_native(module);
   bind_allocator(module);
+  bind_net(module);
 }

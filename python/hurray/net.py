@@ -1,0 +1,244 @@
+"""Tensors between processes and machines: a client, a server, and shared memory.
+
+An address is "HOST:PORT", "[IPV6]:PORT" or "unix:PATH". The protocol has no authentication and no
+encryption. Timeouts are in seconds; docs/network.md has the limits and their defaults.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from socket import socket as Socket
+from typing import TypeVar
+
+from . import _api, _core  # noqa: F401 (the whole API, so that tensors have all their methods)
+from ._arguments import choice
+from ._creation import as_operand
+from ._errors import Error, MissingTensorError, UnsupportedError
+from ._layouts import CLASSES, layout_name
+from ._reading import File, path_bytes
+from ._tensor import Composite, Tensor, wrap
+
+__all__ = ["Client", "Loan", "NetworkError", "NetworkTimeoutError", "Server", "receive", "share"]
+
+_ALLOW_TRANSCODE, _PARALLEL_OK = 1, 2
+_TRANSPORT_KINDS = ("Io", "Refused", "InvalidMessage", "StreamTruncated", "LimitExceeded")
+_T = TypeVar("_T")
+
+
+class NetworkError(Error, OSError):
+    """The peer cannot be reached, refused, broke the protocol or went away."""
+
+
+class NetworkTimeoutError(NetworkError, TimeoutError):
+    """The peer made no progress in time."""
+
+
+@contextmanager
+def _transport_errors() -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        classes: dict[str | None, type[Error]] = dict.fromkeys(_TRANSPORT_KINDS, NetworkError)
+        classes.update({"NotFound": MissingTensorError, "TimedOut": NetworkTimeoutError})
+        if error.kind not in classes:
+            raise
+        replacement = classes[error.kind](*error.args)
+        replacement.kind, replacement.clause = error.kind, error.clause
+        raise replacement from None
+
+
+def _milliseconds(timeout: float) -> int:
+    return math.ceil(min(timeout, 1e9) * 1000)
+
+
+def _given(**limits: int | None) -> dict[str, int]:
+    return {name: value for name, value in limits.items() if value is not None}
+
+
+def _require_sockets() -> None:
+    if not hasattr(_core, "NetClient"):
+        raise UnsupportedError(
+            "this package was built without Asio (libasio-dev): it has no sockets"
+        )
+
+
+def _interruptibly(wait: Callable[[int], _T], timeout: float) -> _T:
+    """Waits in short steps, between which Python handles signals."""
+    deadline = time.monotonic() + timeout
+    while True:
+        left = max(deadline - time.monotonic(), 0)
+        try:
+            with _transport_errors():
+                return wait(_milliseconds(min(left, 0.1)))
+        except NetworkTimeoutError as error:
+            if left == 0:
+                error.args = (f"the other process did not act within {timeout} s",)
+                raise
+
+
+class Client:
+    """One connection. Calls block with the GIL released, and threads take turns.
+
+    After a refusal it can go on. After a timeout, a loss or Ctrl-C, every call fails.
+    """
+
+    def __init__(
+        self,
+        address: str,
+        *,
+        timeout: float = 60,
+        memory_limit: int | None = None,
+        max_message_size: int | None = None,
+    ) -> None:
+        _require_sockets()
+        limits = _given(memory_limit=memory_limit, max_message_size=max_message_size)
+        self._lock = threading.Lock()
+        self._client: _core.NetClient | None
+        with _transport_errors():
+            self._client = _core.NetClient.connect(address, _milliseconds(timeout), limits)
+
+    @contextmanager
+    def _turn(self) -> Iterator[_core.NetClient]:
+        with self._lock, _transport_errors():
+            if self._client is None:
+                raise NetworkError("the connection has been closed")
+            yield self._client
+
+    def get(
+        self,
+        key: str,
+        *,
+        layouts: Iterable[str] = (),
+        transcode: bool = True,
+        parallel: bool = False,
+        min_alignment: int = 64,
+    ) -> Tensor | Composite:
+        """A whole, validated tensor. KeyError if the server has none of that key.
+
+        `layouts` are names such as "csr", the most preferred first. The server may send another.
+        """
+        tags = {layout_name(tag): tag for tag in CLASSES}
+        names = [layouts] if isinstance(layouts, str) else layouts
+        wanted = [choice(tags, name, "layout") for name in names]
+        flags = (_ALLOW_TRANSCODE if transcode else 0) | (_PARALLEL_OK if parallel else 0)
+        with self._turn() as client:
+            return wrap(client.get(key, wanted, min_alignment, flags))
+
+    def put(self, key: str, tensor: object) -> None:
+        """Sends a Tensor, a Composite or any library's array, and waits until it is accepted."""
+        operand = as_operand(tensor, row_major=True)
+        with self._turn() as client:
+            client.put(key, operand)
+
+    def ping(self) -> None:
+        """Returns once the server has answered."""
+        with self._turn() as client:
+            client.ping()
+
+    def close(self) -> None:
+        """Closes the connection, once a call under way has ended."""
+        self._client = None
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *_args: object) -> None:
+        self.close()
+
+
+class Server:
+    """Serves `tensors` and those of `files`, on threads of its own, until it is stopped.
+
+    Arrays are shared, not copied: do not change one while it is served.
+    """
+
+    def __init__(
+        self,
+        tensors: Mapping[str, object] | None = None,
+        address: str = "127.0.0.1:0",
+        *,
+        files: Iterable[str | os.PathLike[str]] = (),
+        allow_put: bool = False,
+        timeout: float = 60,
+        memory_limit: int | None = None,
+        max_message_size: int | None = None,
+        max_connections: int | None = None,
+        transcode_limit: int | None = None,
+        put_limit: int | None = None,
+    ) -> None:
+        _require_sockets()
+        self._store = _core.NetStore(put_limit)
+        for key, tensor in (tensors or {}).items():
+            self.add(key, tensor)
+        for path in files:
+            self._store.add_file(path_bytes(path))
+        limits = _given(
+            memory_limit=memory_limit,
+            max_message_size=max_message_size,
+            max_connections=max_connections,
+            transcode_limit=transcode_limit,
+        )
+        with _transport_errors():
+            server = _core.NetServer.listen(
+                self._store, address, allow_put, _milliseconds(timeout), limits
+            )
+        self.address: str = server.address()
+        """Where it listens, with the port that it got."""
+        self._stop = weakref.finalize(self, server.stop)
+
+    def add(self, key: str, tensor: object) -> None:
+        """Offers one more tensor, under a new key."""
+        self._store.add(key, as_operand(tensor, row_major=True))
+
+    def get(self, key: str) -> Tensor | Composite:
+        """A tensor that was added or put. KeyError if there is none."""
+        with _transport_errors():
+            return wrap(self._store.find(key))
+
+    def remove(self, key: str) -> bool:
+        """Stops offering a tensor, and says whether it was there."""
+        return self._store.remove(key)
+
+    def keys(self) -> list[str]:
+        """Every key, in byte order."""
+        return self._store.keys()
+
+    def stop(self) -> None:
+        """Closes every connection. It may be called again."""
+        self._stop()
+
+    def __enter__(self) -> Server:
+        return self
+
+    def __exit__(self, *_args: object) -> None:
+        self.stop()
+
+
+class Loan:
+    """A consumer's hold on tensors that were shared."""
+
+    def __init__(self, loan: _core.SegmentLoan) -> None:
+        self._loan = loan
+
+    def wait(self, timeout: float = 60) -> None:
+        """Returns once the consumer has dropped them all, or has died."""
+        _interruptibly(self._loan.wait, timeout)
+
+
+def share(socket: Socket, tensors: Mapping[str, object], *, timeout: float = 60) -> Loan:
+    """Copies `tensors` into a sealed segment, and hands it to the peer of a Unix socket."""
+    operands = {name: as_operand(tensor, row_major=True) for name, tensor in tensors.items()}
+    with _transport_errors():
+        return Loan(_core.share_segment(socket.fileno(), operands, _milliseconds(timeout)))
+
+
+def receive(socket: Socket, framework: str | None = None, *, timeout: float = 60) -> File:
+    """Maps the next segment from a Unix socket, read-only and with no copy. As for hurray.open."""
+    reader = _interruptibly(lambda step: _core.receive_segment(socket.fileno(), step), timeout)
+    return File(reader, "the shared segment", framework)
