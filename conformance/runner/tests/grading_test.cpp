@@ -72,6 +72,7 @@ TEST_F(Grading, ASkipCostsOnlyWhatWasClaimed) {
   EXPECT_EQ(ran.json["/b/write/outcome"], "skip");
   EXPECT_EQ(ran.json["/levels/0/earned"], "true");
   EXPECT_EQ(ran.json["/levels/1/earned"], "false");
+  EXPECT_TRUE(has(ran.out, "not earned (1 unanswered)"));
 
   write("known", "b/write\n");
   ran = run(reader + " --features writer --known-failures known");

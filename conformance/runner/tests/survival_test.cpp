@@ -52,6 +52,8 @@ TEST_F(Survival, ATesteeThatDoesNotReadALargeRequest) {
   const std::string hello = "[ $op = hello ] && printf 'protocol=1\\naccept\\n' && ";
   EXPECT_EQ(run(testee(hello + "sleep 60") + " --timeout 0.3").json["/a/big/outcome"], "timeout");
   EXPECT_EQ(run(testee(hello + "exit")).json["/a/big/outcome"], "crash");  // With SIGPIPE.
+  const std::string hasty = "read op; echo reject; cat >/dev/null; exit";
+  EXPECT_EQ(run(testee(hello + "{ " + hasty + "; }")).json["/a/big/outcome"], "pass");
 }
 
 TEST_F(Survival, AFlood) {

@@ -37,6 +37,21 @@ TEST_F(Writers, AFileIsReadBackAndCompared) {
   EXPECT_TRUE(has(write_file("absent", "").json["/w/x/message"], "left no file"));
 }
 
+TEST_F(Writers, TheMarkedRowIsThatOfTheNamedTensor) {
+  write_pack({make_case("w/x", "write_file", "accept", R"(, "expect": {
+      "tensor[0].name": {"hex": "61"}, "tensor[0].rank": "9"}, "input": {"tensor_count": "2",
+      "tensor[0].name": {"hex": "62"}, "tensor[0].descriptor": {"file": "t", "length": 61},
+      "tensor[1].name": {"hex": "61"}, "tensor[1].descriptor": {"file": "t", "length": 61},
+      "tensor[0].data[0]": {"file": "t", "offset": 61},
+      "tensor[1].data[0]": {"file": "t", "offset": 61}})")});
+  Bytes tensor = load_bytes(vector_path("descriptor/example/metadata.hrry"));
+  tensor.resize(61 + 192);
+  save(directory_ / "pack/t", tensor);
+  const Ran ran = run("");
+  const std::string marked = ran.out.substr(ran.out.find("\n  > ") + 1);
+  EXPECT_TRUE(has(marked.substr(0, marked.find('\n')), "tensor[1].rank = 2")) << ran.out;
+}
+
 TEST_F(Writers, WhatReadersTolerateStillFailsAWriter) {
   Ran ran = write_file("file/placement/dirty-padding.hrry", "", "--profile interop");
   EXPECT_EQ(ran.json["/w/x/fault"], "invalid_output");

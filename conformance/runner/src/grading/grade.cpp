@@ -9,18 +9,6 @@
 namespace hurray::runner {
 namespace {
 
-// "buffer[2].alignment" as "buffer[].alignment".
-std::string without_indices(std::string_view field) {
-  std::string general;
-  bool in_index = false;
-  for (const char letter : field) {
-    if (letter == ']') in_index = false;
-    if (!in_index) general += letter;
-    if (letter == '[') in_index = true;
-  }
-  return general;
-}
-
 std::optional<Difference> first_difference(const Values& expect, const ReplyValues& reply,
                                            const Names* visible) {
   for (const Value& value : expect) {

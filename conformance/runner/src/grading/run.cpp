@@ -27,6 +27,14 @@ std::string_view Verdict::standing() const {
   return earned ? "earned" : "not earned";
 }
 
+std::string Verdict::obstacles() const {
+  Strings parts;
+  if (required == 0) parts.emplace_back("none of its cases applies");
+  if (faults != 0) parts.push_back(counted(faults, "fault"));
+  if (unanswered != 0) parts.push_back(fmt::format("{} unanswered", unanswered));
+  return joined(parts, ", ");
+}
+
 std::string exclusion(const Case& c, const Identity& testee) {
   if (testee.c_abi && c.operation != "decode" && c.operation != kCAbi) {
     return "the standard C ABI cannot be asked to " + c.operation;
@@ -56,11 +64,12 @@ std::vector<Verdict> verdicts(const Suite& suite, const Identity& testee,
       for (const CaseResult& result : results) {
         if (!includes(*result.vector)) continue;
         if (result.outcome() == Outcome::Pass) ++verdict.passed;
-        if (result.fault != Fault::None) ++verdict.faults;
+        if (result.fault == Fault::None) continue;
+        ++(result.outcome() == Outcome::Skip ? verdict.unanswered : verdict.faults);
       }
     }
     verdict.earned = !filtered && verdict.required != 0 && verdict.passed == verdict.required &&
-                     verdict.faults == 0;
+                     verdict.faults + verdict.unanswered == 0;
     all.push_back(std::move(verdict));
   };
 
@@ -91,18 +100,24 @@ bool Run::succeeded() const {
 }
 
 std::string Run::conclusion() const {
-  const auto failing = static_cast<std::size_t>(
-      std::count_if(results.begin(), results.end(), std::mem_fn(&CaseResult::fails_run)));
-  const std::size_t known = tally(results)[Outcome::Known];
+  const Tally counts = tally(results);
+  const std::size_t failed =
+      counts[Outcome::Fail] + counts[Outcome::Crash] + counts[Outcome::Timeout];
+  const std::size_t known = counts[Outcome::Known];
+  std::size_t unanswered = 0;
+  for (const CaseResult& result : results) {
+    if (result.fault != Fault::None && result.outcome() == Outcome::Skip) ++unanswered;
+  }
+  Strings parts;
+  if (failed != 0) parts.push_back(counted(failed, known == 0 ? "failure" : "new failure"));
+  if (known != 0) parts.push_back(counted(known, "known failure"));
+  if (unanswered != 0) parts.push_back(counted(unanswered, "unanswered case"));
+
   std::string text;
-  if (failing != 0) {
-    text =
-        fmt::format("Does not conform: {} failed or went unanswered{}.", counted(failing, "case"),
-                    known == 0 ? "" : ", besides " + counted(known, "known failure"));
-  } else if (known != 0) {
-    text = fmt::format("Does not conform: {}, and no new one.", counted(known, "known failure"));
-  } else if (std::ranges::any_of(results, &CaseResult::known)) {
-    text = "Not shown to conform: no case failed, but some went unanswered.";
+  if (!parts.empty()) {
+    text = fmt::format("{} conform: {}.", failed + known == 0 ? "Not shown to" : "Does not",
+                       joined(parts, ", "));
+    if (succeeded()) text += " None is new.";
   } else if (!conforms()) {
     text = "No case failed.";
   } else if (testee.c_abi) {

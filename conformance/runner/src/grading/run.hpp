@@ -32,11 +32,15 @@ struct Verdict {
   bool claimed = false;
   bool earned = false;
   std::size_t passed = 0;
-  std::size_t required = 0;  ///< Its cases that apply to the testee, without the `either` ones.
-  std::size_t faults = 0;    ///< Its cases with a fault, known or not, of any grade.
+  std::size_t required = 0;    ///< Its cases that apply to the testee, without the `either` ones.
+  std::size_t faults = 0;      ///< Its cases with a fault, known or not, of any grade.
+  std::size_t unanswered = 0;  ///< Its skips that cost the verdict. They are not in `faults`.
 
   /// "earned", "not earned" or "not claimed".
   std::string_view standing() const;
+
+  /// Why it is not earned, as in "2 faults, 46 unanswered".
+  std::string obstacles() const;
 };
 
 /// Why a case does not apply to a testee; empty if it does.

@@ -21,6 +21,7 @@ constexpr std::size_t kLongestValue = 160;
 struct Focus {
   std::string field = {};
   std::optional<std::uint64_t> offset = {};
+  std::optional<Bytes> owner = {};  // The name of the field's tensor in a file, or its KV key.
 };
 
 Lines cut(Lines lines, std::size_t header, std::size_t max_lines) {
@@ -39,11 +40,32 @@ Lines cut(Lines lines, std::size_t header, std::size_t max_lines) {
   return kept;
 }
 
+// A file's contents count tensors and KV entries by name, and its table counts them as they lie.
+std::string row_name(const std::vector<inspect::Row>& rows, const Focus& focus) {
+  if (!focus.owner) return focus.field;
+  const auto entry_of = [](const std::string& name) { return name.substr(0, name.find('.')); };
+  const bool is_kv = focus.field.starts_with("kv[");
+  auto row = std::ranges::find_if(rows, [&](const inspect::Row& each) {
+    return without_indices(each.name) == (is_kv ? "kv[].key" : "index[].name") &&
+           each.bytes == *focus.owner;
+  });
+  if (row != rows.end() && !is_kv) {
+    row = std::ranges::find(rows, entry_of(row->name) + ".descriptor_offset", &inspect::Row::name);
+    const auto* offset = row == rows.end() ? nullptr : std::get_if<std::uint64_t>(&row->value);
+    if (offset == nullptr) return {};
+    row = std::ranges::find_if(
+        rows, [&](const inspect::Row& each) { return each.offset == *offset && each.size != 0; });
+  }
+  return row == rows.end() ? "" : entry_of(row->name) + focus.field.substr(focus.field.find('.'));
+}
+
 Exhibit table(std::string_view title, ByteSpan bytes, Kind kind, Focus focus,
               std::size_t max_lines) {
   const inspect::Annotation annotation = inspect::annotate(bytes, kind, Mode::Strict);
   const bool marks_error = focus.field.empty() && !focus.offset && annotation.error;
   if (marks_error) focus.offset = annotation.error->offset();
+
+  const std::string marked_name = row_name(annotation.rows, focus);
 
   Lines lines;
   const auto add = [&](std::string_view text, bool marked) {
@@ -58,7 +80,7 @@ Exhibit table(std::string_view title, ByteSpan bytes, Kind kind, Focus focus,
     if (field.bytes.size() > kMostBytesInRow) field.bytes = {};
     add(inspect::table_row(field),
         focus.offset ? *focus.offset >= row.offset && *focus.offset - row.offset < row.size
-                     : row.name == focus.field);
+                     : row.name == marked_name);
   }
   if (annotation.error) add(inspect::table_error(annotation.error->to_string()), marks_error);
   return {fmt::format("{} ({}, {})", title, inspect::name(kind), counted(bytes.size(), "byte")),
@@ -78,7 +100,14 @@ bool is_bytes(const Value& value) {
 Focus focus_of(const CaseResult& result) {
   if (result.difference) {
     if (result.difference->field == "bytes") return {"", result.difference->byte};
-    return {result.difference->field};
+    const std::string& field = result.difference->field;
+    const std::size_t dot = field.find('.');
+    if (dot == std::string::npos) return {field};
+    const Value* owner =
+        find_value(result.vector->expect,
+                   field.substr(0, dot) + (field.starts_with("kv[") ? ".key" : ".name"));
+    if (owner == nullptr || !is_bytes(*owner)) return {field};
+    return {field, std::nullopt, owner->bytes()};
   }
   if (const BrokenRule* rule = first_fault(result.broken_rules)) return {"", rule->offset};
   return {};

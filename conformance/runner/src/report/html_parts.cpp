@@ -61,6 +61,7 @@ details > div { padding: 0 .9rem 1rem; overflow-x: auto } :target { outline: 2px
 table { width: 100%; border-collapse: collapse; font-size: .85rem }
 td, th { padding: .35rem .6rem; border-top: 1px solid var(--line); text-align: left; vertical-align: top }
 .group td:first-child { width: 8rem } .group td:last-child { width: 26% }
+.causes td:is(:first-child, :last-child) { width: 24% }
 .grid { overflow-x: auto } .grid table { table-layout: fixed; min-width: 40rem; font-size: 1rem }
 .grid td, .grid th { padding: .7rem; border-left: 1px solid var(--line) }
 .grid tr:first-child th { border-top: 0 } .grid th:first-child { border-left: 0 }

@@ -36,10 +36,9 @@ std::string verdict_tile(const Verdict& verdict) {
   const std::size_t percent = verdict.required == 0 ? 0 : 100 * verdict.passed / verdict.required;
   return fmt::format(
       "<div class=\"tile {}\"><b>{}</b><span class=\"bar\"><i style=\"width:{}%\"></i></span>"
-      "<div>{} of {}{}<span>{}</span></div></div>",
+      "<div>{} of {}<span>{}</span></div><small>{}</small></div>",
       verdict.earned ? "pass" : "fail", markup(verdict.name), percent, verdict.passed,
-      verdict.required, verdict.faults == 0 ? "" : ", " + counted(verdict.faults, "fault"),
-      verdict.standing());
+      verdict.required, verdict.standing(), verdict.obstacles());
 }
 
 std::string verdict_tiles(const Run& run) {
@@ -61,27 +60,39 @@ std::string verdict_tiles(const Run& run) {
   return text + "<p class=\"soft\">Not claimed: " + markup(joined(unclaimed, ", ")) + "</p>\n";
 }
 
-// One mistake usually fails many cases. This is the short list of things to mend.
-std::string faults_by_clause(const Run& run) {
-  std::map<std::string, Results> by_clause;
-  for (const CaseResult& result : run.results) {
-    if (!has_evidence(result)) continue;
-    by_clause[citations(*run.registry, result).front().id].push_back(&result);
+// A wrong field is told by its name: the case's first clause is often about something else.
+std::string cause_cells(const Run& run, const CaseResult& result) {
+  const std::string& operation = result.vector->operation;
+  if (result.difference &&
+      (operation == "decode" || operation.starts_with("read_") || result.vector->writes())) {
+    return fmt::format("<td><code>{}</code></td><td>This field is wrong or missing.</td>",
+                       markup(without_indices(result.difference->field)));
   }
-  if (by_clause.empty()) return {};
-  std::vector<std::pair<std::string, Results>> rows(by_clause.begin(), by_clause.end());
-  std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second.size(); });
+  const Citation citation = citations(*run.registry, result).front();
+  return fmt::format("<td>{}</td><td>{}</td>", html::clause_link(*run.registry, citation.id),
+                     markup(citation.text));
+}
 
-  constexpr std::size_t kMostRowsOpen = 12;
+// One mistake usually fails many cases. This is the short list of things to mend.
+std::string faults_by_cause(const Run& run) {
+  std::map<std::string, Results> by_cause;
+  for (const CaseResult& result : run.results) {
+    if (has_evidence(result)) by_cause[cause_cells(run, result)].push_back(&result);
+  }
+  if (by_cause.empty()) return {};
+  std::vector<std::pair<std::string, Results>> rows(by_cause.begin(), by_cause.end());
+  std::ranges::sort(rows, [](const auto& a, const auto& b) {
+    return a.second.size() != b.second.size() ? a.second.size() > b.second.size()
+                                              : a.first < b.first;
+  });
+
+  constexpr std::size_t kMostRowsOpen = 20;
   std::string text = fmt::format(
-      "<h2>Faults by clause</h2><div class=\"card\"><details{}><summary>{}, each the first that a "
-      "failing case names</summary><div><table>",
-      rows.size() <= kMostRowsOpen ? " open" : "", counted(rows.size(), "clause"));
-  for (const auto& [clause, results] : rows) {
-    text += fmt::format(
-        "<tr><td style=\"width:22%\">{}</td><td>{}</td><td style=\"width:25%\">"
-        "<span class=\"squares\">",
-        html::clause_link(*run.registry, clause), markup(cite(*run.registry, clause).text));
+      "<h2>Where the faults lie</h2><div class=\"card causes\"><details{}><summary>{}: a field, or "
+      "the first clause of the failing cases</summary><div><table>",
+      rows.size() <= kMostRowsOpen ? " open" : "", counted(rows.size(), "place"));
+  for (const auto& [cells, results] : rows) {
+    text += "<tr>" + cells + "<td><span class=\"squares\">";
     for (const CaseResult* result : results) text += html::square(*result, anchor_of(*result));
     text += "</span></td></tr>\n";
   }
@@ -122,8 +133,10 @@ std::string case_map(const Run& run) {
   std::map<std::string, Results> groups;
   for (const CaseResult& result : run.results) groups[group_of(*result.vector)].push_back(&result);
 
-  std::string text =
-      fmt::format("<h2>Every case <small>{}</small></h2><div class=\"card\">", run.results.size());
+  std::string text = fmt::format(
+      "<h2>Every case <small>{}</small></h2><p class=\"soft\">A green square passed, a dot is "
+      "either, a hollow square was skipped, and a diamond failed.</p><div class=\"card\">",
+      run.results.size());
   for (const auto& [group, results] : groups) {
     std::string squares;
     std::string rows;
@@ -160,7 +173,7 @@ std::string html_report(const Run& run) {
   body += html::banner(run.conclusion(), mood, notes);
   body += "<dl>" + html::fact("Testee", describe(run.testee.spec)) + html::suite_facts(*run.suite) +
           "</dl>\n";
-  body += counts(run) + verdict_tiles(run) + faults_by_clause(run) + html::search_box();
+  body += counts(run) + verdict_tiles(run) + faults_by_cause(run) + html::search_box();
   body += failure_list(run, "Failures", false) + failure_list(run, "Known failures", true);
   body += case_map(run);
   return html::page(label(run.testee) + ": Hurray conformance", body);

@@ -101,12 +101,14 @@ std::string json_report(const Run& run) {
   report["levels"] = Json::array();
   report["features"] = Json::array();
   for (const Verdict& verdict : run.verdicts) {
-    report[verdict.is_feature ? "features" : "levels"].push_back({{"name", verdict.name},
-                                                                  {"claimed", verdict.claimed},
-                                                                  {"earned", verdict.earned},
-                                                                  {"passed", verdict.passed},
-                                                                  {"required", verdict.required},
-                                                                  {"faults", verdict.faults}});
+    report[verdict.is_feature ? "features" : "levels"].push_back(
+        {{"name", verdict.name},
+         {"claimed", verdict.claimed},
+         {"earned", verdict.earned},
+         {"passed", verdict.passed},
+         {"required", verdict.required},
+         {"faults", verdict.faults},
+         {"unanswered", verdict.unanswered}});
   }
   report["known_failure_problems"] = run.list_problems;
   report["notes"] = run.notes;

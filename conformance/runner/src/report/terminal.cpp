@@ -83,9 +83,7 @@ std::string verdict_table(const Run& run, bool colour) {
     if (!verdict.claimed) {
       unclaimed.push_back(verdict.name);
     } else if (!run.filtered) {
-      std::string why;
-      if (verdict.faults != 0) why = " (" + counted(verdict.faults, "fault") + ")";
-      if (verdict.required == 0) why = " (none of its cases applies)";
+      const std::string why = verdict.earned ? "" : " (" + verdict.obstacles() + ")";
       text += fmt::format("  {:<22}{:>5} of {:<5} {}{}\n", safe_text(verdict.name), verdict.passed,
                           verdict.required,
                           painted(verdict.standing(), verdict.earned ? kGreen : kRed, colour), why);

@@ -64,6 +64,17 @@ std::string shortened(std::string_view text, std::size_t limit) {
   return std::string(text.substr(0, limit)) + "...";
 }
 
+std::string without_indices(std::string_view field) {
+  std::string general;
+  bool in_index = false;
+  for (const char letter : field) {
+    if (letter == ']') in_index = false;
+    if (!in_index) general += letter;
+    if (letter == '[') in_index = true;
+  }
+  return general;
+}
+
 std::string to_hex(ByteSpan bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string text;

@@ -26,6 +26,9 @@ std::string counted(std::size_t count, std::string_view noun);
 /// At most `limit` bytes of `text`, and "..." if that cut it.
 std::string shortened(std::string_view text, std::size_t limit);
 
+/// "buffer[2].alignment" as "buffer[].alignment".
+std::string without_indices(std::string_view field);
+
 std::string to_hex(ByteSpan bytes);
 
 /// False if `text` is not pairs of hex digits.

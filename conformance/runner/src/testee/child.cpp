@@ -155,10 +155,11 @@ Exchange Child::exchange(const Request& request, double seconds) {
                    fmt::format("replied with more than {} MiB (--max-reply)", caps_.reply_mib),
                    true);
       case ReplyParser::State::Complete: {
-        if (!unsent.empty() || has_read_nothing_of(text.size())) {
+        if (has_read_nothing_of(text.size() - unsent.size())) {
           return end(Status::Crash, "broke the protocol: it gave a status that nothing asked for",
                      false);
         }
+        if (!unsent.empty()) break;  // It may answer a long request before it has read it all.
         Reply reply = parser.take();
         if (reply.broke()) reply.log = log();
         return {std::move(reply)};
@@ -171,6 +172,7 @@ Exchange Child::exchange(const Request& request, double seconds) {
         const std::string last_words = read_some(output_);
         if (last_words.empty()) return end(Status::Crash, how->text, false);
         parser.feed(last_words);
+        continue;
       } else if (!output_.is_open() || input_broken_) {
         if (!hung_up) hung_up = Clock::now();
         if (Clock::now() > *hung_up + kTimeToExit) {
@@ -178,7 +180,7 @@ Exchange Child::exchange(const Request& request, double seconds) {
         }
       }
     }
-    if (parser.state() == ReplyParser::State::Reading && Clock::now() > deadline) {
+    if (Clock::now() > deadline) {
       std::string message = fmt::format("gave no complete reply in {:g} s", seconds);
       if (!parser.unfinished_line().empty()) {
         message += fmt::format("; its last line has no line feed: \"{}\"",
