@@ -166,11 +166,13 @@ std::vector<Error> writer_faults(const Tensor& tensor) {
          {check_scalar, check_device, check_statistics_fields, check_extension_fields}) {
       note(check(*parts[i]));
     }
-    if (!strict) continue;
-    note(check_statistics_values(*parts[i]));
-    if (std::holds_alternative<Composite>(parts[i]->descriptor.layout)) continue;
-    for (const auto check : {check_sizes, check_padding_bits, check_partial_block})
-      note(check(*parts[i]));
+    if (strict) note(check_statistics_values(*parts[i]));
+    const Descriptor& descriptor = parts[i]->descriptor;
+    if (std::holds_alternative<Composite>(descriptor.layout) || !validate_extents(descriptor))
+      continue;
+    note(check_sizes(*parts[i]));
+    note(check_partial_block(*parts[i]));
+    if (strict) note(check_padding_bits(*parts[i]));
   }
   return faults;
 }

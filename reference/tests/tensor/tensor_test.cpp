@@ -133,6 +133,8 @@ TEST(WriterFaults, NameTheSizesThatReadersLetThrough) {
   surplus.descriptor.buffers.push_back({});
   surplus.buffers.emplace_back();
   EXPECT_EQ(faults(surplus), "buffers.surplus");
+  surplus.buffers[0] = Buffer::on_device(nullptr, 64);  // Sizes need no data.
+  EXPECT_EQ(faults(surplus), "buffers.surplus");
 }
 
 TEST(WriterFaults, NameTheFieldsThatReadersLetThrough) {
