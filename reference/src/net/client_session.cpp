@@ -177,6 +177,8 @@ class ClientEndpoint final : public Endpoint {
 
   void on_stream_failed(std::uint32_t stream, const Error& error,
                         std::optional<ErrorCode> code) override {
+    // A server's ERROR on the stream of no exchange of ours is about all of them.
+    if (code && stream <= kHelloStream) on_ended(error);
     if (puts_.erase(stream) + pings_.erase(stream) > 0) replies_[stream] = {error, {}, code};
     const auto get = find_get(stream);
     if (get == gets_.end()) return;

@@ -2,6 +2,7 @@
 // ready, and pump() then moves bytes between it and a session.
 #include "hurray/net/sockets.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -96,7 +97,11 @@ Result<Addresses> resolve(asio::io_context& io, const std::string& address) {
   return found;
 }
 
+// A program that the caller starts must not keep our sockets open.
+void close_on_exec(int fd) { ::fcntl(fd, F_SETFD, FD_CLOEXEC); }
+
 void prepare(Socket& socket) {
+  close_on_exec(socket.native_handle());
   std::error_code ignored;  // A Unix socket has no such option.
   socket.set_option(asio::ip::tcp::no_delay(true), ignored);
   socket.non_blocking(true);
@@ -263,6 +268,7 @@ struct Server::State {
     HURRAY_ASSIGN(const Addresses found, resolve(loop->io, wanted));
     std::error_code code;
     loop->acceptor.open(found[0].protocol());
+    close_on_exec(loop->acceptor.native_handle());
     loop->acceptor.set_option(Socket::reuse_address(true));
     loop->acceptor.bind(found[0], code);
     if (code) return io_error("listen", code);
@@ -292,12 +298,10 @@ struct Server::State {
         loop->pause.async_wait([this](const std::error_code&) { accept(); });
         return;
       }
-      std::shared_ptr<Connection> connection;
+      accept();  // First, so that no failure below can end the accepting.
       if (connections < service.options().max_connections + kSpareConnections) {
-        connection = std::make_shared<Connection>(std::move(socket), service, connections);
+        std::make_shared<Connection>(std::move(socket), service, connections)->start();
       }
-      accept();
-      if (connection) connection->start();
     });
   }
 

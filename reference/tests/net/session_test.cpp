@@ -271,6 +271,12 @@ TEST(NetClient, DeliversNothingFromAServerThatLies) {
   EXPECT_EQ(verdict({TensorDescriptor{matrix(1, 1).descriptor, 1}, RdmaRegister{}}), "");
 }
 
+TEST(NetClient, AnErrorAboutTheConnectionFailsWhatIsUnderWay) {
+  ClientSession client = asking();
+  EXPECT_EQ(answer(client, wire(1, {ErrorMessage{ErrorCode::TimedOut}})), "");
+  EXPECT_EQ(kind(client.take(2).value().status), "Refused");
+}
+
 TEST(NetServer, TakesNoMemberOfARefusedCompositeForATensor) {
   const Service service(Store(), taking_puts());
   ServerSession server = greeted(service);
