@@ -1,13 +1,14 @@
+find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
 add_library(hurray_runner STATIC ${sources})
 target_include_directories(hurray_runner PUBLIC src)
 target_link_libraries(hurray_runner
   PUBLIC hurray::reference hurray_annotate hurray_coverage
-  PRIVATE hurray_reference_operations fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE hurray_reference_operations fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
 add_executable(hurray-conformance src/main.cpp)
 target_link_libraries(hurray-conformance PRIVATE hurray_runner CLI11::CLI11)
-add_dependencies(hurray-conformance hurray-host hurray_reference_adapter)
+add_dependencies(hurray-conformance hurray-host hurray_reference_adapter reference-server)
 
 # The runner looks for its data beside its own bin/, so the build tree has the installed shape.
 set(vectors ${PROJECT_SOURCE_DIR}/vectors/data)
@@ -30,11 +31,16 @@ if(HURRAY_BUILD_TESTS)
   target_compile_definitions(runner_test PRIVATE HURRAY_RUNNER="$<TARGET_FILE:hurray-conformance>")
   add_dependencies(runner_test hurray-conformance)
 
+  find_package(Python3 REQUIRED COMPONENTS Interpreter)
+  add_test(NAME runner_network
+           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/tests/network/test_peers.py
+                   $<TARGET_FILE:hurray-conformance>)
+
   # The pattern also fails a reference that stops claiming a feature, which alone would exit 0.
   foreach(profile standard interop)
     add_test(NAME reference_conforms_${profile} COMMAND hurray-conformance run --profile ${profile})
     set_tests_properties(reference_conforms_${profile} PROPERTIES PASS_REGULAR_EXPRESSION
-      " 0 fail, 0 crash, 0 timeout, 0 skip, 0 known, [0-9]+ either\nConforms at Level 2.\n$"
+      " 0 fail, 0 crash, 0 timeout, 0 skip, 0 known, [0-9]+ either\nConforms at Level 3.\n$"
       FAIL_REGULAR_EXPRESSION "not earned;Note:")
   endforeach()
 endif()

@@ -27,6 +27,11 @@ OPERATIONS: dict[str, frozenset[str]] = {
     "read_file": frozenset({"file"}),
     "write_file": frozenset({"file", "writer"}),
     "c_abi": frozenset({"c_abi"}),
+    "serve": frozenset({"network.server"}),
+    "client_get": frozenset({"network.client"}),
+    "client_put": frozenset({"network.client", "network.client.put"}),
+    "decode_message": frozenset({"network.messages"}),
+    "encode_message": frozenset({"network.messages", "writer"}),
 }
 
 

@@ -37,7 +37,7 @@ _GRADE = {"enum": ["accept", "reject", "either"]}
 _VALUE = {
     "anyOf": [
         _text("^[-0-9_ ]*$"),
-        _text("^[a-z][a-z_]*$"),
+        _text("^[a-z][-a-z_. ]*$"),
         _object({"hex": _text("^[0-9a-f_ ]*$")}),
         _object({"file": _text(r"^[a-z0-9][-a-z0-9_./]*$")}, {"offset": _COUNT, "length": _COUNT}),
         _object(

@@ -112,6 +112,10 @@ int dispatch(int argc, char** argv) {
   CLI::App& run = add("run", run_command, "Grade a testee, or with none named, the reference");
   add_testee(run, options, TesteeSpec::Kind::Library, "X.so", "A library with the standard C ABI");
   add_testees(run, options);
+  run.add_option("--connect", options.connect, "A server that serves network/fixture.hrry")
+      ->type_name("HOST:PORT")
+      ->check(
+          [](const std::string& text) { return std::string(text.empty() ? "it is empty" : ""); });
   run.add_option_function<std::string>(
          "--features", [&](const std::string& list) { options.features = list; },
          "Replace what the testee claims: names between commas, all, or none")

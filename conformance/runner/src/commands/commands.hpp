@@ -19,6 +19,7 @@ struct Options {
   Filter filter;
 
   std::vector<TesteeSpec> testees;
+  std::string connect;
   std::optional<std::string> features;
   bool as_reference = false;
   Caps caps;

@@ -49,6 +49,7 @@ std::string command_line(const Options& options, std::string_view subcommand) {
   for (const TesteeSpec& spec : options.testees) {
     if (spec.kind != TesteeSpec::Kind::Reference) add(name(spec.kind), spec.target);
   }
+  if (!options.connect.empty()) add("connect", options.connect);
   if (!options.vectors.empty()) add("vectors", options.vectors);
   if (options.features) add("features", *options.features);
   if (options.as_reference) line += " --as-reference";

@@ -21,7 +21,7 @@ struct Question {
 
 std::vector<CaseResult> ask_all(const Options& options, Testee& testee,
                                 const std::vector<Question>& questions, Matrix& matrix) {
-  Examiner examiner(testee, {matrix.registry, options.profile}, options.caps.reply_mib << 20,
+  Examiner examiner(&testee, {matrix.registry, options.profile}, options.caps.reply_mib << 20,
                     options.give_up_after);
   Progress progress(questions.size());
   for (const auto& [c, given_reason] : questions) {

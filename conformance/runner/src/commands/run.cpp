@@ -7,6 +7,7 @@
 #include "commands/commands.hpp"
 #include "grading/grade.hpp"
 #include "grading/known_failures.hpp"
+#include "network/served.hpp"
 #include "report/html.hpp"
 #include "report/json.hpp"
 #include "report/junit.hpp"
@@ -37,7 +38,35 @@ void settle_claims(const std::optional<Names>& given, Run& run) {
   });
 }
 
+// A role that a testee does not take is left out. The reference takes them all, if it was built to.
+void keep_network_roles(Selection& selection, const Identity& testee) {
+  if (testee.spec.kind == TesteeSpec::Kind::Reference) return;
+  std::erase_if(selection, [&](const Case* c) {
+    if (network::is_server_case(*c)) return !testee.features.contains(network::kServer);
+    if (testee.spec.kind == TesteeSpec::Kind::Connect) return true;
+    if (network::is_client_case(*c)) return !testee.features.contains(network::kClient);
+    return network::is_message_case(*c) && !testee.features.contains("network.messages");
+  });
+  if (selection.empty()) {
+    throw CannotRun(testee.spec.kind == TesteeSpec::Kind::Connect
+                        ? "none of the chosen cases is for a server"
+                        : "the chosen cases need --connect, or a testee with a network feature");
+  }
+}
+
+void note_profile(Run& run) {
+  const auto count = std::count_if(run.results.begin(), run.results.end(), [](const auto& result) {
+    return result.outcome() == Outcome::Either && network::is_network(*result.vector);
+  });
+  if (count == 0) return;
+  run.notes.push_back(fmt::format(
+      "Our profile (ruling network-profile) was applied to {}, where the specification leaves the "
+      "outcome open. Departing from it costs nothing.",
+      counted(static_cast<std::size_t>(count), "network case")));
+}
+
 void keep_askable(Selection& selection, const Identity& testee) {
+  keep_network_roles(selection, testee);
   if (!testee.c_abi) std::erase_if(selection, [](const Case* c) { return c->operation == kCAbi; });
   if (selection.empty()) throw CannotRun("the chosen cases can be put only to a --library");
   if (std::none_of(selection.begin(), selection.end(),
@@ -55,33 +84,57 @@ bool is_installed(const Suite& suite) {
   }
 }
 
+// Why a case is not put to this testee; empty if it is.
+std::string reason_to_skip(const Case& c, const Identity& testee, const Options& options) {
+  const bool lacks_role = (network::is_server_case(c) || network::is_client_case(c)) &&
+                          testee.spec.kind == TesteeSpec::Kind::Reference && !options.features;
+  std::string reason = exclusion(c, testee);
+  if (lacks_role && !reason.empty()) reason += " (the reference was built without its transport)";
+  return reason;
+}
+
 void examine(const Options& options, Selection selection, Run& run) {
   std::optional<Names> features;
   if (options.features) features = parse_features(*run.suite, *options.features);
-  const TesteeSpec spec = options.testees.empty() ? TesteeSpec{} : options.testees.front();
+  TesteeSpec spec;
+  if (!options.connect.empty()) spec = {TesteeSpec::Kind::Connect, options.connect};
+  if (!options.testees.empty()) spec = options.testees.front();
+  const bool is_reference = spec.kind == TesteeSpec::Kind::Reference;
+  GradingRules rules{run.registry, options.profile, options.as_reference || is_reference, nullptr,
+                     options.caps.seconds};
 
   const InterruptScope interrupts;
   const auto start = std::chrono::steady_clock::now();
-  Testee testee(spec, options.caps);
-  run.testee = testee.identity();
-  settle_claims(features, run);
+  network::Served server(options.connect, is_reference, selection, rules, options.caps,
+                         options.give_up_after);
+  std::optional<Testee> testee;
+  if (spec.kind == TesteeSpec::Kind::Connect) {
+    run.testee = {spec, "server", "", {}, false, {}};
+  } else {
+    run.testee = testee.emplace(spec, options.caps).identity();
+    settle_claims(features, run);
+  }
+  server.settle_claims(run.testee.features);
   keep_askable(selection, run.testee);
   print(terminal_heading(run));
 
-  const GradingRules rules{run.registry, options.profile,
-                           options.as_reference || spec.kind == TesteeSpec::Kind::Reference,
-                           run.testee.c_abi ? &run.testee.visible : nullptr};
-  Examiner examiner(testee, rules, options.caps.reply_mib << 20, options.give_up_after);
+  if (run.testee.c_abi) rules.visible = &run.testee.visible;
+  Examiner examiner(testee ? &*testee : nullptr, rules, options.caps.reply_mib << 20,
+                    options.give_up_after);
   Progress progress(selection.size());
   for (const Case* c : selection) {
     progress.step(examiner.results(), c->id);
-    if (std::string reason = exclusion(*c, run.testee); !reason.empty()) {
+    if (std::string reason = reason_to_skip(*c, run.testee, options); !reason.empty()) {
       examiner.pass_over(*c, std::move(reason));
+    } else if (network::is_server_case(*c)) {
+      examiner.record(server.ask(*c));
     } else {
       examiner.ask(*c);
     }
   }
   run.results = examiner.finish(run.notes);
+  server.finish(run.notes);
+  if (!rules.as_reference) note_profile(run);
   run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
@@ -90,6 +143,15 @@ void examine(const Options& options, Selection selection, Run& run) {
 int run_command(const Options& options) {
   if (options.testees.size() > 1) {
     throw CannotRun("run grades one testee: give only one of --library, --adapter and --command");
+  }
+  if (!options.connect.empty()) {
+    network::Address::parse(options.connect);
+    if (options.testees.empty() && options.features) {
+      throw CannotRun("a server's features come from its hello, and not from --features");
+    }
+    if (!options.testees.empty() && options.testees[0].kind == TesteeSpec::Kind::Library) {
+      throw CannotRun("--connect goes with --adapter or --command: a --library earns no level");
+    }
   }
   require_writable({options.json, options.junit, options.html}, inputs_of(options));
   const KnownFailures known = open_known_failures(options);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "grading/written.hpp"
+#include "network/scripted_server.hpp"
 
 namespace hurray::runner {
 namespace {
@@ -84,7 +85,7 @@ CaseResult grade(const Case& c, const Reply& reply, const GradingRules& rules) {
   return result;
 }
 
-Examiner::Examiner(Testee& testee, const GradingRules& rules, std::uint64_t max_output_bytes,
+Examiner::Examiner(Testee* testee, const GradingRules& rules, std::uint64_t max_output_bytes,
                    unsigned give_up_after)
     : testee_(testee),
       rules_(rules),
@@ -107,7 +108,14 @@ void Examiner::ask(const Case& c) {
     path = scratch_.next_file();
     request.values.emplace_back("path", path);
   }
+  std::optional<network::ScriptedServer> server;
+  if (network::is_client_case(c)) {
+    const network::Address& address = server.emplace(c, rules_.seconds).address();
+    request.values.emplace_back("host", address.host);
+    request.values.emplace_back("port", address.port);
+  }
   for (const Value& value : c.input) {
+    if (server && network::is_script_value(value)) continue;
     if (c.operation == "read_file" && value.name == "bytes") {
       save(path, value.bytes());
     } else {
@@ -115,13 +123,15 @@ void Examiner::ask(const Case& c) {
     }
   }
 
-  Answer answer = testee_.ask(request, [&] {
+  Answer answer = testee_->ask(request, [&] {
     std::error_code ignored;
     if (c.operation == "write_file") std::filesystem::remove_all(path, ignored);
+    if (server) server->restart();
   });
   if (answer.aftermath) blame_previous(*answer.aftermath);
   killed_in_a_row_ = answer.capped ? killed_in_a_row_ + 1 : 0;
   previous_ = results_.size();
+  if (server) return record(server->grade(std::move(answer.reply), rules_));
   if (c.writes() && c.grade != Grade::Reject && answer.reply.status == Reply::Status::Accept) {
     results_.push_back(grade_writer(c, std::move(answer.reply), path));
     return;
@@ -180,7 +190,7 @@ void Examiner::blame_previous(const Reply& aftermath) {
 }
 
 std::vector<CaseResult> Examiner::finish(Strings& notes) {
-  const Farewell farewell = testee_.stop();
+  const Farewell farewell = testee_ != nullptr ? testee_->stop() : Farewell{};
   if (farewell.aftermath) blame_previous(*farewell.aftermath);
   if (!farewell.note.empty()) notes.push_back(farewell.note);
   return std::move(results_);

@@ -17,6 +17,9 @@ struct GradingRules {
 
   /// If set, `decode` is graded on these fields alone, with indices written "[]".
   const Names* visible = nullptr;
+
+  /// The time for one network case.
+  double seconds = Caps{}.seconds;
 };
 
 /// Grades the status and the values of a reply. For a writer, the values are its output's contents.
@@ -26,8 +29,8 @@ CaseResult grade(const Case& c, const Reply& reply, const GradingRules& rules);
 class Examiner {
  public:
   /// Stops asking once the testee has had to be killed on `give_up_after` cases in a row, unless
-  /// that is 0.
-  Examiner(Testee& testee, const GradingRules& rules, std::uint64_t max_output_bytes,
+  /// that is 0. With no testee it only keeps records.
+  Examiner(Testee* testee, const GradingRules& rules, std::uint64_t max_output_bytes,
            unsigned give_up_after);
 
   /// The case must outlive its result.
@@ -35,6 +38,9 @@ class Examiner {
 
   /// Records a case that does not apply to this testee.
   void pass_over(const Case& c, std::string reason);
+
+  /// Records a case that was put to a server.
+  void record(CaseResult result) { results_.push_back(std::move(result)); }
 
   /// Stops the testee, and adds to `notes` whatever was odd about that.
   std::vector<CaseResult> finish(Strings& notes);
@@ -45,7 +51,7 @@ class Examiner {
   CaseResult grade_writer(const Case& c, Reply reply, const Path& path);
   void blame_previous(const Reply& aftermath);
 
-  Testee& testee_;
+  Testee* testee_;
   GradingRules rules_;
   std::uint64_t max_output_bytes_;
   unsigned give_up_after_;

@@ -59,6 +59,8 @@ struct CaseResult {
   std::optional<Difference> difference = {};
   std::vector<BrokenRule> broken_rules = {};
   std::optional<Bytes> output = {};  ///< What a writer wrote.
+  Strings transcript = {};           ///< What was said in a network case that has a fault.
+  bool moot = false;                 ///< The peer's hello showed that the case cannot apply to it.
 
   Outcome outcome() const;
 

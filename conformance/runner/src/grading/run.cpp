@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "network/script.hpp"
 #include "suite/selection.hpp"
 
 namespace hurray::runner {
@@ -12,6 +13,29 @@ namespace {
 
 bool lists(const Case& c, std::string_view feature) {
   return std::find(c.features.begin(), c.features.end(), feature) != c.features.end();
+}
+
+bool is_lone_server(const Identity& testee) {
+  return testee.spec.kind == TesteeSpec::Kind::Connect;
+}
+
+bool is_level_2(const Case& c) {
+  return c.features.empty() || (c.features.size() == 1 && lists(c, "writer"));
+}
+
+// What every server, or every client, must do.
+bool is_core_transport(const Case& c) {
+  return c.features.size() == 1 && (lists(c, network::kServer) || lists(c, network::kClient));
+}
+
+std::string level_earned(const Run& run) {
+  std::string level;
+  for (const Verdict& verdict : run.verdicts) {
+    if (!verdict.is_feature && verdict.earned) level = verdict.name;
+  }
+  const bool serves = run.testee.features.contains(network::kServer);
+  if (level != "Level 3" || serves == run.testee.features.contains(network::kClient)) return level;
+  return level + (serves ? ", as a server" : ", as a client");
 }
 
 }  // namespace
@@ -54,6 +78,12 @@ std::vector<Verdict> verdicts(const Suite& suite, const Identity& testee,
     }
   }
   features.erase(std::string(kCAbi));
+  const bool has_transport =
+      testee.features.contains(network::kServer) || testee.features.contains(network::kClient);
+  std::erase_if(features, [&](const std::string& feature) {
+    if (is_lone_server(testee)) return !feature.starts_with(network::kServer);
+    return network::is_network(feature) && !has_transport && !testee.features.contains(feature);
+  });
 
   std::vector<Verdict> all;
   const auto add = [&](Verdict verdict, const std::function<bool(const Case&)>& includes) {
@@ -64,6 +94,7 @@ std::vector<Verdict> verdicts(const Suite& suite, const Identity& testee,
       for (const CaseResult& result : results) {
         if (!includes(*result.vector)) continue;
         if (result.outcome() == Outcome::Pass) ++verdict.passed;
+        if (result.moot && result.vector->grade != Grade::Either) --verdict.required;
         if (result.fault == Fault::None) continue;
         ++(result.outcome() == Outcome::Skip ? verdict.unanswered : verdict.faults);
       }
@@ -75,11 +106,15 @@ std::vector<Verdict> verdicts(const Suite& suite, const Identity& testee,
 
   if (testee.c_abi) {
     add({"C ABI", false, true}, [](const Case&) { return true; });
+  } else if (is_lone_server(testee)) {
+    add({"Network server", false, true}, is_core_transport);
   } else {
     add({"Level 1", false, true}, [](const Case& c) { return c.features.empty(); });
-    add({"Level 2", false, testee.features.contains("writer")}, [](const Case& c) {
-      return c.features.empty() || (c.features.size() == 1 && lists(c, "writer"));
-    });
+    add({"Level 2", false, testee.features.contains("writer")}, is_level_2);
+    if (has_transport) {
+      add({"Level 3", false, testee.features.contains("writer")},
+          [](const Case& c) { return is_level_2(c) || is_core_transport(c); });
+    }
   }
   for (const std::string& feature : features) {
     add({feature, true, testee.features.contains(feature)},
@@ -122,8 +157,10 @@ std::string Run::conclusion() const {
     text = "No case failed.";
   } else if (testee.c_abi) {
     text = "Conforms as far as the C ABI shows, which is too little for a compliance level.";
+  } else if (is_lone_server(testee)) {
+    text = "Conforms as a network server. Level 3 needs Level 2 too: add --adapter or --command.";
   } else {
-    text = fmt::format("Conforms at {}.", verdicts[verdicts[1].earned ? 1 : 0].name);
+    text = fmt::format("Conforms at {}.", level_earned(*this));
   }
   if (filtered) text += " A filtered run earns no level or feature.";
   if (!list_problems.empty()) text += " The known-failure list is out of date.";

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "hurray/inspect/annotate.hpp"
+#include "network/script.hpp"
 
 namespace hurray::runner {
 namespace {
@@ -113,6 +114,33 @@ Focus focus_of(const CaseResult& result) {
   return {};
 }
 
+// What was said, with its last line marked; or if nothing was kept, what was to be said.
+std::vector<Exhibit> network_exhibits(const CaseResult& result, std::size_t max_lines) {
+  const Case& c = *result.vector;
+  std::vector<Exhibit> all;
+  Lines request;
+  for (const Value& value : c.input) {
+    if (value.name.starts_with("script[")) continue;
+    const bool is_path = value.name == "fixture";
+    request.push_back(
+        {value.name + " = " + (is_path ? value.text : shortened(value.line(), kLongestValue))});
+  }
+  all.push_back({"The request", cut(std::move(request), 0, max_lines)});
+  if (network::is_message_case(c)) return all;
+
+  Lines lines;
+  for (const std::string& line : result.transcript) lines.push_back({line});
+  if (!lines.empty()) {
+    lines.back().marked = true;
+    all.push_back({"The transcript", cut(std::move(lines), 0, max_lines)});
+    return all;
+  }
+  for (const network::Step& step : network::Script::of(c).steps)
+    lines.push_back({step.to_string()});
+  all.push_back({"The runner's script", cut(std::move(lines), 0, max_lines)});
+  return all;
+}
+
 }  // namespace
 
 Citation cite(const conformance::Registry& registry, const std::string& id) {
@@ -173,6 +201,7 @@ std::vector<Exhibit> exhibits(const CaseResult& result, std::size_t max_lines) {
   const Focus focus = focus_of(result);
   std::vector<Exhibit> all;
   if (result.fault == Fault::Unsupported || result.fault == Fault::NotRun) return all;
+  if (network::is_network(c)) return network_exhibits(result, max_lines);
   if (result.output) {
     all.push_back(table("The testee's output", *result.output, kind_of(c), focus, max_lines));
   }

@@ -23,7 +23,7 @@ Reply after_replying(Reply reply) {
 }  // namespace
 
 std::string_view name(Kind kind) {
-  constexpr std::string_view kNames[] = {"reference", "adapter", "library", "command"};
+  constexpr std::string_view kNames[] = {"reference", "adapter", "library", "command", "connect"};
   return kNames[static_cast<int>(kind)];
 }
 

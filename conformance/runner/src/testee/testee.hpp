@@ -13,10 +13,10 @@ namespace hurray::runner {
 
 /// How the command line names a testee.
 struct TesteeSpec {
-  enum class Kind : std::uint8_t { Reference, Adapter, Library, Command };
+  enum class Kind : std::uint8_t { Reference, Adapter, Library, Command, Connect };
 
   Kind kind = Kind::Reference;
-  std::string target = {};  ///< A path or a shell command.
+  std::string target = {};  ///< A path, a shell command, or the address of a lone server.
 };
 
 /// "reference", or the option without its dashes.

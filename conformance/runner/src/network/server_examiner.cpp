@@ -1,0 +1,104 @@
+#include "network/server_examiner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "hurray/layout/layout.hpp"
+
+namespace hurray::runner::network {
+namespace {
+
+using End = Played::End;
+using Status = Reply::Status;
+
+// Version 1, messages of up to 16 MiB, no capabilities; row-major, the CPU, standard memory.
+Script greeting() {
+  Message hello{Type::ClientHello, 1};
+  from_hex(
+      "01000000"
+      "00000001"
+      "0000000000000000"
+      "010001"
+      "010000"
+      "010000",
+      hello.payload);
+  hello.length = static_cast<std::uint32_t>(hello.payload.size());
+  Script script;
+  script.steps = {{Step::Verb::Send, hello}, {Step::Verb::Await, {}, {"hello"}}};
+  return script;
+}
+
+Names features_in(const Hello& hello) {
+  const std::string server(kServer);
+  Names features = {server};
+  if ((hello.capabilities & kTranscoding) != 0) features.insert(server + ".transcoding");
+  if ((hello.capabilities & kParallelStreams) != 0) features.insert(server + ".parallel");
+  if (std::count(hello.layouts.begin(), hello.layouts.end(),
+                 static_cast<std::uint8_t>(LayoutTag::Composite)) != 0) {
+    features.insert(server + ".composite");
+  }
+  return features;
+}
+
+// `is_free`: the specification does not say that the server must answer at all.
+Reply reply_of(const Played& played, bool is_free) {
+  if (played.end == End::Complete) return {Status::Accept};
+  if (played.end == End::Silent && !is_free) return {Status::Timeout, "did not answer in time"};
+  if (!played.error) return {Status::Reject};
+  return {Status::Reject, fmt::format("ERROR {}: {}", played.error->values.at("error_code"),
+                                      shortened(played.error->values.at("error_message"), 400))};
+}
+
+}  // namespace
+
+ServerExaminer::ServerExaminer(const std::string& address, const GradingRules& rules,
+                               unsigned give_up_after)
+    : address_(Address::parse(address)), rules_(rules), give_up_after_(give_up_after) {
+  std::string why;
+  const std::optional<Played> greeted = converse(greeting(), why);
+  if (!greeted) throw CannotRun(fmt::format("cannot connect to {}: {}", address, why));
+  features_ = features_in(greeted->hello.value_or(Hello{}));
+}
+
+std::optional<Played> ServerExaminer::converse(const Script& script, std::string& why) const {
+  const Deadline deadline(rules_.seconds);
+  const auto connection = Connection::open(address_, deadline, why);
+  if (!connection) return std::nullopt;
+  return play(script, Role::Server, *connection, deadline);
+}
+
+std::optional<Reply> ServerExaminer::probe() const {
+  std::string why = "it hung up";
+  const std::optional<Played> probed = converse(greeting(), why);
+  if (!probed || probed->end == End::HungUp) {
+    return Reply{Status::Crash, "afterwards the server took no new session: " + why};
+  }
+  if (probed->end != End::Silent) return std::nullopt;
+  return Reply{Status::Timeout, "afterwards the server did not answer a hello in time"};
+}
+
+CaseResult ServerExaminer::ask(const Case& c) {
+  const Script script = Script::of(c);
+  std::string why;
+  const std::optional<Played> played = given_up_.empty() ? converse(script, why) : std::nullopt;
+  if (!played) {
+    if (given_up_.empty()) given_up_ = "the server took no connection: " + why;
+    return {.vector = &c, .fault = Fault::NotRun, .message = given_up_};
+  }
+  if (const std::optional<Reply> death = probe()) {
+    given_up_ = "the server stopped answering after " + c.id;
+    CaseResult result = grade(c, *death, rules_);
+    result.transcript = played->transcript;
+    return result;
+  }
+  const Reply reply = reply_of(*played, c.grade == Grade::Either && !rules_.as_reference);
+  silent_in_a_row_ = reply.status == Status::Timeout ? silent_in_a_row_ + 1 : 0;
+  if (give_up_after_ != 0 && silent_in_a_row_ == give_up_after_) {
+    given_up_ = fmt::format("the server left {} in a row unanswered (--give-up-after)",
+                            counted(give_up_after_, "case"));
+  }
+  return judge(c, script, *played, reply, rules_);
+}
+
+}  // namespace hurray::runner::network
