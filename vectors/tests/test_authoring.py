@@ -203,7 +203,9 @@ def test_random_cases_reach_every_operation_and_feature(many, committed):
     features = {f for case in committed.values() for f in case.get("features", ())}
     reached = {f for case in many for f in case.features | hv.case.OPERATIONS[case.operation]}
     # Nothing about a private type binds every reader.
-    assert {f for f in features - reached if not f.startswith(("c_abi", "network."))} == {"extension_type"}
+    assert {f for f in features - reached if not f.startswith(("c_abi", "network."))} == {
+        "extension_type"
+    }
     assert {case.grade for case in many} == {"accept", "reject"}
     assert 400 < sum(case.grade == "reject" for case in many) < 600
 

@@ -91,8 +91,10 @@ CaseResult judge(const Case& c, const Script& script, Played played, Reply reply
   CaseResult result = grade(c, reply, rules);
   // The protocol carries no clause, and to give up on a peer breaks none.
   const bool has_no_clause = is_server_case(c) || played.gave_up;
-  if (result.fault == Fault::WrongClause && has_no_clause)
-    result = {&c, Fault::None, false, reply.status};
+  const bool cites_cause = !script.cause.empty() && reply.value("clause") == script.cause;
+  if (result.fault == Fault::WrongClause && (has_no_clause || cites_cause)) {
+    result = {.vector = &c, .status = reply.status, .said = reply.message};
+  }
   if (const BrokenRule* fault = first_fault(broken);
       fault != nullptr && result.fault != Fault::Crash) {
     if (result.fault != Fault::Timeout) result.fault = Fault::InvalidOutput;

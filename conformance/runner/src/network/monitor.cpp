@@ -23,7 +23,8 @@ bool may_send(Role role, Type type) {
     case Type::ServerHello:
     case Type::Descriptor:
     case Type::PutAck: return role == Role::Server;
-    default: return type >= Type::ClientHello && type <= Type::Pong;  // We never offer RDMA.
+    default:
+      return type >= Type::ClientHello && type <= Type::Pong;  // No case goes through with RDMA.
   }
 }
 

@@ -38,6 +38,8 @@ bool add(Script& script, const Value& value) {
     script.demands = words(value);
   } else if (key == "code") {
     script.code = value.text;
+  } else if (key == "cause") {
+    script.cause = value.text;
   } else if (key == "binding") {
     script.binding = words(value);
   } else {

@@ -41,6 +41,7 @@ struct Script {
   Names demands;                 ///< What the text asks of a refusal: error, code, close.
   std::string code;              ///< The code of that refusal.
   Names binding;                 ///< The clauses that fail a peer even in an `either` case.
+  std::string cause;             ///< A clause that the reference may cite in place of the case's.
 
   /// Throws CannotRun, naming the case.
   static Script of(const Case& c);

@@ -92,7 +92,8 @@ CaseResult ServerExaminer::ask(const Case& c) {
     result.transcript = played->transcript;
     return result;
   }
-  const Reply reply = reply_of(*played, c.grade == Grade::Either && !rules_.as_reference);
+  const bool is_free = (c.grade == Grade::Either || played->gave_up) && !rules_.as_reference;
+  const Reply reply = reply_of(*played, is_free);
   silent_in_a_row_ = reply.status == Status::Timeout ? silent_in_a_row_ + 1 : 0;
   if (give_up_after_ != 0 && silent_in_a_row_ == give_up_after_) {
     given_up_ = fmt::format("the server left {} in a row unanswered (--give-up-after)",

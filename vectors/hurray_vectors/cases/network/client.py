@@ -149,6 +149,7 @@ def _framing() -> Iterator[Case]:
                 REFUSAL,
             )
             .demanding("error", Code.INVALID_MESSAGE)
+            .caused_by("net.invalid-type" if tag == 0xFF else "")
             .reject("net.unknown-type", MATRIX_CASE, f"message_type = {tag}")
         )
     yield (

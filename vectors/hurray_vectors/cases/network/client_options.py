@@ -49,6 +49,7 @@ def _composites() -> Iterator[Case]:
         get("composite/bad-member", "A member has no shard section.", *head, *left, *stray, REFUSAL)
         .needing("layout.composite")
         .demanding("error")
+        .caused_by("composite.member-shard")
         .reject("transfer.composite-error", whole, "the last member has no shard section")
     )
 

@@ -73,6 +73,10 @@ class Transcript:
         """A peer that breaks one of these fails, although the case is `either`."""
         return self._with(binding=clauses)
 
+    def caused_by(self, clause: str) -> "Transcript":
+        """The sender's breach, which the reference may cite in place of the receiver's duty."""
+        return self._with(cause=clause)
+
     def accept(self, clauses: str, expect: Values, *others: Values) -> Case:
         return replace(self._case("accept", clauses, expect), alternatives=others)
 

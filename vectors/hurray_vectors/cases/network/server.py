@@ -117,7 +117,7 @@ def _framing() -> Iterator[Case]:
         m.PING,
         *GET,
         Await("pong"),
-    ).accept("net.payload-length net.ping", sent(MATRIX))
+    ).tolerated("net.payload-length net.ping", sent(MATRIX))
     yield (
         session("framing/bytewise", "Messages may come a byte at a time.", *GET)
         .bytewise()
