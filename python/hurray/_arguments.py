@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import importlib
 import operator
+import os
 from collections.abc import Iterable, Mapping
 from types import ModuleType
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from . import _core
 from ._errors import BufferError, CopyRequiredError, InvalidDescriptorError
 
 T = TypeVar("T")
+Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 private_layouts: set[int] = set()
 """The id of each PrivateExtensionLayout that the program has made."""
@@ -44,6 +46,13 @@ def python_shape(shape: tuple[int, ...]) -> tuple[int | None, ...]:
     if _core.DYNAMIC not in shape:
         return shape
     return tuple(None if extent == _core.DYNAMIC else extent for extent in shape)
+
+
+def path_bytes(path: Path) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise ValueError("the path has a null byte")
+    return encoded
 
 
 def refuse_copy(copy: bool | None, why: str) -> None:

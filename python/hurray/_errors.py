@@ -69,7 +69,8 @@ def _class_for(kind: str, clause: str, doing: int) -> type[Error]:
         return FileError
     if doing == _STREAM and (kind in _FRAMING_KINDS or clause == "composite.torn"):
         return StreamError
-    if kind in _BUFFER_KINDS:
+    # Too few handles for a layout is the descriptor's fault (python-bindings.md, Authoring).
+    if kind in _BUFFER_KINDS and clause != "buffers.layout-count":
         return BufferError
     if kind == "Unsupported":
         return UnsupportedError

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from . import _core, _schemes
 from . import dtype as types
-from ._arguments import borrow, choice, options
+from ._arguments import borrow, choice, options, path_bytes
 from ._creation import as_operand
 from ._descriptor import Descriptor
 from ._errors import FileError
@@ -150,7 +150,7 @@ def validate(obj: object, depth: str = "full", *, permissive: bool = False) -> N
     """
     level = choice({"parse": PARSE, "view": VIEW, "full": FULL}, depth, "depth")
     if isinstance(obj, str | os.PathLike):
-        _validate_input(_core.load_input(os.fsencode(obj)), level, permissive)
+        _validate_input(_core.load_input(path_bytes(obj)), level, permissive)
     elif isinstance(obj, bytes | bytearray | memoryview):
         _validate_input(borrow(obj), level, permissive)
     elif isinstance(obj, Descriptor):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from . import _core
-from ._arguments import borrow, choice, options
+from ._arguments import Path, borrow, choice, options, path_bytes
 from ._descriptor import Descriptor, descriptor_of
 from ._devices import require_cpu
 from ._errors import MissingTensorError
@@ -16,16 +16,7 @@ from ._numpy import from_numpy
 from ._operations import dequantize, to_layout
 from ._tensor import Composite, Tensor, wrap
 
-Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
-
 _ACCESS = {"map": 0, "copy_on_write": 1, "read": 2}  # FileAccess, in the library.
-
-
-def path_bytes(path: Path) -> bytes:
-    encoded = os.fsencode(path)
-    if b"\0" in encoded:
-        raise ValueError("the path has a null byte")
-    return encoded
 
 
 def _dense_values(item: Tensor | Composite) -> Tensor:

@@ -15,9 +15,9 @@ from ._tensor import Tensor
 
 
 def to_torch(tensor: Tensor, copy: bool | None) -> Any:
-    torch = optional_module("torch")
     if why := _dense.why_not_an_array(tensor):
         raise BufferError(f"cannot make a dense PyTorch tensor: {why}")
+    torch = optional_module("torch")
     if tensor.dtype is types.float4_e2m1:
         return _to_float4_pairs(tensor, copy)
     if tensor.dtype.bit_width == 6:

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from . import _core
+from ._arguments import path_bytes
 from ._errors import Error, FileError, MissingFileError
-from ._reading import path_bytes
 
 _PLAIN_FILES = (
     io.RawIOBase,

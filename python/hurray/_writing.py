@@ -9,11 +9,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from . import _core
-from ._arguments import borrow, options, wire_shape
+from ._arguments import Path, borrow, options, path_bytes, wire_shape
 from ._creation import as_operand
 from ._errors import BufferError, FileError
 from ._metadata import kv_entry
-from ._reading import Path, path_bytes
 from ._tensor import Composite
 from ._types import Dtype, as_dtype, buffer_size_bytes
 
@@ -83,7 +82,7 @@ class FileWriter:
                 if given != size:
                     raise BufferError(f"the chunks of {name!r} have {given} bytes, expected {size}")
             except BaseException:
-                self.abort()
+                self._abandon()
                 raise
 
     def finish(self) -> None:
@@ -94,11 +93,11 @@ class FileWriter:
             try:
                 self._open_writer().finish()
             except BaseException:
-                self.abort()
+                self._abandon()
                 raise
             self._writer = None
 
-    def abort(self) -> None:
+    def _abandon(self) -> None:
         """Gives up an unfinished file, and leaves `path` as it was."""
         with self._lock:
             self._aborted = self._aborted or self._writer is not None
@@ -109,8 +108,8 @@ class FileWriter:
 
     def __exit__(self, exception_type: object, *_args: object) -> None:
         if exception_type is not None:
-            self.abort()
-        elif not self._aborted:
+            self._abandon()
+        else:
             self.finish()
 
 

@@ -1,0 +1,155 @@
+"""StreamReader and StreamWriter, over pipes, socket pairs, paths and memory."""
+
+import gzip
+import io
+import os
+import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from samples import CSR_BUFFERS, contents, csr, partition
+
+import hurray
+
+WIRE = csr().descriptor.encode() + b"".join(CSR_BUFFERS)
+
+
+@pytest.fixture
+def pair():
+    near, far = socket.socketpair()
+    with near, far:
+        near.settimeout(30)
+        far.settimeout(30)
+        yield near, far
+
+
+def stream_of(*items):
+    with hurray.StreamWriter() as writer:
+        for item in items:
+            writer.write(item)
+    return writer.getvalue()
+
+
+def test_writer_buffers():
+    assert stream_of(csr()) == WIRE
+
+
+def test_incremental(pair):
+    writer, reader = hurray.StreamWriter(pair[0]), hurray.StreamReader(pair[1])
+    for value in range(3):
+        writer.write(np.int8([value]))
+        assert next(reader).to_numpy().tolist() == [value]
+
+
+def test_other_threads_run_while_a_stream_waits(pair):
+    array = np.arange(2**20)  # More than a socket holds, so each side must wait for the other.
+    with ThreadPoolExecutor() as threads:
+        received = threads.submit(next, hurray.StreamReader(pair[1]))
+        hurray.StreamWriter(pair[0]).write(array)
+        assert np.array_equal(received.result(), array)
+
+
+def test_iterator():
+    reader = hurray.StreamReader(WIRE * 2)
+    assert iter(reader) is reader
+    assert [contents(tensor) for tensor in reader] == [CSR_BUFFERS] * 2
+    assert next(reader, None) is None
+
+
+def test_close():
+    with hurray.StreamReader(WIRE * 2) as reader:
+        next(reader)
+    assert list(reader) == []
+    reader.close()
+
+
+def test_a_composite_is_one_item():
+    whole, tensor = hurray.StreamReader(stream_of(partition(), csr()))
+    assert whole == partition() and contents(tensor) == CSR_BUFFERS
+
+
+def test_finish(pair):
+    with hurray.StreamWriter(pair[0]) as writer:
+        writer.write(csr())
+    writer.finish()
+    pair[0].close()
+    assert len(list(hurray.StreamReader(pair[1]))) == 1  # The end shows that the duplicate closed.
+
+
+def test_write_after_finish():
+    writer = hurray.StreamWriter()
+    writer.finish()
+    with pytest.raises(hurray.StreamError):
+        writer.write(csr())
+
+
+def test_getvalue(path):
+    assert stream_of(csr(), csr()) == WIRE * 2
+    with hurray.StreamWriter(path) as writer, pytest.raises(hurray.StreamError):
+        writer.getvalue()
+
+
+def test_the_caller_s_descriptor_stays_its_own(path):
+    with open(path, "w+b") as file:
+        file.write(b"before")
+        with hurray.StreamWriter(file) as writer:
+            writer.write(csr())
+        file.write(b"after")
+    with open(path, "rb") as file:
+        assert file.read(6) == b"before"
+        with hurray.StreamReader(file) as reader:
+            assert contents(next(reader)) == CSR_BUFFERS
+        assert os.read(file.fileno(), 9) == b"after"
+
+
+def test_no_fileno(path):
+    with gzip.open(path, "wb") as compressed:
+        for kind in (hurray.StreamReader, hurray.StreamWriter):
+            with pytest.raises(TypeError, match=r"fileno.*getvalue"):
+                kind(io.BytesIO())
+            with pytest.raises(TypeError, match="bypass"):
+                kind(compressed)
+
+
+def test_limits_and_framing():
+    nested = hurray.Composite("group", shape=[], dtype=hurray.int8, members=[partition()])
+    for data, limits in (
+        (WIRE[:-1], {}),
+        (WIRE + bytes(20), {}),
+        (partition().descriptor.encode(), {}),
+        (WIRE, {"max_descriptor_bytes": 20}),
+        (WIRE, {"max_buffer_bytes": 20}),
+        (stream_of(nested), {"max_composite_depth": 1}),
+    ):
+        with pytest.raises(hurray.StreamError):
+            list(hurray.StreamReader(data, **limits))
+
+
+def test_a_failing_transport(pair):
+    pair[0].settimeout(0.01)
+    with pytest.raises(hurray.FileError, match="timed out"):
+        next(hurray.StreamReader(pair[0]))
+    pair[1].close()
+    with pytest.raises(hurray.FileError):
+        hurray.StreamWriter(pair[0]).write(csr())
+
+
+def test_a_signal_interrupts_a_wait(pair):
+    pair[0].setblocking(True)
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.05)
+            next(hurray.StreamReader(pair[0]))
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+
+
+def test_streaming_over_a_loaded_file(path):
+    hurray.save(path, {"m": csr()})
+    loaded = hurray.load(path)["m"]
+    with hurray.StreamWriter(path) as writer:
+        writer.write(loaded)
+        assert path.read_bytes() == WIRE
