@@ -126,7 +126,7 @@ def _validate_input(data: _core.Buffer, depth: int, permissive: bool) -> None:
     if kind == "file":
         reader = _core.FileReader.over(data, strictness)
         reader.kv()
-        for name, tensor in reader.read_all().items():
+        for name, tensor, _ in reader.read_all():
             try:
                 _core.check(tensor, depth, strictness)
             except ValueError as error:

@@ -19,6 +19,14 @@ from ._tensor import Composite, Tensor, wrap
 _ACCESS = {"map": 0, "copy_on_write": 1, "read": 2}  # FileAccess, in the library.
 
 
+def _item(named: _core.NamedTensor) -> Tensor | Composite:
+    name, native, member_names = named
+    item = wrap(native)
+    if isinstance(item, Composite):
+        item._names_in_file = (name, *member_names)
+    return item
+
+
 def _dense_values(item: Tensor | Composite) -> Tensor:
     """`item` as something that an array can hold: dequantized, merged, and with zeros filled in."""
     if isinstance(item, Tensor) and item._fields.quantization is not None:
@@ -101,8 +109,7 @@ class File(Mapping[str, Any]):
         return position
 
     def _read(self, name: str) -> Tensor | Composite:
-        self._position(name)
-        return wrap(self._open_reader().read(name))
+        return _item(self._open_reader().read(self._position(name)))
 
     def keys(self) -> list[str]:  # type: ignore[override]
         """The names in the order written. A composite's members are readable, and not listed."""
@@ -174,7 +181,7 @@ def _contents(file: File, names: Iterable[str] | None) -> dict[str, Any]:
     if names is not None:
         return {name: file.get_tensor(name) for name in names}
     tensors = file._open_reader().read_all()
-    return {name: file._convert(wrap(tensor)) for name, tensor in tensors.items()}
+    return {named[0]: file._convert(_item(named)) for named in tensors}
 
 
 def load(

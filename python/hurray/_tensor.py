@@ -237,6 +237,7 @@ class Composite(_core.Tensor):
     """
 
     __hash__ = None  # type: ignore[assignment]
+    _names_in_file: tuple[str, ...] = ()  # If it was read from one: its own, then its members'.
 
     def __init__(
         self,

@@ -32,6 +32,16 @@ def _name(name: str) -> bytes:
     return name.encode()
 
 
+def _entry(name: str, tensor: object) -> tuple[bytes, _core.Tensor, tuple[str, ...]]:
+    """A loaded composite that keeps its name keeps its members'. Others' are NAME.0 and so on."""
+    known = tensor._names_in_file if isinstance(tensor, Composite) else ()
+    return (
+        _name(name),
+        as_operand(tensor, row_major=True),
+        known[1:] if known[:1] == (name,) else (),
+    )
+
+
 class FileWriter:
     """Writes a file one tensor at a time, and keeps none of them.
 
@@ -60,9 +70,9 @@ class FileWriter:
 
     def write(self, name: str, tensor: object) -> None:
         """Writes a Tensor or Composite as it is, or any library's array; if dense, row-major."""
-        operand = as_operand(tensor, row_major=True)
+        entry = _entry(name, tensor)
         with self._lock:
-            self._open_writer().write(_name(name), operand)
+            self._open_writer().write(*entry)
 
     def write_chunks(
         self, name: str, dtype: Dtype, shape: Sequence[int], chunks: Iterable[object]
@@ -160,6 +170,6 @@ def dumps(
         output.writelines, _file_options(kv, alignment, count, permissive)
     )
     for name, tensor in pairs:
-        writer.write(_name(name), as_operand(tensor, row_major=True))
+        writer.write(*_entry(name, tensor))
     writer.finish()
     return output.getvalue()

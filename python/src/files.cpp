@@ -67,6 +67,11 @@ ReadOptions file_read_options(const DescriptorOptions& descriptor, int access) {
   return {.descriptor = descriptor, .access = static_cast<FileAccess>(access)};
 }
 
+py::tuple named_tuple(NamedTensor named) {
+  return py::make_tuple(named.name, std::move(named.tensor),
+                        to_python(std::move(named.member_names)));
+}
+
 void bind_file_reader(py::module_& module) {
   py::class_<FileReader>(module, "FileReader", py::module_local())
       .def_static("open",
@@ -84,13 +89,15 @@ void bind_file_reader(py::module_& module) {
           [](const FileReader& self) { return to_python(file_work([&] { return self.names(); })); })
       .def("find",
            [](const FileReader& self, std::string_view name) { return to_python(self.find(name)); })
-      .def("read", [](const FileReader& self,
-                      std::string_view name) { return file_work([&] { return self.read(name); }); })
+      .def("read",
+           [](const FileReader& self, std::size_t position) {
+             return named_tuple(file_work([&] { return self.read_named(position); }));
+           })
       .def("read_all",
            [](const FileReader& self) {
-             py::dict tensors;
+             py::list tensors;
              for (NamedTensor& named : file_work([&] { return self.read_all(); })) {
-               tensors[py::str(named.name)] = py::cast(std::move(named.tensor));
+               tensors.append(named_tuple(std::move(named)));
              }
              return tensors;
            })
@@ -116,8 +123,10 @@ void bind_file_writer(py::module_& module) {
                                   Doing::File);
                   })
       .def("write",
-           [](FileWriter& self, std::string_view name, const Tensor& tensor) {
-             file_work([&] { return self.write(name, tensor); });
+           [](FileWriter& self, std::string_view name, const Tensor& tensor,
+              py::handle member_names) {
+             const auto members = from_python<std::vector<std::string>>(member_names);
+             file_work([&] { return self.write(name, tensor, members); });
            })
       .def("begin",
            [](FileWriter& self, std::string_view name, std::uint8_t type, py::handle shape) {

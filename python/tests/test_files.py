@@ -77,6 +77,17 @@ def test_open(path):
         hurray.load(path, names=["y"])
 
 
+def test_members_keep_their_names(path):
+    writer = hurray._core.FileWriter.create(
+        bytes(path), hurray._core.FileOptions([], 4096, None, hurray._arguments.options())
+    )
+    writer.write(b"p", partition(), ["left", "right"])
+    writer.finish()
+    whole = hurray.load(path)["p"]
+    hurray.save(path, {"p": whole, "q": whole})
+    assert all(name in hurray.open(path) for name in ("left", "right", "q.0", "q.1"))
+
+
 def test_file_writer(path):
     with hurray.FileWriter(path) as writer:
         writer.write("a", np.int8([1]))
