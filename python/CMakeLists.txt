@@ -22,6 +22,12 @@ endif()
 set(package ${PROJECT_BINARY_DIR}/python/hurray)
 set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
                                        LIBRARY_OUTPUT_DIRECTORY $<1:${package}>)
+# Debian's headers, where `make` unpacks them for a user who is not root, include from their parent.
+list(GET Python_INCLUDE_DIRS 0 headers)
+cmake_path(GET headers PARENT_PATH headers)
+if(CMAKE_LIBRARY_ARCHITECTURE AND EXISTS ${headers}/${CMAKE_LIBRARY_ARCHITECTURE})
+  target_include_directories(_core SYSTEM PRIVATE ${headers})
+endif()
 if(NOT APPLE)
   # The process may also hold libhurray.so, of another release.
   target_link_options(_core PRIVATE "LINKER:--exclude-libs,ALL")

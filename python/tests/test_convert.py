@@ -237,8 +237,8 @@ def test_other_layouts_give_their_values_or_are_kept(tmp_path):
     tensors = {name: vectors.from_array(array, name) for name in ("tiled", "hilbert", "csc")}
     tensors["offset"] = vectors.numeric.dense.build(logical, lead=b"\xee" * 8)
     golden(tmp_path / "a.hrry", **tensors, **dict(zip(("parts", "p", "q"), parts, strict=True)))
-    assert convert("a.hrry", "b.hrry").notes == ("the members of 'parts' do not keep their names",)
-    assert convert("b.hrry", "b.hrry").notes == ()
+    assert convert("a.hrry", "b.hrry").notes == ()
+    assert "p" in hurray.open("b.hrry") and "q" in hurray.open("b.hrry")
     kept = hurray.load("b.hrry")
     assert [kept[name].layout.name for name in ("tiled", "csc")] == ["tiled", "csc"]
     assert kept["parts"].member_count == 2

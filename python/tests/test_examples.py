@@ -11,17 +11,20 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+ALL_PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(?:<!-- excerpt: (\S+) -->\n+)?^```python\n(.*?)^```$", re.M | re.S)
-PAGES = [
-    page
-    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
-    if BLOCK.search(page.read_text())
-]
+PAGES = [page for page in ALL_PAGES if BLOCK.search(page.read_text())]
+
+# What a page's examples take for granted.
+CONTEXT = {
+    "vectors.md": "from hurray.vectors.cases.descriptor.header import EXAMPLE, Group\n"
+    "g = Group('header')"
+}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page, fresh_python):
-    program, left_out = [], 0
+    program, left_out = [CONTEXT.get(page.name, "")], 0
     for source, code in BLOCK.findall(page.read_text()):
         if source:
             lines = iter(line.strip() for line in (ROOT / source).read_text().splitlines())

@@ -63,15 +63,7 @@ def read(path: Path) -> Model:
     for name in source.file.keys():  # noqa: SIM118
         with naming(f"tensor {name!r}"):
             items.append(_item(source, name, origins.get(name)))
-    return Model(items, _metadata.restored(metadata), tuple(_renamed_members(source.file)))
-
-
-def _renamed_members(file: Any) -> Iterator[tuple[str, str]]:
-    """A composite is read without its members' names, and written with the library's own."""
-    for name in file:
-        count = getattr(file.descriptor(name).layout, "member_count", 0)
-        if any(f"{name}.{i}" not in file for i in range(count)):
-            yield name, f"the members of {name!r} do not keep their names"
+    return Model(items, _metadata.restored(metadata))
 
 
 def _value(data: Any) -> Value:
