@@ -67,11 +67,11 @@ def to_numpy(tensor: Tensor, dtype: DTypeLike | None, copy: bool | None) -> NDAr
         refuse_copy(copy, f"strides cannot describe the {tensor.layout.name} layout")
         stored = _dense.row_major_copy(tensor)
 
-    array: NDArray[Any]
-    if stored.size == 0:
-        array = np.empty(stored.shape, element)
-    else:
-        array = np.asarray(_Elements(stored, element.itemsize)).view(element)
+    array: NDArray[Any] = (
+        np.asarray(_Elements(stored, element.itemsize)).view(element)
+        if stored.size
+        else np.empty(stored.shape, element)
+    )
     if dtype is not None and np.dtype(dtype) != element:
         refuse_copy(copy, f"{tensor.dtype} has to be converted to {np.dtype(dtype)}")
         array = array.astype(dtype)
