@@ -17,11 +17,11 @@ from socket import socket as Socket
 from typing import TypeVar
 
 from . import _api, _core  # noqa: F401 (the whole API, so that tensors have all their methods)
-from ._arguments import choice
+from ._arguments import choice, path_bytes
 from ._creation import as_operand
 from ._errors import Error, MissingTensorError, UnsupportedError
 from ._layouts import CLASSES, layout_name
-from ._reading import File, path_bytes
+from ._reading import File
 from ._tensor import Composite, Tensor, wrap
 
 __all__ = ["Client", "Loan", "NetworkError", "NetworkTimeoutError", "Server", "receive", "share"]
