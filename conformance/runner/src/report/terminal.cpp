@@ -84,7 +84,7 @@ std::string verdict_table(const Run& run, bool colour) {
       unclaimed.push_back(verdict.name);
     } else if (!run.filtered) {
       const std::string why = verdict.earned ? "" : " (" + verdict.obstacles() + ")";
-      text += fmt::format("  {:<22}{:>5} of {:<5} {}{}\n", safe_text(verdict.name), verdict.passed,
+      text += fmt::format("  {:<27}{:>5} of {:<5} {}{}\n", safe_text(verdict.name), verdict.passed,
                           verdict.required,
                           painted(verdict.standing(), verdict.earned ? kGreen : kRed, colour), why);
     }

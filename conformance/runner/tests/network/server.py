@@ -75,8 +75,6 @@ class Server:
         except Refusal as refusal:
             self.dead = self.fault == "death"
             link.refuse(refusal)
-            if self.fault == "after-error":
-                link.send(wire.END, refusal.stream)
             # A close with input unread would be a reset, which excuses a missing ERROR.
             link.connection.shutdown(socket.SHUT_WR)
             while link.connection.recv(4096):

@@ -139,6 +139,21 @@ class NetworkTest(unittest.TestCase):
                 self.assertEqual(earned, ["network.client", "network.client.put"])
                 self.assertFalse(any(case["operation"] == "serve" for case in report["cases"]))
 
+    def test_level_3_takes_a_testee_and_a_right_server(self):
+        adapter = RUNNER.parents[1] / "libexec" / "hurray" / "reference-adapter.so"
+        for fault, features, level_3, conclusion in [
+            ("none", "writer", "earned", "Conforms at Level 3, as a server."),
+            ("no-pong", "writer", "not earned", "Does not conform"),
+            ("none", "none", None, "Conforms at Level 1."),
+        ]:
+            with self.subTest(fault=fault, features=features), Server(FIXTURE, fault) as server:
+                testee = ("--adapter", adapter, "--features", features, "--timeout", "60")
+                command = [RUNNER, "run", *testee, "--connect", server.address]
+                shown = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+                self.assertIn(conclusion, shown)
+                row = rf"Level 3 +\d+ of \d+ +{level_3}" if level_3 else "Not claimed: .*Level 3"
+                self.assertRegex(shown, row)
+
     def test_a_dead_server_is_blamed_once(self):
         with Server(FIXTURE, "death") as server:
             _, report = self.grade("--connect", server.address)

@@ -34,7 +34,10 @@ class Link:
         self.connection.sendall(struct.pack("<III", kind, stream, len(payload)) + payload)
 
     def refuse(self, refusal):
-        if refusal.code and self.fault != "no-error":
+        if self.fault == "after-error":  # In one write, so that the two arrive together.
+            error = struct.pack("<5I", ERROR, refusal.stream, 8, refusal.code, 0)
+            self.connection.sendall(error + struct.pack("<III", END, refusal.stream, 0))
+        elif refusal.code and self.fault != "no-error":
             self.send(ERROR, refusal.stream, struct.pack("<I", refusal.code) + counted(b"<no>\x1b"))
 
     def read(self, size):
