@@ -1,6 +1,8 @@
 # libhurray: the C ABI over the reference library. Both forms contain that library whole.
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(hurray_capi_objects OBJECT ${sources})
+# Two tests replace this object with a build of their own.
+set_source_files_properties(src/handle.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(hurray_capi_objects PUBLIC include)
 target_link_libraries(hurray_capi_objects PUBLIC hurray::reference)
 

@@ -17,6 +17,7 @@ if(HURRAY_BUILD_TOOLS OR HURRAY_BUILD_TESTS)
   hurray_dependency(nlohmann_json
     https://github.com/nlohmann/json/releases/download/v3.11.3/json.tar.xz 3.11)
   hurray_dependency(CLI11 https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz 2.1)
+  # Used header-only, since a wheel cannot rely on libfmt.so.
   hurray_dependency(fmt https://github.com/fmtlib/fmt/archive/refs/tags/10.2.1.tar.gz 9)
 endif()
 

@@ -20,7 +20,7 @@ add_executable(hurray-inspect
   src/values.cpp
   src/verdict.cpp)
 target_link_libraries(hurray-inspect
-  PRIVATE hurray_annotate CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE hurray_annotate CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)
 install(TARGETS hurray-inspect RUNTIME DESTINATION bin)
 
 if(HURRAY_BUILD_TESTS)

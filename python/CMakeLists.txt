@@ -33,20 +33,6 @@ if(NOT APPLE)
   target_link_options(_core PRIVATE "LINKER:--exclude-libs,ALL")
 endif()
 
-# A wheel cannot rely on libfmt.so. The development build follows suit, so that they share objects.
-if(HURRAY_BUILD_TOOLS)
-  foreach(directory inspect conformance/runner)
-    get_directory_property(targets DIRECTORY ${PROJECT_SOURCE_DIR}/${directory} BUILDSYSTEM_TARGETS)
-    foreach(target IN LISTS targets)
-      foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
-        get_property(libraries TARGET ${target} PROPERTY ${property})
-        list(TRANSFORM libraries REPLACE "fmt::fmt(>?)$" "fmt::fmt-header-only\\1")
-        set_property(TARGET ${target} PROPERTY ${property} ${libraries})
-      endforeach()
-    endforeach()
-  endforeach()
-endif()
-
 if(SKBUILD)
   install(TARGETS _core DESTINATION ${SKBUILD_PLATLIB_DIR}/hurray)
   install(DIRECTORY ../vectors/hurray_vectors/ DESTINATION ${SKBUILD_PLATLIB_DIR}/hurray/vectors

@@ -4,7 +4,7 @@ add_library(hurray_runner STATIC ${sources})
 target_include_directories(hurray_runner PUBLIC src)
 target_link_libraries(hurray_runner
   PUBLIC hurray::reference hurray_annotate hurray_coverage
-  PRIVATE hurray_reference_operations fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+  PRIVATE hurray_reference_operations fmt::fmt-header-only nlohmann_json::nlohmann_json Threads::Threads)
 
 add_executable(hurray-conformance src/main.cpp)
 target_link_libraries(hurray-conformance PRIVATE hurray_runner CLI11::CLI11)
