@@ -39,4 +39,4 @@ add_test(NAME capi_abi WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/..
                  --used-in tests/boundary_test.cpp)
 
 add_test(NAME capi_conformance
-         COMMAND hurray-conformance run --library $<TARGET_FILE:hurray_shared>)
+         COMMAND hurray-conformance run --library $<TARGET_FILE:hurray_shared> --features all)

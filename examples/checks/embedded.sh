@@ -23,7 +23,7 @@ if [ -n "$sources" ]; then
 fi
 cmake -S "$root/examples/embedded" -B "$scratch/build" --no-warn-unused-cli \
   -DFETCHCONTENT_TRY_FIND_PACKAGE_MODE=NEVER -DFETCHCONTENT_FULLY_DISCONNECTED=ON \
-  -DCMAKE_DISABLE_FIND_PACKAGE_Python3=ON "$@" >/dev/null
+  -DCMAKE_DISABLE_FIND_PACKAGE_Python3=ON -DHURRAY_UNITY_BUILD=ON "$@" >/dev/null
 cmake --build "$scratch/build" -j "${JOBS:-2}" >/dev/null
 ctest --test-dir "$scratch/build" --output-on-failure --no-tests=error
 
