@@ -39,6 +39,8 @@ endif()
 if(HURRAY_SANITIZE)
   add_compile_options(-fsanitize=${HURRAY_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
+  # The vptr check needs the C++ half of the runtime, which a C program that links us lacks.
+  add_compile_options(-fno-sanitize=vptr)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${HURRAY_SANITIZE})
 endif()

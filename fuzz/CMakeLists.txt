@@ -38,7 +38,7 @@ hurray_add_fuzzer(descriptor hurray::reference descriptor)
 hurray_add_fuzzer(tensor hurray::reference tensor stream)
 hurray_add_fuzzer(stream hurray::reference stream)
 hurray_add_fuzzer(file hurray::reference file)
-hurray_add_fuzzer(capi hurray::static descriptor stream file)
+hurray_add_fuzzer(capi hurray::static descriptor tensor stream file)
 
 target_compile_options(hurray_net PRIVATE -fsanitize=fuzzer-no-link)
 hurray_add_fuzzer(client hurray::net)

@@ -16,7 +16,7 @@ TORCH_PYTHON ?= $(TORCH_ENV)/bin/python
 PYHURRAY_ENV := $(BUILD)/pyhurray-env
 PYHURRAY_PYTHON ?= $(PYHURRAY_ENV)/bin/python
 
-.PHONY: wheel test-wheel test-installs test-torch test-pyhurray
+.PHONY: bench-python wheel test-wheel test-installs test-torch test-pyhurray
 FULL_CHECKS += test-wheel test-installs test-torch test-pyhurray
 
 wheel: build ## Build the Python wheel into dist/
@@ -44,6 +44,10 @@ test-torch: build $(TORCH_PYTHON) ## Run the tests that need PyTorch; TORCH_PYTH
 	PYTHONPATH="$(abspath $(BUILD))/python" $(TORCH_PYTHON) -m pytest -q python/tests/test_torch.py \
 		python/tests/test_examples.py $(wildcard python/tests/test_convert_model.py) \
 		vectors/tests/test_numeric_bitsandbytes.py
+
+bench-python: build ## Time the Python package, and compare with the run saved before
+	"$(VENV_PYTHON)" -m pytest -q python/benchmarks --benchmark-columns=mean,stddev,min \
+		--benchmark-storage="$(BUILD)/benchmarks" --benchmark-autosave --benchmark-compare
 
 $(PYHURRAY_ENV)/bin/python: | $(VENV)/.installed
 	scripts/venv.sh "$(VENV_PYTHON)" $(PYHURRAY_ENV)

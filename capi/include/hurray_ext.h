@@ -34,8 +34,7 @@ const char* hurray_ext_release(void);
 /* ---- Errors ---------------------------------------------------------------------------------- */
 
 /* These stand where a function of hurray.h would give HURRAY_ERR_INTERNAL. */
-#define HURRAY_ERR_EXT_INVALID_DATA (-100) /* Against the specification, with no code of its own. \
-                                            */
+#define HURRAY_ERR_EXT_INVALID_DATA (-100) /* A fault that has no code of its own. */
 #define HURRAY_ERR_EXT_INVALID_ARGUMENT (-101)
 #define HURRAY_ERR_EXT_UNSUPPORTED (-102)
 #define HURRAY_ERR_EXT_LIMIT_EXCEEDED (-103)

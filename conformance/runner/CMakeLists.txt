@@ -36,6 +36,9 @@ if(HURRAY_BUILD_TESTS)
            COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/tests/network/test_peers.py
                    $<TARGET_FILE:hurray-conformance>)
 
+  add_test(NAME coverage_is_current
+           COMMAND hurray-conformance coverage --check ${PROJECT_SOURCE_DIR})
+
   # The pattern also fails a reference that stops claiming a feature, which alone would exit 0.
   foreach(profile standard interop)
     add_test(NAME reference_conforms_${profile} COMMAND hurray-conformance run --profile ${profile})

@@ -292,3 +292,25 @@ def test_an_internal_failure_is_an_exception():
     with pytest.raises(hurray.InternalError) as caught:
         hurray._core.encode_quantization((0x77, ()))
     assert isinstance(caught.value, RuntimeError)
+
+
+def test_like_functions_keep_shape_and_type():
+    model = hurray.zeros([2, 1], dtype=hurray.int16)
+    assert hurray.ones_like(model).to_numpy().tolist() == [[1], [1]]
+    assert hurray.empty_like(model).descriptor == model.descriptor
+
+
+def test_print_options_show_a_sparse_tensors_content():
+    sparse = hurray.to_layout(np.array([0, 73]), "coo")
+    with hurray.PrintOptionsCtx(sparse_display="metadata"):
+        assert "73" not in repr(sparse)
+        hurray.set_print_options(sparse_display="content")
+        assert "73" in repr(sparse)
+    assert "73" not in repr(sparse)
+
+
+def test_helper_objects_have_public_classes(path):
+    assert isinstance(hurray.aligned_allocator(), hurray.AlignedAllocatorCtx)
+    hurray.save(path, {"a": np.zeros((2, 3))})
+    part = hurray.open(path).get_slice("a")
+    assert isinstance(part, hurray.TensorSlice) and part.get_shape() == [2, 3]

@@ -12,7 +12,9 @@ cd "$scratch"
 unset PYTHONPATH LD_LIBRARY_PATH
 
 "$scripts/venv.sh" "$1" env
-env/bin/python -m pip install --quiet --disable-pip-version-check --no-compile "$2"
+# A wheel must install with no compiler of any kind in reach.
+case $2 in *.whl) tools=$scratch/env/bin ;; *) tools=$PATH ;; esac
+PATH=$tools env/bin/python -m pip install --quiet --disable-pip-version-check --no-compile "$2"
 
 env/bin/python - <<'PYTHON'
 import importlib.metadata, pathlib, sys
