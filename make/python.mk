@@ -6,10 +6,11 @@ PYTHON_FLAGS = -DHURRAY_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(VENV_PYTHON)"
 PYTHON_PACKAGES = $$("$(VENV_PYTHON)" -c 'import os, sysconfig; \
 	os.path.exists(sysconfig.get_path("include") + "/Python.h") or print("libpython3-dev")')
 
-# With paths relative to the tree, the wheel's build finds the main build's objects in ccache.
+# With the same compiler and paths relative to the tree, the wheel's build finds
+# the main build's objects in ccache.
 export CCACHE_BASEDIR ?= $(CURDIR)
 WHEEL_ENV = CMAKE_ARGS='$(CMAKE_FLAGS)' CMAKE_PREFIX_PATH="$(abspath $(BUILD))/deps/usr" \
-	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS)
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) CC="$${CC:-cc}" CXX="$${CXX:-c++}"
 
 TORCH_ENV := $(BUILD)/torch-env
 TORCH_PYTHON ?= $(TORCH_ENV)/bin/python
@@ -28,8 +29,11 @@ test-wheel: wheel ## Install the wheel in a clean environment, and try it
 	python/tests/try_install.sh "$(VENV_PYTHON)" "$(CURDIR)"/dist/hurray_cpp-*.whl
 
 test-installs: build ## The same for `pip install` of the tree, and of its last commit by git
-	$(WHEEL_ENV) python/tests/try_install.sh "$(VENV_PYTHON)" "$(CURDIR)"
-	$(WHEEL_ENV) python/tests/try_install.sh "$(VENV_PYTHON)" "git+file://$(CURDIR)"
+	rm -rf "$(BUILD)-install"
+	$(WHEEL_ENV) SKBUILD_BUILD_DIR="$(BUILD)-install" \
+		python/tests/try_install.sh "$(VENV_PYTHON)" "$(CURDIR)"
+	$(WHEEL_ENV) SKBUILD_BUILD_DIR=build CCACHE_BASEDIR="$${TMPDIR:-/tmp}" \
+		python/tests/try_install.sh "$(VENV_PYTHON)" "git+file://$(CURDIR)"
 
 # PyPI's torch brings gigabytes of CUDA, hence conda-forge and --no-deps.
 $(TORCH_ENV)/bin/python:
