@@ -8,27 +8,32 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+# For the fuzzers and examples, which an ordinary build does not compile.
+INCLUDES = ["-Ireference/include", "-Icapi/include"]
 
-def units(build: Path) -> list[Path]:
-    """The build's unity files, then the sources that none of them includes."""
+
+def units(build: Path) -> list[list[str]]:
+    """clang-tidy's arguments for each of the build's units, then for each source outside it."""
     listed = subprocess.check_output(["git", "ls-files", "-z", "*.c", "*.cpp"], text=True)
     sources = {Path(name).resolve() for name in listed.split("\0") if name}
-    unity_files = []
+    arguments = []
     for command in json.loads((build / "compile_commands.json").read_text()):
         unit = Path(command["file"])
-        if unit.parent.name == "Unity":
-            included = {Path(p).resolve() for p in re.findall(r'include "(.*)"', unit.read_text())}
-            if included & sources:
-                unity_files.append(unit)
-                sources -= included
-    return unity_files + sorted(sources)
+        parts = re.findall(r'include "(.*)"', unit.read_text()) if "Unity" in unit.parts else [unit]
+        if covered := {Path(part).resolve() for part in parts} & sources:
+            arguments.append(["-p", str(build), str(unit)])
+            sources -= covered
+    for source in sorted(sources):
+        standard = "-std=c99" if source.suffix == ".c" else "-std=c++20"
+        arguments.append([str(source), "--", standard, *INCLUDES])
+    return arguments
 
 
 def main() -> int:
     program, build = sys.argv[1:]
 
-    def is_clean(unit: Path) -> bool:
-        command = [program, "--quiet", "--config-file=.clang-tidy", "-p", build, str(unit)]
+    def is_clean(unit: list[str]) -> bool:
+        command = [program, "--quiet", "--config-file=.clang-tidy", "--extra-arg=-w", *unit]
         result = subprocess.run(command, capture_output=True, text=True)
         if result.returncode != 0:
             print(result.stdout + result.stderr, flush=True)

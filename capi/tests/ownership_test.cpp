@@ -73,7 +73,7 @@ void unmap_page(void* data, void* count) {
 
 TEST(Ownership, ThePointerThatWentInComesOutAndIsNeverWritten) {
   std::uint8_t* page = map_page(PROT_READ | PROT_WRITE);
-  std::memcpy(page, "\1\2\3\4", 4);
+  for (std::uint8_t i = 0; i < 4; ++i) page[i] = i + 1;
   mprotect(page, 4096, PROT_READ);
   int releases = 0;
   Tensor tensor =

@@ -21,7 +21,7 @@ Buffer borrow_address(std::uintptr_t address, std::size_t size, bool writable, p
                   : Buffer::borrow(bytes, keep_alive(std::move(owner)));
 }
 
-const Buffer& on_host(const Buffer& buffer) {
+Buffer on_host(const Buffer& buffer) {
   if (!buffer.is_host()) throw py::buffer_error("the buffer is in a device's memory");
   return buffer;
 }

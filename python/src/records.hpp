@@ -98,7 +98,7 @@ inline void choose(Quantization& scheme, std::uint8_t tag) {
 }
 
 template <typename T>
-py::object to_python(T value) {
+py::object to_python(T value) {  // NOLINT(performance-unnecessary-value-param): parts are moved
   if constexpr (std::is_enum_v<T>) {
     return py::int_(static_cast<int>(value));
   } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
@@ -160,7 +160,8 @@ void assign(T& target, py::handle source) {
   } else if constexpr (std::is_same_v<T, std::string>) {
     target = py::str(object);
   } else if constexpr (std::is_same_v<T, Bytes>) {
-    const std::string_view bytes = py::bytes(object);
+    const py::bytes held(object);
+    const std::string_view bytes = held;
     target.assign(bytes.begin(), bytes.end());
   } else if constexpr (Optional<T>) {
     target.reset();

@@ -26,7 +26,7 @@ Result<std::uint32_t> ItemParser::length(ByteSpan prefix, std::uint64_t offset) 
   }
   HURRAY_TRY(check_limit("descriptor_length", *length, options_.limits.descriptor_size,
                          "descriptor_size", offset + 6));
-  return length;
+  return *length;
 }
 
 Result<Descriptor> ItemParser::descriptor(ByteSpan bytes) {

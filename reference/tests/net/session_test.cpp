@@ -66,7 +66,8 @@ struct Pair {
     EXPECT_OK(reply.status);
     return reply.tensor.value();
   }
-  std::string layout(std::vector<LayoutEntry> layouts, std::uint32_t flags = kAllowTranscode) {
+  std::string layout(const std::vector<LayoutEntry>& layouts,
+                     std::uint32_t flags = kAllowTranscode) {
     return name(
         layout_tag(get({.key = "t", .layouts = layouts, .flags = flags}).descriptor.layout));
   }
