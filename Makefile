@@ -12,7 +12,6 @@ TOOL_PACKAGES := g++ cmake ninja-build ccache nlohmann-json3-dev libcli11-dev li
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev pkg-config ocl-icd-opencl-dev \
 	pocl-opencl-icd
 FULL_CHECKS :=
-comma := ,
 
 # configure(directory, flags): the generator is chosen once, when the directory is made.
 configure = cmake -S . -B $(1) $$(test -f $(1)/CMakeCache.txt || echo $(GENERATOR)) \

@@ -5,7 +5,6 @@ if(NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
 endif()
 
 set(HURRAY_FUZZ_SECONDS 600 CACHE STRING "How long the fuzz target runs each fuzzer")
-target_compile_options(hurray_reference PRIVATE -fsanitize=fuzzer-no-link)
 add_custom_target(fuzz)
 
 # hurray_add_fuzzer(<name> <library> <directories of vectors/data...>)
@@ -40,6 +39,5 @@ hurray_add_fuzzer(stream hurray::reference stream)
 hurray_add_fuzzer(file hurray::reference file)
 hurray_add_fuzzer(capi hurray::static descriptor tensor stream file)
 
-target_compile_options(hurray_net PRIVATE -fsanitize=fuzzer-no-link)
 hurray_add_fuzzer(client hurray::net)
 hurray_add_fuzzer(server hurray::net)

@@ -46,8 +46,11 @@ void exercise(const Tensor& tensor) {
     const Result<Tensor> copy = relayout(tensor, layout, options);
     if (!copy) continue;
     expect(validate(*copy, Depth::View).ok());
-    // A quantized element that is not stored has no code of its own.
-    if (!tensor.descriptor.quantization) expect(*read_elements(*copy) == *elements);
+    // A quantized element that is not stored has no code of its own, and a paged copy keeps the
+    // source's sequences, whose lengths its own pages may not show.
+    if (tensor.descriptor.quantization) continue;
+    if (addressing(layout) == Addressing::Indirect && !View::open(*copy)) continue;
+    expect(*read_elements(*copy) == *elements);
   }
 }
 

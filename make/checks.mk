@@ -9,8 +9,9 @@ FUZZ_SECONDS ?= 600
 C_SOURCES = $$(git ls-files '*.c' '*.h' '*.cpp' '*.hpp')
 SANITIZED_FLAGS = -DCMAKE_C_COMPILER=$(SANITIZER_CC) -DCMAKE_CXX_COMPILER=$(SANITIZER_CXX) \
 	-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-g1 -DCMAKE_CXX_FLAGS_DEBUG=-g1
+FUZZER_FLAGS = -DHURRAY_SANITIZE=address,undefined -DHURRAY_BUILD_FUZZERS=ON
 
-.PHONY: format lint sanitized test-sanitized test-threads fuzz
+.PHONY: format lint clang-packages test-sanitized test-threads fuzz
 FULL_CHECKS += test-threads
 
 format: $(VENV)/.installed ## Format all code
@@ -25,20 +26,21 @@ lint: build ## Run clang-format, clang-tidy, ruff and mypy
 	$(VENV)/bin/mypy
 	$(VENV)/bin/python scripts/tidy.py $(CLANG_TIDY) $(BUILD)
 
-sanitized:
+clang-packages:
 	@scripts/packages.sh $(BUILD)/deps $(TOOL_PACKAGES) $(TEST_PACKAGES) clang-19 libclang-rt-19-dev
-	@$(call configure,$(BUILD)/sanitized,$(SANITIZED_FLAGS) -DHURRAY_SANITIZE=address$(comma)undefined \
-		-DHURRAY_BUILD_FUZZERS=ON -DHURRAY_FUZZ_SECONDS=$(FUZZ_SECONDS))
-	@cmake --build $(BUILD)/sanitized -j $(JOBS)
 
-test-sanitized: sanitized ## Run the C++ tests and replay the fuzzers' corpus under ASan and UBSan
+test-sanitized: clang-packages ## Run the C++ tests and replay the fuzzers' corpus under ASan and UBSan
+	@$(call configure,$(BUILD)/sanitized,$(SANITIZED_FLAGS) $(FUZZER_FLAGS))
+	@cmake --build $(BUILD)/sanitized -j $(JOBS)
 	ctest --test-dir $(BUILD)/sanitized -j $(JOBS) --output-on-failure
 
-test-threads: ## Run the file, stream and network tests under ThreadSanitizer
-	@scripts/packages.sh $(BUILD)/deps $(TOOL_PACKAGES) $(TEST_PACKAGES) clang-19 libclang-rt-19-dev
+test-threads: clang-packages ## Run the file, stream and network tests under ThreadSanitizer
 	@$(call configure,$(BUILD)/threads,$(SANITIZED_FLAGS) -DHURRAY_SANITIZE=thread)
 	@cmake --build $(BUILD)/threads -j $(JOBS) --target io_tests net_tests
 	ctest --test-dir $(BUILD)/threads -R '^(io|net)_tests$$' --output-on-failure
 
-fuzz: sanitized ## Run each fuzzer for FUZZ_SECONDS
-	ASAN_OPTIONS=allocator_may_return_null=1 cmake --build $(BUILD)/sanitized --target fuzz
+# A build of its own, since the instrumentation that guides a fuzzer makes tests slow.
+fuzz: clang-packages ## Run each fuzzer for FUZZ_SECONDS
+	@$(call configure,$(BUILD)/fuzz,$(SANITIZED_FLAGS) $(FUZZER_FLAGS) \
+		-DCMAKE_CXX_FLAGS="-O1 -fsanitize=fuzzer-no-link" -DHURRAY_FUZZ_SECONDS=$(FUZZ_SECONDS))
+	ASAN_OPTIONS=allocator_may_return_null=1 cmake --build $(BUILD)/fuzz -j $(JOBS) --target fuzz

@@ -21,7 +21,7 @@ static void touch(const void* address) { (void)*(const volatile char*)address; }
 /* Leaked blocks stay reachable, so that a leak sanitizer has nothing to add. */
 static void leak(size_t size) {
   static void* volatile chain;
-  void** block = (void**)malloc(size);
+  void** block = (void**)malloc(size + sizeof(void*));
   if (block == NULL) return;
   *block = chain;
   chain = (void*)block;
