@@ -10,6 +10,8 @@ C_SOURCES = $$(git ls-files '*.c' '*.h' '*.cpp' '*.hpp')
 SANITIZED_FLAGS = -DCMAKE_C_COMPILER=$(SANITIZER_CC) -DCMAKE_CXX_COMPILER=$(SANITIZER_CXX) \
 	-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-g1 -DCMAKE_CXX_FLAGS_DEBUG=-g1
 FUZZER_FLAGS = -DHURRAY_SANITIZE=address,undefined -DHURRAY_BUILD_FUZZERS=ON
+# These check packaging and documents, which `make test` has done, and CI's time is short.
+NOT_SANITIZED = installed_consumers|doc_examples|coverage_is_current|starter_python|starter_javascript
 
 .PHONY: format lint clang-packages test-sanitized test-threads fuzz
 FULL_CHECKS += test-threads
@@ -32,7 +34,7 @@ clang-packages:
 test-sanitized: clang-packages ## Run the C++ tests and replay the fuzzers' corpus under ASan and UBSan
 	@$(call configure,$(BUILD)/sanitized,$(SANITIZED_FLAGS) $(FUZZER_FLAGS))
 	@cmake --build $(BUILD)/sanitized -j $(JOBS)
-	ctest --test-dir $(BUILD)/sanitized -j $(JOBS) --output-on-failure
+	ctest --test-dir $(BUILD)/sanitized -j $(JOBS) --output-on-failure -E '$(NOT_SANITIZED)'
 
 test-threads: clang-packages ## Run the file, stream and network tests under ThreadSanitizer
 	@$(call configure,$(BUILD)/threads,$(SANITIZED_FLAGS) -DHURRAY_SANITIZE=thread)
