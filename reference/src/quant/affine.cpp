@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "hurray/core/number.hpp"
+#include "hurray/quant/formulas.hpp"
 
 namespace hurray {
 namespace {
@@ -33,7 +34,7 @@ Result<float> round_scale_up(double scale, ElementType scale_type) {
 float Affine::dequantize(ElementType storage, ElementBits code, Parameters parameters) {
   // Codes have at most 32 bits, so a double holds them exactly.
   const auto q = static_cast<std::int64_t>(to_double(decode_element(storage, code)));
-  return parameters.scale * static_cast<float>(q - parameters.zero_point);
+  return formula::affine<std::int64_t>(parameters.scale, q, parameters.zero_point);
 }
 
 Result<Parameters> Affine::choose(ElementType storage, ValueRange range, bool symmetric,

@@ -6,6 +6,7 @@
 
 #include "core/float_format.hpp"
 #include "hurray/core/number.hpp"
+#include "hurray/quant/formulas.hpp"
 #include "quant/rules.hpp"
 
 namespace hurray {
@@ -58,7 +59,8 @@ Status Mxfp::check(ElementType /*storage*/, Parameters parameters, std::uint64_t
 }
 
 float Mxfp::dequantize(ElementType storage, ElementBits code, Parameters parameters) {
-  return parameters.scale * static_cast<float>(to_double(decode_element(storage, code)));
+  const auto level = static_cast<float>(to_double(decode_element(storage, code)));
+  return formula::scaled(parameters.scale, level);
 }
 
 Result<Parameters> Mxfp::choose(ElementType storage, ValueRange range, bool /*symmetric*/,

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "hurray/quant/formulas.hpp"
 #include "quant/rules.hpp"
 
 namespace hurray {
@@ -38,7 +39,7 @@ Status Nf4::check(ElementType /*storage*/, Parameters parameters, std::uint64_t 
 }
 
 float Nf4::dequantize(ElementType /*storage*/, ElementBits code, Parameters parameters) {
-  return parameters.scale * kNf4Levels[code.low & 0xF];
+  return formula::scaled(parameters.scale, kNf4Levels[code.low & 0xF]);
 }
 
 Result<Parameters> Nf4::choose(ElementType /*storage*/, ValueRange range, bool /*symmetric*/,
