@@ -8,7 +8,8 @@ UNITY ?= ON
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 GENERATOR = $$(command -v ninja >/dev/null && echo '-G Ninja')
 
-TOOL_PACKAGES := g++ cmake ninja-build ccache nlohmann-json3-dev libcli11-dev libfmt-dev libasio-dev
+TOOL_PACKAGES := g++ cmake ninja-build ccache nlohmann-json3-dev libcli11-dev libfmt-dev libasio-dev \
+	libhwy-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev pkg-config ocl-icd-opencl-dev \
 	pocl-opencl-icd
 FULL_CHECKS :=

@@ -10,6 +10,7 @@ target_include_directories(hurray_reference
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE src)
 
+add_subdirectory(src/kernels)
 add_subdirectory(src/net)
 
 if(HURRAY_BUILD_TESTS)

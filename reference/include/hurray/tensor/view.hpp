@@ -9,6 +9,7 @@
 #include "hurray/core/function_ref.hpp"
 #include "hurray/core/number.hpp"
 #include "hurray/core/packing.hpp"
+#include "hurray/tensor/code_path.hpp"
 #include "hurray/tensor/tensor.hpp"
 
 namespace hurray {
@@ -26,6 +27,13 @@ struct ViewOptions {
 
   /// The most bytes that a function which makes a new tensor or list may allocate for it.
   std::uint64_t memory_limit = kDefaultMemoryLimit;
+
+  /// How quantize(), dequantize() and relayout() work. It changes nothing but their speed.
+  CodePath path = CodePath::Fastest;
+
+  /// The most threads that a large conversion on a fast path may use, the caller's included; 0 is
+  /// one for each processor. Those that it starts are joined before it returns.
+  std::uint32_t threads = 1;
 };
 
 /// Receives an element's logical index and its bits, which are valid during the call.

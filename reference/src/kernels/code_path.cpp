@@ -1,0 +1,18 @@
+#include "hurray/tensor/code_path.hpp"
+
+namespace hurray {
+
+std::string name(CodePath path) {
+  switch (path) {
+    case CodePath::Fastest: return "fastest";
+    case CodePath::Plain: return "plain";
+    case CodePath::Sse4: return "SSE4";
+    case CodePath::Avx2: return "AVX2";
+    case CodePath::Neon: return "NEON";
+  }
+  return "unknown";
+}
+
+std::vector<CodePath> fast_paths() { return {}; }
+
+}  // namespace hurray
