@@ -12,6 +12,7 @@ from ...sections import Buffer
 from ...tensor import Tensor, features_of, stream_wire
 from ...values import Hex, Stored
 from .._containers.samples import CSR, EMPTY, MATRIX, SCALAR, filled
+from .faults import BAD_TRANSFERS, placed
 from .fixture import COLUMNS, LARGE, UNICODE_KEY
 from .script import REFUSAL, Await, HangUp, Oversize, Step, Transcript
 
@@ -195,9 +196,6 @@ def _bad_transfers() -> Iterator[Case]:
     (data,) = MATRIX.data
     start = ANSWER[0]
 
-    def placed(buffer: Buffer) -> list[Message]:
-        return m.transfer(replace(MATRIX, descriptor=replace(MATRIX.descriptor, buffers=(buffer,))))
-
     yield get(
         "bad/frame-first",
         "A frame ahead of its descriptor is no part of the tensor.",
@@ -205,56 +203,17 @@ def _bad_transfers() -> Iterator[Case]:
         *ANSWER,
         HangUp(),
     ).refused("transfer.descriptor-first", MATRIX_CASE, "a frame comes first", contents(MATRIX))
+    for bad in BAD_TRANSFERS:
+        answer = [m.descriptor(bad.tensor.descriptor, bad.total), *bad.body]
+        case = get(f"bad/{bad.name}", f"In the answer, {bad.edit}.", *answer, HangUp())
+        yield case.caused_by(bad.cause).refused(bad.clause, MATRIX_CASE, bad.edit)
     for name, edit, answer, clause in [
-        (
-            "gap",
-            "a frame skips 8 bytes",
-            [start, m.frame(0, data[:8]), m.frame(16, data[16:]), m.END],
-            "transfer.frames-contiguous",
-        ),
-        (
-            "overlap",
-            "a frame goes back 8 bytes",
-            [start, m.frame(0, data[:24]), m.frame(16, data[16:40]), m.END],
-            "transfer.frames-contiguous",
-        ),
-        (
-            "far-offset",
-            "a frame is at 2^64-8",
-            [start, m.frame(2**64 - 8, data), m.END],
-            "transfer.frames-contiguous",
-        ),
-        (
-            "too-few",
-            "the frames stop short",
-            [start, m.frame(0, data[:40]), m.END],
-            "transfer.frames-total",
-        ),
-        (
-            "too-many",
-            "the frames run over",
-            [start, m.frame(0, data + b"more"), m.END],
-            "transfer.frames-total",
-        ),
-        (
-            "huge-total",
-            "the total is 2^62",
-            [m.descriptor(MATRIX.descriptor, 2**62), *ANSWER[1:]],
-            "transfer.frames-total",
-        ),
         ("no-end", "the end message never comes", ANSWER[:2], "transfer.order"),
         (
             "short-descriptor",
             "the shard count is missing",
             [start.shortened(4), *ANSWER[1:]],
             "transfer.encoding",
-        ),
-        # Only between machines must a receiver refuse it, and the client is on this one.
-        (
-            "sync-mode",
-            "the buffer waits on an event",
-            placed(Buffer(48, device_tag=1, sync_mode=1)),
-            "net.sync-mode",
         ),
     ]:
         case = get(f"bad/{name}", f"In the answer, {edit}.", *answer, HangUp())
@@ -267,7 +226,7 @@ def _bad_transfers() -> Iterator[Case]:
         get(
             "bad/other-device",
             "A client that will not have another device than it asked for says so with ERROR.",
-            *placed(Buffer(48, device_tag=6)),
+            *m.transfer(placed(Buffer(48, device_tag=6))),
             devices=(0, 6),
         )
         .demanding("error")

@@ -1,7 +1,6 @@
 """What a server may offer: transcoding, shards, composites and puts."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from ... import messages as m
 from ...case import Case
@@ -9,8 +8,9 @@ from ...messages import Code
 from ...sections import Buffer
 from .._containers.composites import LEFT
 from .._containers.samples import CSR, EMPTY, MATRIX, VECTOR
+from .faults import BAD_TRANSFERS, placed
 from .fixture import COLUMNS, HALVES, LARGE, NESTED, sent
-from .script import Await, HangUp, Step
+from .script import Await, HangUp
 from .server import GET, HEXAGON, TENSOR, VERSION_1, session
 
 ACKED = Await("ack", 1)
@@ -149,66 +149,19 @@ def _puts() -> Iterator[Case]:
         ).tolerated(f"put.encoding {clause}", None)
         yield valid[name]
 
-    (data,) = MATRIX.data
-    start = m.put(key("refused"), MATRIX.descriptor, len(data))
-
-    def placed(buffer: Buffer) -> list[Step]:
-        moved = replace(MATRIX, descriptor=replace(MATRIX.descriptor, buffers=(buffer,)))
-        return [*m.push(key("refused"), moved)]
-
-    faults: list[tuple[str, str, list[Step], str]] = [
-        (
-            "gap",
-            "a frame skips 8 bytes",
-            [start, m.frame(0, data[:8]), m.frame(16, data[16:]), m.END],
-            "transfer.frames-contiguous",
-        ),
-        (
-            "overlap",
-            "a frame goes back 8 bytes",
-            [start, m.frame(0, data[:24]), m.frame(16, data[16:40]), m.END],
-            "transfer.frames-contiguous",
-        ),
-        (
-            "too-few",
-            "the frames stop short",
-            [start, m.frame(0, data[:40]), m.END],
-            "transfer.frames-total",
-        ),
-        (
-            "too-many",
-            "the frames run over",
-            [start, m.frame(0, data + b"more"), m.END],
-            "transfer.frames-total",
-        ),
-        (
-            "huge-total",
-            "the total is 2^62",
-            [m.put(key("refused"), MATRIX.descriptor, 2**62), *m.body(MATRIX)],
-            "transfer.frames-total",
-        ),
-        (
-            "unfinished",
-            "the client hangs up before the end",
-            [start, m.frame(0, data), HangUp()],
-            "transfer.order",
-        ),
-        (
-            "sync-mode",
-            "the buffer waits on an event",
-            placed(Buffer(48, device_tag=1, sync_mode=1)),
-            "net.sync-mode",
-        ),
-    ]
-    for name, edit, steps, clause in faults:
-        yield session(f"put/{name}", f"In a put, {edit}.", *steps, ACKED).refused(
-            clause, valid["matrix"], edit
-        )
+    for bad in BAD_TRANSFERS:
+        steps = [m.put(key("refused"), bad.tensor.descriptor, bad.total), *bad.body]
+        case = session(f"put/{bad.name}", f"In a put, {bad.edit}.", *steps, ACKED)
+        yield case.caused_by(bad.cause).refused(bad.clause, valid["matrix"], bad.edit)
+    edit, unfinished = "the client hangs up before the end", m.push(key("refused"), MATRIX)[:-1]
+    yield session("put/unfinished", f"In a put, {edit}.", *unfinished, HangUp(), ACKED).refused(
+        "transfer.order", valid["matrix"], edit
+    )
     yield (
         session(
             "put/absent-device",
             "A tensor is put on a device that the server did not advertise.",
-            *placed(Buffer(48, device_tag=HEXAGON)),
+            *m.push(key("refused"), placed(Buffer(48, device_tag=HEXAGON))),
             ACKED,
         )
         .demanding("", Code.DEVICE_UNAVAILABLE)
