@@ -122,8 +122,8 @@ int dispatch(int argc, char** argv) {
       ->type_name("LIST");
   run.add_flag("--as-reference", options.as_reference,
                "Also grade the clause of each rejection, and the either cases");
+  run.add_flag("--fail-fast", options.fail_fast, "Stop at the first fault that is not known");
   add_selection(run, options);
-
   add_path(run, "--junit", options.junit, "FILE", "Write a JUnit XML report");
   add_reports(run, options);
 

@@ -25,6 +25,7 @@ struct Options {
   Caps caps;
   unsigned give_up_after = 10;
   Path known_failures;
+  bool fail_fast = false;
 
   bool verbose = false;
   bool print_json = false;

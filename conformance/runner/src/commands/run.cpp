@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <span>
 
 #include "commands/commands.hpp"
 #include "grading/grade.hpp"
@@ -93,7 +94,15 @@ std::string reason_to_skip(const Case& c, const Identity& testee, const Options&
   return reason;
 }
 
-void examine(const Options& options, Selection selection, Run& run) {
+// Looks at the last two, since a crash may be pinned on the case before.
+bool has_just_failed(const std::vector<CaseResult>& results, const KnownFailures& known) {
+  const auto recent = std::span(results).last(std::min<std::size_t>(results.size(), 2));
+  return std::ranges::any_of(recent, [&](const CaseResult& result) {
+    return result.fault != Fault::None && !known.covers(result.vector->id);
+  });
+}
+
+void examine(const Options& options, Selection selection, const KnownFailures& known, Run& run) {
   std::optional<Names> features;
   if (options.features) features = parse_features(*run.suite, *options.features);
   TesteeSpec spec;
@@ -131,6 +140,11 @@ void examine(const Options& options, Selection selection, Run& run) {
     } else {
       examiner.ask(*c);
     }
+    if (options.fail_fast && has_just_failed(examiner.results(), known)) {
+      run.notes.emplace_back("The run stopped at its first failure (--fail-fast).");
+      run.filtered = run.filtered || c != selection.back();
+      break;
+    }
   }
   run.results = examiner.finish(run.notes);
   server.finish(run.notes);
@@ -163,7 +177,7 @@ int run_command(const Options& options) {
           .registry = &registry,
           .filtered = selection.size() != suite.cases.size(),
           .replay_prefix = command_line(options, "run")};
-  examine(options, selection, run);
+  examine(options, selection, known, run);
   run.list_problems = known.apply(suite, run.results);
   run.verdicts = verdicts(suite, run.testee, run.results, run.filtered);
   if (!is_installed(suite)) {

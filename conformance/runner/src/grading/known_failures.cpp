@@ -44,6 +44,11 @@ KnownFailures::KnownFailures(std::string_view text, const std::string& source) {
   }
 }
 
+bool KnownFailures::covers(const std::string& id) const {
+  return std::ranges::any_of(
+      entries_, [&](const Entry& entry) { return !matching(entry.pattern, {id}).empty(); });
+}
+
 Strings KnownFailures::apply(const Suite& suite, std::vector<CaseResult>& results) const {
   const Names ids = case_ids(suite);
   std::map<std::string_view, CaseResult*> by_id;

@@ -15,6 +15,9 @@ class KnownFailures {
   /// `source` names the list in messages. Throws CannotRun for a line that is no entry.
   KnownFailures(std::string_view text, const std::string& source);
 
+  /// Whether an entry matches the case with this id.
+  bool covers(const std::string& id) const;
+
   /// Marks the results that an entry covers. Gives a line for each entry that is out of date.
   Strings apply(const Suite& suite, std::vector<CaseResult>& results) const;
 
