@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import hurray
+from hurray import _arguments
 
 DATA = Path(__file__).parents[2] / "vectors" / "data"
 
@@ -28,7 +29,7 @@ def data(value):
 
 @pytest.fixture(autouse=True)
 def no_private_layout_is_known(monkeypatch):
-    monkeypatch.setattr(hurray._arguments, "private_layouts", set())
+    monkeypatch.setattr(_arguments, "private_layouts", set())
 
 
 def wire_fields(descriptor):

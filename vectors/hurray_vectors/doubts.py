@@ -6,7 +6,7 @@ this errs towards `either`, which fails nobody.
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from math import prod
+from math import isfinite, prod
 
 from . import element_types as t
 from . import layouts
@@ -112,6 +112,7 @@ def _tree(tree: Tree, depth: int) -> Iterator[str]:
         yield "handle-bytes"
     if tree.rule is None and not _spare_bits_are_zero(tree.tensor):
         yield _LAX
+    yield from _unused_entries(tree.tensor)
     if d.statistics and not _true_statistics(tree):
         yield "sparse-data"
     if tree.rule is not None and depth >= 7:
@@ -123,6 +124,17 @@ def _tree(tree: Tree, depth: int) -> Iterator[str]:
             if member.descriptor.quantization and d.element_type not in (t.FLOAT32, t.FLOAT16):
                 yield "member-type"
         yield from _tree(member, depth + 1)
+
+
+def _unused_entries(tensor: Tensor) -> Iterator[str]:
+    """A reader may scan a whole buffer, and so meet what no element uses."""
+    d = tensor.descriptor
+    if d.element_type == t.FLOAT8_E8M0 and codec.E8M0_RESERVED & set(b"".join(tensor.data[:1])):
+        yield "e8m0-zero"
+    if isinstance(d.layout, BlockPaged) and isinstance(d.quantization, PerBlock):
+        scales, _ = quant.parameters(tensor, d.quantization)
+        if not all(scale and isfinite(scale) for scale in scales):
+            yield "paged-scales"
 
 
 def _spare_bits_are_zero(tensor: Tensor) -> bool:

@@ -5,13 +5,15 @@ from dataclasses import replace
 
 from .. import element_types as t
 from ..case import Case
+from ..container import File
 from ..layouts import GROUP
 from ..wire import U32_MAX, U64_MAX, Field, Scalar, Wire
-from ._containers import composites, tensors
+from ._containers import composites, tensors, writers
 from ._containers.group import Group, Stream, Valid, Variant
-from ._containers.samples import CSR, EMPTY, MATRIX, SCALAR, VECTOR, dense
+from ._containers.samples import CSR, EMPTY, MATRIX, SCALAR, VECTOR, dense, filled
 
 _FRAMING, _RULING = "stream.framing", "stream-framing"
+_LARGE = (dense(t.UINT8, 2**17 + 3), SCALAR)
 
 
 def cases() -> Iterator[Case]:
@@ -24,7 +26,9 @@ def cases() -> Iterator[Case]:
     tensors.add(contents, _FRAMING)
     composites.add(composite)
     _truncation(cut, mixed)
-    for group in (framing, contents, composite, cut):
+    given = Group("stream/given")
+    writers.add(given, _FRAMING)
+    for group in (framing, contents, composite, cut, given):
         yield from group.cases
 
 
@@ -35,8 +39,7 @@ def _framing(g: Group) -> Valid:
     accept("empty", "A stream of no bytes has no tensors.", Stream(()))
     one = accept("one", "One tensor, and no end marker.", Stream((MATRIX,)))
     accept("repeated", "Equal tensors stay three tensors.", Stream((SCALAR,) * 3))
-    large = Stream((dense(t.UINT8, 2**17 + 3), SCALAR))
-    accept("large", "A buffer takes more than two reads of 64 KiB.", large)
+    accept("large", "A buffer takes more than two reads of 64 KiB.", Stream(_LARGE))
     mixed = accept(
         "mixed",
         "Items of one and three buffers, and an empty one, with no padding between.",
@@ -54,6 +57,11 @@ def _framing(g: Group) -> Valid:
         )
         variant = Variant(twin.container, Wire(fields), twin.id, "64 zero bytes added")
         g.reject(name, description, variant, "header.magic", _RULING)
+    variant = Variant(
+        one.container, File((replace(MATRIX, name=b"a"),)).wire(), one.id, "the tensor is in a file"
+    )
+    description = "A file opens with HRRY too, and then has a major version of 0x46."
+    g.reject("file", description, variant, "header.major-version")
     return mixed
 
 
@@ -80,6 +88,12 @@ def _chunks(g: Group, mixed: Valid) -> None:
     ]:
         stream = Stream(mixed.container.tensors, chunks)
         g.accept(f"chunks-{name}", description, stream, _FRAMING, _RULING)
+    newer = filled(replace(MATRIX.descriptor, version_minor=1, trailing=b"\xee" * 5000))
+    for name, description, held in [
+        ("long-descriptor", "A descriptor takes six reads.", (VECTOR, newer, SCALAR)),
+        ("large", "A buffer takes 132 reads.", _LARGE),
+    ]:
+        g.accept(f"chunks-{name}", description, Stream(held, "1000"), _FRAMING, _RULING)
     group = Stream((composites.head(GROUP, 2), VECTOR, EMPTY), "1")
     description = "A composite closes on an empty tensor, one byte at a time."
     g.accept("chunks-composite", description, group, f"{_FRAMING} composite.binding", _RULING)
@@ -104,6 +118,13 @@ def _lengths(g: Group, mixed: Valid) -> None:
         "limits.resource",
         _RULING,
     )
+    for name, length, clause in [
+        ("16-mib", 2**24, "stream.truncated"),
+        ("above-16-mib", 2**24 + 1, "limits.resource"),
+    ]:
+        variant = mixed.edit("tensor[3].descriptor_length", length)
+        description = f"A descriptor declares {length} bytes, and the stream ends first."
+        g.reject(f"descriptor-length-{name}", description, variant, clause, _RULING)
     for name, size, clause in [
         ("one-more", 49, "stream.truncated"),
         ("one-mib", 2**20, "stream.truncated"),
@@ -140,6 +161,7 @@ def _truncation(g: Group, mixed: Valid) -> None:
             if len(span) > 1:
                 ends[span.stop - 1] = f"one byte short of the end of {name}"
     ends[spans["tensor[1].magic"].start + 1] = "one byte into the second item"
+    ends[spans["tensor[1].magic"].start + 5] = "five bytes into the second item"
     ends[spans["tensor[3].magic"].start - 1] = "one byte short of an empty tensor's descriptor"
     for length, where in sorted(ends.items()):
         cut(mixed, f"at-{length}", length, where)

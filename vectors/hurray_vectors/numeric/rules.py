@@ -10,7 +10,19 @@ from itertools import pairwise
 
 from .. import element_types as t
 from ..descriptor import DYNAMIC
-from ..layouts import ADD, GROUP, OVERLAY, PARTITION, BlockPaged, Composite, Coo, Csc, Csf, Csr
+from ..layouts import (
+    ADD,
+    GROUP,
+    OVERLAY,
+    PARTITION,
+    BlockPaged,
+    Composite,
+    Coo,
+    Csc,
+    Csf,
+    Csr,
+    Morton,
+)
 from ..schemes import Mxfp, Nf4, PerChannel
 from ..sections import BASE
 from ..tensor import Tensor
@@ -47,7 +59,7 @@ def _tensor(tensor: Tensor, lengths: Lengths) -> Iterator[str]:
     elif faults := list(_layout(tensor, lengths)):
         yield from faults
     elif isinstance(d.quantization, quant.Buffered):
-        yield from _parameters(tensor, d.quantization)
+        yield from _parameters(tensor, d.quantization, lengths)
     elif d.element_type == t.FLOAT8_E8M0:
         if isinstance(d.layout, sparse.LAYOUTS):
             yield "sparse.no-zero"
@@ -66,6 +78,10 @@ def _layout(tensor: Tensor, lengths: Lengths) -> Iterator[str]:
         if not _holds(tensor, layout.nnz):
             yield _SHORT
         yield from _sparse(tensor, layout)
+    elif isinstance(layout, Morton) and any(
+        n > 2**bits for n, bits in zip(d.shape, layout.bits, strict=True)
+    ):
+        yield "morton.extent"
     else:
         span = dense.span(layout, d.shape)
         first, end = (8 * d.byte_offset + d.element_type.bits * o for o in (span.start, span.stop))
@@ -161,12 +177,15 @@ def _paged(tensor: Tensor, lengths: Lengths) -> Iterator[str]:
         yield "paged.token-counts"
 
 
-def _parameters(tensor: Tensor, scheme: quant.Buffered) -> Iterator[str]:
+def _parameters(tensor: Tensor, scheme: quant.Buffered, lengths: Lengths) -> Iterator[str]:
     try:
         scales, zero_points = quant.parameters(tensor, scheme)
     except ValueError:
         yield "quant.parameter-extent"
         return
+    if isinstance(tensor.descriptor.layout, BlockPaged) and not isinstance(scheme, PerChannel):
+        # Ruling paged-scales: a slot with no token has no scale to check.
+        scales = [scales[slot] for slot in paged.slots(tensor, lengths)]
     if isinstance(scheme, Mxfp):
         legal = all(scale >= 2.0**-126 for scale in scales)
     else:
@@ -191,7 +210,8 @@ def _membership(head: Tree, member: Tree, position: int) -> Iterator[str]:
         yield "composite.member-shard"
     elif d.shard.parent_shape != whole.shape:
         yield "composite.member-parent"
-    if d.quantization is None and d.element_type != whole.element_type:
+    same = (d.element_type, d.extension_type) == (whole.element_type, whole.extension_type)
+    if d.quantization is None and not same:
         yield "composite.member-type"
     if d.quantization and whole.element_type not in (t.FLOAT16, t.BFLOAT16, t.FLOAT32, t.FLOAT64):
         yield "composite.quantized-head-type"
@@ -221,7 +241,7 @@ def _closing(head: Tree) -> Iterator[str]:
     elif isinstance(d.layout, Composite) and d.layout.combine_op == ADD:
         try:
             read.values([head.tensor, *(member.tensor for member in head.members)])
-            summable = d.element_type != t.BOOL
+            summable = d.element_type not in (t.BOOL, t.FLOAT128)
         except ValueError:
             summable = False
         if not summable:

@@ -140,6 +140,50 @@ class Group:
         case = self._read(name, description, variant, clause, rulings, "either", readable=False)
         self.cases.append(case)
 
+    def written(
+        self,
+        name: str,
+        description: str,
+        container: Stream | File,
+        clauses: str,
+        rulings: str,
+        *,
+        becomes: Stream | File | None = None,
+    ) -> Valid:
+        """A writer may refuse. The reference writes the contents, or those of `becomes`."""
+        variant = Variant(container, container.wire())
+        read = self._read(name, description, variant, clauses, rulings, "either", readable=True)
+        ours = _write_case(read, becomes or container).expect
+        case = _write_case(read, container)
+        self.cases.append(replace(case, clauses=read.clauses, expect=None, reference_expect=ours))
+        return Valid(case.id, container)
+
+    def unwritten(
+        self,
+        name: str,
+        change: str,
+        twin: Valid,
+        container: Stream | File,
+        clause: str,
+        rulings: str,
+    ) -> None:
+        """A writer may trust its caller. The reference refuses; the twin is from `written`."""
+        self.cases.append(
+            Case(
+                id=_write_id(f"{self._prefix}/{name}"),
+                description=f"In what a writer is given, {change}.",
+                operation="write_stream" if isinstance(container, Stream) else "write_file",
+                input=_write_request(container),
+                grade="either",
+                reference="reject",
+                clauses=(clause,),
+                features=features_of(container.tensors),
+                rulings=tuple(rulings.split()),
+                twin=twin.id,
+                edit=change,
+            )
+        )
+
     def _read(
         self,
         name: str,
@@ -178,12 +222,22 @@ def _contents(container: Stream | File, source: Stored) -> Values:
     return file_contents(indexed, container.kv or (), source)
 
 
-def _write_case(read: Case, container: Stream | File) -> Case:
+def _write_id(read_id: str) -> str:
+    return read_id.replace("/", "/write/", 1)
+
+
+def _write_request(container: Stream | File) -> Values:
     request = tensor_list(container.tensors)
-    source = Stored(stream_wire(container.tensors).encode(), ".hrrs")
     if isinstance(container, File):
         request |= {f"tensor[{i}].name": Hex.of(t.name) for i, t in enumerate(container.tensors)}
+        source = Stored(stream_wire(container.tensors).encode(), ".hrrs")
         request |= kv_values(container.kv or (), source)
+    return request
+
+
+def _write_case(read: Case, container: Stream | File) -> Case:
+    source = Stored(stream_wire(container.tensors).encode(), ".hrrs")
+    if isinstance(container, File):
         clauses = ("file.written-version", "file.crc-written", "file.count-hint", "file.kv-flag")
     else:
         clauses = (
@@ -197,9 +251,9 @@ def _write_case(read: Case, container: Stream | File) -> Case:
     contents = _contents(container, source)
     return replace(
         read,
-        id=read.id.replace("/", "/write/", 1),
+        id=_write_id(read.id),
         operation=read.operation.replace("read", "write"),
-        input=request,
+        input=_write_request(container),
         clauses=tuple(dict.fromkeys(read.clauses + clauses)),
         expect={name: value for name, value in contents.items() if not name.endswith(free)},
     )

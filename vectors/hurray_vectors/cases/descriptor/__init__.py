@@ -18,11 +18,12 @@ from . import (
     shapes,
     sparse,
     truncation,
+    writers,
 )
 
 _MODULES = (
     *(examples, header, matrix, shapes, buffers, dense, sparse, paged, composite, sections),
-    *(quantization, affine, blocks, truncation),
+    *(quantization, affine, blocks, truncation, writers),
 )
 
 

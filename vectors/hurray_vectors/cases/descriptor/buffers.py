@@ -196,6 +196,13 @@ def _unassigned(g: Group) -> None:
         "handle.device-class",
         _RULING,
     )
+    g.refused(
+        "reserved-unified",
+        "A reserved device has unified memory, which no row of the table gives it.",
+        on[0x09].edit("buffer[0].memory_class", 2),
+        "handle.device-class",
+        _RULING,
+    )
     g.tolerated(
         "private-class",
         "A private memory class on a private device, whose meaning a testee may have agreed.",

@@ -125,6 +125,19 @@ class Group:
             )
         )
 
+    def writer_refuses(
+        self, name: str, description: str, twin: Valid, change: str, request: Values, clause: str
+    ) -> None:
+        """As `writer_rejects`, for a rule that a writer may leave to its caller."""
+        self.writer_rejects(name, description, twin, change, request, clause)
+        self.cases[-1] = replace(
+            self.cases[-1],
+            grade="either",
+            reference="reject",
+            features=twin.descriptor.features,
+            rulings=("writer-only-rules",),
+        )
+
     def _valid(
         self,
         grade: Grade,

@@ -190,6 +190,10 @@ def _payload(g: Group, name: str) -> None:
         "quant.length",
         RULING,
     )
+    if name == "per_tensor":
+        description = "An unknown scheme is refused under a newer minor version too."
+        variant = newer.edit("scheme_tag", 0x06)
+        g.reject("scheme-06-minor-1", description, variant, "quant.unknown-scheme", RULING)
     if "quant._reserved" in wire:
         # Only per-block-affine.md leaves the reader free.
         verb = g.refused if name == "per_block" else g.reject

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from ... import element_types as t
 from ...container import UNKNOWN_COUNT, File
+from ...layouts import GROUP
 from ...wire import U64_MAX
+from .._containers.composites import head
 from .._containers.group import Group
-from .._containers.samples import dense
+from .._containers.samples import MATRIX, SCALAR, VECTOR, dense
 from .structure import BOUNDS, ONE, ONE_FILE, TWO, TWO_FILE, UNCHECKED
 
 NAMES = "kv-and-names"
@@ -25,6 +27,7 @@ def groups() -> Iterator[Group]:
     _entries(index)
     _names(names)
     _order(names)
+    _given_names(names)
     yield from (index, names)
 
 
@@ -133,6 +136,16 @@ def _names(g: Group) -> None:
     g.refused(
         "duplicate", "The first and last names are equal.", variant, "index.name-unique", NAMES
     )
+    variant = three.edit("index[1].name", b"one")
+    g.refused(
+        "duplicate-adjacent", "Two neighbours are equal.", variant, "index.name-unique", NAMES
+    )
+    ordered = replace(_file(b"a", b"b", b"c"), sorted_index=True)
+    twin = g.accept("three-sorted", "Three names of one byte, sorted.", ordered, "index.encoding")
+    for position in (0, 2):
+        variant = twin.edit(f"index[{position}].name", b"b")
+        description = "Two neighbours in a sorted index are equal."
+        g.refused(f"duplicate-sorted-{position}", description, variant, "index.name-unique", NAMES)
     for name, text in BAD_UTF8.items():
         variant = three.edit("index[1].name", text)
         g.refused(f"utf8-{name}", "A name is not UTF-8.", variant, "index.name-utf8", NAMES)
@@ -153,3 +166,24 @@ def _order(g: Group) -> None:
         g.refused(
             f"sorted-{name}", f"A flagged index {description}.", variant, "index.sorted", BOUNDS
         )
+
+
+def _given_names(g: Group) -> None:
+    def file(*names: bytes) -> File:
+        tensors = (head(GROUP, 2), MATRIX, VECTOR, SCALAR)
+        return File(tuple(replace(x, name=name) for x, name in zip(tensors, names, strict=True)))
+
+    description = "A group and a tensor, with four names."
+    twin = g.written("given", description, file(b"g", b"a", b"b", b"c"), "index.encoding", NAMES)
+    for name, change, names, clause in [
+        ("twice", "a tensor has a head's name", (b"g", b"a", b"b", b"g"), "index.name-unique"),
+        (
+            "member-twice",
+            "two members have one name",
+            (b"g", b"a", b"a", b"c"),
+            "index.name-unique",
+        ),
+        ("empty", "a name is empty", (b"g", b"a", b"b", b""), "index.name-empty"),
+        ("too-long", "a name has 65536 bytes", (b"g", b"a", b"b", b"c" * 2**16), "index.encoding"),
+    ]:
+        g.unwritten(f"given-{name}", change, twin, file(*names), clause, NAMES)

@@ -27,7 +27,7 @@ _MIXED = Valid("file/kv/mixed", _MIXED_FILE)
 
 def groups() -> Iterator[Group]:
     g = Group("file/kv")
-    for add in (_values, _keys, _tags, _location, _lengths):
+    for add in (_values, _keys, _given_keys, _tags, _location, _lengths):
         add(g)
     yield g
 
@@ -95,6 +95,22 @@ def _keys(g: Group) -> None:
         g.refused(f"key-utf8-{name}", "A key is not UTF-8.", variant, "kv.key-utf8", NAMES)
 
 
+def _given_keys(g: Group) -> None:
+    def file(*keys: bytes) -> File:
+        return File(kv=tuple(Entry(key, INT64, i) for i, key in enumerate(keys)))
+
+    description = "A key has 65535 bytes."
+    g.accept("key-longest", description, file(b"k" * (2**16 - 1)), "kv.encoding")
+    g.written("given-longest", description, file(b"k" * (2**16 - 1)), "kv.encoding", NAMES)
+    twin = g.written("given", "Three keys.", file(b"a", b"b", b"c"), "kv.encoding", NAMES)
+    for name, change, last, clause in [
+        ("twice", "the last key is the first", b"a", "kv.key-unique"),
+        ("empty", "the last key is empty", b"", "kv.key-empty"),
+        ("too-long", "the last key has 65536 bytes", b"c" * 2**16, "kv.encoding"),
+    ]:
+        g.unwritten(f"given-{name}", change, twin, file(b"a", b"b", last), clause, NAMES)
+
+
 def _tags(g: Group) -> None:
     for tag, kind in [
         (0x08, "reserved"),
@@ -107,6 +123,12 @@ def _tags(g: Group) -> None:
         verb = g.reject if kind == "reserved" else g.refused
         description = f"Value tag 0x{tag:02X} is {kind}."
         verb(f"tag-{tag:02x}", description, _MIXED.edit("kv[1].tag", tag), f"kv.{kind}-tag", NAMES)
+    description = "Container version 1.1 has only the value tags of 1.0."
+    newer = g.accept(
+        "minor-1", description, replace(_MIXED_FILE, version_minor=1), "file.minor-version"
+    )
+    description = "An unknown value tag is refused under a newer minor version too."
+    g.reject("tag-08-minor-1", description, newer.edit("kv[1].tag", 8), "kv.reserved-tag", NAMES)
     empty = g.accept(
         "one-empty-array",
         "An empty array ends the section.",

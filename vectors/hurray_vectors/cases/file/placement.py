@@ -7,7 +7,7 @@ from ... import element_types as t
 from ...container import File, sealed
 from ...layouts import GROUP, PARTITION
 from ...wire import U64_MAX, Scalar, edit
-from .._containers import composites, tensors
+from .._containers import composites, tensors, writers
 from .._containers.composites import LEFT, RIGHT, head
 from .._containers.group import Group, Variant
 from .._containers.samples import CSR, MATRIX, SCALAR, VECTOR, dense
@@ -25,7 +25,9 @@ def groups() -> Iterator[Group]:
     _heads(composite)
     for add in (_alignments, _padding, _bounds, _overlaps):
         add(placement)
-    yield from (contents, composite, placement)
+    given = Group("file/given")
+    writers.add(given, "file.buffer-placement")
+    yield from (contents, composite, placement, given)
 
 
 def _heads(g: Group) -> None:

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from ... import kv
 from ...container import HEADER_SIZE, TRAILER_SIZE, UNKNOWN_COUNT, File
-from ...tensor import Tensor
+from ...tensor import Tensor, stream_wire
 from ...wire import Scalar
-from .._containers.group import Group, Valid
+from .._containers.group import Group, Valid, Variant
 from .._containers.samples import MATRIX, VECTOR, filled
 
 BOUNDS = "file-bounds"
@@ -45,6 +45,8 @@ def _header() -> Group:
             ONE.edit("magic", magic),
             "file.magic",
         )
+    variant = Variant(ONE_FILE, stream_wire([MATRIX]), ONE.id, "the tensor is in a stream")
+    g.reject("stream", "A stream opens with HRRY too.", variant, "file.magic")
     for major in (0, 2, 255):
         description = f"Container major version {major} is not 1."
         variant = ONE.edit("container_version_major", major)
@@ -67,6 +69,14 @@ def _header() -> Group:
         g.reject(
             f"flag-bit-{bit}", f"Reserved flag bit {bit} is set.", variant, "file.flags-reserved"
         )
+    newer_file = Valid("file/header/minor-1", replace(ONE_FILE, version_minor=1))
+    g.reject(
+        "flag-bit-3-minor-1",
+        "An unknown flag is refused under a newer minor version too.",
+        newer_file.edit("file_flags", flags | 1 << 3),
+        "file.flags-reserved",
+        "version-and-length",
+    )
     for name, variant in [
         ("reserved", ONE.dirty("_reserved")),
         ("reserved-tail-first", ONE.dirty("_reserved_header", 0)),

@@ -10,6 +10,7 @@ from . import (
     dense_layouts,
     elements,
     extents,
+    merging,
     offsets,
     paged_layout,
     quant_edges,
@@ -32,6 +33,7 @@ _TOPICS = (
     quant_edges,
     composites,
     composite_rules,
+    merging,
 )
 
 

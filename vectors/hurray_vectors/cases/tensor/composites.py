@@ -20,9 +20,9 @@ EDGES = ("composite-edges",)
 MERGE = ("overlay-sparse-replace",)
 _TYPE = ("member-type",)
 
-_Box = tuple[Index, tuple[int, ...]]
+Box = tuple[Index, tuple[int, ...]]
 # No straight cut separates these five boxes of a 4 by 5 head.
-PINWHEEL: list[_Box] = [
+PINWHEEL: list[Box] = [
     ((1, 1), (2, 2)),
     ((0, 3), (3, 2)),
     ((3, 1), (1, 4)),
@@ -38,7 +38,7 @@ def cases() -> Iterator[Case]:
     yield from _quantized_members()
 
 
-def cut(element_type: ElementType, shape: tuple[int, ...], boxes: list[_Box]) -> list[Tensor]:
+def cut(element_type: ElementType, shape: tuple[int, ...], boxes: list[Box]) -> list[Tensor]:
     whole = sample(element_type, shape)
     members = ((offset, dense.build(whole.box(offset, size))) for offset, size in boxes)
     return partition(element_type, shape, *members)
@@ -49,7 +49,7 @@ def _partitions() -> Iterator[Case]:
     yield values(cut(t.FLOAT32, (8, 8), [((0, 0), (8, 4)), ((0, 4), (8, 4))])).accept(
         "composite/partition/example", "The specification's example of a partition.", hint=local
     )
-    cube: list[_Box] = [((0, 0, 1), (2, 3, 3)), ((0, 1, 0), (2, 2, 1)), ((0, 0, 0), (2, 1, 1))]
+    cube: list[Box] = [((0, 0, 1), (2, 3, 3)), ((0, 1, 0), (2, 2, 1)), ((0, 0, 0), (2, 1, 1))]
     for name, tensors, description in [
         ("pinwheel", cut(t.INT16, (4, 5), PINWHEEL), "Five boxes on no grid, in no order."),
         ("bool", cut(t.BOOL, (4, 5), PINWHEEL), "Each member packs its own bools."),

@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
 
 from ... import element_types as t
 from ...case import Case
 from ...descriptor import Descriptor
 from ...element_types import ElementType
+from ...layouts import Strided
 from ...numeric import Array, Seeded, codec, dense
 from ...numeric.question import elements, values
 from ...sections import ExtensionType, Statistics
 from ...tensor import Tensor
+from ...values import Numbers
 from .samples import changed, laid_out, packing_clauses, poked, resized, with_buffer
 
 _HINTS = {
@@ -36,6 +40,8 @@ def cases() -> Iterator[Case]:
     yield from _examples()
     yield from _padding()
     yield from _reserved_exponents()
+    yield from _strided_exponents()
+    yield from _inexact_float128()
     yield from _opaque_and_advisory()
 
 
@@ -206,6 +212,73 @@ def _reserved_exponents() -> Iterator[Case]:
         "element 1 = 0x00",
         rulings=("e8m0-zero",),
         ungraded=(),
+    )
+
+
+def _strided_exponents() -> Iterator[Case]:
+    """Only a byte that some index reaches is an element."""
+    rulings = ("e8m0-zero",)
+    for name, shape, strides, byte_offset, reached, gaps in [
+        ("broadcast", (4, 3), (0, 2), 1, (1, 3, 5), (0, 2, 6)),
+        ("aliasing", (3, 3), (1, 1), 1, (1, 3, 5), (0, 6)),
+        ("negative", (2, 2), (-3, -1), 5, (1, 4, 5), (0, 3, 6)),
+        ("gapped", (2, 2), (4, 1), 0, (0, 4, 5), (2, 3, 6)),
+    ]:
+        descriptor = Descriptor(t.FLOAT8_E8M0, shape, Strided(strides), byte_offset=byte_offset)
+        tensor = Tensor.holding(descriptor, bytes(range(0x7C, 0x83)))
+        prefix = f"type/float8_e8m0/{name}"
+        twin = values(tensor).accept(prefix, f"Exponents under the strides {list(strides)}.")
+        yield twin
+        for at in reached:
+            yield values(poked(tensor, 0, t.UINT8, {at: 0xFF})).reject(
+                f"{prefix}-ff-at-{at}",
+                "An element has the reserved code 0xFF.",
+                "value.e8m0-reserved",
+                twin,
+                f"byte {at} = 0xFF",
+                rulings=rulings,
+            )
+        yield values(poked(tensor, 0, t.UINT8, {reached[1]: 0x00})).refuse(
+            f"{prefix}-00",
+            "An element has the reserved code 0x00.",
+            "value.e8m0-reserved",
+            twin,
+            f"byte {reached[1]} = 0x00",
+            rulings=rulings,
+            ungraded=(),
+        )
+        unused = {at: 0xFF * (i % 2) for i, at in enumerate(gaps)}
+        yield values(poked(tensor, 0, t.UINT8, unused)).tolerate(
+            f"{prefix}-gaps",
+            "Reserved codes lie only in bytes that are no element.",
+            rulings=rulings,
+        )
+
+
+def _inexact_float128() -> Iterator[Case]:
+    form, two = codec.FLOAT_FORMATS[t.FLOAT128], Fraction(2)
+    # Halfway between two doubles: in the normal range, among subnormals, and before infinity.
+    ties = [1 + k * two**-53 for k in (1, 3, 2**53 - 1)] + [k * two**-1075 for k in (1, 3, 5)]
+    ties += [(2**53 - 1) * two**-1075, two**1024 - two**970, two**-1200, two**1100]
+    codes, nearest = [], []
+    for tie in ties:
+        exponent = tie.numerator.bit_length() - tie.denominator.bit_length()
+        step = two ** (exponent - form.mantissa_bits)
+        code = (exponent + form.bias - 1 << form.mantissa_bits) + int(tie / step)
+        for nudge in (0, 1) if tie / step == 2**form.mantissa_bits else (-1, 0, 1):
+            exact = tie + nudge * step
+            value = float(exact) if exact < two**1024 - two**970 else math.inf
+            codes += [code + nudge, form.sign | code + nudge]
+            nearest += [value, -value]
+    codes += [1, form.largest + 2]
+    nearest += [0.0, math.nan]
+    answer = {"values": Numbers.of(nearest, "float64")}
+    yield replace(values(_vector(t.FLOAT128, codes)), answer=lambda _: answer).tolerate(
+        "type/float128/inexact-values",
+        "Values that no double holds, which the reference rounds to nearest-even.",
+        "value.float128",
+        rulings=("minifloat-values",),
+        ungraded=None,
     )
 
 

@@ -19,6 +19,7 @@ def cases() -> Iterator[Case]:
     yield from _last_byte()
     yield from _other_ends()
     yield from _spare_room()
+    yield from _morton_extents()
     yield from _no_size()
 
 
@@ -149,6 +150,28 @@ def _spare_room() -> Iterator[Case]:
         "buffer 0 is cut to 16 bytes",
         rulings=("morton-bits",),
     )
+
+
+def _morton_extents() -> Iterator[Case]:
+    rulings = ("morton-bits",)
+    yield elements(laid_out(t.INT16, (3, 1), Morton((2, 1)))).accept(
+        "extent/morton/unit-extent", "A dimension of extent 1 still takes its bit."
+    )
+    yield elements(laid_out(t.INT16, (3, 0), Morton((2, 1)))).tolerate(
+        "extent/morton/empty", "An empty tensor has no bytes.", "shape.empty", rulings=rulings
+    )
+    roomy = resized(laid_out(t.INT16, (4, 4), Morton((2, 2))), 0, 96)
+    twin = elements(roomy).accept("extent/morton/full", "Each extent is all that its bits allow.")
+    yield twin
+    for axis, shape in enumerate(((5, 4), (4, 5))):
+        yield elements(changed(roomy, shape=shape)).refuse(
+            f"extent/morton/too-few-bits-{axis}",
+            "An index needs a bit that its dimension does not have.",
+            "morton.extent",
+            twin,
+            f"shape[{axis}] = 5",
+            rulings=rulings,
+        )
 
 
 def _no_size() -> Iterator[Case]:

@@ -144,6 +144,12 @@ def _morton_holes() -> Iterator[Case]:
         rulings=("morton-bits",),
     )
     yield twin
+    yield offsets(replace(longest, layout=Morton((1, 32)))).tolerate(
+        "offsets/morton/shift-63",
+        "The highest bit position is 63.",
+        "morton.shift",
+        rulings=("morton-bits",),
+    )
     yield offsets(replace(longest, layout=Morton((33, 1)))).refuse(
         "offsets/morton/shift-64",
         "The highest bit position is 64, an undefined shift.",

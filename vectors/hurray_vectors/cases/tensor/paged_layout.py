@@ -233,6 +233,7 @@ def _quantized() -> Iterator[Case]:
         rulings=("paged-scales", "quant-validation"),
         hint=hint,
     )
+    yield from _slot_scales()
     long = _Batch(16, 2, (16,), ([1],), (1, 2))
     for scheme, each in ((Nf4(0, 16, 3), t.UINT4), (Mxfp(0, 16, 3), t.INT8)):
         twin = values(quantized(long.tensor(each), PerBlock(0, 16, 3)), long.lengths).accept(
@@ -250,3 +251,31 @@ def _quantized() -> Iterator[Case]:
             f"the scheme becomes {scheme.name}",
             rulings=_SCALES,
         )
+
+
+def _slot_scales() -> Iterator[Case]:
+    # The tokens are in slots 8 to 11, and 0 to 2.
+    batch = _Batch(4, 3, (7,), ([2, 0],), (1, 2))
+    tensor, lengths = quantized(batch.tensor(t.INT8), PerBlock(0, 4, 3)), batch.lengths
+    twin = values(tensor, lengths).accept(
+        "paged/per-slot-part-filled",
+        "One page is unused, and one slot of another.",
+        rulings=_SCALES,
+    )
+    yield twin
+    nan = codec.encode(t.FLOAT32, math.nan)
+    for slot, code, scale in ((8, 0, "0"), (11, nan, "NaN"), (0, nan, "NaN"), (2, 0, "0")):
+        yield values(poked(tensor, 3, t.FLOAT32, {slot: code}), lengths).refuse(
+            f"paged/bad-scale-in-slot-{slot}",
+            f"A token's scale is {scale}.",
+            "per-block.scale-values",
+            twin,
+            f"scale[{slot}] = {scale}",
+            rulings=("zero-scale",),
+        )
+    yield values(poked(tensor, 3, t.FLOAT32, {3: 0, 4: nan, 7: 0}), lengths).tolerate(
+        "paged/bad-scales-unused",
+        "Slots that hold no token have scales of 0 and NaN.",
+        "paged.token-bounds",
+        rulings=_SCALES,
+    )

@@ -1,0 +1,111 @@
+"""What a writer of streams or files does with tensors that it need not take."""
+
+import struct
+from dataclasses import replace
+
+from ... import element_types as t
+from ...descriptor import DYNAMIC
+from ...layouts import GROUP, PARTITION
+from ...sections import Buffer, ExtensionType
+from ...sizing import describe
+from ...tensor import Tensor
+from .composites import LEFT, RIGHT, box, head
+from .group import Group
+from .samples import COO, CSR, MATRIX, PAGED, PER_CHANNEL, SCALAR, filled
+
+_RULING = "writer-only-rules"
+
+
+def add(g: Group, framing: str) -> None:
+    """`framing` is the clause that places the tensors in this kind of container."""
+    _passed_on(g, framing)
+    _refused(g, framing)
+
+
+def _with_data(tensor: Tensor, index: int, code: str, *items: float) -> Tensor:
+    data = struct.pack(f"<{len(items)}{code}", *items)
+    return replace(tensor, data=(*tensor.data[:index], data, *tensor.data[index + 1 :]))
+
+
+def _paged(tokens: int) -> Tensor:
+    """The sample's two sequences have room for 12 tokens; the table has an entry to spare."""
+    pool, table, pointers = PAGED.data
+    return Tensor.holding(
+        replace(PAGED.descriptor, shape=(tokens, 2, 3)), pool, table + bytes(4), pointers
+    )
+
+
+def _passed_on(g: Group, framing: str) -> None:
+    plain = MATRIX.descriptor
+    dynamic = filled(replace(plain, shape=(DYNAMIC, 4)))
+    private = replace(describe(t.private_type(0xF1, 24), (5,)), extension_type=ExtensionType(24))
+    for name, description, tensors, ruling in [
+        ("dynamic", "A dynamic shape is copied.", [dynamic], "dynamic-dimensions"),
+        (
+            "group-of-dynamic",
+            "A member's dynamic shape is copied.",
+            [head(GROUP, 2), SCALAR, dynamic],
+            "dynamic-dimensions",
+        ),
+        ("private-type", "A private type is copied.", [filled(private)], "unknown-and-private"),
+        ("part-filled-pages", "Token counts are not needed.", [_paged(10)], "paged-tokens"),
+        (
+            "alignment-8192",
+            "A handle declares more alignment than a file's least.",
+            [filled(replace(plain, buffers=(Buffer(48, 8192),)))],
+            "file-bounds",
+        ),
+    ]:
+        g.written(name, description, g.holding(tensors), framing, ruling)
+    waiting, synced = (
+        g.holding(
+            [replace(MATRIX, descriptor=replace(plain, buffers=(Buffer(48, 4096, 1, mode),)))]
+        )
+        for mode in (1, 0)
+    )
+    description = "Bytes that have been written wait on no event."
+    g.written("sync-mode", description, waiting, framing, "handle-bytes", becomes=synced)
+
+
+def _refused(g: Group, framing: str) -> None:
+    tensors = [MATRIX, head(GROUP, 2), COO, CSR, PER_CHANNEL, PAGED]
+    tensors += [head(PARTITION, 2), LEFT, RIGHT]
+    description = "Tensors that are valid down to their data, for the cases beside this one."
+    twin = g.written("valid", description, g.holding(tensors), framing, _RULING)
+    short = filled(replace(MATRIX.descriptor, buffers=(Buffer(47),)))
+    for name, position, tensor, change, clause in [
+        ("short-buffer", 0, short, "lacks a byte", "view.buffer-extent"),
+        (
+            "falsely-sorted",
+            2,
+            _with_data(COO, 1, "Q", 2, 0, 0, 1, 3, 3),
+            "is flagged as sorted, and is not",
+            "coo.index-order",
+        ),
+        (
+            "member-index",
+            3,
+            _with_data(CSR, 1, "Q", 0, 3, 2, 1, 5),
+            "has a column out of bounds",
+            "csr.index-bounds",
+        ),
+        (
+            "zero-scale",
+            4,
+            _with_data(PER_CHANNEL, 1, "f", 0.5, 0.25, 0),
+            "has a scale of 0",
+            "per-channel.scale-values",
+        ),
+        (
+            "zero-point",
+            4,
+            _with_data(PER_CHANNEL, 2, "i", -3, 0, 128),
+            "has a zero point of 128",
+            "per-channel.zero-point-values",
+        ),
+        ("page-id", 5, _with_data(PAGED, 1, "I", 2, 0, 3), "names no page", "paged.page-bounds"),
+        ("tokens", 5, _paged(13), "has more tokens than slots", "paged.token-counts"),
+        ("gap", 8, box((4, 3), (0, 2)), "leaves a column out", "partition.gap"),
+    ]:
+        edited = g.holding([*tensors[:position], tensor, *tensors[position + 1 :]])
+        g.unwritten(name, f"tensor {position} {change}", twin, edited, clause, _RULING)

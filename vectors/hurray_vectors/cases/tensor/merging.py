@@ -1,0 +1,248 @@
+"""Composites at their edges: sums and roundings, sparse members, and covers that nearly hold."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ... import element_types as t
+from ...case import Case
+from ...element_types import ElementType
+from ...layouts import ADD, REPLACE
+from ...numeric import Array, codec, dense, quant, read, sparse
+from ...numeric.array import Index
+from ...numeric.composite import overlay, partition
+from ...numeric.question import elements, values
+from ...schemes import PerChannel
+from ...sections import ExtensionType
+from ...tensor import Tensor
+from ...values import FloatType, Numbers
+from .composites import EDGES, MERGE, PINWHEEL, Box, cut
+from .samples import changed, laid_out, sample, scattered
+
+_OVERFLOW = "overlay.add-overflow"
+_Terms = list[tuple[codec.Number, codec.Number]]
+
+
+def cases() -> Iterator[Case]:
+    yield from _integer_sums()
+    yield from _float_sums()
+    yield from _private_types()
+    yield from _rounded_members()
+    yield from _sparse_members()
+    yield from _covers()
+
+
+def _sums(each: ElementType, terms: _Terms) -> list[Tensor]:
+    base, correction = (
+        dense.build(Array.of(each, (len(terms),), side)) for side in zip(*terms, strict=True)
+    )
+    return overlay(each, ADD, base, ((0,), correction))
+
+
+def _integer_sums() -> Iterator[Case]:
+    for each in (t.INT4, t.UINT4, t.UINT8, t.INT64, t.UINT64):
+        low, high = each.integer_range[0], each.integer_range[-1]
+        terms: _Terms = [(2, 3), (high, 0), (0, high), (low, high), (high - 1, 1)]
+        past: dict[str, _Terms] = {"overflows": [(high - 1, 2)], "wraps": [(high, high)]}
+        if low:
+            terms += [(-2, -3), (high, low), (low + 1, -1)]
+            past |= {"underflows": [(low + 1, -2)], "wraps-below": [(low, low)]}
+        twin = values(_sums(each, terms)).accept(
+            f"composite/sum/{each.name}",
+            f"Sums that reach the ends of {each.name}.",
+            rulings=MERGE,
+            hint="Integers are added as integers, not through a float.",
+        )
+        yield twin
+        for name, last in past.items():
+            yield values(_sums(each, terms[:-1] + last)).refuse(
+                f"composite/sum/{each.name}-{name}",
+                f"{each.name} has no such sum.",
+                _OVERFLOW,
+                twin,
+                f"the last terms are {last[0][0]} and {last[0][1]}",
+                rulings=MERGE,
+            )
+
+
+def _float_terms(each: ElementType) -> _Terms:
+    """Ties each way and their neighbours, zeros, subnormals, overflow, and what is not finite."""
+    form = codec.FLOAT_FORMATS[each]
+    tiny, normal, largest = map(form.decode, (1, 1 << form.mantissa_bits, form.largest))
+    # In the top binade, half a step is a value of even the narrowest type.
+    even = form.largest >> form.mantissa_bits << form.mantissa_bits
+    low, odd = form.decode(even), form.decode(even + 1)
+    half = form.encode((odd - low) / 2)
+    terms: _Terms = [
+        (sign * first, sign * form.decode(half + nudge))
+        for sign in (1, -1)
+        for first in (low, odd, largest)
+        for nudge in (-1, 0, 1)
+    ]
+    terms += [(tiny, tiny), (normal, -tiny), (normal - tiny, tiny), (largest, largest)]
+    terms += [(1.0, -1.0), (-0.0, -0.0), (0.0, -0.0), (form.decode(even - 1), low / 2)]
+    if form.specials != "none":
+        terms += [(math.nan, 1.0), (1.0, math.nan)]
+    if form.specials == "ieee":
+        terms += [(math.inf, -largest), (1.0, -math.inf), (math.inf, -math.inf)]
+    return terms
+
+
+def _float_sums() -> Iterator[Case]:
+    tables = {each: _float_terms(each) for each in codec.FLOAT_FORMATS if each != t.FLOAT128}
+    for each, part in codec.COMPLEX_PARTS.items():
+        tables[each] = [
+            (complex(a.real, c.real), complex(b.real, d.real))
+            for (a, b), (c, d) in zip(tables[part], reversed(tables[part]), strict=True)
+        ]
+    tables[t.FLOAT8_E8M0] = [(1.0, 1.0), (2.0**-126, 2.0**-126), (2.0**126, 2.0**126)]
+    for each, terms in tables.items():
+        yield values(_sums(each, terms)).tolerate(
+            f"composite/sum/{each.name}",
+            f"Sums at the edges of {each.name}, which the reference rounds to nearest-even.",
+            rulings=MERGE,
+            ungraded=None,
+        )
+    twin = values(_sums(t.FLOAT64, [(1.0, 2.0)])).accept(
+        "composite/sum/one-element", "One and two make three.", rulings=MERGE
+    )
+    yield twin
+    yield values(_sums(t.FLOAT128, [(1.0, 2.0)])).refuse(
+        "composite/sum/float128",
+        "The reference has no float128 arithmetic.",
+        _OVERFLOW,
+        twin,
+        "every tensor becomes float128",
+        rulings=MERGE,
+        ungraded=(),
+    )
+
+
+def _private_types() -> Iterator[Case]:
+    private, extension = t.private_type(0xF1, 8), ExtensionType(8)
+    base, patch = (dense.build(Array(private, (len(c),), c)) for c in ((1, 2, 3), (9,)))
+
+    def merged(combine_op: int) -> list[Tensor]:
+        tensors = overlay(private, combine_op, base, ((1,), patch))
+        return [changed(tensor, extension_type=extension) for tensor in tensors]
+
+    rulings = ("unknown-and-private",)
+    twin = elements(merged(REPLACE)).tolerate(
+        "composite/private/replace", "Private elements replace without being read.", rulings=rulings
+    )
+    yield twin
+    yield elements(merged(ADD)).refuse(
+        "composite/private/add",
+        "Nothing says how private elements add.",
+        _OVERFLOW,
+        twin,
+        "combine_op = 2",
+        rulings=rulings,
+    )
+    *others, last = merged(REPLACE)
+    yield elements([*others, changed(last, extension_type=ExtensionType(8, is_signed=1))]).refuse(
+        "composite/private/other-section",
+        "A member has the head's private tag, and describes another type with it.",
+        "composite.member-type",
+        twin,
+        "tensor 2: ext_type.is_signed = 1",
+        rulings=rulings,
+    )
+
+
+def _rounded_members() -> Iterator[Case]:
+    heads: dict[FloatType, ElementType] = {"float16": t.FLOAT16, "bfloat16": t.BFLOAT16}
+    for name, each in heads.items():
+        form = codec.FLOAT_FORMATS[each]
+        half, tiny, nudge = 2.0 ** -(form.mantissa_bits + 1), form.decode(1), 2.0**-23
+        brink = form.decode(form.largest) + half * 2.0**form.bias
+        scales = [1 + k * half + d for k in (1, 3) for d in (-nudge, 0, nudge)]
+        scales += [tiny / 2, 0.75 * tiny, 1.5 * tiny, 2.5 * tiny, brink * (1 - nudge), brink]
+        codes = dense.build(Array.of(t.INT8, (len(scales), 2), [1, -1] * len(scales)))
+        member = quant.attach(codes, PerChannel(0), scales)
+        tensors = partition(each, codes.descriptor.shape, ((0, 0), member))
+        case = values(tensors).tolerate(
+            f"composite/quantized/{name}-rounding",
+            f"Values that tie, underflow and overflow on their way into a {name} head.",
+            "composite.quantized-head-type",
+            rulings=("member-type",),
+            ungraded=None,
+        )
+        # These infinities come from the rounding, not from the product, so they are pinned too.
+        found = Numbers.of((value.real for value in read.values(tensors)), name)
+        yield replace(case, reference_expect={"values": found})
+
+
+def _sparse_members() -> Iterator[Case]:
+    def some(first: int, shape: tuple[int, ...]) -> Array:
+        return sample(t.INT32, shape, first)
+
+    base = sparse.csr(some(1, (3, 4)), [(0, 1), (1, 1), (1, 2), (2, 3)])
+    corrections = [
+        ((0, 1), sparse.coo(some(100, (2, 3)), [(1, 0), (0, 2), (1, 2), (0, 0)])),
+        ((1, 0), sparse.csr(some(200, (2, 3)), [(0, 1), (1, 0)])),
+        ((1, 1), sparse.csc(some(400, (2, 3)), [(0, 0), (0, 2), (1, 2)])),
+    ]
+    description = "Unsorted COO, CSR and CSC corrections overlap each other and a sparse base."
+    yield values(overlay(t.INT32, ADD, base, *corrections)).accept(
+        "composite/overlay/add-all-sparse", description, rulings=MERGE
+    )
+    yield values(overlay(t.INT32, REPLACE, base, *corrections)).tolerate(
+        "composite/overlay/replace-all-sparse",
+        description,
+        "overlay.sparse-replace",
+        rulings=MERGE,
+        ungraded=None,
+    )
+    patch = ((1, 0), dense.build(some(50, (1, 2))))
+    yield values(overlay(t.INT32, REPLACE, base, patch)).accept(
+        "composite/overlay/replace-in-sparse-base",
+        "A dense correction replaces what a sparse base stores, and what it does not.",
+    )
+    left = sparse.coo(scattered(t.INT32, (2, 2), [(1, 0)]))
+    inner = partition(t.INT32, (2, 3), ((0, 1), left), ((0, 0), dense.build(some(7, (2, 1)))))
+    top = dense.build(some(20, (1, 3)))
+    yield values(partition(t.INT32, (3, 3), ((1, 0), inner), ((0, 0), top))).accept(
+        "composite/partition/nested-sparse", "A sparse member of a member takes both offsets."
+    )
+
+
+def _covers() -> Iterator[Case]:
+    scalar: tuple[Index, Tensor] = ((), laid_out(t.INT16, (), first=5))
+    twin = values(partition(t.INT16, (), scalar)).tolerate(
+        "composite/cover/scalar", "A head of rank 0 has one member.", rulings=EDGES
+    )
+    yield twin
+    yield values(partition(t.INT16, (), scalar, scalar)).reject(
+        "composite/cover/scalar-twice",
+        "Two members hold a head's one element.",
+        "partition.overlap",
+        twin,
+        "the member is listed again",
+    )
+    strips: list[Box] = [((row, 1), (1, 2)) for row in (3, 0, 4, 2, 1)]
+    strips.insert(2, ((0, 0), (5, 1)))
+    slabs: list[Box] = [((0, 0, start), (2, 2, size)) for start, size in ((3, 1), (0, 2), (2, 1))]
+    covers: list[tuple[str, str, tuple[int, ...], list[Box]]] = [
+        ("strips", "One long box lies beside five short ones, in no order.", (5, 3), strips),
+        ("slabs", "Only the last of three axes separates the boxes.", (2, 2, 4), slabs),
+        ("pinwheel", "Each box touches another at a side or a corner.", (4, 5), PINWHEEL[::-1]),
+    ]
+    # By cover: a name, a position, and the box that takes its place.
+    faults: dict[str, list[tuple[str, int, Box]]] = {
+        "strips": [("wider", 3, ((4, 0), (1, 3))), ("taller", 0, ((2, 1), (2, 2)))],
+        "slabs": [("thicker", 1, ((0, 0, 0), (2, 2, 3))), ("thinner", 1, ((0, 0, 0), (2, 2, 1)))],
+        "pinwheel": [("wider", 1, ((0, 0), (1, 4))), ("taller", 0, ((0, 0), (4, 1)))],
+    }
+    for name, description, shape, boxes in covers:
+        twin = values(cut(t.INT16, shape, boxes)).accept(f"composite/cover/{name}", description)
+        yield twin
+        for how, position, box in faults[name]:
+            edited = [*boxes[:position], box, *boxes[position + 1 :]]
+            yield values(cut(t.INT16, shape, edited)).reject(
+                f"composite/cover/{name}-{how}",
+                "The boxes miss an exact cover by one step of one box.",
+                "partition.gap" if how == "thinner" else "partition.overlap",
+                twin,
+                f"member {position} is {how}",
+            )
