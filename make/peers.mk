@@ -18,7 +18,11 @@ peers_run = echo; $(BUILD)/bin/hurray-conformance run $(2) \
 	--json $(PEERS)/$(1).json --html $(PEERS)/$(1).html && { echo "Its deviations:"; \
 	sed -n 's/^\#\# /  - /p' conformance/known-failures/$(1).txt; } || status=1
 
-.PHONY: peers peers-install
+# peers_rulings(check or write): the outcomes that docs/rulings.md states.
+peers_rulings = "$(PYTHON)" scripts/rulings.py $(1) $(BUILD)/bin/hurray-conformance \
+	$(PEERS)/venv/bin/python -- $(PEERS_ADAPTER) -- $(PEERS_LIBRARY) -- $(PEERS_COMMAND)
+
+.PHONY: peers peers-install rulings
 FULL_CHECKS += peers
 
 peers-install:
@@ -41,10 +45,14 @@ peers: peers-install tools ## Grade the authors' Rust crates and Python package;
 	$(call peers_run,pyhurray,$(PEERS_COMMAND)); \
 	echo; $(BUILD)/bin/hurray-conformance matrix --profile interop $(PEERS_ADAPTER) $(PEERS_COMMAND) \
 	  --json $(PEERS)/matrix.json --html $(PEERS)/matrix.html || status=1; \
+	$(call peers_rulings,check) || status=1; \
 	echo; echo "The reports are in $(PEERS)/, and docs/findings.md explains each deviation."; \
 	if [ $$status = 0 ]; then \
-	  echo "Every result is as conformance/known-failures/ expects."; \
+	  echo "Every result is as conformance/known-failures/ and docs/rulings.md expect."; \
 	else \
-	  echo "error: a result above is not as conformance/known-failures/ expects" >&2; \
+	  echo "error: a result above is not as conformance/known-failures/ or docs/rulings.md expects" >&2; \
 	fi; \
 	exit $$status
+
+rulings: peers-install tools ## Measure the examples of docs/rulings.md again; needs cargo
+	@$(call peers_rulings,write)
