@@ -102,6 +102,15 @@ def test_lifetime():
     assert alive() is None
 
 
+def test_an_unused_capsule_lets_go():
+    tensor = hurray.ones([2])
+    alive, capsule = weakref.ref(tensor), tensor.__dlpack__(max_version=(1, 0))
+    del tensor
+    assert alive() is not None
+    del capsule
+    assert alive() is None
+
+
 def test_no_stream_needs_a_synced_tensor():
     for export in (hurray.Tensor.__dlpack__, hurray.Tensor.__hurray__):
         with pytest.raises(BufferError, match="producer_synced"):
@@ -137,6 +146,7 @@ def test_device_mapping():
     for kind, numbers in table.items():
         for memory, number in zip(("standard", "host_pinned", "unified"), numbers, strict=False):
             assert on(kind, 0, memory).__dlpack_device__() == (number, 0)
+    assert hurray.from_dlpack(np.zeros(1)).descriptor.encode()[-4] == 0  # kDLCPU is 1.
 
 
 def test_a_pair_that_is_not_in_the_table():
@@ -147,7 +157,8 @@ def test_a_pair_that_is_not_in_the_table():
 
 
 def test_unmapped_devices():
-    for tensor in (on("rocm", 0, "unified"), on("cuda", 0, "peer"), on(0xF0)):
+    peers = (on(kind, 0, "peer") for kind in ("cuda", "rocm", "vulkan", "level_zero"))
+    for tensor in (on("rocm", 0, "unified"), *peers, on(0xF0), on(0xFE)):
         for export in (tensor.__dlpack__, tensor.__dlpack_device__):
             with pytest.raises(hurray.UnsupportedError):
                 export()

@@ -155,3 +155,9 @@ def test_device_memory_is_carried_and_never_read():
     assert tensor.device == peer and "cuda" in repr(tensor)
     with pytest.raises(hurray.UnsupportedError):
         hurray.dequantize(tensor)
+
+
+def test_metal_s_storage_modes_stay_apart():
+    for memory in ("standard", "host_pinned", "unified"):
+        source = hurray.Tensor(bytes(4), hurray.float32, [1], hurray.Device("metal", 0, memory))
+        assert hurray.from_hurray(source).device.memory_class == memory

@@ -101,8 +101,9 @@ def test_transpose():
     matrix = hurray.asarray(MATRIX)
     assert matrix.T.to_numpy().tolist() == [[1, 0], [0, 0], [2, 3]]
     assert address(matrix.T) == address(matrix)
-    with pytest.raises(ValueError, match="rank 2"):
-        _ = hurray.zeros([2]).T
+    for shape in ([], [2], [2, 2, 2]):
+        with pytest.raises(ValueError, match="rank 2"):
+            _ = hurray.zeros(shape).T
 
 
 def test_sections():
@@ -185,7 +186,9 @@ def test_oversized_buffers():
 
 def test_rebuild():
     nf4 = hurray.quantize(np.ones(64, "f4"), "nf4")
-    for tensor in (*one_of_each_layout(), per_channel(), nf4):
+    sections = {"statistics": hurray.Statistics(nnz=0), "shard": hurray.Shard([4], [2])}
+    part = hurray.Tensor(bytes(2), hurray.int8, [2], **sections)
+    for tensor in (*one_of_each_layout(), per_channel(), nf4, part):
         first, *others = map(tensor.buffer, range(tensor.buffer_count))
         parts = {n: getattr(tensor, n) for n in ("layout", "quantization", "statistics", "shard")}
         rebuilt = hurray.Tensor(first, tensor.dtype, tensor.shape, aux_buffers=others, **parts)

@@ -12,7 +12,8 @@ from hurray_vectors.__main__ import main
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
-# No request can show these: they are about permissive mode, timing, seeking or future versions.
+# No request can show these: they are about permissive mode, timing, seeking, future versions,
+# or what a library computes for its caller.
 # version.unknown-feature has cases, which cite the clause of the flag or tag in question.
 BEYOND_VECTORS = {
     "version.permissive-scheme",
@@ -23,6 +24,9 @@ BEYOND_VECTORS = {
     "file.single-pass",
     "file.sequential-trailer",
     "file.single-tensor",
+    "nf4.usual-block-size",
+    "statistics.sparse-ratio",
+    "statistics.unknown-omitted",
 }
 
 

@@ -69,7 +69,7 @@ def add(g: Group) -> None:
 
 
 def _partitions(g: Group) -> None:
-    rules = "partition.gap partition.overlap partition.validation"
+    rules = "partition.gap partition.overlap"
     two = _accept(
         g, "partition", "Two boxes side by side.", [head(PARTITION, 2), LEFT, RIGHT], rules
     )
@@ -181,7 +181,12 @@ def _member_types(g: Group) -> None:
         clause = f"composite.{kind}-member"
         grouped = [head(GROUP, 1, 0, shape, element), member]
         valid = _accept(
-            g, f"group-of-{kind}", f"A group holds a {kind} tensor.", grouped, clause, _EDGES
+            g,
+            f"group-of-{kind}",
+            f"A group holds a {kind} tensor.",
+            grouped,
+            "group.members",
+            _EDGES,
         )
         verb(
             f"partition-of-{kind}",
@@ -195,7 +200,7 @@ def _member_types(g: Group) -> None:
 def _overlays(g: Group) -> None:
     base = box(_SHAPE, (0, 0), BASE)
     patches = [box((2, 3), (1, 1), CORRECTION), box((3, 2), (0, 3), CORRECTION)]
-    rules = "overlay.base-first overlay.base-span overlay.single-base overlay.member-section"
+    rules = "overlay.base-first overlay.base-span overlay.single-base member.encoding"
     description = "A base and two corrections that overlap."
     three = _accept(g, "overlay", description, [head(OVERLAY, 3, REPLACE), base, *patches], rules)
     one = _accept(g, "overlay-base-only", "A base alone.", [head(OVERLAY, 1, ADD), base], rules)

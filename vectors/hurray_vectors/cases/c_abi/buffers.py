@@ -66,7 +66,7 @@ def _lifetimes() -> Iterator[Case]:
         "empty-null",
         "An empty buffer has a null pointer, as the text allows and the released header forbids.",
         {"byte_size": 0, "null_data": 1},
-    ).tolerated("buffer.empty-pointer", {"byte_size": 0}, _round_trip({"byte_size": 0}))
+    ).tolerated("buffer.empty-null", {"byte_size": 0}, _round_trip({"byte_size": 0}))
     yield _may_work("no-callback", "A buffer has no release callback.", _LIFE, null_release=1)
 
 

@@ -108,7 +108,7 @@ def _lists() -> Iterator[Case]:
         "Each release callback destroys the list again, which the released header forbids.",
         "list_reentry",
         {"count": 3},
-    ).tolerated("abi.list-destroy-once", {})
+    ).tolerated("abi.list-reentry", {})
 
 
 def _contexts() -> Iterator[Case]:

@@ -104,7 +104,7 @@ def _scale_types(g: Group) -> None:
                 f"scale-type-{scale_type.name}/{element.name}",
                 f"Blocks of {element.name} have {scale_type.name} scales.",
                 describe(element, SHAPE, quantization=PerBlock(1, 32, 1, 2, scale_type)),
-                "per-block.scale-type per-block.encoding",
+                "per-block.encoding",
                 encode=element is t.UINT8,
             )
     valid = quantized("per_block")

@@ -25,31 +25,32 @@ def _blocked(
 
 
 def _padded_scheme(kind: type[PerBlock | Nf4], least: int) -> Group:
-    g = Group(kind.name)
+    g, encoding = Group(kind.name), clause_of(kind.name, "encoding")
     size, extent = clause_of(kind.name, "block-size"), clause_of(kind.name, "block-extent")
 
     def filled(descriptor: Descriptor, elements: int) -> Descriptor:
         """With room for this many more elements, which complete the last block."""
         return resized(descriptor, 0, descriptor.element_type.byte_size(elements))
 
-    smallest = g.accept("block-least", f"Blocks of {least}.", _blocked(kind, (3, 48), least), size)
+    smallest = g.accept(
+        "block-least", f"Blocks of {least}.", _blocked(kind, (3, 48), least), encoding
+    )
     for block in (least // 2, 24):
         variant = smallest.becomes(f"block_size = {block}", _blocked(kind, (3, 48), block))
         description = f"{block} is not a power of two from {least} up."
         g.refused(f"block-{block}", description, variant, size, RULING)
     variant = smallest.edit("block_size", 0)
     g.refused("block-0", "A block size of 0 must not be divided by.", variant, size, RULING)
-    usual = " nf4.usual-block-size" if kind is Nf4 else ""
     single = g.accept(
         "one-block",
         "One block is the whole axis.",
         _blocked(kind, (128,), 128),
-        f"{extent} quant.partial-block{usual}",
+        f"{extent} quant.partial-block",
     )
     variant = single.edit("shape[0]", 127)
     g.reject("block-above-extent", "A block is one longer than its axis.", variant, extent, RULING)
     g.accept(
-        "block-largest", "Blocks of 2^31.", _blocked(kind, (2**32,), 2**31), f"{size} {extent}"
+        "block-largest", "Blocks of 2^31.", _blocked(kind, (2**32,), 2**31), f"{encoding} {extent}"
     )
     g.accept(
         "empty-axis", "An empty axis takes any block.", _blocked(kind, (3, 0), 64), extent, RULING
@@ -66,7 +67,7 @@ def _padded_scheme(kind: type[PerBlock | Nf4], least: int) -> Group:
         "middle-axis",
         "Blocks run along the middle of three axes.",
         _blocked(kind, (3, 16, 5), 8, axis=1),
-        clause_of(kind.name, "axis"),
+        encoding,
         "scale-order",
     )
     clause, ruling = "quant.partial-block", "partial-block"
@@ -100,5 +101,7 @@ def _mxfp() -> Group:
         variant = single.becomes(f"shape[1] = {extent}", _blocked(Mxfp, (3, extent), 32))
         g.reject(f"extent-{extent}", description, variant, multiple, RULING)
     g.accept("empty-other-axis", "There are no rows.", _blocked(Mxfp, (0, 32), 32), multiple)
-    g.accept("axis-0", "Blocks run down the columns.", _blocked(Mxfp, (64, 3), 32, 0), "mxfp.axis")
+    g.accept(
+        "axis-0", "Blocks run down the columns.", _blocked(Mxfp, (64, 3), 32, 0), "mxfp.encoding"
+    )
     return g

@@ -72,7 +72,7 @@ def _tile_orders(g: Group) -> None:
                 f"{outer.name}-of-{inner.name}",
                 f"A {outer.name} grid of {inner.name} tiles.",
                 describe(t.FLOAT16, (11, 16), Tiled((4, 8), outer, inner)),
-                "tiled.encoding tiled.outer-layout tiled.inner-layout",
+                "tiled.encoding",
                 "tiled-addressing",
                 encode=isinstance(outer, Strided),
             )
@@ -85,8 +85,7 @@ def _tile_orders(g: Group) -> None:
         ("above-2-32", "A tile extent needs more than 32 bits.", (2**33,), Tiled((2**32 + 1,))),
     ]:
         descriptor = describe(t.FLOAT16, shape, layout)
-        clauses = "tiled.encoding tiled.tile-size"
-        g.accept(name, description, descriptor, clauses, encode=layout is nested)
+        g.accept(name, description, descriptor, "tiled.encoding", encode=layout is nested)
     for name, description, layout in [
         ("outer-gaps", "Outer strides skip tiles.", Tiled((2, 2), Strided((3, 1)))),
         ("outer-zero", "Every row of tiles is the same one.", Tiled((2, 2), Strided((0, 1)))),
@@ -117,7 +116,7 @@ def _tile_faults(g: Group) -> None:
         "two-levels",
         "Tiles within tiles.",
         describe(t.FLOAT32, (8, 12), Tiled((4, 6), inner=Tiled((2, 3)))),
-        "tiled.encoding tiled.depth",
+        "tiled.encoding",
         "tiled-addressing",
     )
     for name, twin, field, value, clause in [
@@ -173,8 +172,7 @@ def _morton() -> Group:
         ("62-bits", "Codes take 62 bits.", (2**31, 2**31 - 1), (31, 31)),
     ]:
         descriptor = describe(t.UINT8, shape, Morton(bits))
-        clauses = "morton.encoding morton.bits morton.extent"
-        valid = g.accept(name, description, descriptor, clauses, "morton-bits")
+        valid = g.accept(name, description, descriptor, "morton.encoding", "morton-bits")
         if name == "one-bit":
             variant = valid.edit("morton_bits[0]", 0)
             g.refused("zero-bits", "A dimension of extent 1 has no bits.", variant, "morton.bits")

@@ -66,5 +66,5 @@ def groups() -> Iterator[Group]:
         ("empty-csr", "CSR with no entries", describe(t.FLOAT32, (4, 5), layouts.Csr(0))),
     ]:
         description = f"The required round trip of an empty tensor: {shape_text}."
-        g.accept(name, description, descriptor, "shape.empty", encode=True)
+        g.accept(name, description, descriptor, "shape.empty compliance.test-suite", encode=True)
     yield g

@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 
 from ...case import Case, Grade, Values
 from ...descriptor import Descriptor, decoded_fields, fields_to_encode
+from ...layouts import Coo, Csc, Csf, Csr, Tiled
+from ...schemes import PerBlock
 from ...sections import Buffer
 from ...values import Stored
 from ...wire import Scalar, Wire, describe_edit, edit, size_of
@@ -171,7 +173,7 @@ class Group:
                     case,
                     id=_encode_id(case.id),
                     operation="encode",
-                    clauses=(*case.clauses, "version.written", "compliance.round-trip"),
+                    clauses=(*case.clauses, *_writer_clauses(descriptor)),
                     input=fields_to_encode(wire),
                     expect=case.input,
                     alternatives=_padded_payloads(descriptor),
@@ -198,6 +200,20 @@ class Group:
 
 def _encode_id(decode_id: str) -> str:
     return decode_id.replace("descriptor/", "descriptor/encode/", 1)
+
+
+def _writer_clauses(descriptor: Descriptor) -> list[str]:
+    """The rules on what the request leaves to the writer, which the expected bytes then pin."""
+    clauses = ["version.written", "compliance.round-trip"]
+    if isinstance(descriptor.layout, Tiled | Coo | Csr | Csc | Csf):
+        clauses.append(f"{descriptor.layout.name}.reserved")
+    if descriptor.quantization:
+        clauses.append("quant.scheme-version-zero")
+    if isinstance(descriptor.quantization, PerBlock):
+        clauses.append("per-block.reserved")
+    if descriptor.statistics:
+        clauses.append("statistics.reserved")
+    return clauses
 
 
 def _padded_payloads(descriptor: Descriptor) -> tuple[Values, ...]:

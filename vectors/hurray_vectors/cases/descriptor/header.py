@@ -41,7 +41,7 @@ def _magic_and_versions(g: Group) -> None:
             "header.major-version",
             "version-and-length",
         )
-    newer = "header.minor-version version.newer-minor"
+    newer = "header.minor-version version.newer-minor version.policy"
     g.accept(
         "minor-1",
         "Version 1.1 with only the flags, tags and fields of 1.0.",

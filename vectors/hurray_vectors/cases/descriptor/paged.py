@@ -29,42 +29,38 @@ def _fields(g: Group) -> None:
             name,
             description,
             cache(tokens, layout),
-            f"paged.encoding {clause}",
+            "paged.encoding" if tokens else "paged.encoding shape.empty",
             "missing-fields",
             encode=name in ("fused", "pages-2-32", "large-fields"),
         )
-        for name, description, tokens, layout, clause in [
-            ("fused", "A fused cache of no layer.", 20, BlockPaged(16, 5, 1, 2), "paged.kv-role"),
-            ("page-size-1", "One token a page.", 6, BlockPaged(1, 9, 2, 0, 0), "paged.page-size"),
-            ("page-size-5", "Pages need not be a power of two.", 12, BlockPaged(5, 4, 2), ""),
-            ("no-sequences", "An empty batch.", 0, BlockPaged(1, 0, 0), "shape.empty"),
+        for name, description, tokens, layout in [
+            ("fused", "A fused cache of no layer.", 20, BlockPaged(16, 5, 1, 2)),
+            ("page-size-1", "One token a page.", 6, BlockPaged(1, 9, 2, 0, 0)),
+            ("page-size-5", "Pages need not be a power of two.", 12, BlockPaged(5, 4, 2)),
+            ("no-sequences", "An empty batch.", 0, BlockPaged(1, 0, 0)),
             (
                 "uint64-indices",
                 "A small pool with wide indices.",
                 20,
                 BlockPaged(16, 5, 2, index_type=1),
-                "paged.index-type",
             ),
             (
                 "most-uint32-pages",
                 "The largest pool that uint32 indices address.",
                 20,
                 BlockPaged(16, 2**32 - 1, 2),
-                "paged.index-width",
             ),
             (
                 "pages-2-32",
                 "A pool that needs uint64 indices.",
                 20,
                 BlockPaged(16, 2**32, 2, index_type=1),
-                "paged.index-width",
             ),
             (
                 "large-fields",
                 "page_size, num_seqs and layer_index need more than 16 bits.",
                 2**16 + 3,
                 BlockPaged(2**16 + 1, 2**17 + 5, 2**16 + 3, 1, 2**31 + 9),
-                "",
             ),
         ]
     }
@@ -110,7 +106,7 @@ def _quantized(g: Group) -> None:
         "paged.encoding per-tensor.encoding",
         ruling,
     )
-    clauses = "paged.block-axis paged.block-size quant.parameter-order"
+    clauses = "paged.block-axis paged.block-size"
     description = "One scale for each slot of each page."
     slots = g.accept("per-block", description, cache(PerBlock(0, 4, 3)), clauses, ruling)
     g.accept(

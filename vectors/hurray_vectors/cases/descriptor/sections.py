@@ -133,30 +133,28 @@ def _statistics() -> Group:
             f"only-bit-{bit}",
             f"Only {', '.join(names)} can be trusted.",
             _with(Statistics(1 << bit, **{name: getattr(known, name) for name in names})),
-            "statistics.encoding statistics.mask-validity statistics.unknown-omitted",
+            "statistics.encoding",
             encode=True,
         )
-    for name, description, statistics, clause in [
-        ("none-valid", "The mask is 0.", replace(_STATISTICS, computed_mask=0), "mask-validity"),
-        ("nan-found", "has_nan without has_inf.", Statistics(0b100000, has_nan=1), "boolean"),
-        ("stddev-0", "Constant elements.", Statistics(0b1000, value_mean=0.1), "stddev"),
-        ("n-equals-m", "A 4:4 pattern.", Statistics(0b10000, nm_n=4, nm_m=4), "nm-order"),
-        ("all-zero", "A sparsity of 1.", Statistics(0b11, 0, 1.0), "sparsity-range"),
-        ("none-zero", "A sparsity of 0.", Statistics(0b11, 24, 0.0), "sparsity-range"),
+    for name, description, statistics in [
+        ("none-valid", "The mask is 0.", replace(_STATISTICS, computed_mask=0)),
+        ("nan-found", "has_nan without has_inf.", Statistics(0b100000, has_nan=1)),
+        ("stddev-0", "Constant elements.", Statistics(0b1000, value_mean=0.1)),
+        ("n-equals-m", "A 4:4 pattern.", Statistics(0b10000, nm_n=4, nm_m=4)),
+        ("all-zero", "A sparsity of 1.", Statistics(0b11, 0, 1.0)),
+        ("none-zero", "A sparsity of 0.", Statistics(0b11, 24, 0.0)),
         (
             "infinite-range",
             "The range runs from minus infinity to minus zero.",
             Statistics(0b100100, 0, 0.0, -inf, -0.0, inf, has_inf=1),
-            "encoding",
         ),
         (
             "float64-range",
             "The range fits no float32.",
             Statistics(0b100, 0, 0.0, 5e-324, 1.7976931348623157e308, 1.7976931348623157e308),
-            "encoding",
         ),
     ]:
-        g.accept(name, description, _with(statistics), f"statistics.{clause}")
+        g.accept(name, description, _with(statistics), "statistics.encoding")
     many = _with(Statistics(1, nnz=2**53 + 1), (2**54,))
     g.accept("nnz-above-2-53", "nnz fits no double.", many, "statistics.encoding")
     _odd_statistics(g)
@@ -193,7 +191,7 @@ def _odd_statistics(g: Group) -> None:
             f"{layout}-agrees",
             f"The statistics repeat the nnz of the {layout} layout.",
             replace(sparse, statistics=Statistics(0b11, nnz, ratio)),
-            "statistics.sparse-nnz statistics.sparse-ratio",
+            "statistics.encoding",
         )
         g.tolerated(
             f"{layout}-disagrees",

@@ -67,7 +67,7 @@ def _ranks(g: Group) -> None:
 
 
 def _scalars(g: Group) -> None:
-    clauses = "shape.rank-range shape.encoding shape.scalar-layout"
+    clauses = "shape.rank-range shape.encoding"
     g.accept("rank-0", "A scalar has no shape bytes.", SCALAR.descriptor, clauses, encode=True)
     g.accept("rank-0-bool", "A scalar of one bit takes a byte.", describe(t.BOOL, ()), clauses)
     for layout in (layouts.ColumnMajor(), layouts.Composite(layouts.GROUP, 2)):

@@ -66,8 +66,7 @@ def _common(g: Group, name: str) -> None:
 
 def _coo(g: Group) -> None:
     unsorted = describe(t.FLOAT32, (6, 5, 9), Coo(7, is_sorted=0))
-    clauses = "coo.encoding coo.is-sorted"
-    g.accept("unsorted", "The entries are in no order.", unsorted, clauses, encode=True)
+    g.accept("unsorted", "The entries are in no order.", unsorted, "coo.encoding", encode=True)
     g.accept("rank-1", "A sparse vector.", describe(t.FLOAT32, (40,), Coo(3)), "coo.encoding")
     variant = sample("coo").edit("is_sorted", 2)
     g.refused("is-sorted-2", "is_sorted is neither 0 nor 1.", variant, "coo.is-sorted")

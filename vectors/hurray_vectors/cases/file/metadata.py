@@ -196,7 +196,7 @@ def _lengths(g: Group) -> None:
     longer = replace(_MIXED_FILE, version_minor=1, kv_trailing=b"\xee" * 5)
     description = "Unknown bytes follow the last entry, in container version 1.{}."
     newer = g.tolerated(
-        "minor-1-trailing", description.format(1), longer, "file.minor-version", NAMES
+        "minor-1-trailing", description.format(1), longer, "file.minor-trailing", NAMES
     )
     variant = newer.edit("container_version_minor", 0)
     g.refused("minor-0-trailing", description.format(0), variant, "kv.length-exact", NAMES)

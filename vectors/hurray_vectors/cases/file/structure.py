@@ -14,6 +14,14 @@ from .._containers.samples import MATRIX, VECTOR, filled
 BOUNDS = "file-bounds"
 
 
+# The runner holds every written file to these; the one that has every section names them.
+_WRITER_DECIDES = """
+    file.header-reserved file.trailer-reserved file.alignment-power-of-two file.alignment-minimum
+    file.alignment-maximum file.first-descriptor file.data-length file.overlap index.alignment
+    index.count index.length-exact index.flags kv.location kv.alignment kv.length-exact
+"""
+
+
 def named(**tensors: Tensor) -> tuple[Tensor, ...]:
     return tuple(replace(tensor, name=name.encode()) for name, tensor in tensors.items())
 
@@ -33,6 +41,8 @@ def groups() -> Iterator[Group]:
     g.accept("one-tensor", "One tensor and no KV section.", ONE.container, clauses, write=True)
     description = "Two tensors and a KV section."
     g.accept("every-section", description, TWO.container, f"{clauses} kv.encoding", write=True)
+    written = g.cases[-1]
+    g.cases[-1] = replace(written, clauses=(*written.clauses, *_WRITER_DECIDES.split()))
     yield from (g, _header(), _trailer(), _crc(), _truncation())
 
 

@@ -205,7 +205,6 @@ def _broken_overlays() -> Iterator[Case]:
     twin = values(sums).accept(
         "composite/overlay/add-to-limits",
         "The sums are 127 and -128.",
-        "overlay.add-overflow",
         rulings=MERGE,
     )
     yield twin

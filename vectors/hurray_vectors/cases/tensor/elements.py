@@ -50,6 +50,12 @@ def _value_clause(element_type: ElementType) -> str:
     return "value.integer" if whole else f"value.{element_type.name.replace('_', '-')}"
 
 
+def _cited_standard(element_type: ElementType) -> list[str]:
+    """IEEE 754 and OCP define every float but bfloat16."""
+    cited = element_type.category == "float" and element_type != t.BFLOAT16
+    return ["compliance.references"] if cited else []
+
+
 def _vector(element_type: ElementType, codes: list[int]) -> Tensor:
     return dense.build(Array(element_type, (len(codes),), tuple(codes)))
 
@@ -75,6 +81,7 @@ def _every_code() -> Iterator[Case]:
             f"type/{each.name}/every-value",
             f"The value of every legal code of {each.name}.",
             _value_clause(each),
+            *_cited_standard(each),
             rulings=("minifloat-values",) if each in codec.FLOAT_FORMATS else (),
             hint=_HINTS.get(each),
         )
@@ -133,6 +140,7 @@ def _edges() -> Iterator[Case]:
             f"type/{each.name}/edge-values",
             f"The values at the edges of {each.name}.",
             _value_clause(each),
+            *_cited_standard(each),
             "type.little-endian",
             hint=_HINTS.get(each),
         )

@@ -100,7 +100,7 @@ def cases() -> Iterator[Case]:
         yield offsets(_descriptor(shape, layout)).accept(
             f"offsets/{name}",
             f"The offset of every element of a {layout.name} tensor of rank {len(shape)}.",
-            *(["hilbert.table"] if name == "hilbert/table" else []),
+            *(["hilbert.table", "compliance.references"] if name == "hilbert/table" else []),
             hint=hint,
         )
     for name, (shape, layout) in _LARGE.items():

@@ -114,10 +114,6 @@ def _broken() -> Iterator[Case]:
     twin = elements(tensor, lengths).accept(
         "paged/table-holds",
         "The table reaches the last page, and every buffer is exact.",
-        "paged.page-bounds",
-        "paged.pointer-start",
-        "paged.pointer-end",
-        "paged.pointer-monotonic",
     )
     yield twin
     shifted = with_buffer(tensor, 1, codec.pack(t.UINT32, [1]) + tensor.data[1])
@@ -183,7 +179,7 @@ def _broken() -> Iterator[Case]:
     wide = _Batch(2, 3, (4,), ([2, 1],), index_type=1)
     tensor = wide.tensor(t.INT16)
     twin = elements(tensor, wide.lengths).accept(
-        "paged/uint64-table-holds", "A 64-bit table reaches the last page.", "paged.page-bounds"
+        "paged/uint64-table-holds", "A 64-bit table reaches the last page."
     )
     yield twin
     yield elements(poked(tensor, 1, t.UINT64, {0: 2**63 + 2}), wide.lengths).refuse(

@@ -80,7 +80,7 @@ def _arithmetic() -> Iterator[Case]:
         hint="The zero point is subtracted as it is stored.",
     )
     yield values(quant.attach(dense.build(codes_of(t.UINT4, (16,))), Nf4(0, 8), [0.0, 2.5])).accept(
-        "quant/nf4/zero-scale", "An NF4 scale may be zero.", "nf4.scale-values", rulings=_ZERO
+        "quant/nf4/zero-scale", "An NF4 scale may be zero.", rulings=_ZERO
     )
 
 
@@ -102,7 +102,6 @@ def _partial_blocks() -> Iterator[Case]:
             yield values(quantized(tensor, scheme(axis))).accept(
                 f"quant/{name}/partial-{variant}",
                 "The last block is partial, and allocated in full.",
-                "quant.partial-block-storage",
                 "quant.partial-block",
                 "quant.block-index",
                 rulings=_PARTIAL,
@@ -146,7 +145,6 @@ def _parameters() -> Iterator[Case]:
         twin = values(tensor).accept(
             f"quant/{name}/parameters-hold",
             "The parameters are legal, and their buffers exact.",
-            f"{name}.scale-values",
             f"{name}.parameter-size",
         )
         yield twin

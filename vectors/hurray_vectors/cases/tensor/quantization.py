@@ -151,6 +151,7 @@ def _nf4() -> Iterator[Case]:
         "quant/nf4/table",
         "With scale 1 the values are the sixteen levels.",
         "nf4.table",
+        "compliance.references",
         hint="The even element is in the low nibble, unlike bitsandbytes.",
     )
     for name, shape, axis, size in [
@@ -228,7 +229,6 @@ def _dense_layouts() -> Iterator[Case]:
                 f"{prefix}/{name}",
                 f"The scheme over a {name} tensor.",
                 *blocks,
-                *(["quant.column-major-blocks"] if blocks and name == "column-major" else []),
                 rulings=_ORDER if blocks else (),
                 hint="Parameters go by logical index, not by position in the buffer.",
             )

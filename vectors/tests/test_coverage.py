@@ -1,0 +1,97 @@
+"""A clause counts only where a case or a test would fail were it broken (docs/clauses.md)."""
+
+import csv
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from hurray_vectors import element_types
+
+CLAUSES = Path(__file__).resolve().parents[2] / "conformance" / "clauses"
+# `sizes` is the sum that a writer does before it declares a buffer.
+WRITING = ("encode", "write_stream", "write_file", "sizes")
+
+
+def can_show(case, clause):
+    """A valid input shows neither that a reader refuses anything nor what a writer would write."""
+    if case.get("reference", {"status": case["grade"]})["status"] == "reject":
+        return True
+    if "refuses" in clause["text"]:
+        return False
+    return clause["binds"] != "writer" or case["operation"] in WRITING
+
+
+@pytest.fixture(scope="module")
+def cases_of(committed, registry):
+    named = defaultdict(list)
+    for case in committed.values():
+        for clause in case["clauses"]:
+            if not registry[clause]["exemption"]:
+                named[clause].append(case)
+    return named
+
+
+@pytest.fixture(scope="module")
+def tested():
+    found = set()
+    for path in (CLAUSES / "tests").glob("*.tsv"):
+        with path.open(encoding="utf-8") as rows:
+            found |= {row["clause"] for row in csv.DictReader(rows, delimiter="\t")}
+    return found
+
+
+def test_a_graded_clause_has_a_graded_case_that_can_show_it(cases_of, registry):
+    empty = []
+    for clause, cases in cases_of.items():
+        graded = [case for case in cases if case["grade"] != "either"]
+        if graded and not any(can_show(case, registry[clause]) for case in graded):
+            empty.append(clause)
+    assert empty == []
+
+
+def test_any_other_clause_of_a_case_has_a_case_or_a_test_that_can(cases_of, registry, tested):
+    empty = [
+        clause
+        for clause, cases in cases_of.items()
+        if clause not in tested and not any(can_show(case, registry[clause]) for case in cases)
+    ]
+    assert empty == []
+
+
+def test_the_suite_has_all_that_compliance_md_lists(committed):
+    def having(grade, operation):
+        cases = committed.values()
+        return [c for c in cases if c["grade"] == grade and c["operation"] in operation.split()]
+
+    def clauses(cases):
+        return {clause for case in cases for clause in case["clauses"]}
+
+    types = {str(each.tag) for each in element_types.TIER_1}
+    layouts = set(map(str, range(0x01, 0x0C)))
+    read = {
+        (c["expect"]["type_tag"], c["expect"]["layout_tag"]) for c in having("accept", "decode")
+    }
+    assert {(each, layout) for each in types for layout in layouts} <= read
+    assert layouts <= {case["input"]["layout_tag"] for case in having("accept", "encode")}
+    rejections = "header.magic header.major-version flags.reserved offset.within-buffer"
+    rejections += " shard.bounds shape.rank-limit csf.mode-order"
+    assert set(rejections.split()) <= clauses(having("reject", "decode"))
+
+    sized = "row-major column-major strided tiled morton coo csr csc csf paged"
+    assert {f"{name}.size" for name in sized.split()} <= clauses(having("accept", "sizes"))
+    for each in element_types.TIER_1:
+        assert committed[f"tensor/sizes/type/{each.name}"]["grade"] == "accept"
+    assert "type.bit-preservation" in clauses(having("accept", "write_stream"))
+    invariants = {"coo.index-bounds", "coo.index-unique"} | {
+        f"{layout}.{rule}"
+        for layout in ("csr", "csc", "csf")
+        for rule in (
+            "pointer-start",
+            "pointer-end",
+            "pointer-monotonic",
+            "index-order",
+            "index-bounds",
+        )
+    }
+    assert invariants <= clauses(having("reject", "elements values"))
