@@ -43,6 +43,7 @@ endif()
 include(cmake/Install.cmake)
 if(HURRAY_BUILD_TESTS)
   add_subdirectory(examples/checks)
+  add_subdirectory(bench)
 endif()
 
 if(HURRAY_UNITY_BUILD)

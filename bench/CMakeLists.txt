@@ -1,0 +1,9 @@
+# Only `make bench` builds this; it is configured with the tests so that lint sees it.
+set(BENCHMARK_ENABLE_TESTING OFF)
+set(BENCHMARK_ENABLE_INSTALL OFF)
+hurray_dependency(benchmark https://github.com/google/benchmark/archive/refs/tags/v1.8.5.tar.gz 1.7)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(hurray-bench EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(hurray-bench PRIVATE hurray::reference hurray::net benchmark::benchmark
+                      nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -1,0 +1,4 @@
+//! The authors' crates behind C functions, as baselines. Each function repeats its work itself, so
+//! that the call into this library is not timed.
+
+mod descriptor;
