@@ -98,27 +98,16 @@ KvValue kv_value_from(const Request& request, std::size_t i) {
   }
 }
 
-}  // namespace
-
-Result<NamedValues> stream_contents(ByteSpan stream, const std::vector<std::uint64_t>& chunks) {
-  std::size_t turn = 0;
-  const ByteSource whole = memory_source(stream);
-  StreamReader reader([&](MutableByteSpan target) {
-    const std::uint64_t chunk = chunks.empty() ? target.size() : chunks[turn++ % chunks.size()];
-    return whole(
-        target.first(static_cast<std::size_t>(std::clamp<std::uint64_t>(chunk, 1, target.size()))));
-  });
-  HURRAY_ASSIGN(const std::vector<Tensor> tensors, reader.read_all());
+Result<NamedValues> contents_of(const Result<std::vector<Tensor>>& tensors) {
+  HURRAY_TRY(tensors);
   std::vector<Listed> list;
-  for (const Tensor& tensor : tensors) {
+  for (const Tensor& tensor : *tensors) {
     for (const Tensor* part : flatten(tensor)) list.push_back({part, {}});
   }
   return contents_of(list);
 }
 
-Result<NamedValues> file_contents(const std::string& path) {
-  HURRAY_ASSIGN(const FileReader reader, FileReader::open(path));
-  HURRAY_ASSIGN(const std::vector<NamedTensor> tensors, reader.read_all());
+Result<NamedValues> contents_of(const FileReader& reader, const std::vector<NamedTensor>& tensors) {
   HURRAY_ASSIGN(KvList kv, reader.kv());
   std::vector<Listed> list;
   for (const NamedTensor& named : tensors) {
@@ -139,8 +128,39 @@ Result<NamedValues> file_contents(const std::string& path) {
   return values;
 }
 
+// The file with no mapping, and each of its tensors once more by name.
+Result<NamedValues> contents_by_name(const std::string& path) {
+  HURRAY_ASSIGN(const FileReader reader, FileReader::open(path, {.access = FileAccess::Read}));
+  HURRAY_ASSIGN(std::vector<NamedTensor> tensors, reader.read_all());
+  for (NamedTensor& named : tensors) {
+    HURRAY_ASSIGN(named.tensor, reader.read(named.name));
+  }
+  return contents_of(reader, tensors);
+}
+
+}  // namespace
+
+Result<NamedValues> stream_contents(ByteSpan stream, const std::vector<std::uint64_t>& chunks) {
+  std::size_t turn = 0;
+  const ByteSource whole = memory_source(stream);
+  StreamReader reader([&](MutableByteSpan target) {
+    const std::uint64_t chunk = chunks.empty() ? target.size() : chunks[turn++ % chunks.size()];
+    return whole(
+        target.first(static_cast<std::size_t>(std::clamp<std::uint64_t>(chunk, 1, target.size()))));
+  });
+  return contents_of(reader.read_all());
+}
+
+Result<NamedValues> file_contents(const std::string& path) {
+  HURRAY_ASSIGN(const FileReader reader, FileReader::open(path));
+  HURRAY_ASSIGN(const std::vector<NamedTensor> tensors, reader.read_all());
+  return contents_of(reader, tensors);
+}
+
 Result<NamedValues> answer_read_stream(const Request& request) {
-  return stream_contents(request.bytes("bytes"), request.list("chunks"));
+  const ByteSpan stream = request.bytes("bytes");
+  return agreed(stream_contents(stream, request.list("chunks")),
+                contents_of(read_stream(Buffer::borrow(stream))), "from memory");
 }
 
 Result<NamedValues> answer_write_stream(const Request& request) {
@@ -150,7 +170,8 @@ Result<NamedValues> answer_write_stream(const Request& request) {
 }
 
 Result<NamedValues> answer_read_file(const Request& request) {
-  return file_contents(request.text("path"));
+  const std::string path = request.text("path");
+  return agreed(file_contents(path), contents_by_name(path), "by name, with no mapping");
 }
 
 Result<NamedValues> answer_write_file(const Request& request) {

@@ -1,6 +1,7 @@
 #include "request.hpp"
 
 #include <cmath>
+#include <stdexcept>
 
 #include "hurray/tensor/composite.hpp"
 
@@ -32,6 +33,22 @@ Result<std::vector<Tensor>> Request::tensors() const {
   }
   HURRAY_TRY(assembler.finish());
   return whole;
+}
+
+Result<NamedValues> agreed(Result<NamedValues> answer, const Result<NamedValues>& other,
+                           const char* way) {
+  // One way may run out of memory where the other needs none.
+  const auto is_starved = [](const Result<NamedValues>& result) {
+    return !result && result.error().kind() == ErrorKind::OutOfMemory;
+  };
+  if (is_starved(answer) || is_starved(other)) return answer;
+  if (answer && other && *answer == *other) return answer;
+  if (!answer && !other && answer.error().clause() == other.error().clause()) return answer;
+  const auto told = [](const Result<NamedValues>& result) {
+    return result ? "accepted" : result.error().to_string();
+  };
+  throw std::logic_error(
+      cat("the answer differs when read ", way, ": ", told(other), ", against ", told(answer)));
 }
 
 std::string to_hex(ByteSpan bytes) {

@@ -75,6 +75,11 @@ inline void append_item(std::string& list, const std::string& item) {
 /// A number as docs/operations.md writes it.
 std::string to_text(double number);
 
+/// `answer`, where the library has a second way to it, which gave `other`. Throws if they differ,
+/// so that every vector grades both.
+Result<NamedValues> agreed(Result<NamedValues> answer, const Result<NamedValues>& other,
+                           const char* way);
+
 /// Each operation of docs/operations.md. An error is a rejection.
 using Operation = Result<NamedValues>(const Request& request);
 Operation answer_decode, answer_encode, answer_sizes, answer_offsets, answer_elements,

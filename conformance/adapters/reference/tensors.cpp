@@ -29,21 +29,42 @@ ViewOptions options_of(const Request& request) {
   return {.sequence_lengths = request.list("sequence_lengths")};
 }
 
+std::string to_text(ElementBits element, std::uint32_t width) {
+  std::array<std::uint8_t, 16> bytes{};
+  store_element(bytes.data(), 0, width, element);
+  return to_hex(ByteSpan(bytes).first((width + 7) / 8));
+}
+
 // A group's members differ in width, so they are listed one by one.
-Status append_elements(std::string& list, const Tensor& tensor, const ViewOptions& options) {
+Status for_each_part(const Tensor& tensor, FunctionRef<Status(const Tensor&)> visit) {
   const auto* head = std::get_if<Composite>(&tensor.descriptor.layout);
-  if (head != nullptr && !head->is_spatial()) {
-    for (const Tensor& member : tensor.members) HURRAY_TRY(append_elements(list, member, options));
-    return {};
-  }
-  HURRAY_ASSIGN(const std::vector<ElementBits> elements, read_elements(tensor, options));
-  HURRAY_ASSIGN(const std::uint32_t width, element_width(tensor.descriptor));
-  for (const ElementBits& element : elements) {
-    std::array<std::uint8_t, 16> bytes{};
-    store_element(bytes.data(), 0, width, element);
-    append_item(list, to_hex(ByteSpan(bytes).first((width + 7) / 8)));
-  }
+  if (head == nullptr || head->is_spatial()) return visit(tensor);
+  for (const Tensor& member : tensor.members) HURRAY_TRY(for_each_part(member, visit));
   return {};
+}
+
+Status append_elements(std::string& list, const Tensor& tensor, const ViewOptions& options) {
+  return for_each_part(tensor, [&](const Tensor& part) -> Status {
+    HURRAY_ASSIGN(const std::vector<ElementBits> elements, read_elements(part, options));
+    HURRAY_ASSIGN(const std::uint32_t width, element_width(part.descriptor));
+    for (const ElementBits& element : elements) append_item(list, to_text(element, width));
+    return {};
+  });
+}
+
+// The list `name` again, with each element looked up by its index.
+Result<NamedValues> by_index(const char* name, const Tensor& tensor, const ViewOptions& options,
+                             FunctionRef<Result<std::string>(const View&, const Index&)> item) {
+  std::string list;
+  HURRAY_TRY(for_each_part(tensor, [&](const Tensor& part) -> Status {
+    HURRAY_ASSIGN(const View view, View::open(part, options));
+    return for_each_index(view.shape(), [&](const Index& index) -> Status {
+      HURRAY_ASSIGN(const std::string text, item(view, index));
+      append_item(list, text);
+      return {};
+    });
+  }));
+  return NamedValues{{name, list}};
 }
 
 }  // namespace
@@ -83,7 +104,12 @@ Result<NamedValues> answer_elements(const Request& request) {
   HURRAY_ASSIGN(const Tensor tensor, asked_for(request));
   std::string list;
   HURRAY_TRY(append_elements(list, tensor, options_of(request)));
-  return NamedValues{{"elements", list}};
+  const auto item = [](const View& view, const Index& index) -> Result<std::string> {
+    HURRAY_ASSIGN(const ElementBits bits, view.bits(index));
+    return to_text(bits, view.width());
+  };
+  return agreed(NamedValues{{"elements", list}},
+                by_index("elements", tensor, options_of(request), item), "by index");
 }
 
 Result<NamedValues> answer_values(const Request& request) {
@@ -91,7 +117,12 @@ Result<NamedValues> answer_values(const Request& request) {
   HURRAY_ASSIGN(const std::vector<Number> values, read_values(tensor, options_of(request)));
   std::string list;
   for (const Number& value : values) append_item(list, to_text(value));
-  return NamedValues{{"values", list}};
+  const auto item = [](const View& view, const Index& index) -> Result<std::string> {
+    HURRAY_ASSIGN(const Number value, view.value(index));
+    return to_text(value);
+  };
+  return agreed(NamedValues{{"values", list}},
+                by_index("values", tensor, options_of(request), item), "by index");
 }
 
 }  // namespace hurray::conformance

@@ -1,0 +1,87 @@
+"""Switches off each check, and each clause, and requires that something notices."""
+
+from __future__ import annotations
+
+import subprocess
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from .sites import Site
+from .suite import Json, Suite, is_fault
+from .tables import read_table
+from .workshop import PROOF, Workshop, environment
+
+_TEST_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class UnitTest:
+    """What notices a check that no vector can, and why none can."""
+
+    program: str
+    name: str
+    reason: str
+
+    def passes(self, workshop: Workshop, chosen: int) -> bool:
+        try:
+            done = subprocess.run(
+                [workshop.build / "tests" / self.program, f"--gtest_filter={self.name}"],
+                env=environment(chosen),
+                capture_output=True,
+                timeout=_TEST_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            return False
+        return done.returncode == 0
+
+
+def unit_tests() -> dict[str, UnitTest]:
+    columns = ("file", "function", "condition", "program", "test", "reason")
+    rows = read_table(PROOF / "beyond-vectors.tsv", *columns)
+    return {"\t".join(row[:3]): UnitTest(*row[3:]) for row in rows}
+
+
+def is_invalid(case: Json) -> bool:
+    return "reject" in (case["grade"], case.get("reference", {}).get("status"))
+
+
+def judge_sites(suite: Suite, sites: dict[int, Site]) -> tuple[list[Json], list[str]]:
+    """Each check alone must be noticed: by a vector, or else by the test that is listed for it."""
+    tests = unit_tests()
+    entries, problems = [], []
+    for number, site in sites.items():
+        entry: Json = {"check": site.place, "noticed_by": "nothing"}
+        test = tests.pop(site.key, None)
+        if fault := suite.first_fault(number, site.source.path):
+            entry |= {"noticed_by": "vector", "case": fault["id"], "fault": fault["fault"]}
+            if test:
+                problems.append(f"{site.place} is listed as beyond vectors; {fault['id']} is not")
+        elif not test:
+            why = "another check stands in for it" if suite.reaches(number) else "none trips it"
+            problems.append(f"no vector notices {site.place}: {why}")
+        elif not test.passes(suite.workshop, 0):
+            problems.append(f"{test.name} fails with every check on")
+        elif test.passes(suite.workshop, number):
+            problems.append(f"{test.name} passes without {site.place}")
+        else:
+            entry |= {"noticed_by": "test", "test": test.name, "reason": test.reason}
+        entries.append(entry)
+    problems += [f"beyond-vectors.tsv lists a check that is gone: {key}" for key in tests]
+    return entries, problems
+
+
+def judge_clauses(suite: Suite) -> tuple[Json, list[str]]:
+    """With all of a clause's checks off, none of its invalid vectors may be rejected for it."""
+    invalid: dict[str, list[Json]] = defaultdict(list)
+    for case in filter(is_invalid, suite.cases):
+        invalid[case["clauses"][0]].append(case)
+    faults: Counter[str] = Counter()
+    problems = []
+    for clause, cases in sorted(invalid.items()):
+        for result in suite.run(cases, clause, "--give-up-after", "0"):
+            if is_fault(result):
+                faults[result["fault"]] += 1
+            else:
+                problems.append(f"{result['id']} still passes without {clause}")
+    vectors = sum(map(len, invalid.values()))
+    return {"clauses": len(invalid), "invalid_vectors": vectors, "faults": faults}, problems

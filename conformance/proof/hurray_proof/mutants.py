@@ -1,0 +1,162 @@
+"""The mutation score of the conformance suite."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from .changes import Insertion, switched, woven
+from .mutations import Mutation, all_mutations, drawn
+from .suite import Json, Suite
+from .syntax import ProofError, Source
+from .tables import read_table
+from .workshop import PROOF, ROOT, Settings, Workshop, tree_files
+
+LEAST_MUTANTS = 300
+LEAST_SCORE = 0.95
+
+_CODE = ("reference/src/", "reference/include/", "conformance/adapters/reference/")
+_SUITE = ("vectors/data/", "conformance/runner/src/")
+_ADAPTER = "conformance/adapters/reference/CMakeLists.txt"
+_OPERATIONS = (
+    *("decode", "encode", "sizes", "offsets", "elements", "values"),
+    *("read_stream", "write_stream", "read_file", "write_file"),
+)
+
+
+class Journal:
+    """Each mutant's outcome, kept on disk for as long as the code and the vectors stay the same."""
+
+    def __init__(self, path: Path, fingerprint: str) -> None:
+        self._path = path
+        lines = path.read_text("utf-8").split("\n")[:-1] if path.is_file() else []
+        if lines[:1] != [fingerprint]:
+            lines = [fingerprint]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(f"{line}\n" for line in lines), "utf-8")
+        self.outcomes: dict[str, Json] = dict(map(json.loads, lines[1:]))
+
+    def record(self, key: str, outcome: Json) -> None:
+        self.outcomes[key] = outcome
+        with self._path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps([key, outcome]) + "\n")
+
+
+def equivalents() -> dict[str, str]:
+    """The reason for each mutant that is called equivalent, by its key."""
+    rows = read_table(PROOF / "equivalent.tsv", "file", "function", "change", "reason")
+    return {"\t".join(row[:3]): row[3] for row in rows}
+
+
+def summary(seed: int, mutations: list[Mutation], outcomes: dict[str, Json]) -> Json:
+    reasons = equivalents()
+    entries = []
+    for mutation in mutations:
+        entry = {
+            "file": mutation.source.path,
+            "line": mutation.source.line(mutation.start),
+            "function": mutation.function,
+            "operator": mutation.operator,
+            "change": mutation.change,
+            **outcomes[mutation.key],
+        }
+        if mutation.key in reasons and entry["outcome"] in ("killed", "survived"):
+            entry["reason"] = reasons[mutation.key]
+            entry["outcome"] = "equivalent" if entry["outcome"] == "survived" else "killed"
+        entries.append(entry)
+    counts = Counter(entry["outcome"] for entry in entries)
+    judged = counts["killed"] + counts["survived"]
+    names = ("killed", "survived", "equivalent", "not_compiled", "not_linked")
+    return {
+        "seed": seed,
+        **{name: counts[name] for name in names},
+        "score": counts["killed"] / judged if judged else 0.0,
+        "mutants": sorted(entries, key=lambda entry: (entry["file"], entry["line"])),
+    }
+
+
+def shortfalls(report: Json) -> list[str]:
+    problems = [
+        f"{entry['file']}:{entry['line']} is called equivalent, but {entry['case']} kills it"
+        for entry in report["mutants"]
+        if entry["outcome"] == "killed" and "reason" in entry
+    ]
+    if report["killed"] + report["survived"] < LEAST_MUTANTS:
+        problems.append(f"a score needs at least {LEAST_MUTANTS} mutants that are not equivalent")
+    if report["score"] < LEAST_SCORE:
+        problems.append(f"the score is under {LEAST_SCORE:.0%}")
+    return problems
+
+
+def run(settings: Settings, seed: int, count: int) -> list[str]:
+    workshop = Workshop(settings, "mutants")
+    journal = Journal(workshop.directory / f"seed-{seed}.jsonl", _fingerprint(*_CODE, *_SUITE))
+    mutations = drawn(all_mutations(ROOT), seed, count)
+    if any(mutation.key not in journal.outcomes for mutation in mutations):
+        _judge(workshop, dict(enumerate(mutations, 1)), journal)
+    report = summary(seed, mutations, journal.outcomes)
+    path = settings.build / "mutants.json"
+    path.write_text(json.dumps(report, indent=1, ensure_ascii=False) + "\n", "utf-8")
+    for entry in report["mutants"]:
+        if entry["outcome"] == "survived":
+            print(f"survived: {entry['file']}:{entry['line']}: {entry['change']}")
+    print(
+        f"Seed {seed}: {report['killed']} killed, {report['survived']} survived, "
+        f"{report['equivalent']} equivalent. The score is {report['score']:.1%}. Report: {path}"
+    )
+    return shortfalls(report)
+
+
+def _fingerprint(*directories: str) -> str:
+    digest = hashlib.sha256()
+    for path in tree_files():
+        if path.startswith(directories):
+            digest.update(path.encode() + hashlib.sha256((ROOT / path).read_bytes()).digest())
+    return digest.hexdigest()
+
+
+def _build(workshop: Workshop, mutations: dict[int, Mutation]) -> set[str]:
+    """Builds those that compile, and gives the keys of the others."""
+    refused = Journal(workshop.directory / "not-compiled.jsonl", _fingerprint(*_CODE))
+    adapter = (ROOT / _ADAPTER).read_bytes()
+    if b"if(TARGET hurray::net)" not in adapter:
+        raise ProofError(f"cannot leave the transport out of {_ADAPTER}")
+    while True:
+        insertions: dict[Source, list[Insertion]] = defaultdict(list)
+        for number, m in mutations.items():
+            if m.key not in refused.outcomes:
+                insertions[m.source] += switched(m.source, m.start, m.end, m.new, number)
+        changed = {source.path: woven(source, added) for source, added in insertions.items()}
+        workshop.copy({**changed, _ADAPTER: adapter.replace(b"TARGET hurray::net", b"FALSE")})
+        failed = workshop.compile(["hurray-host", "hurray_reference_adapter"], tests=False)
+        if not failed:
+            return set(refused.outcomes)
+        print(f"{len(failed)} do not compile; building again without them", flush=True)
+        for number in failed:
+            refused.record(mutations[number].key, {})
+
+
+def _judge(workshop: Workshop, mutations: dict[int, Mutation], journal: Journal) -> None:
+    print(f"Building {len(mutations)} mutants into one adapter", flush=True)
+    refused = _build(workshop, mutations)
+    linked = workshop.linked_changes()
+    suite = Suite(workshop, lambda case: case["operation"] in _OPERATIONS)
+    print(f"Finding which of {len(suite.cases)} cases reach each", flush=True)
+    suite.trace()
+    for number, mutation in mutations.items():
+        if mutation.key in journal.outcomes:
+            continue
+        outcome: Json
+        if mutation.key in refused:
+            outcome = {"outcome": "not_compiled"}
+        elif number not in linked:
+            outcome = {"outcome": "not_linked"}
+        elif fault := suite.first_fault(number, f"{mutation.source.path} {mutation.function}"):
+            outcome = {"outcome": "killed", "case": fault["id"], "fault": fault["fault"]}
+        else:
+            outcome = {"outcome": "survived", "reached": suite.reaches(number)}
+        journal.record(mutation.key, outcome)
+        if number % 50 == 0:
+            print(f"{number} of {len(mutations)}", flush=True)

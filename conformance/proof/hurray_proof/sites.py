@@ -1,0 +1,201 @@
+"""Every place where the library rejects for a clause, and how to switch it off."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tree_sitter import Node
+
+from .changes import Edit, Insertion
+from .mutations import short_path
+from .syntax import ProofError, Source, ancestors, arguments, descendants, one_line
+
+DIRECTORIES = ("reference/src", "reference/include", "capi/src")
+
+# The position of the condition; the clause follows it.
+_MACROS = {"HURRAY_REQUIRE": 0, "HURRAY_REQUIRE_AT": 1}
+
+
+def _unless_off(path: str, condition: str, clause: str) -> Edit:
+    return Edit(path, condition, f"({condition} && !@OFF({clause}.id))")
+
+
+def _or_off(path: str, condition: str, clause: str) -> Edit:
+    return Edit(path, condition, f"({condition} || @OFF({clause}.id))")
+
+
+def _before(path: str, statement: str, clause: str, instead: str) -> Edit:
+    return Edit(path, statement, f"if (@OFF(({clause}).id)) {instead} {statement}")
+
+
+# Errors that no `if` of their own guards, by the function that makes them.
+_UNGUARDED: dict[str, list[Edit]] = {
+    "WireReader::fail_overrun": [
+        _unless_off(
+            "reference/include/hurray/core/wire.hpp",
+            "size > input_.size() - position_",
+            "overrun_.clause",
+        )
+    ],
+    "read_quantization": [
+        _before(
+            "reference/src/quant/quantization.cpp",
+            "return Error(ErrorKind::InvalidQuantization,",
+            'is_invalid(scheme) ? "quant.invalid-scheme"_clause : "quant.unknown-scheme"_clause',
+            "return Quantization(PerTensorAffine{});",
+        )
+    ],
+    "scheme_for": [
+        _before(
+            "reference/src/tensor/quantize.cpp",
+            'return Error(ErrorKind::InvalidQuantization, "quant.unknown-scheme"',
+            '"quant.unknown-scheme"_clause',
+            "return PerTensorAffine{};",
+        )
+    ],
+    "Footer::order_names": [
+        _unless_off(
+            "reference/src/io/footer.cpp",
+            "before->name == after.name",
+            '"index.name-unique"_clause',
+        ),
+        _or_off(
+            "reference/src/io/footer.cpp", "first == by_name_.end()", '"index.name-unique"_clause'
+        ),
+    ],
+    "TensorRegion::find_overlaps": [
+        _or_off(
+            "reference/src/io/tensor_region.cpp", "!overlaps_[*range.rank]", '"file.overlap"_clause'
+        )
+    ],
+    "SequentialFileReader::State::read_exactly": [
+        _or_off(
+            "reference/src/io/sequential_reader.cpp",
+            "count == target.size()",
+            '"file.truncated"_clause',
+        )
+    ],
+    "Endpoint::unexpected": [
+        Edit(
+            "reference/src/net/endpoint.cpp",
+            "unexpected(header_.type, header_.stream)",
+            '@OFF("transfer.descriptor-first") ? Status{} : '
+            "unexpected(header_.type, header_.stream)",
+        )
+    ],
+    "Inbound::torn": [
+        _before(
+            "reference/src/net/inbound.cpp",
+            "return {ErrorKind::StreamTruncated,",
+            '"transfer.order"_clause',
+            'return {ErrorKind::Io, "the connection ended"};',
+        )
+    ],
+}
+
+
+@dataclass(frozen=True)
+class Site:
+    """One check. In `insertions`, `@OFF(clause)` is true while it is switched off."""
+
+    source: Source
+    function: str
+    condition: str
+    insertions: list[Insertion]
+
+    @property
+    def key(self) -> str:
+        return f"{short_path(self.source.path)}\t{self.function}\t{self.condition}"
+
+    @property
+    def place(self) -> str:
+        line = self.source.line(self.insertions[0].offset)
+        return f"{self.source.path}:{line} ({self.condition})"
+
+    def switch(self, number: int) -> list[Insertion]:
+        call = f"::hurray_proof::is_off({number}, "
+        return [replace(i, text=i.text.replace("@OFF(", call)) for i in self.insertions]
+
+
+class Sources(dict[str, Source]):
+    """Each file is parsed once."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def __missing__(self, path: str) -> Source:
+        return self.setdefault(path, Source.load(self.root, path))
+
+
+def all_sites(sources: Sources) -> list[Site]:
+    root = sources.root
+    files = sorted(file for name in DIRECTORIES for file in (root / name).rglob("*.[ch]pp"))
+    found = []
+    seen: Counter[str] = Counter()
+    for file in files:
+        for site in sites(sources[file.relative_to(root).as_posix()], sources):
+            seen[site.key] += 1
+            suffix = f" #{seen[site.key]}" if seen[site.key] > 1 else ""
+            found.append(replace(site, condition=site.condition + suffix))
+    return found
+
+
+def sites(source: Source, sources: Sources) -> Iterator[Site]:
+    macros = 0
+    for node in descendants(source.root):
+        if (position := _MACROS.get(source.callee(node))) is not None:
+            macros += 1
+            condition, clause = arguments(node)[position : position + 2]
+            yield _around(source, condition, "||", clause)
+        elif cited := _cited_clause(source, node):
+            yield from _direct(source, node, cited, sources)
+    written = len(re.findall(rb"HURRAY_REQUIRE(?:_AT)?\(", _without_directives(source.data)))
+    if macros != written:
+        raise ProofError(f"{source.path} has {written} checks, but only {macros} can be parsed")
+
+
+def _without_directives(data: bytes) -> bytes:
+    return re.sub(rb"(?m)^#(?:.*\\\n)*.*$|//.*$", b"", data)
+
+
+def _around(source: Source, condition: Node, joint: str, clause: Node) -> Site:
+    after = f") {joint} @OFF(({one_line(source.text(clause))}).id)"
+    insertions = [Insertion(condition.start_byte, 3, "("), Insertion(condition.end_byte, 0, after)]
+    shown = one_line(source.text(condition))[:60].rstrip()
+    return Site(source, source.function(condition), shown, insertions)
+
+
+def _cited_clause(source: Source, node: Node) -> Node | None:
+    """The clause, if `node` is the argument list of an Error that cites one."""
+    if node.type not in ("argument_list", "initializer_list") or node.named_child_count < 3:
+        return None
+    kind, *rest = node.named_children
+    if not re.fullmatch(r"ErrorKind::\w+|(\w+\.)?kind(\(\))?", source.text(kind)):
+        return None
+    if source.function(node) in ("", "Error::Error"):
+        return None
+    return next((n for n in rest if re.search(r"clause\b", source.text(n), re.IGNORECASE)), None)
+
+
+def _direct(source: Source, error: Node, clause: Node, sources: Sources) -> Iterator[Site]:
+    function = source.function(error)
+    if function in _UNGUARDED:
+        for edit in _UNGUARDED[function]:
+            edited = sources[edit.path]
+            yield Site(edited, function, edit.old[:60], edit.applied(edited))
+        return
+    for node in ancestors(error):
+        if node.type in ("lambda_expression", "else_clause"):
+            break
+        guard = node.child_by_field_name("condition") if node.type == "if_statement" else None
+        if guard and (condition := guard.child_by_field_name("value")):
+            yield _around(source, condition, "&& !", clause)
+            return
+    raise ProofError(
+        f"{source.path}:{source.line(error.start_byte)} cites a clause with no way to switch it "
+        f"off: use HURRAY_REQUIRE, or add {function} to {Path(__file__).name}"
+    )

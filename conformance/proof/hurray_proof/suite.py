@@ -1,0 +1,121 @@
+"""Runs chosen cases of the conformance suite on a workshop's build."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from .syntax import ProofError
+from .workshop import Workshop, environment
+
+Json = dict[str, Any]
+T = TypeVar("T")
+
+_BATCH_SIZE = 24
+
+
+def is_fault(result: Json) -> bool:
+    return result["outcome"] in ("fail", "crash", "timeout")
+
+
+class Suite:
+    """The cases, in batches, and which batches come to each change."""
+
+    def __init__(self, workshop: Workshop, wanted: Callable[[Json], bool] = lambda _: True) -> None:
+        self.workshop = workshop
+        self._data = workshop.tree / "vectors/data"
+        self._manifest = json.loads((self._data / "manifest.json").read_text("utf-8"))
+        parts = [
+            [c for c in json.loads((self._data / part).read_text("utf-8"))["cases"] if wanted(c)]
+            for part in self._manifest["parts"]
+        ]
+        self.cases: list[Json] = [case for part in parts for case in part]
+        self._batches = [
+            part[first : first + _BATCH_SIZE]
+            for part in parts
+            for first in range(0, len(part), _BATCH_SIZE)
+        ]
+        self._reaching: dict[int, list[int]] = defaultdict(list)
+        self._killers: dict[str, list[int]] = defaultdict(list)
+
+    def run(self, cases: Sequence[Json], chosen: int | str, *options: str) -> list[Json]:
+        """The runner's results for the reference, with change `chosen` on."""
+        return self._run(cases, environment(chosen), ["--as-reference", *options], [])
+
+    def run_as_third_party(self, cases: Sequence[Json], chosen: int) -> list[Json]:
+        """As run(), where an `either` case may go either way and no clause need be cited."""
+        return self._run(cases, environment(chosen), [], ["--adapter", str(self.workshop.adapter)])
+
+    def trace(self) -> None:
+        """Runs every case with no change on, which must pass, and notes what each batch reaches."""
+        log = self.workshop.directory / "trace.txt"
+        for position, batch in enumerate(self._batches):
+            log.write_text("")
+            for result in self._run(batch, environment(trace=log), ["--as-reference"], []):
+                if result["outcome"] not in ("pass", "either"):
+                    raise ProofError(f"with no change, {result['id']} does not pass: {result}")
+            for number in set(log.read_text().split()):
+                self._reaching[int(number)].append(position)
+
+    def reaches(self, number: int) -> bool:
+        return bool(self._reaching[number])
+
+    def reaching(self, number: int) -> list[Json]:
+        """In the suite's order, the cases that change `number` can affect."""
+        return [case for position in self._reaching[number] for case in self._batches[position]]
+
+    def first_fault(self, number: int, neighbourhood: str) -> Json | None:
+        """A case that fails under change `number`. Those that caught its neighbours go first."""
+        killers = self._killers[neighbourhood]
+        for positions in in_growing_groups(self._in_likely_order(number, killers), 1):
+            cases = [case for position in positions for case in self._batches[position]]
+            results = self.run(cases, number, "--fail-fast")
+            if fault := next(filter(is_fault, results), None):
+                holders = (p for p in positions for c in self._batches[p] if c["id"] == fault["id"])
+                killers.insert(0, next(holders))
+                return fault
+        return None
+
+    def _in_likely_order(self, number: int, killers: list[int]) -> list[int]:
+        # Neighbouring batches are alike, so the rest are spread out by reversing their bits.
+        def rank(position: int) -> tuple[int, str]:
+            known = killers.index(position) if position in killers else len(killers)
+            return known, f"{position:016b}"[::-1]
+
+        return sorted(self._reaching[number], key=rank)
+
+    def _run(
+        self, cases: Sequence[Json], env: dict[str, str], options: list[str], adapter: list[str]
+    ) -> list[Json]:
+        library = ["--library", str(self.workshop.build / "lib/libhurray.so"), "--features", "all"]
+        results = []
+        for is_abi in (False, True):
+            if pack := [case for case in cases if (case["operation"] == "c_abi") == is_abi]:
+                results += self._run_pack(pack, env, [*options, *(library if is_abi else adapter)])
+        return results
+
+    # A pack of a few cases loads in a hundredth of the time that the whole suite takes.
+    def _run_pack(self, cases: list[Json], env: dict[str, str], options: list[str]) -> list[Json]:
+        manifest, report = self._data / "chosen-manifest.json", self._data / "chosen-report.json"
+        (self._data / "chosen.json").write_text(json.dumps({"cases": cases}))
+        manifest.write_text(json.dumps({**self._manifest, "parts": ["chosen.json"]}))
+        done = subprocess.run(
+            [self.workshop.runner, "run", "--vectors", manifest, "--json", report, *options],
+            env=env,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        if done.returncode not in (0, 1):
+            raise ProofError(f"the runner failed under change {env['HURRAY_PROOF']}: {done.stderr}")
+        results: list[Json] = json.loads(report.read_text("utf-8"))["cases"]
+        return results
+
+
+def in_growing_groups(items: list[T], size: int) -> Iterator[list[T]]:
+    while items:
+        yield items[:size]
+        items, size = items[size:], size * 4

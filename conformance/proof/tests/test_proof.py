@@ -1,0 +1,181 @@
+"""The proof's own tools. The proof itself is too slow for CI: see docs/proof.md."""
+
+import shutil
+import subprocess
+
+import pytest
+from hurray_proof import checks, mutants, wrong
+from hurray_proof.changes import Edit, switched, woven
+from hurray_proof.mutations import drawn, mutations
+from hurray_proof.sites import Sources, sites
+from hurray_proof.switched_build import SwitchedTree
+from hurray_proof.syntax import ProofError, Source
+from hurray_proof.tables import read_table
+from hurray_proof.workshop import PROOF, ROOT, environment, failed_changes
+
+PROGRAM = b"""
+int twice(int x) { return x * 2; }
+int main(int argc, char**) {
+  int total = argc + 10;
+  for (int i = 0; i < 3; ++i) total += twice(i);
+  switch (argc) {
+    case 1: total += 100; break;
+    default: total = 0;
+  }
+  std::printf("%d", total);
+}
+"""
+
+CHECKED = b"""
+Status check(int rank, int size) {
+  HURRAY_EXPECT(size > 0, InvalidArgument, "size", 1, size);
+  HURRAY_ASSIGN(const std::vector<int> items, load(size));
+  HURRAY_REQUIRE(rank <= 64, "shape.rank-limit"_clause, InvalidShape, "rank", 64 + 1, rank);
+  if (size == 7) return Error(ErrorKind::InvalidFile, cat(size - 1), "file.magic"_clause).at(8);
+  return {};
+}
+std::string show_rank(int rank) { return cat(rank < 9 ? rank : 0); }
+"""
+
+
+def source(data):
+    return Source("area/file.cpp", data)
+
+
+def compiled(directory, data):
+    (directory / "main.cpp").write_bytes(data)
+    command = ["c++", "-std=c++20", "-w", "-include", PROOF / "switch.hpp", "main.cpp"]
+    return subprocess.run(command, cwd=directory, capture_output=True, text=True)
+
+
+def test_each_woven_change_acts_alone_as_its_edit_would(tmp_path):
+    edits = {
+        1: ("argc + 10", "argc - 10", "97"),
+        2: ("+ 10;", "+ 20;", "127"),
+        3: ("i < 3", "i <= 3", "123"),
+        4: ("x * 2", "x + 2", "120"),
+        5: ("break;", ";", "0"),
+        6: ("total += 100;", ";", "17"),
+        7: ("total = 0", "total = 1", "117"),
+    }
+    program = source(PROGRAM)
+    insertions = [
+        insertion
+        for number, (old, new, _) in edits.items()
+        for insertion in switched(program, *Edit("", old, new).span(program), new, number)
+    ]
+    assert compiled(tmp_path, woven(program, insertions)).stderr == ""
+
+    def output(number, trace=None):
+        return subprocess.check_output([tmp_path / "a.out"], env=environment(number, trace))
+
+    assert output(0, tmp_path / "trace") == b"117"
+    assert sorted((tmp_path / "trace").read_text().split()) == list("123456")
+    assert {n: output(n).decode() for n in edits} == {n: edit[2] for n, edit in edits.items()}
+
+
+def test_a_compilers_error_blames_only_its_change(tmp_path):
+    program = source(PROGRAM)
+    span = Edit("", "x * 2", "").span(program)
+    insertions = switched(program, *span, "x + 2", 4) + switched(program, *span, "y", 5)
+    assert failed_changes(compiled(tmp_path, woven(program, insertions)).stderr) == {5}
+
+
+def test_wording_and_callers_arguments_are_not_mutated():
+    found = {(source(CHECKED).line(m.start), m.new) for m in mutations(source(CHECKED))}
+    assert found == {(5, new) for new in (";", "<", "65", "63")} | {
+        (6, new) for new in (";", "!=", "8", "6")
+    }
+
+
+def test_keys_are_distinct_and_survive_moves():
+    keys = [m.key for m in mutations(source(PROGRAM))]
+    moved = b"// A comment.\n\n" + PROGRAM.replace(b"argc + 10", b"argc +\n      10")
+    assert len(set(keys)) == len(keys) > 20
+    assert [m.key for m in mutations(source(moved))] == keys
+
+
+def test_a_seed_decides_the_draw():
+    every = mutations(source(PROGRAM))
+    first, again, other = ([m.key for m in drawn(every, seed, 9)] for seed in (1, 1, 2))
+    assert first == again
+    assert set(first) != set(other)
+    rest = [m for m in every if m.key != first[0]]
+    assert [m.key for m in drawn(rest, 1, 8)] == first[1:]
+
+
+def test_both_kinds_of_check_get_a_switch():
+    found = list(sites(source(CHECKED), Sources(ROOT)))
+    text = woven(source(CHECKED), [*found[0].switch(1), *found[1].switch(2)]).decode()
+    assert len(found) == 2
+    assert '(rank <= 64) || ::hurray_proof::is_off(1, ("shape.rank-limit"_clause).id),' in text
+    assert 'if ((size == 7) && ! ::hurray_proof::is_off(2, ("file.magic"_clause).id))' in text
+
+
+def test_a_rejection_with_no_switch_is_refused():
+    unguarded = b'Status f() { return Error(ErrorKind::Io, "it is bad", "file.magic"_clause); }'
+    with pytest.raises(ProofError, match="no way to switch it off"):
+        list(sites(source(unguarded), Sources(ROOT)))
+
+
+def test_an_edit_must_match_once():
+    with pytest.raises(ProofError, match="2 occurrences"):
+        Edit("", "total +=", "").span(source(PROGRAM))
+
+
+def test_the_edits_and_the_listed_checks_fit_todays_sources():
+    tree = SwitchedTree()
+    assert len({mistake.name for mistake in tree.wrongs.values()}) == len(tree.wrongs) >= 30
+    assert set(checks.unit_tests()) <= {site.key for site in tree.sites.values()}
+
+
+def test_only_the_proof_mentions_its_switch():
+    if shutil.which("git") is None:
+        pytest.skip("needs git")
+    search = ["git", "grep", "--untracked", "-ilE", "hurray_proof|proof/switch"]
+    paths = subprocess.check_output(search, cwd=ROOT, text=True).split()
+    outside = {path for path in paths if not path.startswith(("conformance/proof/", "docs/"))}
+    assert outside == {"make/proof.mk", "pyproject.toml"}
+
+
+def test_the_built_library_has_no_switch():
+    built = [*ROOT.glob("build/lib/libhurray*"), *ROOT.glob("build/libexec/hurray/*")]
+    if not built:
+        pytest.skip("nothing is built in build/")
+    assert [path for path in built if b"HURRAY_PROOF" in path.read_bytes()] == []
+
+
+def test_a_journal_resumes_until_its_inputs_change(tmp_path):
+    path = tmp_path / "journal"
+    mutants.Journal(path, "one").record("a", {"outcome": "killed"})
+    path.write_text(path.read_text() + '["b", {"outc')
+    assert mutants.Journal(path, "one").outcomes == {"a": {"outcome": "killed"}}
+    assert mutants.Journal(path, "two").outcomes == {}
+
+
+def test_the_score_counts_only_what_compiles_and_can_differ(monkeypatch):
+    made = mutations(source(PROGRAM))[:7]
+    names = ["killed"] * 3 + ["survived", "survived", "not_compiled", "not_linked"]
+    outcomes = {m.key: {"outcome": n, "case": "a/case"} for m, n in zip(made, names, strict=True)}
+    monkeypatch.setattr(mutants, "equivalents", lambda: {made[0].key: "No.", made[3].key: "Yes."})
+    report = mutants.summary(9, made, outcomes)
+    assert [report[n] for n in ("seed", "killed", "survived", "equivalent")] == [9, 3, 1, 1]
+    assert report["score"] == 0.75
+    called, few, low = mutants.shortfalls(report)
+    assert ("a/case kills it" in called, "at least 300" in few, "under 95%" in low) == (True,) * 3
+
+
+def test_a_row_needs_its_reason(tmp_path):
+    (tmp_path / "table").write_text("change\treason\nx\t\n")
+    with pytest.raises(ProofError, match="table:2"):
+        read_table(tmp_path / "table", "change", "reason")
+
+
+@pytest.mark.parametrize(
+    ("failures", "problem"),
+    [([], "no vector catches"), (["a/b | it is wrong"], "nothing says"), (["a", "Nibble"], None)],
+)
+def test_a_wrong_implementation_needs_the_right_words(monkeypatch, failures, problem):
+    monkeypatch.setattr(wrong, "first_failures", lambda suite, number: failures)
+    _, problems = wrong.judge(None, {1: wrong.Wrong("swaps", "nibble", Edit("", "", ""))})
+    assert [text[: len(problem)] for text in problems] == ([problem] if problem else [])
