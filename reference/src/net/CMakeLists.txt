@@ -1,4 +1,4 @@
-# hurray::net, the network transport. Asio is header-only and private to sockets.cpp.
+# hurray::net, the network transport. Asio is header-only and private to it.
 find_path(HURRAY_ASIO_INCLUDE_DIR asio/any_io_executor.hpp DOC "The headers of standalone Asio")
 set(asio_headers ${HURRAY_ASIO_INCLUDE_DIR})
 if(NOT asio_headers)

@@ -1,0 +1,132 @@
+// The client's socket and deadlines. What it says is client_session.cpp's business.
+#include <algorithm>
+#include <utility>
+
+#include "hurray/net/sockets.hpp"
+#include "net/socket_io.hpp"
+
+namespace hurray::net {
+
+struct Client::State {
+  explicit State(const ClientOptions& given) : options(given), session(given) {}
+
+  // Fails once the deadline has passed, or the caller has lost interest.
+  Status check_patience(Clock::time_point deadline) {
+    const Clock::time_point now = Clock::now();
+    if (now >= deadline) return timed_out(options.timeout);
+    if (!options.interrupt || now < next_interrupt) return {};
+    next_interrupt = now + kPollInterval;
+    return options.interrupt();
+  }
+
+  void run_one(Clock::time_point deadline) {
+    io.restart();
+    io.run_one_until(std::min(deadline, after(kPollInterval)));
+  }
+
+  Status connect(const std::string& address) {
+    HURRAY_ASSIGN(const Addresses found, resolve(io, address));
+    for (const Protocol::endpoint& endpoint : found) {
+      socket = Socket(io);
+      connected.reset();
+      socket.async_connect(endpoint, [this](const std::error_code& code) { connected = code; });
+      for (const Clock::time_point deadline = after(options.timeout); !connected;) {
+        HURRAY_TRY(check_patience(deadline));
+        run_one(deadline);
+      }
+      if (!*connected) break;
+    }
+    if (*connected) return io_error("connect", *connected);
+    prepare(socket);
+    drive([&] { return session.peer() || !session.status(); });
+    return session.peer() ? Status{} : session.status();
+  }
+
+  void await(Socket::wait_type event, bool& waiting) {
+    if (std::exchange(waiting, true)) return;
+    socket.async_wait(event, [&waiting](const std::error_code&) { waiting = false; });
+  }
+
+  // Until `done`, which must hold once the session has ended.
+  void drive(FunctionRef<bool()> done) {
+    std::uint64_t progress = session.progress();
+    Clock::time_point deadline = after(options.timeout);
+    while (!done()) {
+      const bool more = pump(socket, session);
+      if (std::exchange(progress, session.progress()) != session.progress()) {
+        deadline = after(options.timeout);
+      }
+      if (done()) break;
+      if (const Status patience = check_patience(deadline); !patience) {
+        session.abort(patience.error());
+      } else if (!more) {
+        if (!session.receive_buffer().empty()) await(Socket::wait_read, reading);
+        if (!session.send_buffers().empty()) await(Socket::wait_write, writing);
+        run_one(deadline);
+      }
+    }
+    if (!socket.is_open()) return;
+    write_once(socket, session);  // An ERROR of ours should not wait for the next call.
+    std::error_code ignored;
+    if (!session.status()) socket.close(ignored);
+  }
+
+  Reply wait(const Result<std::uint32_t>& stream) {
+    if (!stream) return {stream.error()};
+    std::optional<Reply> reply;
+    drive([&] { return reply || (reply = session.take(*stream)); });
+    return std::move(reply).value_or(Reply{});
+  }
+
+  ClientOptions options;
+  ClientSession session;
+  std::optional<std::error_code> connected;
+  bool reading = false;
+  bool writing = false;
+  Clock::time_point next_interrupt = after(kPollInterval);
+  asio::io_context io;
+  Socket socket{io};
+};
+
+Client::Client(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Client::Client(Client&&) noexcept = default;
+Client& Client::operator=(Client&&) noexcept = default;
+Client::~Client() = default;
+
+Result<Client> Client::connect(const std::string& address, const ClientOptions& options) {
+  HURRAY_TRY(check_options(options));
+  return at_address<Client>(address, [&]() -> Result<Client> {
+    auto state = std::make_unique<State>(options);
+    HURRAY_TRY(state->connect(address));
+    return Client(std::move(state));
+  });
+}
+
+const Hello& Client::server() const { return state_->session.peer().value(); }
+
+Result<Tensor> Client::get(const TensorRequest& request) {
+  Reply reply = state_->wait(state_->session.get(request));
+  if (reply.tensor) return std::move(*reply.tensor);
+  return reply.status.error();
+}
+
+std::vector<Reply> Client::get_many(std::span<const TensorRequest> requests) {
+  constexpr std::size_t kRequestsAtOnce = 16;
+  std::vector<Result<std::uint32_t>> streams;
+  std::vector<Reply> replies;
+  while (replies.size() < requests.size()) {
+    while (streams.size() < std::min(requests.size(), replies.size() + kRequestsAtOnce)) {
+      streams.push_back(state_->session.get(requests[streams.size()]));
+    }
+    replies.push_back(state_->wait(streams[replies.size()]));
+  }
+  return replies;
+}
+
+Status Client::put(const std::string& key, const Tensor& tensor) {
+  return state_->wait(state_->session.put(key, tensor)).status;
+}
+
+Status Client::ping() { return state_->wait(state_->session.ping()).status; }
+
+}  // namespace hurray::net

@@ -1,0 +1,112 @@
+#include "net/socket_io.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <asio/ip/tcp.hpp>
+#include <asio/local/stream_protocol.hpp>
+#include <charconv>
+
+namespace hurray::net {
+namespace {
+
+constexpr int kRoundsPerTurn = 64;
+
+bool read_once(Socket& socket, Session& session) {
+  const MutableByteSpan target = session.receive_buffer();
+  if (target.empty()) return false;
+  std::error_code code;
+  const std::size_t count = socket.read_some(asio::buffer(target.data(), target.size()), code);
+  if (code == asio::error::would_block) return false;
+  if (!code) {
+    session.received(count);
+  } else if (code != asio::error::interrupted) {
+    session.end_of_input();
+  }
+  return true;
+}
+
+}  // namespace
+
+Clock::time_point after(std::chrono::milliseconds timeout) {
+  return Clock::now() + std::min<std::chrono::milliseconds>(timeout, std::chrono::years(100));
+}
+
+Error io_error(const char* action, const std::error_code& code) {
+  return {ErrorKind::Io, cat("cannot ", action, ": ", code.message())};
+}
+
+Error timed_out(std::chrono::milliseconds timeout) {
+  return {ErrorKind::TimedOut, cat("the peer made no progress for ", timeout.count(), " ms")};
+}
+
+Status check_options(const Options& options) {
+  HURRAY_EXPECT(options.max_message_size > kFramePrefixSize, InvalidArgument, "max_message_size",
+                "more than 8", options.max_message_size);
+  HURRAY_EXPECT(options.timeout.count() > 0, InvalidArgument, "timeout", "at least 1 ms",
+                options.timeout.count());
+  return {};
+}
+
+Result<Addresses> resolve(asio::io_context& io, const std::string& address) {
+  HURRAY_EXPECT(address.find('\0') == std::string::npos, InvalidArgument, "the address", "none",
+                "one with a NUL");
+  if (address.starts_with(kUnixPrefix)) {
+    const std::string path = address.substr(kUnixPrefix.size());
+    constexpr std::size_t kMost = sizeof(sockaddr_un::sun_path) - 1;
+    HURRAY_EXPECT(!path.empty() && path.size() <= kMost, InvalidArgument, "the path's length",
+                  cat("1 to ", kMost), path.size());
+    return Addresses{asio::local::stream_protocol::endpoint(path)};
+  }
+  const std::size_t colon = address.rfind(':');
+  std::string host = address.substr(0, colon);
+  const std::string port = colon == std::string::npos ? "" : address.substr(colon + 1);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  std::uint16_t number = 0;
+  const auto parsed = std::from_chars(port.data(), port.data() + port.size(), number);
+  HURRAY_EXPECT(
+      !host.empty() && parsed.ec == std::errc() && parsed.ptr == port.data() + port.size(),
+      InvalidArgument, "the address", "HOST:PORT, with a port up to 65535, or unix:PATH",
+      "malformed");
+  std::error_code code;
+  asio::ip::tcp::resolver resolver(io);
+  Addresses found;
+  for (const auto& entry : resolver.resolve(host, port, resolver.numeric_service, code)) {
+    found.emplace_back(entry.endpoint());
+  }
+  if (found.empty()) return io_error("find the host", code);
+  return found;
+}
+
+void close_on_exec(int fd) { ::fcntl(fd, F_SETFD, FD_CLOEXEC); }
+
+void prepare(Socket& socket) {
+  close_on_exec(socket.native_handle());
+  std::error_code ignored;  // A Unix socket has no such option.
+  socket.set_option(asio::ip::tcp::no_delay(true), ignored);
+  socket.non_blocking(true);
+}
+
+bool write_once(Socket& socket, Session& session) {
+  std::vector<asio::const_buffer> parts;
+  for (const ByteSpan part : session.send_buffers()) parts.emplace_back(part.data(), part.size());
+  if (parts.empty()) return false;
+  std::error_code code;
+  const std::size_t count = socket.write_some(parts, code);
+  if (code == asio::error::would_block) return false;
+  // What cannot be sent is dropped. Reading finds the loss, after any ERROR that explains it.
+  const bool lost = code && code != asio::error::interrupted;
+  if (lost && session.receive_buffer().empty()) session.abort(io_error("send", code));
+  session.sent(lost ? asio::buffer_size(parts) : count);
+  return true;
+}
+
+bool pump(Socket& socket, Session& session) {
+  for (int round = 0; round < kRoundsPerTurn; ++round) {
+    const bool wrote = write_once(socket, session);
+    if (!read_once(socket, session) && !wrote) return false;
+  }
+  return true;
+}
+
+}  // namespace hurray::net

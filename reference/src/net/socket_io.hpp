@@ -1,0 +1,59 @@
+// What Client and Server share. Sockets never block here: Asio says when one is ready, and pump()
+// then moves bytes between it and a session.
+#pragma once
+
+#include <asio/generic/stream_protocol.hpp>
+#include <asio/io_context.hpp>
+#include <chrono>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+#include "hurray/net/session.hpp"
+
+namespace hurray::net {
+
+using Clock = std::chrono::steady_clock;
+using Protocol = asio::generic::stream_protocol;
+using Socket = Protocol::socket;
+using Addresses = std::vector<Protocol::endpoint>;
+
+inline constexpr std::string_view kUnixPrefix = "unix:";
+inline constexpr auto kPollInterval = std::chrono::milliseconds(100);
+
+Clock::time_point after(std::chrono::milliseconds timeout);
+
+Error io_error(const char* action, const std::error_code& code);
+Error timed_out(std::chrono::milliseconds timeout);
+
+Status check_options(const Options& options);
+
+/// Runs `start`, naming `address` in its error. Asio throws when the system has no resources left.
+template <typename T>
+Result<T> at_address(const std::string& address, FunctionRef<Result<T>()> start) {
+  try {
+    Result<T> result = start();
+    if (result) return result;
+    return result.error().within(printable(address));
+  } catch (const std::system_error& error) {
+    return io_error("use it", error.code()).within(printable(address));
+  }
+}
+
+/// At least one address, or an error.
+Result<Addresses> resolve(asio::io_context& io, const std::string& address);
+
+/// A program that the caller starts must not keep our sockets open.
+void close_on_exec(int fd);
+
+/// Readies a connected socket for pump().
+void prepare(Socket& socket);
+
+/// Sends what the socket takes at once. Gives false if there was nothing to send, or no room.
+bool write_once(Socket& socket, Session& session);
+
+/// Moves bytes both ways for one turn. Gives whether more could be moved at once.
+bool pump(Socket& socket, Session& session);
+
+}  // namespace hurray::net
