@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <utility>
+#include <vector>
 
 #include "hurray/core/function_ref.hpp"
 #include "io/common.hpp"
@@ -56,6 +57,15 @@ Result<fs::path> claim_name(const fs::path& directory, FunctionRef<bool(const fs
     if (claim(name)) return name;
     if (errno != EEXIST) return io::system_error("create a file in its directory");
   }
+}
+
+constexpr std::uint64_t kWriteBackStep = std::uint64_t{8} << 20;
+
+// Only a hint, which waits for nothing: sync() reports what has failed.
+void start_write_back([[maybe_unused]] const io::Fd& fd, [[maybe_unused]] std::uint64_t offset) {
+#ifdef SYNC_FILE_RANGE_WRITE
+  ::sync_file_range(fd.get(), static_cast<off_t>(offset), kWriteBackStep, SYNC_FILE_RANGE_WRITE);
+#endif
 }
 
 Status sync(const io::Fd& fd) {
@@ -116,6 +126,26 @@ struct AtomicFile::State {
     return {};
   }
 
+  // In steps, so that the disk writes one while the next is copied, and commit() has little to
+  // wait for.
+  Status append(std::span<const ByteSpan> parts) {
+    if (target.empty()) return write(parts);
+    std::vector<ByteSpan> step;
+    for (ByteSpan part : parts) {
+      while (part.size() >= kWriteBackStep - size % kWriteBackStep) {
+        step.push_back(
+            part.first(static_cast<std::size_t>(kWriteBackStep - size % kWriteBackStep)));
+        part = part.subspan(step.back().size());
+        size += step.back().size();
+        HURRAY_TRY(write(std::exchange(step, {})));
+        start_write_back(fd, size - kWriteBackStep);
+      }
+      if (!part.empty()) step.push_back(part);
+      size += part.size();
+    }
+    return write(step);
+  }
+
   Status commit() {
     if (target.empty()) return fd.close();
     HURRAY_TRY(sync(fd));
@@ -147,6 +177,8 @@ struct AtomicFile::State {
   fs::path target;     // Empty for what is written directly.
   fs::path temporary;  // Empty while the new contents have no name.
   io::Fd fd;
+  ByteSink write;  // To `fd`.
+  std::uint64_t size = 0;
   Status status;
 };
 
@@ -156,12 +188,13 @@ Result<AtomicFile> AtomicFile::create(const std::string& path) {
   auto state = std::make_shared<State>();
   state->label = printable(path);
   if (const Status status = state->open(path); !status) return status.error().within(state->label);
+  state->write = fd_sink(state->fd.get());
   return AtomicFile(std::move(state));
 }
 
 ByteSink AtomicFile::sink() const {
-  return [state = state_, write = fd_sink(state_->fd.get())](std::span<const ByteSpan> parts) {
-    return state->run([&] { return write(parts); });
+  return [state = state_](std::span<const ByteSpan> parts) {
+    return state->run([&] { return state->append(parts); });
   };
 }
 

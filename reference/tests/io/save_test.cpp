@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "hurray/io/atomic_file.hpp"
+#include "hurray/io/input.hpp"
 #include "io/samples.hpp"
 
 namespace hurray {
@@ -63,6 +64,20 @@ TEST_F(Save, ReplacesTheFileOnlyAtTheEnd) {
   ASSERT_OK(writer.finish());
   EXPECT_TRUE(read_bytes(path) == *encode_file({&tensors[0], 1}));
   EXPECT_EQ(listing(), std::vector<std::string>{"model.hrry"});
+}
+
+TEST_F(Save, PartsThatCrossTheStepsOfWritingBackArriveInOrder) {
+  constexpr std::size_t kStep = 8 << 20;
+  const Tensor data = patterned(3 * kStep + 5);
+  const ByteSpan all = data.buffers[0].bytes();
+  const std::string target = scratch / "steps";
+  AtomicFile file = *AtomicFile::create(target);
+  ASSERT_OK(file.sink()(std::vector{all.first(3), all.subspan(3, kStep - 3)}));
+  ASSERT_OK(file.sink()(std::vector{all.subspan(kStep, 1), all.subspan(kStep + 1)}));
+  ASSERT_OK(file.commit());
+  const Buffer saved = *load_input(target);
+  ASSERT_EQ(saved.size(), all.size());
+  EXPECT_EQ(std::memcmp(saved.address(), all.data(), all.size()), 0);
 }
 
 TEST_F(Save, ABadTensorOrAnExceptionLeavesNoTrace) {
