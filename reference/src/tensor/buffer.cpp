@@ -1,5 +1,7 @@
 #include "hurray/tensor/buffer.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
@@ -7,6 +9,16 @@
 
 namespace hurray {
 namespace {
+
+// Memory that is about to be filled faults in several times as fast in huge pages. Only a hint.
+void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t size) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  if (size >= 2 * kHugePage && std::align(kHugePage, kHugePage, start, size) != nullptr) {
+    ::madvise(start, size - size % kHugePage, MADV_HUGEPAGE);
+  }
+#endif
+}
 
 // calloc leaves untouched pages unmapped, which an aligned allocation and a memset would not. The
 // block is made larger to have an aligned part.
@@ -24,6 +36,7 @@ Result<Buffer> allocate_aligned(std::uint64_t size, std::uint32_t alignment, boo
   std::shared_ptr<void> owner(block, [](void* memory) { std::free(memory); });
   const auto length = static_cast<std::size_t>(size);
   auto* start = static_cast<std::uint8_t*>(std::align(alignment, length, block, room));
+  if (!zeroed) prefer_huge_pages(start, length);
   return Buffer::borrow_writable({start, length}, std::move(owner));
 }
 
