@@ -101,7 +101,10 @@ class Survey {
     const std::uint64_t length = std::min(trailer.index_length, options_.limits.index_size);
     add({Part::Kind::Index, trailer.index_offset, length});
     const ByteSpan index = io::clip(input_, trailer.index_offset, length);
-    return io::parse_index({index}, header_.version_minor, options_.limits, entries).ok();
+    std::vector<std::size_t> starts;
+    if (!io::parse_index({index}, header_.version_minor, options_.limits, starts)) return false;
+    for (const std::size_t start : starts) entries.push_back(io::entry_at(index, start));
+    return true;
   }
 
   // At most a page of zeros, so that a huge hole is not scanned.
@@ -207,7 +210,7 @@ class Outline final : public Listener {
     const io::Section section{bytes, part.offset, this};
     FileHeader header;
     FileTrailer trailer;
-    std::vector<IndexEntry> entries;
+    std::vector<std::size_t> starts;
     switch (part.kind) {
       case Part::Kind::Header: static_cast<void>(io::parse_header(section, header)); break;
       case Part::Kind::Descriptor:
@@ -216,7 +219,7 @@ class Outline final : public Listener {
       case Part::Kind::Data: report_data(part, bytes.size()); break;
       case Part::Kind::Kv: static_cast<void>(io::parse_kv(section, version_minor)); break;
       case Part::Kind::Index:
-        static_cast<void>(io::parse_index(section, version_minor, options_.limits, entries));
+        static_cast<void>(io::parse_index(section, version_minor, options_.limits, starts));
         break;
       case Part::Kind::Trailer: static_cast<void>(io::parse_trailer(section, trailer)); break;
       case Part::Kind::Unread: break;

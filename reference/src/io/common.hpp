@@ -1,7 +1,9 @@
 // Small things that the stream and file code share.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -39,7 +41,11 @@ inline std::string_view text_of(ByteSpan bytes) {
 }
 
 /// As much of `size` bytes at `offset` as `input` holds.
-ByteSpan clip(ByteSpan input, std::uint64_t offset, std::uint64_t size);
+inline ByteSpan clip(ByteSpan input, std::uint64_t offset, std::uint64_t size) {
+  if (offset >= input.size()) return {};
+  return input.subspan(static_cast<std::size_t>(offset),
+                       static_cast<std::size_t>(std::min(size, input.size() - offset)));
+}
 
 /// A name or a key for a message: in quotes, and safe for a terminal.
 std::string in_quotes(std::string_view text);
@@ -50,12 +56,30 @@ std::string show_quoted(ByteSpan bytes);
 /// Whether `bytes` start with a descriptor's magic.
 bool starts_descriptor(ByteSpan bytes);
 
-/// Fails if `actual` is above `limit`, the member of Limits called `setting`.
-Status check_limit(const char* what, std::uint64_t actual, std::uint64_t limit, const char* setting,
-                   std::uint64_t offset);
+/// The error of check_limit().
+Error past_limit(const char* what, std::uint64_t actual, std::uint64_t limit, const char* setting);
+
+/// Fails if `actual` is above `limit`, the member of Limits called `setting`. `offset` is where the
+/// input says `actual`, if the input has offsets.
+inline Status check_limit(const char* what, std::uint64_t actual, std::uint64_t limit,
+                          const char* setting, std::optional<std::uint64_t> offset = {}) {
+  if (actual <= limit) [[likely]]
+    return {};
+  const Error error = past_limit(what, actual, limit, setting);
+  return offset ? error.at(*offset) : error;
+}
 
 /// The alignment to give a handle's buffer, when no more than `most` is promised.
-std::uint32_t wanted_alignment(const BufferHandle& handle, std::uint32_t most = kMaxAlignment);
+inline std::uint32_t wanted_alignment(const BufferHandle& handle,
+                                      std::uint32_t most = kMaxAlignment) {
+  return std::clamp(handle.alignment, kMinAlignment, most);
+}
+
+/// Whether `data`, which is to have `alignment`, may be handed out where it lies.
+inline bool can_view(ByteSpan data, std::uint32_t alignment, const ReadOptions& options) {
+  const bool aligned = (reinterpret_cast<std::uintptr_t>(data.data()) & (alignment - 1)) == 0;
+  return !data.empty() && (aligned || !options.copy_unaligned);
+}
 
 /// `view`, or a copy of it where its address lacks `alignment` and the options ask for one.
 Result<Buffer> view_or_copy(Buffer view, std::uint32_t alignment, const ReadOptions& options);
@@ -75,10 +99,13 @@ template <typename Step>
 auto unless_failed(Status& status, const Step& step) -> decltype(step()) {
   HURRAY_TRY(status);
   static const Error thrown(ErrorKind::Io, "an earlier call ended in an exception");
-  status = thrown;
-  auto result = step();
-  status = result ? Status{} : result.error();
-  return result;
+  // With one return statement to itself, the result is built in place: a tensor is slow to move.
+  return [&] {
+    status = thrown;
+    auto result = step();
+    status = result ? Status{} : result.error();
+    return result;
+  }();
 }
 
 }  // namespace hurray::io

@@ -69,8 +69,6 @@ class FileReader::State {
         new State{{std::move(storage), header, std::move(footer), options}, std::move(label)}));
   }
 
-  std::size_t size() const { return region.footer().entries().size(); }
-
   // Runs a call's work, and puts the path in front of its error.
   template <typename Work>
   auto labelled(const Work& work) const -> decltype(work()) {
@@ -79,32 +77,34 @@ class FileReader::State {
     return result.error().within(label);
   }
 
-  Result<std::size_t> rank_of(std::size_t position) const {
-    HURRAY_EXPECT(position < size(), IndexOutOfBounds, "the position", cat("under ", size()),
-                  position);
-    return region.rank_of(position);
+  Status check_position(std::size_t position) const {
+    HURRAY_EXPECT(position < region.size(), IndexOutOfBounds, "the position",
+                  cat("under ", region.size()), position);
+    return {};
   }
 
-  Result<Tensor> read_entry(std::size_t rank, bool ahead, io::Window& window) const {
-    const Status fetched = region.prefetch(rank, ahead, window);
-    Result<Tensor> tensor = fetched ? region.read(rank, window) : fetched.error();
-    if (!tensor) return io::in_tensor(tensor.error(), region.entry(rank));
+  Result<Tensor> read_entry(std::size_t position, bool ahead, io::Window& window) const {
+    const Status fetched = region.prefetch(position, ahead, window);
+    Result<Tensor> tensor = fetched ? region.read(position, window) : fetched.error();
+    if (!tensor) return io::in_tensor(tensor.error(), region.entry(position));
     return tensor;
   }
 
-  Result<Tensor> read_descriptor(std::size_t rank) const {
-    Result<Descriptor> descriptor = region.descriptor(region.entry(rank));
-    if (!descriptor) return io::in_tensor(descriptor.error(), region.entry(rank));
+  Result<Tensor> read_descriptor(std::size_t position) const {
+    Result<Descriptor> descriptor = region.descriptor(region.entry(position));
+    if (!descriptor) return io::in_tensor(descriptor.error(), region.entry(position));
     return Tensor{std::move(*descriptor)};
   }
 
-  // The tensor at `rank` with the members that follow it. Leaves `rank` past the last of them.
-  Result<Tensor> assemble(std::size_t& rank, FunctionRef<Result<Tensor>(std::size_t)> read) const {
-    const IndexEntry& first = region.entry(rank);
+  // The tensor at `position` with the members that follow it. Leaves `position` at the last of
+  // them.
+  Result<Tensor> assemble(std::size_t& position,
+                          FunctionRef<Result<Tensor>(std::size_t)> read) const {
+    const IndexEntry first = region.entry(position);
     CompositeAssembler assembler;
-    while (rank < size()) {
-      const std::uint64_t offset = region.entry(rank).descriptor_offset;
-      HURRAY_ASSIGN(Tensor part, read(rank++));
+    for (; position < region.size(); position = region.after(position)) {
+      const std::uint64_t offset = region.entry(position).descriptor_offset;
+      HURRAY_ASSIGN(Tensor part, read(position));
       Result<std::optional<Tensor>> whole = assembler.push(std::move(part));
       if (!whole) return io::in_tensor(whole.error().at(offset), first);
       if (*whole) return std::move(**whole);
@@ -112,19 +112,13 @@ class FileReader::State {
     return io::in_tensor(assembler.finish().error().at(first.descriptor_offset), first);
   }
 
-  Result<Tensor> assemble_descriptors(std::size_t& rank) const {
-    return assemble(rank, [&](std::size_t next) { return read_descriptor(next); });
-  }
-
-  Result<NamedTensor> read_named(std::size_t& rank, bool ahead, io::Window& window) const {
-    const std::size_t first = rank;
+  Result<NamedTensor> read_named(std::size_t& position, bool ahead, io::Window& window) const {
+    const std::size_t first = position;
     NamedTensor named{std::string(region.entry(first).name)};
-    HURRAY_ASSIGN(named.tensor, assemble(rank, [&](std::size_t next) {
+    HURRAY_ASSIGN(named.tensor, assemble(position, [&](std::size_t next) {
+                    if (next != first) named.member_names.emplace_back(region.entry(next).name);
                     return read_entry(next, ahead, window);
                   }));
-    for (std::size_t member = first + 1; member < rank; ++member) {
-      named.member_names.emplace_back(region.entry(member).name);
-    }
     return named;
   }
 
@@ -148,9 +142,7 @@ Result<FileReader> FileReader::open(Buffer file, const ReadOptions& options) {
 
 const FileHeader& FileReader::header() const { return state_->region.header(); }
 const FileTrailer& FileReader::trailer() const { return state_->region.footer().trailer(); }
-std::span<const IndexEntry> FileReader::entries() const {
-  return state_->region.footer().entries();
-}
+std::span<const IndexEntry> FileReader::entries() const { return state_->region.entries(); }
 std::span<const std::size_t> FileReader::write_order() const { return state_->region.order(); }
 
 std::optional<std::size_t> FileReader::find(std::string_view name) const {
@@ -159,21 +151,20 @@ std::optional<std::size_t> FileReader::find(std::string_view name) const {
 
 Result<Tensor> FileReader::read(std::string_view name) const {
   return state_->labelled([&]() -> Result<Tensor> {
-    const std::optional<std::size_t> position = find(name);
+    std::optional<std::size_t> position = find(name);
     if (!position)
       return Error(ErrorKind::NotFound, cat("no tensor is named ", io::in_quotes(name)));
-    std::size_t rank = state_->region.rank_of(*position);
     io::Window window;
     return state_->assemble(
-        rank, [&](std::size_t next) { return state_->read_entry(next, false, window); });
+        *position, [&](std::size_t next) { return state_->read_entry(next, false, window); });
   });
 }
 
 Result<NamedTensor> FileReader::read_named(std::size_t position) const {
   return state_->labelled([&]() -> Result<NamedTensor> {
-    HURRAY_ASSIGN(std::size_t rank, state_->rank_of(position));
+    HURRAY_TRY(state_->check_position(position));
     io::Window window;
-    return state_->read_named(rank, false, window);
+    return state_->read_named(position, false, window);
   });
 }
 
@@ -181,8 +172,9 @@ Result<std::vector<NamedTensor>> FileReader::read_all() const {
   return state_->labelled([&]() -> Result<std::vector<NamedTensor>> {
     std::vector<NamedTensor> tensors;
     io::Window window;
-    for (std::size_t rank = 0; rank < state_->size();) {
-      HURRAY_ASSIGN(NamedTensor tensor, state_->read_named(rank, true, window));
+    const io::TensorRegion& region = state_->region;
+    for (std::size_t at = region.first(); at < region.size(); at = region.after(at)) {
+      HURRAY_ASSIGN(NamedTensor tensor, state_->read_named(at, true, window));
       tensors.push_back(std::move(tensor));
     }
     return tensors;
@@ -201,28 +193,32 @@ Result<Tensor> FileReader::read_single() const {
 
 Result<Tensor> FileReader::read_entry(std::size_t position) const {
   return state_->labelled([&]() -> Result<Tensor> {
-    HURRAY_ASSIGN(const std::size_t rank, state_->rank_of(position));
+    HURRAY_TRY(state_->check_position(position));
     io::Window window;
-    return state_->read_entry(rank, false, window);
+    return state_->read_entry(position, false, window);
   });
 }
 
 Result<Descriptor> FileReader::descriptor(std::size_t position) const {
   return state_->labelled([&]() -> Result<Descriptor> {
-    HURRAY_ASSIGN(const std::size_t rank, state_->rank_of(position));
-    HURRAY_ASSIGN(Tensor tensor, state_->read_descriptor(rank));
+    HURRAY_TRY(state_->check_position(position));
+    HURRAY_ASSIGN(Tensor tensor, state_->read_descriptor(position));
     return std::move(tensor.descriptor);
   });
 }
 
 Result<std::vector<std::size_t>> FileReader::members(std::size_t position) const {
   return state_->labelled([&]() -> Result<std::vector<std::size_t>> {
-    HURRAY_ASSIGN(std::size_t rank, state_->rank_of(position));
-    std::size_t next = rank + 1;
-    HURRAY_ASSIGN(const Tensor head, state_->assemble_descriptors(rank));
+    HURRAY_TRY(state_->check_position(position));
+    std::vector<std::size_t> parts;  // In pre-order, from the head.
+    HURRAY_ASSIGN(const Tensor head, state_->assemble(position, [&](std::size_t part) {
+      parts.push_back(part);
+      return state_->read_descriptor(part);
+    }));
     std::vector<std::size_t> positions;
+    std::size_t next = 1;
     for (const Tensor& member : head.members) {
-      positions.push_back(write_order()[next]);
+      positions.push_back(parts[next]);
       next += flatten(member).size();
     }
     return positions;
@@ -232,9 +228,11 @@ Result<std::vector<std::size_t>> FileReader::members(std::size_t position) const
 Result<std::vector<std::size_t>> FileReader::top_level() const {
   return state_->labelled([&]() -> Result<std::vector<std::size_t>> {
     std::vector<std::size_t> positions;
-    for (std::size_t rank = 0; rank < state_->size();) {
-      positions.push_back(write_order()[rank]);
-      HURRAY_TRY(state_->assemble_descriptors(rank));
+    const io::TensorRegion& region = state_->region;
+    for (std::size_t at = region.first(); at < region.size(); at = region.after(at)) {
+      positions.push_back(at);
+      HURRAY_TRY(
+          state_->assemble(at, [&](std::size_t part) { return state_->read_descriptor(part); }));
     }
     return positions;
   });

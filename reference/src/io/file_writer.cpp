@@ -17,15 +17,6 @@
 namespace hurray {
 namespace {
 
-void derive_member_names(const Tensor& head, const std::string& name,
-                         std::vector<std::string>& names) {
-  for (std::size_t i = 0; i < head.members.size(); ++i) {
-    const std::string member = cat(name, ".", i);
-    names.push_back(member);
-    derive_member_names(head.members[i], member, names);
-  }
-}
-
 Status about(std::string_view name, const Status& status) {
   return status ? status
                 : status.error().within(cat("tensor ", io::in_quotes(name.substr(0, 256))));
@@ -131,15 +122,14 @@ struct FileWriter::State {
     return entry;
   }
 
-  Status write(const Tensor& tensor, std::vector<std::string> names) {
-    const std::vector<const Tensor*> parts = flatten(tensor);
-    HURRAY_EXPECT(names.size() == parts.size(), InvalidArgument, "the number of member names",
-                  parts.size() - 1, names.size() - 1);
+  Status write(std::string_view name, const Tensor& tensor,
+               std::span<const std::string> member_names) {
+    HURRAY_ASSIGN(std::vector<std::string> names, io::part_names(name, tensor, member_names));
     HURRAY_TRY(check_names(names));
     HURRAY_TRY(validate_for_writing(tensor, options));
     io::Gather out(offset);
     std::vector<IndexEntry> added;
-    for (const Tensor* part : parts) {
+    for (const Tensor* part : flatten(tensor)) {
       HURRAY_ASSIGN(IndexEntry entry, add_descriptor(out, part->descriptor));
       for (const Buffer& buffer : part->buffers) {
         out.pad_to(header.data_buffer_alignment);
@@ -258,10 +248,7 @@ Result<FileWriter> FileWriter::create(const std::string& path, const FileOptions
 Status FileWriter::write(std::string_view name, const Tensor& tensor,
                          std::span<const std::string> member_names) {
   HURRAY_TRY(state_->check_idle());
-  std::vector<std::string> names{std::string(name)};
-  names.insert(names.end(), member_names.begin(), member_names.end());
-  if (member_names.empty()) derive_member_names(tensor, std::string(name), names);
-  return about(name, state_->write(tensor, std::move(names)));
+  return about(name, state_->write(name, tensor, member_names));
 }
 
 Status FileWriter::begin(std::string_view name, const Descriptor& descriptor) {

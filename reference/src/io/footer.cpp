@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "io/common.hpp"
-#include "io/records.hpp"
 
 namespace hurray::io {
 namespace {
@@ -70,9 +69,10 @@ Status Footer::read_index(const Storage& storage, const FileHeader& header, cons
   HURRAY_REQUIRE_AT(at, offset >= kFileHeaderSize, "file.overlap"_clause, InvalidFile,
                     "index_offset", "one past the header", offset);
   HURRAY_TRY(check_limit("index_length", length, limits.index_size, "index_size", at + 8));
-  HURRAY_ASSIGN(index_, storage.fetch(offset, length, 1));
-  HURRAY_TRY(check_crc(index_.bytes(), header, trailer_.index_crc32c, end + kAtIndexCrc));
-  HURRAY_TRY(parse_index({index_.bytes(), offset}, header.version_minor, limits, entries_));
+  HURRAY_ASSIGN(index_owner_, storage.fetch(offset, length, 1));
+  index_ = index_owner_.bytes();
+  HURRAY_TRY(check_crc(index_, header, trailer_.index_crc32c, end + kAtIndexCrc));
+  HURRAY_TRY(parse_index({index_, offset}, header.version_minor, limits, starts_));
   return order_names((header.flags & kSortedIndex) != 0);
 }
 
@@ -83,46 +83,62 @@ Status Footer::order_names(bool claims_sorted) {
                  cat("the name ", in_quotes(entry.name)), "each name once", "repeated")
         .at(fields_offset(entry) - entry.name.size());
   };
-  const auto before = std::ranges::adjacent_find(entries_, std::greater_equal{}, &IndexEntry::name);
-  if (before == entries_.end()) return {};
-  const IndexEntry& after = *std::next(before);
-  if (before->name == after.name) return repeated(after);
+  const auto name_at = [&](std::size_t position) { return entry(position).name; };
+  std::size_t sorted = 1;
+  while (sorted < size() && name_at(sorted - 1) < name_at(sorted)) ++sorted;
+  if (sorted >= size()) return {};
+  const std::string_view before = name_at(sorted - 1);
+  const IndexEntry after = entry(sorted);
+  if (before == after.name) return repeated(after);
   HURRAY_REQUIRE_AT(fields_offset(after) - after.name.size(), !claims_sorted, "index.sorted"_clause,
-                    InvalidFile, cat("the name after ", in_quotes(before->name)),
+                    InvalidFile, cat("the name after ", in_quotes(before)),
                     "a later one under SORTED_INDEX", in_quotes(after.name));
 
-  const auto name_at = [&](std::size_t position) { return entries_[position].name; };
-  by_name_.resize(entries_.size());
+  by_name_.resize(size());
   std::iota(by_name_.begin(), by_name_.end(), std::size_t{0});
-  std::ranges::sort(by_name_, {}, name_at);
+  // A merge sort, which is quicker on the long runs that numbered names make.
+  std::ranges::stable_sort(by_name_, {}, name_at);
   const auto first = std::ranges::adjacent_find(by_name_, {}, name_at);
-  return first == by_name_.end() ? Status{} : repeated(entries_[std::max(first[0], first[1])]);
+  return first == by_name_.end() ? Status{} : repeated(entry(first[1]));
 }
 
 std::optional<std::size_t> Footer::find(std::string_view name) const {
-  std::size_t position = entries_.size();
+  std::size_t position = size();
   if (by_name_.empty()) {
-    position = static_cast<std::size_t>(
-        std::ranges::lower_bound(entries_, name, {}, &IndexEntry::name) - entries_.begin());
+    const auto found = std::ranges::lower_bound(
+        starts_, name, {}, [&](std::size_t start) { return entry_at(index_, start).name; });
+    position = static_cast<std::size_t>(found - starts_.begin());
   } else {
-    const auto found = std::ranges::lower_bound(by_name_, name, {},
-                                                [&](std::size_t i) { return entries_[i].name; });
+    const auto found =
+        std::ranges::lower_bound(by_name_, name, {}, [&](std::size_t i) { return entry(i).name; });
     if (found != by_name_.end()) position = *found;
   }
-  if (position == entries_.size() || entries_[position].name != name) return std::nullopt;
+  if (position == size() || entry(position).name != name) return std::nullopt;
   return position;
 }
 
 std::vector<std::size_t> Footer::write_order() const {
-  std::vector<std::size_t> order(entries_.size());
-  std::iota(order.begin(), order.end(), std::size_t{0});
-  const auto key = [&](std::size_t i) { return std::pair(entries_[i].descriptor_offset, i); };
-  if (!std::ranges::is_sorted(order, {}, key)) std::ranges::sort(order, {}, key);
+  std::vector<Place> places(size());
+  for (std::size_t i = 0; i < places.size(); ++i) places[i] = place(i);
+  if (!std::ranges::is_sorted(places)) std::ranges::sort(places);
+  std::vector<std::size_t> order(places.size());
+  std::ranges::transform(places, order.begin(), &Place::second);
   return order;
 }
 
+std::size_t Footer::search_after(std::size_t position) const {
+  const Place own = place(position);
+  Place nearest{UINT64_MAX, size()};
+  for (std::size_t i = 0; i < size(); ++i) {
+    // Few entries are nearer than all before them, so one comparison settles most.
+    if (place(i).first - own.first > nearest.first - own.first) continue;
+    if (own < place(i)) nearest = std::min(nearest, place(i));
+  }
+  return nearest.second;
+}
+
 std::uint64_t Footer::fields_offset(const IndexEntry& entry) const {
-  const auto name_at = bytes_of(entry.name).data() - index_.bytes().data();
+  const auto name_at = bytes_of(entry.name).data() - index_.data();
   return trailer_.index_offset + static_cast<std::uint64_t>(name_at) + entry.name.size();
 }
 

@@ -6,12 +6,12 @@
 
 namespace hurray::io {
 
-Status require_in_stream(const Text& part, std::uint64_t offset, std::uint64_t needed,
-                         std::uint64_t present) {
-  HURRAY_REQUIRE_AT(offset, present >= needed, "stream.truncated"_clause, StreamTruncated,
-                    cat("what there is of ", part), cat(needed, " (an incomplete transfer?)"),
-                    cat(present, present == 1 ? " byte" : " bytes"));
-  return {};
+Error cut_short(const Text& part, std::uint64_t offset, std::uint64_t needed,
+                std::uint64_t present) {
+  return Error(ErrorKind::StreamTruncated, "stream.truncated"_clause,
+               cat("what there is of ", part), cat(needed, " (an incomplete transfer?)"),
+               cat(present, present == 1 ? " byte" : " bytes"))
+      .at(offset);
 }
 
 Result<std::uint32_t> ItemParser::length(ByteSpan prefix, std::uint64_t offset) {
@@ -19,8 +19,7 @@ Result<std::uint32_t> ItemParser::length(ByteSpan prefix, std::uint64_t offset) 
   const Result<std::uint32_t> length = peek_descriptor_length(prefix, nullptr, offset);
   if (!length) {
     if (length.error().kind() == ErrorKind::DescriptorTruncated) {
-      HURRAY_TRY(
-          require_in_stream("a descriptor's prefix", offset, kDescriptorPrefixSize, prefix.size()));
+      return cut_short("a descriptor's prefix", offset, kDescriptorPrefixSize, prefix.size());
     }
     return offset == 0 ? with_format(length.error(), prefix, "stream") : length;
   }
@@ -29,9 +28,12 @@ Result<std::uint32_t> ItemParser::length(ByteSpan prefix, std::uint64_t offset) 
   return *length;
 }
 
-Result<Descriptor> ItemParser::descriptor(ByteSpan bytes) {
-  HURRAY_ASSIGN(Descriptor descriptor,
-                decode_descriptor(bytes, options_.descriptor, nullptr, start_));
+Status ItemParser::begin(ByteSpan bytes) {
+  Descriptor& descriptor = tensor_.descriptor;
+  if (text_of(bytes) != text_of(encoded_)) {
+    HURRAY_ASSIGN(descriptor, decode_descriptor(bytes, options_.descriptor, nullptr, start_));
+    encoded_.assign(bytes.begin(), bytes.end());
+  }
   // Permissive mode keeps such a descriptor, but its buffer table is out of reach.
   HURRAY_REQUIRE_AT(start_, !std::holds_alternative<UnknownLayout>(descriptor.layout),
                     "layout.unknown-tag"_clause, Unsupported, "layout_tag",
@@ -45,12 +47,26 @@ Result<Descriptor> ItemParser::descriptor(ByteSpan bytes) {
   }
   HURRAY_TRY(check_limit("the size of the tensor's buffers", bytes_,
                          options_.limits.stream_buffer_size, "stream_buffer_size", start_));
-  return descriptor;
+  return {};
 }
 
-Result<std::optional<Tensor>> ItemParser::push(Tensor tensor) {
-  Result<std::optional<Tensor>> whole = assembler_.push(std::move(tensor));
+Result<bool> ItemParser::end() {
+  if (!assembler_.is_open() && !std::holds_alternative<Composite>(tensor_.descriptor.layout)) {
+    return true;
+  }
+  encoded_.clear();
+  Result<std::optional<Tensor>> whole = assembler_.push(std::exchange(tensor_, {}));
   if (!whole) return whole.error().at(start_);
+  if (*whole) tensor_ = std::move(**whole);
+  return whole->has_value();
+}
+
+// The descriptor is copied, and stays for the next tensor.
+Result<std::optional<Tensor>> ItemParser::take() {
+  std::vector<Tensor> members = std::exchange(tensor_.members, {});
+  Result<std::optional<Tensor>> whole = tensor_;
+  whole->value().members = std::move(members);
+  tensor_.buffers.clear();
   return whole;
 }
 

@@ -30,6 +30,15 @@ bool has_opaque(const Tensor& tensor) {
   return io::is_opaque(tensor.descriptor) || std::ranges::any_of(tensor.members, has_opaque);
 }
 
+void derive_member_names(const Tensor& head, const std::string& name,
+                         std::vector<std::string>& names) {
+  for (std::size_t i = 0; i < head.members.size(); ++i) {
+    const std::string member = cat(name, ".", i);
+    names.push_back(member);
+    derive_member_names(head.members[i], member, names);
+  }
+}
+
 // The Full depth for every part of the tree that can be interpreted.
 Status check_contents(const Tensor& tensor, const DescriptorOptions& options) {
   if (!has_opaque(tensor)) return validate(tensor, Depth::Full, options);
@@ -46,6 +55,10 @@ Status check_contents(const Tensor& tensor, const DescriptorOptions& options) {
 }  // namespace
 
 Status validate_for_writing(const Tensor& tensor, const DescriptorOptions& options) {
+  if (tensor.members.empty() && io::is_plain(tensor.descriptor)) {
+    HURRAY_TRY(check_host_memory(tensor));
+    return validate(tensor, Depth::View, options);
+  }
   DescriptorOptions admitting = options;
   for (const Tensor* part : flatten(tensor)) {
     HURRAY_TRY(check_host_memory(*part));
@@ -70,6 +83,12 @@ bool is_opaque(const Descriptor& descriptor) {
          (find_info(descriptor.type) == nullptr && !descriptor.extension_type);
 }
 
+bool is_plain(const Descriptor& descriptor) {
+  return descriptor.buffers.size() == 1 && addressing(descriptor.layout) == Addressing::Dense &&
+         !descriptor.quantization && descriptor.type != ElementType::Float8E8M0 &&
+         !is_opaque(descriptor);
+}
+
 Status validate_for_pieces(const Descriptor& descriptor, DescriptorOptions options) {
   admit_private_layout(descriptor, options);
   HURRAY_TRY(validate(descriptor, options));
@@ -81,14 +100,31 @@ Status validate_for_pieces(const Descriptor& descriptor, DescriptorOptions optio
   return is_opaque(descriptor) ? Status{} : validate_extents(descriptor);
 }
 
-Result<Bytes> encode_for_writing(Descriptor descriptor, DescriptorOptions options,
+Result<Bytes> encode_for_writing(const Descriptor& descriptor, const DescriptorOptions& options,
                                  std::uint32_t most_alignment) {
-  admit_private_layout(descriptor, options);
-  for (BufferHandle& handle : descriptor.buffers) {
+  const auto as_written = [&](BufferHandle handle) {
     handle.sync_mode = SyncMode::ProducerSynced;                  // Ruling handle-bytes.
     handle.alignment = wanted_alignment(handle, most_alignment);  // Ruling empty-alignment.
+    return handle;
+  };
+  DescriptorOptions admitting = options;
+  admit_private_layout(descriptor, admitting);
+  if (std::ranges::equal(descriptor.buffers, descriptor.buffers, {}, as_written)) {
+    return encode(descriptor, admitting);
   }
-  return encode(descriptor, options);
+  Descriptor changed = descriptor;
+  std::ranges::transform(descriptor.buffers, changed.buffers.begin(), as_written);
+  return encode(changed, admitting);
+}
+
+Result<std::vector<std::string>> part_names(std::string_view name, const Tensor& tensor,
+                                            std::span<const std::string> member_names) {
+  std::vector<std::string> names{std::string(name)};
+  derive_member_names(tensor, std::string(name), names);
+  HURRAY_EXPECT(member_names.empty() || member_names.size() == names.size() - 1, InvalidArgument,
+                "the number of member names", names.size() - 1, member_names.size());
+  std::ranges::copy(member_names, names.begin() + 1);
+  return names;
 }
 
 void Gather::add(ByteSpan bytes) {

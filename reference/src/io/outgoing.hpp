@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "hurray/io/transfer.hpp"
@@ -12,12 +15,20 @@ namespace hurray::io {
 /// Whether a tensor can only be copied: nothing says what its buffers should hold.
 bool is_opaque(const Descriptor& descriptor);
 
+/// Whether a tensor has one buffer, which may hold any bits: the Full depth has nothing to scan.
+bool is_plain(const Descriptor& descriptor);
+
 /// As much of validate_for_writing() as can be done before the data comes. Refuses a head.
 Status validate_for_pieces(const Descriptor& descriptor, DescriptorOptions options);
 
 /// The descriptor as a container holds it, where no more than `most_alignment` can be promised.
-Result<Bytes> encode_for_writing(Descriptor descriptor, DescriptorOptions options,
+Result<Bytes> encode_for_writing(const Descriptor& descriptor, const DescriptorOptions& options,
                                  std::uint32_t most_alignment);
+
+/// A name for each of flatten(tensor): `name`, then `member_names` or those that NamedTensor
+/// derives.
+Result<std::vector<std::string>> part_names(std::string_view name, const Tensor& tensor,
+                                            std::span<const std::string> member_names);
 
 /// Collects the parts of one gathered write.
 class Gather {

@@ -32,17 +32,28 @@ Status check_reserved(const Section& section, const char* label, std::size_t at,
   return in.status();
 }
 
-Status parse_entry(WireReader& in, std::uint64_t i, IndexEntry& entry) {
+// The size of the entry that starts `rest`, or 0 if parse_entry() would find a fault in it.
+std::size_t sound_entry_size(ByteSpan rest) {
+  if (rest.size() < kEntrySizeWithoutName) return 0;
+  const std::size_t length = load_le<std::uint16_t>(rest.data());
+  const std::size_t size = kEntrySizeWithoutName + length;
+  const bool sound = length > 0 && size <= rest.size() &&
+                     load_le<std::uint32_t>(&rest[size - 4]) == 0 &&
+                     is_utf8(text_of(rest.subspan(2, length)));
+  return sound ? size : 0;
+}
+
+Status parse_entry(WireReader& in, std::uint64_t i) {
   const std::uint64_t start = in.offset();
   const auto length = in.read<std::uint16_t>({"index", i, "name_length"});
-  entry.name = text_of(in.read_bytes({"index", i, "name"}, length, show_quoted));
-  entry.descriptor_offset = in.read<std::uint64_t>({"index", i, "descriptor_offset"});
-  entry.descriptor_length = in.read<std::uint32_t>({"index", i, "descriptor_length"});
-  entry.data_offset = in.read<std::uint64_t>({"index", i, "data_offset"});
-  entry.data_length = in.read<std::uint64_t>({"index", i, "data_length"});
+  const ByteSpan name = in.read_bytes({"index", i, "name"}, length, show_quoted);
+  in.read<std::uint64_t>({"index", i, "descriptor_offset"});
+  in.read<std::uint32_t>({"index", i, "descriptor_length"});
+  in.read<std::uint64_t>({"index", i, "data_offset"});
+  in.read<std::uint64_t>({"index", i, "data_length"});
   const auto flags = in.read<std::uint32_t>({"index", i, "flags"}, show_hex<8>);
   HURRAY_TRY(in.status());
-  if (const Status status = check_name(entry.name); !status) return status.error().at(start);
+  if (const Status status = check_name(text_of(name)); !status) return status.error().at(start);
   HURRAY_REQUIRE_AT(in.offset() - 4, flags == 0, "index.flags"_clause, InvalidFile,
                     indexed("index", i, "flags"), "0", hex(flags, 8));
   return {};
@@ -128,7 +139,7 @@ Status parse_trailer(const Section& section, FileTrailer& trailer) {
 }
 
 Status parse_index(const Section& section, std::uint8_t version_minor, const Limits& limits,
-                   std::vector<IndexEntry>& entries) {
+                   std::vector<std::size_t>& starts) {
   WireReader in(section.bytes, kPastIndex, section.listener, section.origin);
   const auto count = in.read<std::uint64_t>("index_entry_count");
   HURRAY_TRY(in.status());
@@ -138,8 +149,22 @@ Status parse_index(const Section& section, std::uint8_t version_minor, const Lim
                     count);
   HURRAY_TRY(
       check_limit("index_entry_count", count, limits.tensor_count, "tensor_count", section.origin));
-  entries.reserve(static_cast<std::size_t>(count));
-  for (std::uint64_t i = 0; i < count; ++i) HURRAY_TRY(parse_entry(in, i, entries.emplace_back()));
+  starts.resize(static_cast<std::size_t>(count));
+
+  // Field by field is for a listener, and for saying what is wrong with an entry.
+  std::size_t i = 0;
+  ByteSpan rest = in.rest();
+  for (; section.listener == nullptr && i < count; ++i) {
+    const std::size_t size = sound_entry_size(rest);
+    if (size == 0) break;
+    starts[i] = section.bytes.size() - rest.size();
+    rest = rest.subspan(size);
+  }
+  in.read_bytes("index", in.rest().size() - rest.size());
+  for (; i < count; ++i) {
+    starts[i] = section.bytes.size() - in.rest().size();
+    HURRAY_TRY(parse_entry(in, i));
+  }
   return parse_rest(in, version_minor, "index._unknown", "index.length-exact"_clause);
 }
 

@@ -20,6 +20,9 @@ inline constexpr std::uint32_t kSectionAlignment = 8;
 inline constexpr std::uint64_t kAtMinorVersion = 9, kAtFileFlags = 12, kAtCountHint = 28;
 inline constexpr std::uint64_t kAtIndexOffset = 0, kAtKvOffset = 16, kAtIndexCrc = 28;
 
+/// Where an index entry's fields lie, counted from the end of its name.
+inline constexpr std::size_t kAtDescriptorLength = 8, kAtDataOffset = 12, kAtDataLength = 20;
+
 /// A part of a file, and who hears its fields.
 struct Section {
   ByteSpan bytes;
@@ -41,9 +44,22 @@ Status check_file_alignment(std::uint32_t alignment);
 bool has_trailer_magic(ByteSpan trailer);
 Status parse_trailer(const Section& section, FileTrailer& trailer);
 
-/// Checks each entry alone. The names are views of the section.
+/// Checks each entry alone, and gives where in the section each starts.
 Status parse_index(const Section& section, std::uint8_t version_minor, const Limits& limits,
-                   std::vector<IndexEntry>& entries);
+                   std::vector<std::size_t>& starts);
+
+/// The entry at a `start` that parse_index() has given, with success. Its name is a view of
+/// `index`.
+inline IndexEntry entry_at(ByteSpan index, std::size_t start) {
+  const std::uint8_t* name = index.data() + start + 2;
+  const std::size_t length = load_le<std::uint16_t>(name - 2);
+  const std::uint8_t* fields = name + length;
+  return {.name = {reinterpret_cast<const char*>(name), length},
+          .descriptor_offset = load_le<std::uint64_t>(fields),
+          .descriptor_length = load_le<std::uint32_t>(fields + kAtDescriptorLength),
+          .data_offset = load_le<std::uint64_t>(fields + kAtDataOffset),
+          .data_length = load_le<std::uint64_t>(fields + kAtDataLength)};
+}
 
 Result<KvList> parse_kv(const Section& section, std::uint8_t version_minor);
 

@@ -60,7 +60,7 @@ struct SequentialFileReader::State {
     return word;
   }
 
-  Result<Tensor> read_tensor(const Word& word) {
+  Status read_tensor(const Word& word) {
     IndexEntry entry{.name = {}, .descriptor_offset = input.offset() - word.size()};
     HURRAY_TRY(io::check_limit("the number of tensors", seen.size() + 1,
                                parser.options().limits.tensor_count, "tensor_count",
@@ -73,8 +73,8 @@ struct SequentialFileReader::State {
     HURRAY_TRY(
         read_exactly(MutableByteSpan(encoded).subspan(kDescriptorPrefixSize), "a descriptor"));
 
-    Tensor tensor;
-    HURRAY_ASSIGN(tensor.descriptor, parser.descriptor(encoded));
+    HURRAY_TRY(parser.begin(encoded));
+    Tensor& tensor = parser.tensor();
     for (const BufferHandle& handle : tensor.descriptor.buffers) {
       HURRAY_TRY(skip_to(io::round_up(input.offset(), header.data_buffer_alignment)));
       if (tensor.buffers.empty()) entry.data_offset = input.offset();
@@ -86,7 +86,7 @@ struct SequentialFileReader::State {
     }
     seen.push_back(entry);
     tensors_end = input.offset();
-    return tensor;
+    return {};
   }
 
   Status read_footer(const Word& word) {
@@ -107,7 +107,7 @@ struct SequentialFileReader::State {
     HURRAY_TRY(check_against(footer, storage.size));
     HURRAY_TRY(parser.finish(start));
     HURRAY_ASSIGN(kv, io::read_kv(storage, header, footer.trailer(), limits));
-    for (const std::size_t i : footer.write_order()) names.emplace_back(footer.entries()[i].name);
+    for (const std::size_t i : footer.write_order()) names.emplace_back(footer.entry(i).name);
     return {};
   }
 
@@ -124,7 +124,7 @@ struct SequentialFileReader::State {
                       InvalidFile, "index_entry_count",
                       cat("the ", seen.size(), " tensors that were found in order"), order.size());
     for (std::size_t rank = 0; rank < order.size(); ++rank) {
-      const IndexEntry& entry = footer.entries()[order[rank]];
+      const IndexEntry entry = footer.entry(order[rank]);
       const IndexEntry& found = seen[rank];
       const std::uint64_t at = footer.fields_offset(entry);
       const auto field = [&](const char* name) {
@@ -157,8 +157,9 @@ struct SequentialFileReader::State {
         ended = true;
         break;
       }
-      HURRAY_ASSIGN(Tensor part, read_tensor(word));
-      if (auto whole = parser.push(std::move(part)); !whole || *whole) return whole;
+      HURRAY_TRY(read_tensor(word));
+      HURRAY_ASSIGN(const bool whole, parser.end());
+      if (whole) return parser.take();
     }
     return std::nullopt;
   }

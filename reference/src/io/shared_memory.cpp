@@ -67,32 +67,12 @@ class Image {
  public:
   explicit Image(std::uint32_t alignment) : alignment_(alignment) {}
 
-  Status add(const std::string& name, const Tensor& tensor, std::span<const std::string>& names,
-             const DescriptorOptions& options) {
-    HURRAY_TRY(io::check_name(name));
-    if (!tensor.buffers.empty()) {
-      HURRAY_TRY(validate_for_writing(tensor, options));
-    } else if (!tensor.descriptor.buffers.empty()) {
-      HURRAY_TRY(io::validate_for_pieces(tensor.descriptor, options));
-    }
-    Descriptor descriptor = tensor.descriptor;
-    for (BufferHandle& handle : descriptor.buffers) handle.alignment = alignment_;
-    HURRAY_ASSIGN(Bytes bytes, io::encode_for_writing(descriptor, options, alignment_));
-    IndexEntry entry{names_.emplace_back(name), 0, static_cast<std::uint32_t>(bytes.size())};
-    entry.descriptor_offset = append(std::move(bytes));
-    entry.data_offset = descriptor.buffers.empty() ? size_ : io::round_up(size_, alignment_);
-    for (std::size_t i = 0; i < descriptor.buffers.size(); ++i) {
-      size_ = io::round_up(size_, alignment_);
-      if (!tensor.buffers.empty()) parts_.emplace_back(size_, tensor.buffers[i].bytes());
-      HURRAY_ASSIGN(size_, (Checked(size_) + descriptor.buffers[i].byte_size).size("the segment"));
-    }
-    entry.data_length = size_ - entry.data_offset;
-    index_.push_back(entry);
-    for (std::size_t i = 0; i < tensor.members.size(); ++i) {
-      const std::string member = names.empty() ? cat(name, ".", i) : names.front();
-      if (!names.empty()) names = names.subspan(1);
-      HURRAY_TRY(add(member, tensor.members[i], names, options));
-    }
+  Status add(const NamedTensor& named, const DescriptorOptions& options) {
+    HURRAY_ASSIGN(const std::vector<std::string> names,
+                  io::part_names(named.name, named.tensor, named.member_names));
+    const std::vector<const Tensor*> parts = flatten(named.tensor);
+    for (std::size_t i = 0; i < parts.size(); ++i)
+      HURRAY_TRY(add_part(names[i], *parts[i], options));
     return {};
   }
 
@@ -114,6 +94,29 @@ class Image {
   }
 
  private:
+  Status add_part(const std::string& name, const Tensor& tensor, const DescriptorOptions& options) {
+    HURRAY_TRY(io::check_name(name));
+    if (!tensor.buffers.empty()) {
+      HURRAY_TRY(validate_for_writing(tensor, options));
+    } else if (!tensor.descriptor.buffers.empty()) {
+      HURRAY_TRY(io::validate_for_pieces(tensor.descriptor, options));
+    }
+    Descriptor descriptor = tensor.descriptor;
+    for (BufferHandle& handle : descriptor.buffers) handle.alignment = alignment_;
+    HURRAY_ASSIGN(Bytes bytes, io::encode_for_writing(descriptor, options, alignment_));
+    IndexEntry entry{names_.emplace_back(name), 0, static_cast<std::uint32_t>(bytes.size())};
+    entry.descriptor_offset = append(std::move(bytes));
+    entry.data_offset = descriptor.buffers.empty() ? size_ : io::round_up(size_, alignment_);
+    for (std::size_t i = 0; i < descriptor.buffers.size(); ++i) {
+      size_ = io::round_up(size_, alignment_);
+      if (!tensor.buffers.empty()) parts_.emplace_back(size_, tensor.buffers[i].bytes());
+      HURRAY_ASSIGN(size_, (Checked(size_) + descriptor.buffers[i].byte_size).size("the segment"));
+    }
+    entry.data_length = size_ - entry.data_offset;
+    index_.push_back(entry);
+    return {};
+  }
+
   std::uint64_t append(Bytes bytes, std::uint32_t alignment = io::kSectionAlignment) {
     const std::uint64_t offset = io::round_up(size_, alignment);
     size_ = offset + bytes.size();
@@ -147,8 +150,8 @@ Result<SharedSegment> SharedSegment::create(std::span<const NamedTensor> tensors
                                             const DescriptorOptions& options) {
   Image image(std::max(kMinFileAlignment, static_cast<std::uint32_t>(::sysconf(_SC_PAGESIZE))));
   for (const NamedTensor& named : tensors) {
-    std::span<const std::string> names = named.member_names;
-    if (const Status status = image.add(named.name, named.tensor, names, options); !status) {
+    const Status status = image.add(named, options);
+    if (!status) {
       return status.error().within(cat("tensor ", io::in_quotes(named.name.substr(0, 256))));
     }
   }

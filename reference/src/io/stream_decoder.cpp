@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "hurray/io/stream.hpp"
+#include "io/buffer_pool.hpp"
 #include "io/common.hpp"
 #include "io/item_parser.hpp"
 
@@ -15,7 +16,8 @@ struct StreamDecoder::State {
   explicit State(ReadOptions options) : parser(std::move(options)) {}
 
   MutableByteSpan target() {
-    return part == Part::Data ? tensor.buffers.back().writable_bytes() : MutableByteSpan(encoded);
+    return part == Part::Data ? parser.tensor().buffers.back().writable_bytes()
+                              : MutableByteSpan(encoded);
   }
 
   // Called when target() is full.
@@ -30,28 +32,30 @@ struct StreamDecoder::State {
         encoded.resize(filled + std::min<std::size_t>(length - filled, filled + 4096));
         return std::nullopt;
       }
-      HURRAY_ASSIGN(tensor.descriptor, parser.descriptor(encoded));
+      HURRAY_TRY(parser.begin(encoded));
       part = Part::Data;
     }
     filled = 0;
+    Tensor& tensor = parser.tensor();
     while (tensor.buffers.size() < tensor.descriptor.buffers.size()) {
       const BufferHandle& handle = tensor.descriptor.buffers[tensor.buffers.size()];
-      Result<Buffer> buffer =
-          Buffer::allocate_uninitialized(handle.byte_size, io::wanted_alignment(handle));
+      Result<Buffer> buffer = pool.take(handle.byte_size, io::wanted_alignment(handle));
       if (!buffer) return buffer.error().at(offset);
       tensor.buffers.push_back(std::move(*buffer));
       if (handle.byte_size > 0) return std::nullopt;
     }
     part = Part::Prefix;
     encoded.resize(kDescriptorPrefixSize);
-    return parser.push(std::exchange(tensor, {}));
+    HURRAY_ASSIGN(const bool whole, parser.end());
+    if (whole) return parser.take();
+    return std::nullopt;
   }
 
   io::ItemParser parser;
+  io::BufferPool pool;
   Part part = Part::Prefix;
   Bytes encoded = Bytes(kDescriptorPrefixSize);
   std::uint32_t length = 0;
-  Tensor tensor;
   std::size_t filled = 0;  // Of target().
   std::uint64_t offset = 0;
   Status status;
@@ -94,11 +98,12 @@ Status StreamDecoder::finish() const {
   HURRAY_TRY(state.status);
   const std::uint64_t start = state.offset - state.filled;
   if (state.part == State::Part::Data) {
-    return io::require_in_stream(cat("buffer ", state.tensor.buffers.size() - 1), start,
-                                 state.tensor.buffers.back().size(), state.filled);
+    const std::vector<Buffer>& buffers = state_->parser.tensor().buffers;
+    return io::cut_short(cat("buffer ", buffers.size() - 1), start, buffers.back().size(),
+                         state.filled);
   }
   if (state.part == State::Part::Descriptor) {
-    return io::require_in_stream("a descriptor", start, state.length, state.filled);
+    return io::cut_short("a descriptor", start, state.length, state.filled);
   }
   if (state.filled > 0) {
     HURRAY_TRY(io::ItemParser({}).length(ByteSpan(state.encoded).first(state.filled), start));

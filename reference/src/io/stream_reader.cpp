@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <utility>
 #include <variant>
 
 #include "hurray/io/stream.hpp"
+#include "io/buffer_pool.hpp"
 #include "io/common.hpp"
 #include "io/item_parser.hpp"
 #include "io/read_ahead.hpp"
@@ -23,10 +25,11 @@ class FromSource {
       if (MaybeTensor tensor = decoder_.advance(count); !tensor || *tensor) return tensor;
     }
     HURRAY_TRY(decoder_.finish());
+    decoder_ = StreamDecoder();  // Frees the buffers that it holds.
     return std::nullopt;
   }
 
-  std::uint64_t offset() const { return decoder_.offset(); }
+  std::uint64_t offset() const { return input_.offset(); }
 
  private:
   io::ReadAhead input_;
@@ -42,41 +45,59 @@ class FromMemory {
   MaybeTensor next() {
     HURRAY_EXPECT(stream_.is_host(), Unsupported, "the stream", "host memory", "on a device");
     while (left() > 0) {
-      HURRAY_ASSIGN(Tensor item, read_item());
-      if (MaybeTensor tensor = parser_.push(std::move(item)); !tensor || *tensor) return tensor;
+      HURRAY_TRY(read_item());
+      HURRAY_ASSIGN(const bool whole, parser_.end());
+      if (whole) return parser_.take();
     }
     HURRAY_TRY(parser_.finish(offset_));
+    pool_ = {};
     return std::nullopt;
   }
 
   std::uint64_t offset() const { return offset_; }
 
  private:
+  static constexpr std::size_t kCacheLine = 64;
+  static constexpr std::size_t kPrefetchDistance = 4096;
+
   std::uint64_t left() const { return stream_.size() - offset_; }
   ByteSpan peek(std::uint64_t size) const { return io::clip(stream_.bytes(), offset_, size); }
 
-  Result<Tensor> read_item() {
+  Status read_item() {
     HURRAY_ASSIGN(const std::uint32_t length, parser_.length(peek(kDescriptorPrefixSize), offset_));
-    HURRAY_TRY(io::require_in_stream("a descriptor", offset_, length, left()));
-    Tensor tensor;
-    HURRAY_ASSIGN(tensor.descriptor, parser_.descriptor(peek(length)));
+    if (length > left()) return io::cut_short("a descriptor", offset_, length, left());
+    HURRAY_TRY(parser_.begin(peek(length)));
+    Tensor& tensor = parser_.tensor();
     offset_ += length;
     for (const BufferHandle& handle : tensor.descriptor.buffers) {
       if (handle.byte_size > left()) {
-        HURRAY_TRY(io::require_in_stream(cat("buffer ", tensor.buffers.size()), offset_,
-                                         handle.byte_size, left()));
+        return io::cut_short(cat("buffer ", tensor.buffers.size()), offset_, handle.byte_size,
+                             left());
       }
-      HURRAY_ASSIGN(Buffer view, stream_.slice(offset_, handle.byte_size));
-      HURRAY_ASSIGN(Buffer buffer, io::view_or_copy(std::move(view), io::wanted_alignment(handle),
-                                                    parser_.options()));
+      HURRAY_ASSIGN(Buffer buffer, read_buffer(handle));
       tensor.buffers.push_back(std::move(buffer));
       offset_ += handle.byte_size;
     }
-    return tensor;
+    return {};
+  }
+
+  Result<Buffer> read_buffer(const BufferHandle& handle) {
+    const ByteSpan data = peek(handle.byte_size);
+    const std::uint32_t alignment = io::wanted_alignment(handle);
+    if (io::can_view(data, alignment, parser_.options()))
+      return stream_.slice(offset_, data.size());
+    // What follows a small tensor comes from memory while this one is copied and used.
+    const ByteSpan ahead = io::clip(stream_.bytes(), offset_ + kPrefetchDistance,
+                                    std::min(data.size() + kCacheLine, kPrefetchDistance));
+    for (std::size_t i = 0; i < ahead.size(); i += kCacheLine) __builtin_prefetch(&ahead[i]);
+    HURRAY_ASSIGN(Buffer copy, pool_.take(data.size(), alignment));
+    std::copy(data.begin(), data.end(), copy.writable_bytes().begin());
+    return copy;
   }
 
   Buffer stream_;
   io::ItemParser parser_;
+  io::BufferPool pool_;
   std::uint64_t offset_ = 0;
 };
 

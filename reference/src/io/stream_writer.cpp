@@ -1,3 +1,4 @@
+#include <array>
 #include <utility>
 
 #include "hurray/io/stream.hpp"
@@ -11,7 +12,14 @@ StreamWriter::StreamWriter(ByteSink sink, DescriptorOptions options)
 
 Status StreamWriter::write(const Tensor& tensor) {
   HURRAY_TRY(status_);
+  if (repeats_last(tensor)) return send_plain(tensor.buffers[0].bytes());
   HURRAY_TRY(validate_for_writing(tensor, options_));
+  if (io::is_plain(tensor.descriptor)) {
+    last_encoded_.clear();  // Until it matches again.
+    last_ = tensor.descriptor;
+    HURRAY_ASSIGN(last_encoded_, io::encode_for_writing(last_, options_, UINT32_MAX));
+    return send_plain(tensor.buffers[0].bytes());
+  }
   io::Gather out(offset_);
   for (const Tensor* part : flatten(tensor)) {
     HURRAY_ASSIGN(Bytes descriptor, io::encode_for_writing(part->descriptor, options_, UINT32_MAX));
@@ -20,6 +28,21 @@ Status StreamWriter::write(const Tensor& tensor) {
   }
   HURRAY_TRY(io::unless_failed(status_, [&] { return out.send(sink_); }));
   offset_ = out.offset();
+  return {};
+}
+
+// These are all that the verdict on a plain tensor depends on.
+bool StreamWriter::repeats_last(const Tensor& tensor) const {
+  return !last_encoded_.empty() && tensor.members.empty() && tensor.buffers.size() == 1 &&
+         tensor.buffers[0].is_host() && tensor.buffers[0].size() == last_.buffers[0].byte_size &&
+         tensor.descriptor == last_;
+}
+
+Status StreamWriter::send_plain(ByteSpan data) {
+  const std::array<ByteSpan, 2> parts = {last_encoded_, data};
+  const auto send = [&] { return sink_(std::span(parts).first(data.empty() ? 1 : 2)); };
+  HURRAY_TRY(io::unless_failed(status_, send));
+  offset_ += last_encoded_.size() + data.size();
   return {};
 }
 

@@ -10,11 +10,12 @@
 namespace hurray::io {
 namespace {
 
-// Where an entry's fields lie, counted from the end of its name.
-constexpr std::uint64_t kAtDescriptorLength = 8, kAtDataOffset = 12, kAtDataLength = 20;
-
 // A remote file's small tensors are read together, up to this many bytes.
 constexpr std::uint64_t kBatchSize = std::uint64_t{16} << 20;
+
+// Sorting the index costs about as much as this many passes over it, and a reader that wants a few
+// tensors never gets that far.
+constexpr unsigned kSearchesBeforeSorting = 16;
 
 // Where a tensor ends by its entry alone, if the entry shows the usual arrangement.
 std::optional<std::uint64_t> usual_end(const IndexEntry& entry, std::uint32_t alignment,
@@ -33,30 +34,43 @@ Error in_tensor(const Error& error, const IndexEntry& entry) {
   return error.within(cat("tensor ", in_quotes(entry.name)));
 }
 
+std::span<const IndexEntry> TensorRegion::entries() const {
+  std::call_once(listed_, [&] {
+    entries_.resize(size());
+    for (std::size_t i = 0; i < size(); ++i) entries_[i] = entry(i);
+  });
+  return entries_;
+}
+
 std::span<const std::size_t> TensorRegion::order() const {
-  std::call_once(ordered_, [&] { order_ = footer_.write_order(); });
+  std::call_once(ordered_, [&] {
+    order_ = footer_.write_order();
+    following_.assign(size(), size());
+    for (std::size_t i = 1; i < size(); ++i) following_[order_[i - 1]] = order_[i];
+    searches_ = kSearchesBeforeSorting;
+  });
   return order_;
 }
 
-std::size_t TensorRegion::rank_of(std::size_t position) const {
-  const auto key = [&](std::size_t i) {
-    return std::pair(footer_.entries()[i].descriptor_offset, i);
-  };
-  const std::span<const std::size_t> all = order();
-  return static_cast<std::size_t>(std::ranges::lower_bound(all, key(position), {}, key) -
-                                  all.begin());
+std::size_t TensorRegion::after(std::size_t position) const {
+  if (searches_ < kSearchesBeforeSorting) {
+    ++searches_;
+    return footer_.search_after(position);
+  }
+  order();
+  return following_[position];
 }
 
-Status TensorRegion::prefetch(std::size_t rank, bool ahead, Window& window) const {
+Status TensorRegion::prefetch(std::size_t position, bool ahead, Window& window) const {
   if (!storage_.is_remote) return {};
   const std::uint32_t alignment = header_.data_buffer_alignment;
-  const std::uint64_t offset = entry(rank).descriptor_offset;
-  std::optional<std::uint64_t> end = usual_end(entry(rank), alignment, storage_.size);
+  const std::uint64_t offset = entry(position).descriptor_offset;
+  std::optional<std::uint64_t> end = usual_end(entry(position), alignment, storage_.size);
   if (!end || (offset >= window.offset && *end - window.offset <= window.bytes.size())) return {};
 
-  while (ahead && ++rank < order().size()) {
-    const auto further = usual_end(entry(rank), alignment, storage_.size);
-    if (!further || entry(rank).descriptor_offset > *end + alignment) break;
+  while (ahead && (position = after(position)) < size()) {
+    const auto further = usual_end(entry(position), alignment, storage_.size);
+    if (!further || entry(position).descriptor_offset > *end + alignment) break;
     if (*further - offset > kBatchSize) break;
     end = std::max(*end, *further);
   }
@@ -128,18 +142,20 @@ Result<Placement> TensorRegion::place(const IndexEntry& entry, const Descriptor&
 
 // Tensors that each stay between their own descriptor and the next cannot overlap. Only one that
 // strays makes it necessary to read every descriptor.
-Status TensorRegion::check_overlap(std::size_t rank, const Placement& placement) const {
-  const IndexEntry& own = entry(rank);
+Status TensorRegion::check_overlap(std::size_t position, const Placement& placement) const {
+  const IndexEntry own = entry(position);
   const FileTrailer& trailer = footer_.trailer();
   std::uint64_t limit = trailer.index_offset;
   if (trailer.kv_offset != 0) limit = std::min(limit, trailer.kv_offset);
-  if (rank + 1 < order().size()) limit = std::min(limit, entry(rank + 1).descriptor_offset);
+  if (const std::size_t next = after(position); next < size()) {
+    limit = std::min(limit, entry(next).descriptor_offset);
+  }
   const bool data_follows =
       placement.offsets.empty() || own.data_offset >= own.descriptor_offset + own.descriptor_length;
   if (own.descriptor_offset >= kFileHeaderSize && data_follows && placement.end <= limit) return {};
 
   std::call_once(searched_, [&] { find_overlaps(); });
-  return overlaps_[rank];
+  return overlaps_[position];
 }
 
 void TensorRegion::find_overlaps() const {
@@ -147,7 +163,7 @@ void TensorRegion::find_overlaps() const {
     std::uint64_t begin;
     std::uint64_t end;
     const char* what;
-    std::optional<std::size_t> rank;
+    std::optional<std::size_t> rank;  // The owner's place in write order, if it is a tensor.
   };
   std::vector<Range> ranges;
   const auto add = [&](std::uint64_t offset, std::uint64_t size, const char* what,
@@ -161,24 +177,27 @@ void TensorRegion::find_overlaps() const {
   if (trailer.kv_offset != 0) add(trailer.kv_offset, trailer.kv_length, "the KV section");
   add(trailer.index_offset, trailer.index_length, "the index");
   add(storage_.trailer_offset(), kFileTrailerSize, "the trailer");
-  for (std::size_t rank = 0; rank < order().size(); ++rank) {
+  for (std::size_t rank = 0; rank < size(); ++rank) {
     // A tensor with a fault of its own is never handed out.
-    const Result<Descriptor> decoded = descriptor(entry(rank));
-    const Result<Placement> placement = decoded ? place(entry(rank), *decoded) : decoded.error();
+    const IndexEntry own = entry(order()[rank]);
+    const Result<Descriptor> decoded = descriptor(own);
+    const Result<Placement> placement = decoded ? place(own, *decoded) : decoded.error();
     if (!placement) continue;
-    add(entry(rank).descriptor_offset, entry(rank).descriptor_length, "the descriptor", rank);
+    add(own.descriptor_offset, own.descriptor_length, "the descriptor", rank);
     for (std::size_t i = 0; i < placement->offsets.size(); ++i) {
       add(placement->offsets[i], decoded->buffers[i].byte_size, "a buffer", rank);
     }
   }
 
-  overlaps_.resize(order().size());
+  overlaps_.resize(size());
   const auto blame = [&](const Range& range, const Range& other) {
-    if (!range.rank || !overlaps_[*range.rank]) return;
-    const std::string owner = other.rank ? cat(" of ", in_quotes(entry(*other.rank).name)) : "";
-    overlaps_[*range.rank] = Error(ErrorKind::InvalidFile, "file.overlap"_clause, range.what,
-                                   "bytes of its own", cat("on top of ", other.what, owner))
-                                 .at(std::max(range.begin, other.begin));
+    if (!range.rank || !overlaps_[order()[*range.rank]]) return;
+    const std::string owner =
+        other.rank ? cat(" of ", in_quotes(entry(order()[*other.rank]).name)) : "";
+    overlaps_[order()[*range.rank]] =
+        Error(ErrorKind::InvalidFile, "file.overlap"_clause, range.what, "bytes of its own",
+              cat("on top of ", other.what, owner))
+            .at(std::max(range.begin, other.begin));
   };
   std::ranges::sort(ranges, {}, [](const Range& r) { return std::tuple(r.begin, r.end, r.rank); });
   const Range* furthest = nullptr;
@@ -191,11 +210,11 @@ void TensorRegion::find_overlaps() const {
   }
 }
 
-Result<Tensor> TensorRegion::read(std::size_t rank, const Window& window) const {
+Result<Tensor> TensorRegion::read(std::size_t position, const Window& window) const {
   Tensor tensor;
-  HURRAY_ASSIGN(tensor.descriptor, descriptor(entry(rank), window));
-  HURRAY_ASSIGN(const Placement placement, place(entry(rank), tensor.descriptor));
-  HURRAY_TRY(check_overlap(rank, placement));
+  HURRAY_ASSIGN(tensor.descriptor, descriptor(entry(position), window));
+  HURRAY_ASSIGN(const Placement placement, place(entry(position), tensor.descriptor));
+  HURRAY_TRY(check_overlap(position, placement));
   for (std::size_t i = 0; i < placement.offsets.size(); ++i) {
     const BufferHandle& handle = tensor.descriptor.buffers[i];
     const std::uint32_t alignment = header_.data_buffer_alignment;

@@ -1,10 +1,10 @@
 // The tensors of an open file: where each lies, and whether it may (file-format.md, Tensor Region).
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <span>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -24,7 +24,7 @@ struct Window {
   Buffer bytes;
 };
 
-/// Safe to use from many threads. A `rank` is an entry's place in write order.
+/// Safe to use from many threads. A `position` is an entry's place in the index.
 class TensorRegion {
  public:
   TensorRegion(Storage storage, const FileHeader& header, Footer footer, ReadOptions options)
@@ -38,27 +38,35 @@ class TensorRegion {
   const Footer& footer() const { return footer_; }
   const ReadOptions& options() const { return options_; }
 
-  /// Positions by rank. Sorted on first use, so that opening does not pay for it.
-  std::span<const std::size_t> order() const;
-  std::size_t rank_of(std::size_t position) const;
-  const IndexEntry& entry(std::size_t rank) const { return footer_.entries()[order()[rank]]; }
+  std::size_t size() const { return footer_.size(); }
+  IndexEntry entry(std::size_t position) const { return footer_.entry(position); }
 
-  /// In a remote file, makes `window` hold the tensor at `rank`, and with `ahead`, as many of those
-  /// that follow as make one large read.
-  Status prefetch(std::size_t rank, bool ahead, Window& window) const;
+  /// Every entry. Listed on first use.
+  std::span<const IndexEntry> entries() const;
+
+  /// The positions in write order. Sorted on first use, so that opening does not pay for it.
+  std::span<const std::size_t> order() const;
+
+  /// The first position in write order, and the one that follows `position`; size() if none does.
+  std::size_t first() const { return size() > 0 ? order()[0] : 0; }
+  std::size_t after(std::size_t position) const;
+
+  /// In a remote file, makes `window` hold the tensor at `position`, and with `ahead`, as many of
+  /// those that follow as make one large read.
+  Status prefetch(std::size_t position, bool ahead, Window& window) const;
 
   Result<Descriptor> descriptor(const IndexEntry& entry, const Window& window = {}) const;
 
   /// Checks that the buffers lie inside the file, aligned, and within `data_length`.
   Result<Placement> place(const IndexEntry& entry, const Descriptor& descriptor) const;
 
-  /// The tensor at `rank`, without members.
-  Result<Tensor> read(std::size_t rank, const Window& window) const;
+  /// The tensor at `position`, without members.
+  Result<Tensor> read(std::size_t position, const Window& window) const;
 
  private:
   Result<Buffer> fetch(std::uint64_t offset, std::uint64_t size, std::uint32_t alignment,
                        const Window& window) const;
-  Status check_overlap(std::size_t rank, const Placement& placement) const;
+  Status check_overlap(std::size_t position, const Placement& placement) const;
   void find_overlaps() const;
 
   Storage storage_;
@@ -66,10 +74,14 @@ class TensorRegion {
   Footer footer_;
   ReadOptions options_;
 
+  mutable std::once_flag listed_;
+  mutable std::vector<IndexEntry> entries_;
   mutable std::once_flag ordered_;
   mutable std::vector<std::size_t> order_;
+  mutable std::vector<std::size_t> following_;  // By position.
+  mutable std::atomic<unsigned> searches_ = 0;
   mutable std::once_flag searched_;
-  mutable std::vector<Status> overlaps_;  // By rank.
+  mutable std::vector<Status> overlaps_;  // By position.
 };
 
 /// `error` as a fault of the tensor that `entry` names.

@@ -38,6 +38,10 @@ Result<std::size_t> read_some(int fd, MutableByteSpan target) {
   }
 }
 
+// A large part starts a system call, and so a page of a pipe. After a descriptor it would lie a few
+// bytes out of line with the reader's buffer, and some processors then copy at under half speed.
+constexpr std::size_t kLargePart = std::size_t{256} << 10;
+
 Status write_gathered(int fd, std::span<const ByteSpan> parts) {
   std::size_t done = 0;  // Of the first part.
   while (!parts.empty()) {
@@ -46,6 +50,7 @@ Status write_gathered(int fd, std::span<const ByteSpan> parts) {
     for (std::size_t room = io::kMaxTransfer;
          used < std::min(batch.size(), parts.size()) && room > 0; ++used) {
       const ByteSpan part = parts[used].subspan(used == 0 ? done : 0);
+      if (used > 0 && part.size() >= kLargePart) break;
       batch[used] = {const_cast<std::uint8_t*>(part.data()), std::min(part.size(), room)};
       room -= batch[used].iov_len;
     }

@@ -148,7 +148,8 @@ class ClientEndpoint final : public Endpoint {
     } else if (stream != entry->first) {
       return unexpected(MessageType::TensorDescriptor, stream);
     }
-    Inbound& in = get.streams.try_emplace(stream, options(), budget(), get.alignment).first->second;
+    Inbound& in =
+        get.streams.try_emplace(stream, options(), budget(), get.alignment, &pool_).first->second;
     return in.begin(std::move(message.descriptor), message.total_data_bytes, std::move(target));
   }
 
@@ -215,6 +216,7 @@ class ClientEndpoint final : public Endpoint {
   bool is_expecting() const override { return !gets_.empty() || !puts_.empty() || !pings_.empty(); }
 
   std::uint32_t next_stream_ = kHelloStream + 1;
+  io::BufferPool pool_;
   Gets gets_;
   std::set<std::uint32_t> puts_;
   std::set<std::uint32_t> pings_;

@@ -10,6 +10,12 @@
 
 namespace hurray::net {
 
+Result<Buffer> Inbound::allocate(const BufferHandle& handle) {
+  const std::uint32_t alignment = std::max(io::wanted_alignment(handle), alignment_);
+  return pool_ != nullptr ? pool_->take(handle.byte_size, alignment)
+                          : Buffer::allocate_uninitialized(handle.byte_size, alignment);
+}
+
 Status Inbound::begin(Descriptor descriptor, std::uint64_t total, std::optional<Buffer> target) {
   HURRAY_REQUIRE(!open_, "transfer.order"_clause, InvalidMessage, "the message",
                  "TENSOR_DATA or TENSOR_DATA_END", "another descriptor");
@@ -28,19 +34,16 @@ Status Inbound::begin(Descriptor descriptor, std::uint64_t total, std::optional<
 
   const Limits& limits = options_.limits;
   HURRAY_TRY(io::check_limit("descriptor_length", encoded_size(descriptor), limits.descriptor_size,
-                             "descriptor_size", 0));
+                             "descriptor_size"));
   HURRAY_TRY(io::check_limit("the number of tensors in the composite", ++tensors_,
-                             limits.tensor_count, "tensor_count", 0));
+                             limits.tensor_count, "tensor_count"));
   HURRAY_TRY(io::check_limit("the size of the tensor's buffers", bytes_ += size,
-                             limits.stream_buffer_size, "stream_buffer_size", 0));
+                             limits.stream_buffer_size, "stream_buffer_size"));
   HURRAY_TRY(lease_.grow(overhead(descriptor) + (target ? 0 : size)));
 
   buffers_.clear();
   for (const BufferHandle& handle : descriptor.buffers) {
-    const std::uint32_t alignment = std::max(io::wanted_alignment(handle), alignment_);
-    HURRAY_ASSIGN(Buffer buffer, target
-                                     ? Result<Buffer>(*target)
-                                     : Buffer::allocate_uninitialized(handle.byte_size, alignment));
+    HURRAY_ASSIGN(Buffer buffer, target ? Result<Buffer>(*target) : allocate(handle));
     if (buffer.size() > 0) unfilled_.push_back(buffer.writable_bytes());
     buffers_.push_back(std::move(buffer));
   }

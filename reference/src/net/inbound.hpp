@@ -8,16 +8,17 @@
 
 #include "hurray/net/options.hpp"
 #include "hurray/tensor/composite.hpp"
+#include "io/buffer_pool.hpp"
 #include "net/budget.hpp"
 
 namespace hurray::net {
 
 class Inbound {
  public:
-  /// `options` outlive it. Buffers get at least `alignment`.
+  /// `options` outlive it, and so does `pool`, if there is one. Buffers get at least `alignment`.
   Inbound(const Options& options, std::shared_ptr<MemoryBudget> budget,
-          std::uint32_t alignment = kMinAlignment)
-      : options_(options), lease_(std::move(budget)), alignment_(alignment) {}
+          std::uint32_t alignment = kMinAlignment, io::BufferPool* pool = nullptr)
+      : options_(options), lease_(std::move(budget)), alignment_(alignment), pool_(pool) {}
 
   /// Takes a descriptor and allocates its buffers, unless its one buffer is given as `target`.
   Status begin(Descriptor descriptor, std::uint64_t total, std::optional<Buffer> target = {});
@@ -36,9 +37,12 @@ class Inbound {
   Error torn() const;
 
  private:
+  Result<Buffer> allocate(const BufferHandle& handle);
+
   const Options& options_;
   Lease lease_;
   std::uint32_t alignment_;
+  io::BufferPool* pool_;
   CompositeAssembler assembler_;
   std::optional<Tensor> whole_;  // Once the last descriptor has come.
   std::uint64_t tensors_ = 0;

@@ -41,11 +41,13 @@ TEST(Crc32c, MatchesKnownValuesAndTheBitwiseDefinition) {
   EXPECT_EQ(crc32c(text_bytes("123456789")), 0xE3069283U);
   EXPECT_EQ(crc32c(Bytes(32, 0x00)), 0x8A9136AAU);  // RFC 3720, B.4.
   EXPECT_EQ(crc32c(Bytes(32, 0xFF)), 0x62A8AB43U);
-  const Bytes data = bytes_of(patterned(300));
+  constexpr std::size_t kStep = 24 << 10;  // Of the processor's instruction, where there is one.
+  const Bytes data = bytes_of(patterned(3 * kStep + 9));
   std::uint32_t bitwise = ~0U;
   for (std::size_t size = 1; size <= data.size(); ++size) {
     bitwise ^= data[size - 1];
     for (int bit = 0; bit < 8; ++bit) bitwise = (bitwise >> 1) ^ (bitwise & 1 ? 0x82F63B78U : 0);
+    if (size > 300 && (size + 9) % kStep > 18) continue;
     const ByteSpan start = ByteSpan(data).first(size);
     ASSERT_EQ(crc32c(start), ~bitwise) << size;
     ASSERT_EQ(crc32c(start.subspan(size / 3), crc32c(start.first(size / 3))), ~bitwise) << size;
@@ -137,6 +139,42 @@ TEST(File, MembersHaveNamesAndCanBeReadAlone) {
   EXPECT_TRUE(reader.read_entry(0)->members.empty());
   EXPECT_EQ(reader.descriptor(3)->shape, (Shape{2, 2}));
   EXPECT_EQ(kind(reader.read_entry(5)), "IndexOutOfBounds");
+}
+
+// A new reader searches the index for what follows a tensor, and a busy one has sorted it.
+TEST(File, MembersAndOverlapsAreFoundWithAndWithoutSortingTheIndex) {
+  const std::vector<NamedTensor> saved = assortment();
+  const Bytes file = *encode_file(saved);
+  const FileReader busy = *FileReader::open(Buffer::borrow(file));
+  for (int round = 0; round < 5; ++round) {
+    for (const NamedTensor& named : saved) {
+      const FileReader fresh = *FileReader::open(Buffer::borrow(file));
+      for (const FileReader& reader : {fresh, busy}) {
+        const NamedTensor found = *reader.read_named(*reader.find(named.name));
+        EXPECT_EQ(found.member_names, named.member_names);
+        EXPECT_EQ(found.tensor.members.size(), named.tensor.members.size());
+      }
+    }
+  }
+
+  // The buffer of "z" grows by a byte, into the descriptor of "a", which comes first in the index.
+  Bytes strayed = *encode_file(
+      std::vector<NamedTensor>{{"z", patterned(8)}, {"a", patterned(8)}, {"m", patterned(8)}});
+  const FileTrailer trailer = FileReader::open(Buffer::borrow(strayed))->trailer();
+  Descriptor longer = patterned(8).descriptor;
+  longer.buffers[0].byte_size = 9;
+  ASSERT_OK(encode_into(MutableByteSpan(strayed).subspan(kFileHeaderSize), longer));
+  const std::size_t end = strayed.size() - kFileTrailerSize;
+  strayed[end - 12] = 9;  // The last entry's data_length.
+  store_le(
+      &strayed[end + 28],
+      crc32c(ByteSpan(strayed).first(end).last(static_cast<std::size_t>(trailer.index_length))));
+  for (const bool sorted : {false, true}) {
+    const FileReader reader = *FileReader::open(Buffer::borrow(strayed));
+    if (sorted) reader.write_order();
+    EXPECT_SAYS(reader.read("z"), "on top of the descriptor of \"a\"");
+    EXPECT_OK(reader.read("m"));
+  }
 }
 
 TEST(File, ASingleTensorIsReadWhateverItsName) {

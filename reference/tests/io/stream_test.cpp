@@ -236,6 +236,56 @@ TEST(Stream, AWriterRefusesWhatFailsFullValidationAndGoesOn) {
   EXPECT_OK(writer.write(floats({2})));
 }
 
+TEST(Stream, ARepeatedDescriptorExcusesNothing) {
+  const Tensor good = floats({2});
+  std::vector<Tensor> bad(6, good);
+  bad[0].buffers[0] = *Buffer::allocate(4);
+  bad[1].buffers[0] = *Buffer::allocate(12);
+  bad[2].buffers[0] = Buffer::on_device(&good, 8);
+  bad[3].buffers.push_back(good.buffers[0]);
+  bad[4].members = {good};
+  bad[5].descriptor.shape = {3};
+  Tensor exponents = *make_tensor(ElementType::Float8E8M0, {1}, *Buffer::copy_of(Bytes{0x7F}));
+  Tensor other_values = good;
+  other_values.buffers[0] = *Buffer::allocate(8);
+  const std::vector<Tensor> sent = {good,        good,        other_values, floats({1, 2}),
+                                    floats({0}), floats({0}), good,         exponents};
+
+  Bytes stream;
+  StreamWriter writer(memory_sink(stream));
+  for (const Tensor& tensor : sent) {
+    ASSERT_OK(writer.write(tensor));
+    for (const Tensor& refused : bad) EXPECT_FALSE(writer.write(refused));
+  }
+  exponents.buffers[0] = *Buffer::copy_of(Bytes{0xFF});
+  EXPECT_EQ(cited(writer.write(exponents)), "value.e8m0-reserved");
+  EXPECT_EQ(writer.offset(), stream.size());
+  EXPECT_EQ(contents(*read_stream(Buffer::borrow(stream))), contents(sent));
+}
+
+TEST(Stream, ABufferIsFilledAgainOnlyOnceItsLastUserHasDroppedIt) {
+  constexpr std::size_t kSize = 100;
+  std::vector<Tensor> sent;
+  for (std::uint8_t fill = 0; fill < 5; ++fill) {
+    const std::size_t size = kSize + fill / 4;
+    sent.push_back(*make_tensor(ElementType::UInt8, {size}, *Buffer::copy_of(Bytes(size, fill))));
+  }
+  sent[3].descriptor.buffers[0].alignment = kMaxAlignment;
+  const Bytes stream = *encode_stream(sent);
+  std::optional<StreamReader> reader(std::in_place, memory_source(stream));
+  const auto next = [&] { return reader->next()->value().buffers[0]; };
+
+  const Buffer kept = *next().slice(1, 1);
+  const void* dropped = next().address();
+  const Buffer decoy = *Buffer::allocate_uninitialized(kSize);  // It would take a freed block.
+  EXPECT_EQ(next().address(), dropped);
+  EXPECT_GE(next().alignment(), kMaxAlignment);
+  const Buffer last = next();
+  reader.reset();
+  EXPECT_EQ(kept.bytes()[0], 0);
+  EXPECT_EQ(Bytes(last.bytes().begin(), last.bytes().end()), Bytes(kSize + 1, 4));
+}
+
 TEST(Stream, WhatCannotBeInterpretedIsCopied) {
   std::vector<Tensor> opaque(3, floats({2}));
   opaque[0].descriptor.shape = {kDynamic};

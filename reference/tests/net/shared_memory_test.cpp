@@ -70,6 +70,18 @@ TEST_F(SharedMemory, TheConsumerMapsThePagesAndTouchesNone) {
   EXPECT_NE(::truncate(open_segments().at(0).c_str(), 4096), 0);
 }
 
+TEST_F(SharedMemory, MembersHaveAllTheirNamesOrNone) {
+  const Tensor group = *make_group({matrix(1, 1), *make_group({matrix(2, 2)})});
+  const auto named = [&](std::vector<std::string> names) {
+    return SharedSegment::create(std::vector<NamedTensor>{{"g", group, std::move(names)}});
+  };
+  using Names = std::vector<std::string>;
+  EXPECT_EQ(named({})->contents().read_named(0)->member_names, (Names{"g.0", "g.1", "g.1.0"}));
+  EXPECT_EQ(named({"a", "b", "c"})->contents().read_named(0)->member_names, (Names{"a", "b", "c"}));
+  EXPECT_EQ(kind(named({"a"})), "InvalidArgument");
+  EXPECT_EQ(kind(named({"a", "b", "c", "d"})), "InvalidArgument");
+}
+
 TEST_F(SharedMemory, ALoanEndsWithTheLastBuffer) {
   const Tensor group = *make_group({*relayout(matrix(3, 4), Csr{}), matrix(0, 2), matrix(2, 2)});
   const SegmentLoan loan = *segment_of(group)->send(ends[0]);

@@ -49,7 +49,8 @@ class StreamDecoder {
   std::unique_ptr<State> state_;
 };
 
-/// Reads one top-level tensor at a time, and holds no more than that one.
+/// Reads one top-level tensor at a time. Between tensors it holds at most two buffers, to fill them
+/// again once the caller has dropped them.
 class StreamReader {
  public:
   /// Buffers are writable, and a large one is read straight into its final place.
@@ -96,10 +97,17 @@ class StreamWriter {
   std::uint64_t offset() const { return offset_; }
 
  private:
+  bool repeats_last(const Tensor& tensor) const;
+  Status send_plain(ByteSpan data);
+
   ByteSink sink_;
   DescriptorOptions options_;
   std::uint64_t offset_ = 0;
   Status status_;
+
+  // Streams repeat their descriptors, so the last plain one is kept, validated and encoded.
+  Descriptor last_;
+  Bytes last_encoded_;
 };
 
 /// Every tensor of a stream in memory, as StreamReader gives them.
