@@ -3,7 +3,8 @@ add_library(hurray_annotate STATIC src/annotate.cpp)
 target_include_directories(hurray_annotate PUBLIC include)
 target_link_libraries(hurray_annotate PUBLIC hurray::reference)
 
-add_executable(hurray-inspect
+# All but the command line and the writing to standard output, so that a fuzzer can link it.
+add_library(hurray_inspect_commands STATIC
   src/compare.cpp
   src/contents.cpp
   src/diff.cpp
@@ -12,15 +13,16 @@ add_executable(hurray-inspect
   src/input.cpp
   src/json.cpp
   src/list.cpp
-  src/main.cpp
   src/metadata.cpp
-  src/options.cpp
-  src/output.cpp
   src/table.cpp
   src/values.cpp
   src/verdict.cpp)
-target_link_libraries(hurray-inspect
-  PRIVATE hurray_annotate CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)
+target_include_directories(hurray_inspect_commands PUBLIC src)
+target_link_libraries(hurray_inspect_commands
+  PUBLIC hurray_annotate PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
+
+add_executable(hurray-inspect src/main.cpp src/options.cpp src/output.cpp)
+target_link_libraries(hurray-inspect PRIVATE hurray_inspect_commands CLI11::CLI11)
 install(TARGETS hurray-inspect RUNTIME DESTINATION bin)
 
 if(HURRAY_BUILD_TESTS)

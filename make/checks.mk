@@ -1,10 +1,9 @@
-# Lint, the sanitized build and fuzzing. The versions are fixed, since their findings differ.
+# Lint and the sanitized builds. The versions are fixed, since their findings differ.
 
 CLANG_FORMAT ?= clang-format-19
 CLANG_TIDY ?= clang-tidy-22
 SANITIZER_CC ?= clang-19
 SANITIZER_CXX ?= clang++-19
-FUZZ_SECONDS ?= 600
 
 C_SOURCES = $$(git ls-files '*.c' '*.h' '*.cpp' '*.hpp')
 SANITIZED_FLAGS = -DCMAKE_C_COMPILER=$(SANITIZER_CC) -DCMAKE_CXX_COMPILER=$(SANITIZER_CXX) \
@@ -13,7 +12,7 @@ FUZZER_FLAGS = -DHURRAY_SANITIZE=address,undefined -DHURRAY_BUILD_FUZZERS=ON
 # These check packaging and documents, which `make test` has done, and CI's time is short.
 NOT_SANITIZED = installed_consumers|doc_examples|coverage_is_current|starter_python|starter_javascript
 
-.PHONY: format lint clang-packages test-sanitized test-threads fuzz
+.PHONY: format lint clang-packages test-sanitized test-threads
 FULL_CHECKS += test-threads
 
 format: $(VENV)/.installed ## Format all code
@@ -31,7 +30,7 @@ lint: build ## Run clang-format, clang-tidy, ruff and mypy
 clang-packages:
 	@scripts/packages.sh $(BUILD)/deps $(TOOL_PACKAGES) $(TEST_PACKAGES) clang-19 libclang-rt-19-dev
 
-test-sanitized: clang-packages ## Run the C++ tests and replay the fuzzers' corpus under ASan and UBSan
+test-sanitized: clang-packages ## Run the C++ tests, and each fuzzer briefly, under ASan and UBSan
 	@$(call configure,$(BUILD)/sanitized,$(SANITIZED_FLAGS) $(FUZZER_FLAGS))
 	@cmake --build $(BUILD)/sanitized -j $(JOBS)
 	ctest --test-dir $(BUILD)/sanitized -j $(JOBS) --output-on-failure -E '$(NOT_SANITIZED)'
@@ -40,9 +39,3 @@ test-threads: clang-packages ## Run the file, stream and network tests under Thr
 	@$(call configure,$(BUILD)/threads,$(SANITIZED_FLAGS) -DHURRAY_SANITIZE=thread)
 	@cmake --build $(BUILD)/threads -j $(JOBS) --target io_tests net_tests
 	ctest --test-dir $(BUILD)/threads -R '^(io|net)_tests$$' --output-on-failure
-
-# A build of its own, since the instrumentation that guides a fuzzer makes tests slow.
-fuzz: clang-packages ## Run each fuzzer for FUZZ_SECONDS
-	@$(call configure,$(BUILD)/fuzz,$(SANITIZED_FLAGS) $(FUZZER_FLAGS) \
-		-DCMAKE_CXX_FLAGS="-O1 -fsanitize=fuzzer-no-link" -DHURRAY_FUZZ_SECONDS=$(FUZZ_SECONDS))
-	ASAN_OPTIONS=allocator_may_return_null=1 cmake --build $(BUILD)/fuzz -j $(JOBS) --target fuzz

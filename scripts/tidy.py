@@ -10,6 +10,10 @@ from pathlib import Path
 
 # For the fuzzers and examples, which an ordinary build does not compile.
 INCLUDES = ["-Ireference/include", "-Icapi/include"]
+FUZZ_FLAGS = [
+    *("-Ifuzz/src", "-Iinspect/src", "-Iinspect/include", "-Iconformance/runner/src"),
+    '-DHURRAY_NETWORK_FIXTURE=""',
+]
 
 
 def units(build: Path) -> list[list[str]]:
@@ -23,7 +27,12 @@ def units(build: Path) -> list[list[str]]:
         if covered := {Path(part).resolve() for part in parts} & sources:
             arguments.append(["-p", str(build), str(unit)])
             sources -= covered
-    for source in sorted(sources):
+    fuzzers = {source for source in sources if source.is_relative_to(Path("fuzz").resolve())}
+    unit = build / "fuzz_unit.cpp"
+    unit.write_text("".join(f'#include "{source}"\n' for source in sorted(fuzzers)))
+    unpacked = f"-isystem{build}/deps/usr/include"
+    arguments.append([str(unit), "--", "-std=c++20", *INCLUDES, *FUZZ_FLAGS, unpacked])
+    for source in sorted(sources - fuzzers):
         standard = "-std=c99" if source.suffix == ".c" else "-std=c++20"
         arguments.append([str(source), "--", standard, *INCLUDES])
     return arguments

@@ -43,8 +43,12 @@ Result<Buffer> from_hex_text(const Buffer& text) {
 }  // namespace
 
 Result<Input> open_input(const std::string& path, const Options& options) {
-  Input input{path == "-" ? "standard input" : printable(path), {}};
-  HURRAY_ASSIGN(input.data, load_input(path));
+  HURRAY_ASSIGN(Buffer data, load_input(path));
+  return make_input(path, std::move(data), options);
+}
+
+Result<Input> make_input(const std::string& path, Buffer data, const Options& options) {
+  Input input{path == "-" ? "standard input" : printable(path), std::move(data)};
   if (options.hex) {
     Result<Buffer> decoded = from_hex_text(input.data);
     if (!decoded) return decoded.error().within(input.label);

@@ -20,6 +20,9 @@ struct Input {
 /// Opens `path`, or for "-" standard input. Fails only if there are no bytes to be had.
 Result<Input> open_input(const std::string& path, const Options& options);
 
+/// The same for `data` that has been loaded from `path`.
+Result<Input> make_input(const std::string& path, Buffer data, const Options& options);
+
 /// `status`, unless it is a failure for which there is a plainer cause: that the input is empty, or
 /// is something else than Hurray.
 Status explained(const Input& input, const Status& status);

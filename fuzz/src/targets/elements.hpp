@@ -1,0 +1,46 @@
+// What the tensor and quantization targets share.
+#pragma once
+
+#include <bit>
+#include <cmath>
+
+#include "checks.hpp"
+#include "hurray/tensor/relayout.hpp"
+
+namespace hurray::fuzz {
+
+/// Equal, or both NaN.
+inline bool same_number(const Number& a, const Number& b) {
+  return a == b || to_string(a) == to_string(b);
+}
+
+inline ViewOptions view_options(Settings& settings, const Tensor& tensor) {
+  ViewOptions options{.mode = settings.one_of({Mode::Strict, Mode::Permissive}),
+                      .memory_limit = kMemoryLimit};
+  const auto* paged = std::get_if<BlockPaged>(&tensor.descriptor.layout);
+  if (settings.flag() && paged != nullptr && paged->num_seqs > 0 && paged->num_seqs <= 64) {
+    // As many tokens as each sequence's pages hold, until they run out.
+    const Result<PagedView> view = PagedView::open(tensor, options.mode);
+    std::uint64_t left = tensor.descriptor.shape[0];
+    SequenceLengths& lengths = options.sequence_lengths.emplace();
+    for (std::uint32_t s = 0; s < paged->num_seqs; ++s) {
+      left -= lengths.emplace_back(view ? std::min(left, view->capacity(s)) : left);
+    }
+  }
+  return options;
+}
+
+inline Layout target_layout(Settings& settings, std::size_t rank) {
+  const Shape tile(rank, settings.one_of<std::uint64_t>({2, 3, 8}));
+  const Tiled tiled{{{tile, LayoutTag::RowMajor, LayoutTag::ColumnMajor}}};
+  const Tiled nested{
+      {{Shape(rank, 4), LayoutTag::ColumnMajor, LayoutTag::Tiled}, {Shape(rank, 2)}}};
+  return settings.one_of<Layout>({RowMajor{}, ColumnMajor{}, Strided{}, tiled, Tiled{{{tile}}},
+                                  nested, Morton{}, Hilbert{}, Coo{}, Csr{}, Csc{}, Csf{},
+                                  BlockPaged{.page_size = 2},
+                                  BlockPaged{.page_size = 4, .index_type = PageIndexType::UInt64},
+                                  Composite{CompositionRule::Partition, CombineOp::None, 2},
+                                  Composite{CompositionRule::Overlay, CombineOp::Add, 1}});
+}
+
+}  // namespace hurray::fuzz
