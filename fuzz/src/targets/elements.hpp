@@ -14,6 +14,26 @@ inline bool same_number(const Number& a, const Number& b) {
   return a == b || to_string(a) == to_string(b);
 }
 
+/// What `convert` gives on the plain path. Every fast path must give the same bytes or error.
+inline Result<Tensor> on_every_path(ViewOptions options,
+                                    FunctionRef<Result<Tensor>(const ViewOptions&)> convert) {
+  options.path = CodePath::Plain;
+  Result<Tensor> plain = convert(options);
+  for (const CodePath path : fast_paths()) {
+    options.path = path;
+    const Result<Tensor> fast = convert(options);
+    HURRAY_PROPERTY(fast.ok() == plain.ok());
+    HURRAY_PROPERTY(plain ? same(*fast, *plain)
+                          : fast.error().to_string() == plain.error().to_string());
+  }
+  return plain;
+}
+
+inline Result<Tensor> checked_relayout(const Tensor& tensor, const Layout& layout,
+                                       const ViewOptions& options) {
+  return on_every_path(options, [&](auto& path) { return relayout(tensor, layout, path); });
+}
+
 inline ViewOptions view_options(Settings& settings, const Tensor& tensor) {
   ViewOptions options{.mode = settings.one_of({Mode::Strict, Mode::Permissive}),
                       .memory_limit = kMemoryLimit};

@@ -1,5 +1,5 @@
 // Any tensor: a scheme's payload writes as it was read, whole-tensor dequantization gives what each
-// element gives, a copy keeps the values, and what quantize() makes is valid.
+// element gives, a copy keeps the values, fast equals plain, and what quantize() makes is valid.
 #include "elements.hpp"
 #include "hurray/tensor/quantize.hpp"
 
@@ -18,7 +18,8 @@ void check_dequantization(const Tensor& tensor, const ViewOptions& options, Sett
   const ElementType type = settings.one_of(
       {ElementType::Float32, ElementType::Float16, ElementType::BFloat16, ElementType::Float64});
   const Result<View> view = View::open(tensor, options);
-  const Result<Tensor> whole = dequantize(tensor, type, RowMajor{}, options);
+  const Result<Tensor> whole = on_every_path(
+      options, [&](auto& path) { return dequantize(tensor, type, RowMajor{}, path); });
   if (!view || !whole || !tensor.descriptor.quantization) return;
   const View result = *View::open(*whole);
   HURRAY_PROPERTY(for_each_index(view->shape(), [&](const Index& index) {
@@ -31,7 +32,7 @@ void check_dequantization(const Tensor& tensor, const ViewOptions& options, Sett
 
 void check_quantized_copy(const Tensor& tensor, const ViewOptions& options, const Layout& layout) {
   const Result<std::vector<Number>> values = read_values(tensor, options);
-  const Result<Tensor> copy = relayout(tensor, layout, options);
+  const Result<Tensor> copy = checked_relayout(tensor, layout, options);
   if (!values || !copy || !tensor.descriptor.quantization) return;
   const bool paged = addressing(layout) == Addressing::Indirect;
   const auto copied = read_values(*copy, paged ? options : ViewOptions{options.mode});
@@ -67,7 +68,8 @@ void fuzz_quantization(Settings settings, ByteSpan input) {
 
     QuantizeSpec spec = any_spec(settings);
     if (settings.flag()) spec.layout = layout;
-    Result<Tensor> quantized = quantize(tensor, spec, options);
+    Result<Tensor> quantized =
+        on_every_path(options, [&](auto& path) { return quantize(tensor, spec, path); });
     if (!quantized) continue;
     isolate(*quantized);
     HURRAY_PROPERTY(validate(*quantized, Depth::Full).ok());

@@ -1,5 +1,5 @@
 // Any tensor: what validates is read in bounds, every way to read it agrees, and copies, views and
-// shards keep its elements.
+// shards keep its elements, on every code path.
 #include <numeric>
 #include <ranges>
 
@@ -78,7 +78,7 @@ void check_copies(const Tensor& tensor, const Elements& elements, const ViewOpti
   const Layout layout = target_layout(settings, tensor.descriptor.rank());
   // A quantized element that is not stored has no code of its own: the other target has those.
   const bool comparable = !tensor.descriptor.quantization;
-  if (const Result<Tensor> copy = relayout(tensor, layout, options)) {
+  if (const Result<Tensor> copy = checked_relayout(tensor, layout, options)) {
     HURRAY_PROPERTY(validate(*copy, Depth::View).ok());
     // A paged copy keeps the source's sequences, whose lengths its own pages may not show.
     const bool paged = addressing(layout) == Addressing::Indirect;
