@@ -25,6 +25,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 # Dequantization is defined with no fused multiply-add (ruling dequant-arithmetic).
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off)
+# Or g++ would inline no function with external linkage, in position-independent code.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-semantic-interposition>)
 if(CMAKE_SIZEOF_VOID_P EQUAL 4)
   add_compile_definitions(_FILE_OFFSET_BITS=64)
 endif()

@@ -1,14 +1,21 @@
 # The format library: everything that needs neither sockets nor a device.
-file(GLOB sources CONFIGURE_DEPENDS
-     src/core/*.cpp src/layout/*.cpp src/quant/*.cpp src/descriptor/*.cpp src/tensor/*.cpp
-     src/io/*.cpp)
+file(GLOB descriptor_sources CONFIGURE_DEPENDS
+     src/core/*.cpp src/layout/*.cpp src/quant/*.cpp src/descriptor/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS src/tensor/*.cpp src/io/*.cpp)
 
-add_library(hurray_reference STATIC ${sources})
+add_library(hurray_reference STATIC ${descriptor_sources} ${sources})
 add_library(hurray::reference ALIAS hurray_reference)
 target_compile_features(hurray_reference PUBLIC cxx_std_20)
 target_include_directories(hurray_reference
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE src)
+
+# As one unit, so that a descriptor's many small rules inline into validate() and encode_into().
+if(CMAKE_BUILD_TYPE MATCHES Rel)
+  set_target_properties(hurray_reference PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_source_files_properties(${descriptor_sources} PROPERTIES UNITY_GROUP descriptors)
+  target_compile_options(hurray_reference PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
 
 add_subdirectory(src/kernels)
 add_subdirectory(src/net)

@@ -1,6 +1,7 @@
 #include "hurray/core/error.hpp"
 
 #include <array>
+#include <atomic>
 #include <utility>
 
 namespace hurray {
@@ -35,7 +36,20 @@ struct Error::Details {
   std::optional<std::uint64_t> offset = {};
 };
 
-Error::Error(Details details) : details_(std::make_shared<const Details>(std::move(details))) {}
+struct Error::Shared : Details {
+  std::atomic<std::size_t> owners = 1;
+};
+
+Error::Error(Details details) : details_(new Shared{std::move(details)}) {}
+
+Error::Shared* Error::share(Shared* details) noexcept {
+  if (details != nullptr) ++details->owners;
+  return details;
+}
+
+void Error::release(Shared* details) noexcept {
+  if (--details->owners == 0) delete details;
+}
 
 Error::Error(ErrorKind kind, Clause clause, const Text& field, const Text& expected,
              const Text& actual)

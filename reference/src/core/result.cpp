@@ -10,4 +10,6 @@ void abort_on_unchecked(const Error& error) {
   std::abort();
 }
 
+void Status::throw_no_error() { throw std::bad_optional_access(); }
+
 }  // namespace hurray

@@ -92,6 +92,10 @@ std::string decimal(double number) { return shortest(number, std::chars_format::
 std::string decimal(float number) { return shortest(number, std::chars_format::fixed); }
 
 bool is_utf8(std::string_view text) {
+  std::uint8_t bits = 0;
+  for (const char c : text) bits |= static_cast<std::uint8_t>(c);
+  if (bits < 0x80) return true;
+
   while (!text.empty()) {
     const std::optional<CodePoint> point = first_code_point(text);
     if (!point) return false;

@@ -1,6 +1,6 @@
 #include "hurray/descriptor/buffer_handle.hpp"
 
-#include <bit>
+#include "hurray/core/checked.hpp"
 
 namespace hurray {
 
@@ -33,7 +33,7 @@ void BufferHandle::write(WireWriter& out) const {
 
 Status BufferHandle::validate(std::size_t index) const {
   const auto field = [index](const char* member) { return indexed("buffer", index, member); };
-  HURRAY_REQUIRE(std::has_single_bit(alignment), "handle.alignment-power-of-two"_clause,
+  HURRAY_REQUIRE(is_power_of_two(alignment), "handle.alignment-power-of-two"_clause,
                  InvalidAlignment, field("alignment"), "a power of two", alignment);
   HURRAY_REQUIRE(byte_size == 0 || alignment >= kMinAlignment, "handle.alignment-minimum"_clause,
                  InvalidAlignment, field("alignment"), cat("at least ", kMinAlignment), alignment);

@@ -1,6 +1,7 @@
 #include <string>
 #include <utility>
 
+#include "descriptor/fast_read.hpp"
 #include "descriptor/header_rules.hpp"
 #include "hurray/descriptor/descriptor.hpp"
 
@@ -148,14 +149,29 @@ Error located(const Error& error, ByteSpan input, const DescriptorOptions& optio
   return error.at(finder.offset());
 }
 
-}  // namespace
-
-Result<Descriptor> decode_descriptor(ByteSpan input, const DescriptorOptions& options,
-                                     Listener* listener, std::uint64_t origin) {
+Result<Descriptor> decode_plainly(ByteSpan input, const DescriptorOptions& options,
+                                  Listener* listener, std::uint64_t origin) {
   Descriptor descriptor;
   const Status status = read_descriptor(input, options, listener, origin, descriptor);
   if (!status) return located(status.error(), input, options, origin);
   return descriptor;
+}
+
+// Not `Descriptor{}`, which would clear the room for every section first.
+Descriptor new_descriptor() {
+  Descriptor descriptor;
+  return descriptor;
+}
+
+}  // namespace
+
+Result<Descriptor> decode_descriptor(ByteSpan input, const DescriptorOptions& options,
+                                     Listener* listener, std::uint64_t origin) {
+  Result<Descriptor> result(std::in_place, [] { return new_descriptor(); });
+  if (listener != nullptr || !fast_read(input, *result) || !validate(*result, options)) {
+    result = decode_plainly(input, options, listener, origin);
+  }
+  return result;
 }
 
 Result<std::uint32_t> peek_descriptor_length(ByteSpan input, Listener* listener,

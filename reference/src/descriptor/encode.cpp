@@ -29,14 +29,15 @@ void write_descriptor(WireWriter& out, const Descriptor& descriptor, std::size_t
 
 }  // namespace
 
-std::size_t encoded_size(const Descriptor& descriptor) {
+[[gnu::flatten]] std::size_t encoded_size(const Descriptor& descriptor) {
   WireWriter counter;
   write_descriptor(counter, descriptor, 0);
   return counter.size();
 }
 
-Result<std::size_t> encode_into(MutableByteSpan output, const Descriptor& descriptor,
-                                const DescriptorOptions& options) {
+[[gnu::flatten]] Result<std::size_t> encode_into(MutableByteSpan output,
+                                                 const Descriptor& descriptor,
+                                                 const DescriptorOptions& options) {
   HURRAY_TRY(validate(descriptor, options));
   const std::size_t length = encoded_size(descriptor);
   HURRAY_REQUIRE(length == static_cast<std::uint32_t>(length), "header.encoding"_clause,

@@ -168,7 +168,7 @@ Status check_scheme(const Quantization& scheme, const Descriptor& descriptor) {
   return paged != nullptr ? check_paged_scheme(scheme, *paged) : Status{};
 }
 
-Status validate(const Descriptor& descriptor, const DescriptorOptions& options) {
+[[gnu::flatten]] Status validate(const Descriptor& descriptor, const DescriptorOptions& options) {
   HURRAY_TRY(check_flags(descriptor.flags()));
   HURRAY_TRY(check_type_tag(descriptor.type, options.mode));
   HURRAY_TRY(check_layout_tag(layout_tag(descriptor.layout), options.mode));

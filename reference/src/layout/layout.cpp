@@ -5,6 +5,17 @@
 namespace hurray {
 namespace {
 
+// std::visit calls through a table for a variant this large, which nothing can inline.
+template <typename Visitor>
+auto visit_layout(Visitor visit, const Layout& layout) {
+#define HURRAY_LAYOUT(type, name, value, addressing) \
+  if (const auto* fields = std::get_if<type>(&layout)) return visit(*fields);
+#include "hurray/layout/layouts.def"
+#undef HURRAY_LAYOUT
+  if (const auto* fields = std::get_if<PrivateLayout>(&layout)) return visit(*fields);
+  return visit(std::get<UnknownLayout>(layout));
+}
+
 template <typename L>
 Result<Layout> widened(Result<L> layout, const WireReader& in) {
   HURRAY_TRY(in.status());
@@ -15,7 +26,7 @@ Result<Layout> widened(Result<L> layout, const WireReader& in) {
 }  // namespace
 
 LayoutTag layout_tag(const Layout& layout) {
-  return std::visit([](const auto& fields) { return fields.tag; }, layout);
+  return visit_layout([](const auto& fields) { return fields.tag; }, layout);
 }
 
 std::size_t layout_buffer_count(const Layout& layout, std::size_t rank) {
@@ -39,11 +50,11 @@ Result<Layout> read_layout(WireReader& in, LayoutTag tag, std::size_t rank) {
 }
 
 void write_layout(WireWriter& out, const Layout& layout) {
-  std::visit([&](const auto& fields) { fields.write(out); }, layout);
+  visit_layout([&](const auto& fields) { fields.write(out); }, layout);
 }
 
 Status validate_layout(const Layout& layout, const Shape& shape) {
-  return std::visit([&](const auto& fields) { return fields.validate(shape); }, layout);
+  return visit_layout([&](const auto& fields) { return fields.validate(shape); }, layout);
 }
 
 }  // namespace hurray

@@ -42,6 +42,11 @@ class Checked {
   bool overflowed_ = false;
 };
 
+/// As std::has_single_bit, which counts the bits in a library call on baseline x86-64.
+constexpr bool is_power_of_two(std::uint64_t value) {
+  return value != 0 && (value & (value - 1)) == 0;
+}
+
 constexpr std::uint64_t ceil_div(std::uint64_t a, std::uint64_t b) {
   return a / b + (a % b != 0 ? 1 : 0);
 }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "hurray/core/text.hpp"
 
@@ -41,6 +42,16 @@ class Error {
   /// A failure that compares nothing, such as one from the operating system.
   Error(ErrorKind kind, const Text& detail, Clause clause = {});
 
+  Error(const Error& other) noexcept : details_(share(other.details_)) {}
+  Error(Error&& other) noexcept : details_(std::exchange(other.details_, nullptr)) {}
+  Error& operator=(Error other) noexcept {
+    std::swap(details_, other.details_);
+    return *this;
+  }
+  ~Error() {
+    if (details_ != nullptr) release(details_);
+  }
+
   ErrorKind kind() const;
   Clause clause() const;
 
@@ -65,10 +76,18 @@ class Error {
   Error within(const Text& context) const;
 
  private:
+  friend class Status;
+  Error() = default;  // A Status's success.
+
   struct Details;
   explicit Error(Details details);
 
-  std::shared_ptr<const Details> details_;  // Keeps a Result small and cheap to pass on.
+  // Counted here and not by a shared_ptr, whose code every check in the library would inline.
+  struct Shared;
+  [[gnu::cold, gnu::noinline]] static Shared* share(Shared* details) noexcept;
+  [[gnu::cold, gnu::noinline]] static void release(Shared* details) noexcept;
+
+  Shared* details_ = nullptr;
 };
 
 }  // namespace hurray

@@ -21,6 +21,10 @@ class [[nodiscard]] Result {
   Result(U&& value) : state_(std::in_place_index<0>, std::forward<U>(value)) {}
   Result(Error error) : state_(std::in_place_index<1>, std::move(error)) {}
 
+  /// The value that `make` returns, made in place: for a large one that is then filled in.
+  template <typename Make>
+  Result(std::in_place_t /*tag*/, Make make) : state_(std::in_place_index<0>, Made<Make>{make}) {}
+
   bool ok() const { return state_.index() == 0; }
   explicit operator bool() const { return ok(); }
 
@@ -38,6 +42,12 @@ class [[nodiscard]] Result {
   const Error& error() const { return std::get<1>(state_); }
 
  private:
+  template <typename Make>
+  struct Made {
+    Make make;
+    operator T() const { return make(); }
+  };
+
   template <typename Self>
   static auto& checked(Self& self) {
     if (!self.ok()) abort_on_unchecked(self.error());
@@ -53,14 +63,19 @@ class [[nodiscard]] Status {
   Status() = default;
   Status(Error error) : error_(std::move(error)) {}
 
-  bool ok() const { return !error_.has_value(); }
+  bool ok() const { return error_.details_ == nullptr; }
   explicit operator bool() const { return ok(); }
 
   /// The error. Only for a Status that is not ok().
-  const Error& error() const { return error_.value(); }
+  const Error& error() const {
+    if (ok()) throw_no_error();
+    return error_;
+  }
 
  private:
-  std::optional<Error> error_;
+  [[noreturn]] static void throw_no_error();
+
+  Error error_;
 };
 
 }  // namespace hurray
@@ -83,12 +98,15 @@ class [[nodiscard]] Status {
   HURRAY_ASSIGN_FROM(HURRAY_CONCAT(hurray_result_, __LINE__), target, __VA_ARGS__)
 
 /// The one way in which the library rejects input: unless `condition` holds, returns an Error that
-/// cites `clause` and reads "`field` is `actual`, expected `expected`".
-#define HURRAY_REQUIRE(condition, clause, kind, field, expected, actual)                  \
-  do {                                                                                    \
-    if (const bool hurray_holds = (condition); !hurray_holds) [[unlikely]] {              \
-      return ::hurray::Error(::hurray::ErrorKind::kind, clause, field, expected, actual); \
-    }                                                                                     \
+/// cites `clause` and reads "`field` is `actual`, expected `expected`". The message is made out of
+/// line, so that a check which holds costs one comparison.
+#define HURRAY_REQUIRE(condition, clause, kind, field, expected, actual)                    \
+  do {                                                                                      \
+    if (const bool hurray_holds = (condition); !hurray_holds) [[unlikely]] {                \
+      return [&]() __attribute__((cold, noinline)) {                                        \
+        return ::hurray::Error(::hurray::ErrorKind::kind, clause, field, expected, actual); \
+      }();                                                                                  \
+    }                                                                                       \
   } while (false)
 
 /// As HURRAY_REQUIRE, for what a caller passes and no clause governs.

@@ -22,33 +22,36 @@ class SmallVector {
   using iterator = T*;
   using const_iterator = const T*;
 
-  SmallVector() = default;
+  SmallVector() noexcept : size_(0) {}  // Not defaulted, or `= {}` would clear the inline elements.
   explicit SmallVector(std::size_t count, T value = T{}) { resize(count, value); }
-  explicit SmallVector(std::span<const T> values) {
-    resize(values.size());
-    std::copy(values.begin(), values.end(), begin());
+  explicit SmallVector(std::span<const T> values) : size_(values.size()) {
+    if (size_ > Inline) {
+      heap_.assign(values.begin(), values.end());
+    } else {
+      copy_inline(values.data());
+    }
   }
   SmallVector(std::initializer_list<T> values)
       : SmallVector(std::span<const T>(values.begin(), values.size())) {}
 
-  SmallVector(const SmallVector&) = default;
-  SmallVector& operator=(const SmallVector&) = default;
-  SmallVector(SmallVector&& other) noexcept
-      : inline_(other.inline_),
-        heap_(std::move(other.heap_)),
-        size_(std::exchange(other.size_, 0)) {}
+  SmallVector(const SmallVector& other) : SmallVector(std::span<const T>(other)) {}
+  SmallVector& operator=(const SmallVector& other) {
+    if (this != &other) *this = SmallVector(other);
+    return *this;
+  }
+  SmallVector(SmallVector&& other) noexcept { *this = std::move(other); }
   SmallVector& operator=(SmallVector&& other) noexcept {
-    inline_ = other.inline_;
-    heap_.swap(other.heap_);
     size_ = std::exchange(other.size_, 0);
+    heap_.swap(other.heap_);
+    if (size_ <= Inline) copy_inline(other.inline_.items);
     return *this;
   }
   ~SmallVector() = default;
 
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
-  T* data() { return size_ > Inline ? heap_.data() : inline_.data(); }
-  const T* data() const { return size_ > Inline ? heap_.data() : inline_.data(); }
+  T* data() { return size_ > Inline ? heap_.data() : inline_.items; }
+  const T* data() const { return size_ > Inline ? heap_.data() : inline_.items; }
   T* begin() { return data(); }
   T* end() { return data() + size_; }
   const T* begin() const { return data(); }
@@ -59,13 +62,10 @@ class SmallVector {
   const T& back() const { return data()[size_ - 1]; }
 
   void resize(std::size_t count, T value = T{}) {
-    if (count > Inline) {
-      if (size_ <= Inline) heap_.assign(inline_.data(), inline_.data() + size_);
-      heap_.resize(count, value);
-    } else if (size_ > Inline) {
-      std::copy_n(heap_.data(), count, inline_.data());
+    if (count > Inline || size_ > Inline) [[unlikely]] {
+      resize_with_heap(count, value);
     } else {
-      for (std::size_t i = size_; i < count; ++i) inline_[i] = value;
+      for (std::size_t i = size_; i < count && i != Inline; ++i) inline_.items[i] = value;
     }
     size_ = count;
   }
@@ -77,7 +77,25 @@ class SmallVector {
   }
 
  private:
-  std::array<T, Inline> inline_{};
+  // Counted from Inline so that it stays a few moves: g++ turns a plain loop into a string copy,
+  // which is slow to start.
+  void copy_inline(const T* values) {
+    for (std::size_t i = 0; i < Inline && i != size_; ++i) inline_.items[i] = values[i];
+  }
+
+  [[gnu::noinline]] void resize_with_heap(std::size_t count, T value) {
+    if (size_ <= Inline) heap_.assign(inline_.items, inline_.items + size_);
+    heap_.resize(count, value);
+    if (count <= Inline) std::copy_n(heap_.data(), count, inline_.items);
+  }
+
+  // Only the elements in use are ever set or copied, since a buffer table has room for many.
+  union Storage {
+    Storage() {}      // NOLINT(modernize-use-equals-default): that would be deleted
+    T items[Inline];  // NOLINT(modernize-avoid-c-arrays): only these begin to live by assignment
+  };
+
+  Storage inline_;
   std::vector<T> heap_;  // Holds the elements only while there are more than `Inline`.
   std::size_t size_ = 0;
 };

@@ -1,0 +1,73 @@
+// Without a listener the decoder may take a fast path. With one it cannot, so that is the oracle.
+#include <filesystem>
+#include <set>
+
+#include "hurray/descriptor/descriptor.hpp"
+#include "support/support.hpp"
+
+namespace hurray {
+namespace {
+
+struct Deaf final : Listener {
+  void on_field(const Field& /*field*/) override {}
+};
+
+void expect_as_when_heard(const Bytes& bytes, Mode mode) {
+  Deaf listener;
+  const Result<Descriptor> plain = decode_descriptor(bytes, {.mode = mode}, &listener);
+  const Result<Descriptor> fast = decode_descriptor(bytes, {.mode = mode});
+  ASSERT_EQ(test::outcome(fast), test::outcome(plain)) << hex_bytes(bytes);
+  ASSERT_TRUE(!plain || *fast == *plain) << hex_bytes(bytes);
+}
+
+std::vector<Bytes> descriptor_vectors() {
+  std::set<std::string> paths;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(
+           test::source_path("vectors/data/descriptor"))) {
+    if (entry.path().extension() == ".hrry") paths.insert(entry.path().string());
+  }
+  std::vector<Bytes> vectors;
+  vectors.reserve(paths.size());
+  for (const std::string& path : paths) vectors.push_back(test::read_bytes(path));
+  return vectors;
+}
+
+TEST(FastRead, AgreesWithTheDecoderOnEveryVector) {
+  const std::vector<Bytes> vectors = descriptor_vectors();
+  ASSERT_GT(vectors.size(), 1000U);
+  for (const Bytes& bytes : vectors) {
+    expect_as_when_heard(bytes, Mode::Strict);
+    expect_as_when_heard(bytes, Mode::Permissive);
+  }
+}
+
+void expect_agreement_on_each_edit(const Bytes& bytes) {
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    for (const int flip : {0x01, 0x02, 0x80}) {
+      Bytes changed = bytes;
+      changed[i] = static_cast<std::uint8_t>(changed[i] ^ flip);
+      expect_as_when_heard(changed, Mode::Strict);
+    }
+    Bytes cut(bytes.begin(), bytes.begin() + static_cast<std::ptrdiff_t>(i));
+    expect_as_when_heard(cut, Mode::Strict);
+    if (i < kDescriptorPrefixSize) continue;
+    store_le(&cut[6], static_cast<std::uint32_t>(i));
+    expect_as_when_heard(cut, Mode::Strict);
+  }
+}
+
+TEST(FastRead, AgreesOnEachByteChangedOrCutInEachLayoutAndScheme) {
+  std::set<std::string> kinds;
+  for (const Bytes& bytes : descriptor_vectors()) {
+    const Result<Descriptor> valid = decode_descriptor(bytes);
+    if (!valid || valid->flags() > kHasQuantization || bytes.size() > 160) continue;
+    const Quantization* scheme = valid->scheme();
+    const std::string kind = scheme ? cat(name(scheme_of(*scheme)), scheme_flags(*scheme))
+                                    : name(layout_tag(valid->layout));
+    if (kinds.insert(kind).second) expect_agreement_on_each_edit(bytes);
+  }
+  EXPECT_GE(kinds.size(), 17U);
+}
+
+}  // namespace
+}  // namespace hurray
