@@ -7,7 +7,7 @@ TEST_PACKAGES += libbenchmark-dev
 # Each baseline adds what gets it to bench-baselines, and where it is to BENCH_ENV.
 BENCH_ENV += HURRAY_BENCH_PEER="$(BENCH)/cargo/release/libpeer_bench.so"
 
-.PHONY: bench bench-baselines bench-native bench-rust
+.PHONY: bench bench-baselines bench-models bench-native bench-rust
 
 bench-rust:
 	@command -v "$(CARGO)" >/dev/null || { \
@@ -22,4 +22,8 @@ bench-native: build bench-baselines
 	@cmake --build $(BUILD) -j $(JOBS) --target hurray-bench
 	$(BENCH_ENV) $(BUILD)/bin/hurray-bench --benchmark_filter='$(BENCH_FILTER)' $(BUILD)/bench.json
 
-bench: bench-native ## Time us beside each baseline, into build/bench.json; needs cargo
+# The Makefile reads python.mk after this file, so its variables cannot name a prerequisite here.
+bench-models: build pyhurray-env
+	"$(VENV_PYTHON)" bench/model_files.py --pyhurray "$(PYHURRAY_PYTHON)" --json $(BUILD)/bench.json
+
+bench: bench-native bench-models ## Time us beside each baseline, into build/bench.json; needs cargo

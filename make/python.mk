@@ -17,7 +17,7 @@ TORCH_PYTHON ?= $(TORCH_ENV)/bin/python
 PYHURRAY_ENV := $(BUILD)/pyhurray-env
 PYHURRAY_PYTHON ?= $(PYHURRAY_ENV)/bin/python
 
-.PHONY: bench-python wheel test-wheel test-installs test-torch test-pyhurray
+.PHONY: bench-python pyhurray-env wheel test-wheel test-installs test-torch test-pyhurray
 FULL_CHECKS += test-wheel test-installs test-torch test-pyhurray
 
 wheel: build ## Build the Python wheel into dist/
@@ -58,6 +58,8 @@ $(PYHURRAY_ENV)/bin/python: | $(VENV)/.installed
 	$@ -m pip install --quiet --constraint requirements-dev.txt pyhurray==0.1.0 numpy scipy || \
 		{ rm -rf $(PYHURRAY_ENV); false; }
 
-test-pyhurray: build $(PYHURRAY_PYTHON) ## Compare the package with the authors' pyhurray 0.1.0
+pyhurray-env: $(PYHURRAY_PYTHON)
+
+test-pyhurray: build pyhurray-env ## Compare the package with the authors' pyhurray 0.1.0
 	PYHURRAY_PYTHON="$(abspath $(PYHURRAY_PYTHON))" "$(VENV_PYTHON)" -m pytest -q \
 		python/tests/test_pyhurray.py

@@ -2,3 +2,4 @@
 //! that the call into this library is not timed.
 
 mod descriptor;
+mod io;
