@@ -5,7 +5,7 @@ CLANG_TIDY ?= clang-tidy-22
 SANITIZER_CC ?= clang-19
 SANITIZER_CXX ?= clang++-19
 
-C_SOURCES = $$(git ls-files '*.c' '*.h' '*.cpp' '*.hpp')
+C_SOURCES = $$(git ls-files '*.c' '*.h' '*.cpp' '*.hpp' 'reference/*.inc')
 SANITIZED_FLAGS = -DCMAKE_C_COMPILER=$(SANITIZER_CC) -DCMAKE_CXX_COMPILER=$(SANITIZER_CXX) \
 	-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-g1 -DCMAKE_CXX_FLAGS_DEBUG=-g1
 FUZZER_FLAGS = -DHURRAY_SANITIZE=address,undefined -DHURRAY_BUILD_FUZZERS=ON
@@ -35,7 +35,7 @@ test-sanitized: clang-packages ## Run the C++ tests, and each fuzzer briefly, un
 	@cmake --build $(BUILD)/sanitized -j $(JOBS)
 	ctest --test-dir $(BUILD)/sanitized -j $(JOBS) --output-on-failure -E '$(NOT_SANITIZED)'
 
-test-threads: clang-packages ## Run the file, stream and network tests under ThreadSanitizer
+test-threads: clang-packages ## Run the file, stream, network and fast-path tests under ThreadSanitizer
 	@$(call configure,$(BUILD)/threads,$(SANITIZED_FLAGS) -DHURRAY_SANITIZE=thread)
-	@cmake --build $(BUILD)/threads -j $(JOBS) --target io_tests net_tests
-	ctest --test-dir $(BUILD)/threads -R '^(io|net)_tests$$' --output-on-failure
+	@cmake --build $(BUILD)/threads -j $(JOBS) --target io_tests net_tests kernels_tests
+	ctest --test-dir $(BUILD)/threads -R '^(io|net|kernels)_tests$$' --output-on-failure

@@ -26,7 +26,7 @@ cmake -S "$(dirname "$0")/.." -B "$cross" -DCMAKE_SYSTEM_NAME=Linux \
   -DCMAKE_SYSTEM_PROCESSOR="${triplet%%-*}" -DCMAKE_C_COMPILER="$triplet-gcc" \
   -DCMAKE_CXX_COMPILER="$triplet-g++" -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-Wno-psabi \
   -DHURRAY_BUILD_TOOLS=OFF -DHURRAY_BUILD_TESTS=OFF -DHURRAY_BUILD_HOST=ON \
-  -DHURRAY_UNITY_BUILD=ON -DHURRAY_WARNINGS_AS_ERRORS=ON >/dev/null
+  -DHURRAY_HIGHWAY=OFF -DHURRAY_UNITY_BUILD=ON -DHURRAY_WARNINGS_AS_ERRORS=ON >/dev/null
 cmake --build "$cross" -j "${JOBS:-2}" >/dev/null
 
 emulate="$qemu -L /usr/$triplet"

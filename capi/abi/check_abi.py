@@ -67,14 +67,6 @@ def library_problems(library: Path, functions: set[str]) -> list[str]:
     return problems + [f"lacks the prefix: {s}" for s in exported if not s.startswith("hurray_")]
 
 
-def thread_problems(library: Path) -> list[str]:
-    """A library that starts no thread has no concurrent writes to fence before a handoff."""
-    starts = re.compile("pthread_create|thrd_create|_M_start_thread|GOMP_parallel|kmpc_fork")
-    return [
-        f"starts threads: {s}" for s in symbols(library, "--undefined-only") if starts.search(s)
-    ]
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("header", type=Path)
@@ -99,7 +91,6 @@ def main() -> int:
         problems += compare(describe(arguments.cc, arguments.same_as), abi, "theirs", "ours")
     if arguments.library:
         problems += library_problems(arguments.library, functions)
-        problems += thread_problems(arguments.library)
     if arguments.used_in:
         used = set(re.findall(r"\w+", arguments.used_in.read_text()))
         problems += [f"not in {arguments.used_in.name}: {f}" for f in sorted(functions - used)]

@@ -16,6 +16,11 @@ foreach(area core descriptor tensor io)
   endif()
 endforeach()
 
+# These call each fast path itself, so that none can pass by leaving the work to the plain path.
+file(GLOB tests CONFIGURE_DEPENDS kernels/*.cpp)
+hurray_add_test(kernels_tests SOURCES ${tests})
+target_include_directories(kernels_tests PRIVATE ../src)
+
 file(GLOB tests CONFIGURE_DEPENDS net/*.cpp)
 hurray_add_test(net_tests SOURCES ${tests} LIBRARIES hurray::net)
 set_target_properties(net_tests PROPERTIES UNITY_BUILD ON)  # GoogleTest's headers are read once.

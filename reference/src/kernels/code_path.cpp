@@ -1,5 +1,7 @@
 #include "hurray/tensor/code_path.hpp"
 
+#include "kernels/simd.hpp"
+
 namespace hurray {
 
 std::string name(CodePath path) {
@@ -13,6 +15,10 @@ std::string name(CodePath path) {
   return "unknown";
 }
 
-std::vector<CodePath> fast_paths() { return {}; }
+std::vector<CodePath> fast_paths() {
+  std::vector<CodePath> paths;
+  for (const kernels::Simd* simd : kernels::available_simd()) paths.push_back(simd->path);
+  return paths;
+}
 
 }  // namespace hurray

@@ -19,14 +19,27 @@ CodeRange code_range(ElementType storage) {
   return {static_cast<double>(range.lowest), static_cast<double>(range.highest)};
 }
 
-// The least positive value of `scale_type` that is at least `scale`. Rounding down could clip.
-Result<float> round_scale_up(double scale, ElementType scale_type) {
-  HURRAY_ASSIGN(ElementBits bits, encode_element(scale_type, scale));
-  if (to_double(decode_element(scale_type, bits)) < scale) ++bits.low;
+// float32 arithmetic cannot tell more than 2^22 codes apart.
+CodeRange usable_codes(ElementType storage) {
+  CodeRange codes = code_range(storage);
+  codes.lowest = std::max(codes.lowest, -0x1p21);
+  codes.highest = std::min(codes.highest, codes.lowest + 0x1p22 - 1);
+  return codes;
+}
+
+// The value of `bits`, which are `scale` rounded.
+Result<float> finite_scale(ElementBits bits, double scale, ElementType scale_type) {
   const double rounded = to_double(decode_element(scale_type, bits));
   HURRAY_EXPECT(std::isfinite(rounded), InvalidValue, "the scale",
                 cat("one that ", name(scale_type), " holds"), scale);
   return static_cast<float>(rounded);
+}
+
+// The least positive value of `scale_type` that is at least `scale`. Rounding down could clip.
+Result<float> round_scale_up(double scale, ElementType scale_type) {
+  HURRAY_ASSIGN(ElementBits bits, encode_element(scale_type, scale));
+  if (to_double(decode_element(scale_type, bits)) < scale) ++bits.low;
+  return finite_scale(bits, scale, scale_type);
 }
 
 }  // namespace
@@ -40,9 +53,7 @@ float Affine::dequantize(ElementType storage, ElementBits code, Parameters param
 Result<Parameters> Affine::choose(ElementType storage, ValueRange range, bool symmetric,
                                   ElementType scale_type) {
   if (range.magnitude() == 0) return Parameters{};
-  CodeRange codes = code_range(storage);
-  codes.lowest = std::max(codes.lowest, -0x1p21);
-  codes.highest = std::min(codes.highest, codes.lowest + 0x1p22 - 1);
+  const CodeRange codes = usable_codes(storage);
   if (symmetric) {
     HURRAY_EXPECT(codes.lowest < 0 || range.lowest == 0, InvalidValue, "the lowest value",
                   cat("no negative value for symmetric ", name(storage)), double{range.lowest});
@@ -54,6 +65,16 @@ Result<Parameters> Affine::choose(ElementType storage, ValueRange range, bool sy
                 round_scale_up(span / (codes.highest - codes.lowest), scale_type));
   const double zero_point = codes.lowest + round_half_even(-double{range.lowest} / scale);
   return Parameters{scale, static_cast<std::int32_t>(zero_point)};
+}
+
+Result<Parameters> Affine::choose_full_range(ElementType storage, ValueRange range,
+                                             ElementType scale_type) {
+  if (range.magnitude() == 0) return Parameters{};
+  const double exact = range.magnitude() / -usable_codes(storage).lowest;
+  HURRAY_ASSIGN(ElementBits bits, encode_element(scale_type, exact));
+  if (bits.low == 0) bits.low = 1;
+  HURRAY_ASSIGN(const float scale, finite_scale(bits, exact, scale_type));
+  return Parameters{range.highest > -range.lowest ? -scale : scale};
 }
 
 Result<ElementBits> Affine::quantize(ElementType storage, float value, Parameters parameters) {

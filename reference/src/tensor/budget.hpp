@@ -21,6 +21,12 @@ class Budget {
     return {};
   }
 
+  /// Spends for `count` items of `size` bytes, and gives the count.
+  Result<std::size_t> spend_on(Checked count, std::size_t size) {
+    HURRAY_TRY(spend(count * size));
+    return static_cast<std::size_t>(*count.size("the count"));
+  }
+
   std::uint64_t left() const { return limit_ - spent_; }
 
  private:

@@ -37,7 +37,7 @@ Result<std::uint64_t> byte_offset_for(const Strided& layout, const Descriptor& l
 
 }  // namespace
 
-Result<Tensor> materialize_dense(const Elements& elements, Layout target, Budget& budget) {
+Result<Descriptor> describe_dense(const Elements& elements, Layout target) {
   const Shape& shape = elements.like.shape;
   const bool row_major = target == Layout(RowMajor{}) || target == Layout(Strided{});
   const Shape padded = row_major ? with_whole_blocks(elements) : shape;
@@ -57,6 +57,12 @@ Result<Tensor> materialize_dense(const Elements& elements, Layout target, Budget
         descriptor.buffers[0].byte_size,
         packed_size(count, find_info(descriptor.type)->bits).size("the size of the data"));
   }
+  return descriptor;
+}
+
+Result<Tensor> materialize_dense(const Elements& elements, const Layout& target, Budget& budget) {
+  const Shape& shape = elements.like.shape;
+  HURRAY_ASSIGN(Descriptor descriptor, describe_dense(elements, target));
   HURRAY_ASSIGN(Tensor tensor, allocate_within(std::move(descriptor), elements, budget));
   HURRAY_TRY(std::visit(
       [&]<typename L>(const L& layout) {
@@ -67,7 +73,7 @@ Result<Tensor> materialize_dense(const Elements& elements, Layout target, Budget
           return Status{};
         }
       },
-      target));
+      tensor.descriptor.layout));
   return tensor;
 }
 

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <utility>
 
 #include "hurray/descriptor/sizes.hpp"
+#include "tensor/axes.hpp"
 #include "tensor/new_tensor.hpp"
 
 namespace hurray {
@@ -44,17 +46,41 @@ Result<Entries> collect(const Elements& elements, std::uint32_t width, Budget& b
   return entries;
 }
 
+struct Keyed {
+  std::uint64_t key;
+  std::size_t position;
+};
+
+// A stable radix sort, so that the time grows as the entries do.
+void sort_by_key(std::vector<Keyed>& items) {
+  if (std::ranges::is_sorted(items, {}, &Keyed::key)) return;
+  const std::uint64_t highest = std::ranges::max(items, {}, &Keyed::key).key;
+  std::vector<Keyed> moved(items.size());
+  for (int shift = 0; shift < 64 && (highest >> shift) != 0; shift += 8) {
+    const auto digit = [&](const Keyed& item) {
+      return static_cast<std::uint8_t>(item.key >> shift);
+    };
+    std::array<std::size_t, 256> starts{};
+    for (const Keyed& item : items) ++starts[digit(item)];
+    std::size_t total = 0;
+    for (std::size_t& start : starts) total += std::exchange(start, total);
+    for (const Keyed& item : items) moved[starts[digit(item)]++] = item;
+    items.swap(moved);
+  }
+}
+
+// The entries' positions, sorted by the coordinates that `order` names, the last of them first.
 std::vector<std::size_t> sorted(const Entries& entries, const PerDimension<std::uint32_t>& order) {
   std::vector<std::size_t> positions(entries.count);
   std::iota(positions.begin(), positions.end(), std::size_t{0});
-  std::sort(positions.begin(), positions.end(), [&](std::size_t a, std::size_t b) {
-    for (const std::uint32_t d : order) {
-      const std::uint64_t x = entries.coordinates[a * order.size() + d];
-      const std::uint64_t y = entries.coordinates[b * order.size() + d];
-      if (x != y) return x < y;
-    }
-    return false;
-  });
+  std::vector<Keyed> items(entries.count);
+  for (std::size_t k = order.size(); k-- > 0;) {
+    std::ranges::transform(positions, items.begin(), [&](std::size_t position) {
+      return Keyed{entries.coordinates[position * order.size() + order[k]], position};
+    });
+    sort_by_key(items);
+    std::ranges::transform(items, positions.begin(), &Keyed::position);
+  }
   return positions;
 }
 
@@ -106,7 +132,7 @@ Result<Tensor> materialize_sparse(const Elements& elements, Layout target, Budge
   const Shape& shape = elements.like.shape;
   if (auto* coo = std::get_if<Coo>(&target)) coo->is_sorted = true;
   if (auto* csf = std::get_if<Csf>(&target); csf != nullptr && csf->mode_order.empty()) {
-    csf->mode_order = Coo::storage_order(shape.size());
+    csf->mode_order = axes_in_order(shape.size());
   }
   return std::visit(
       [&]<typename L>(L& layout) -> Result<Tensor> {

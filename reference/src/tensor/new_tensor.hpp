@@ -9,6 +9,9 @@ namespace hurray {
 Result<Descriptor> describe(const Elements& elements, const Layout& layout,
                             std::uint64_t byte_offset = 0);
 
+/// describe(), for a dense layout whose defaults are still to be filled in.
+Result<Descriptor> describe_dense(const Elements& elements, Layout target);
+
 /// Allocates the buffers, and writes the parameters unless they go by slot.
 Result<Tensor> allocate_within(Descriptor descriptor, const Elements& elements, Budget& budget);
 
@@ -22,7 +25,7 @@ std::optional<ElementBits> zero_code_at(const Elements& elements, const Index& i
 Status scatter(const Elements& elements, const Tensor& tensor,
                FunctionRef<std::int64_t(const Index&)> offset_of);
 
-Result<Tensor> materialize_dense(const Elements& elements, Layout target, Budget& budget);
+Result<Tensor> materialize_dense(const Elements& elements, const Layout& target, Budget& budget);
 Result<Tensor> materialize_sparse(const Elements& elements, Layout target, Budget& budget);
 Result<Tensor> materialize_paged(const Elements& elements, BlockPaged target,
                                  const SequenceLengths& lengths, Budget& budget);

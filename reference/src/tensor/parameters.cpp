@@ -29,8 +29,8 @@ Result<std::optional<LogicalQuantization>> gather_parameters(const View::Source&
   }
 
   const Grouping groups = grouping(logical.scheme);
-  HURRAY_TRY(budget.spend(groups.count(shape) * sizeof(Parameters)));
-  logical.parameters.resize(static_cast<std::size_t>(*groups.count(shape).size("")));
+  HURRAY_ASSIGN(const std::size_t count, budget.spend_on(groups.count(shape), sizeof(Parameters)));
+  logical.parameters.resize(count);
   HURRAY_TRY(for_each_group(groups, shape, [&](const Index& first) {
     Index index = first;
     for (std::size_t k = 0; k < index.size(); ++k) index[k] += origin[k];

@@ -1,12 +1,10 @@
-#include "hurray/tensor/quantize.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "hurray/descriptor/builder.hpp"
 #include "hurray/tensor/relayout.hpp"
-#include "tensor/materialize.hpp"
+#include "tensor/plain.hpp"
 
 namespace hurray {
 namespace {
@@ -37,10 +35,6 @@ Result<float> as_float32(const Number& value) {
   return static_cast<float>(wide);
 }
 
-Descriptor retyped(const Descriptor& like, ElementType type) {
-  return {.type = type, .shape = like.shape, .shard = like.shard, .member_role = like.member_role};
-}
-
 // A composite is cut from a row-major tensor; every other layout is written directly.
 Result<Tensor> write_as(const Elements& elements, const Layout& layout, const View::Source& source,
                         const ViewOptions& options, Budget& budget) {
@@ -49,7 +43,9 @@ Result<Tensor> write_as(const Elements& elements, const Layout& layout, const Vi
     return materialize(elements, layout, lengths, budget);
   }
   HURRAY_ASSIGN(const Tensor whole, materialize(elements, RowMajor{}, {}, budget));
-  return relayout(whole, layout, {.memory_limit = budget.left()});
+  return relayout(
+      whole, layout,
+      {.memory_limit = budget.left(), .path = options.path, .threads = options.threads});
 }
 
 Result<Quantization> scheme_for(const QuantizeSpec& spec) {
@@ -67,28 +63,12 @@ Result<Quantization> scheme_for(const QuantizeSpec& spec) {
                "one of the five", hex(tag_byte(spec.scheme)));
 }
 
-// The scheme by logical index, with no parameters yet.
-Result<LogicalQuantization> plan(const QuantizeSpec& spec, const Shape& shape) {
-  HURRAY_ASSIGN(const Quantization scheme, scheme_for(spec));
-  HURRAY_TRY(validate_quantization(scheme, {spec.storage, shape, 1, 3}));
-  const auto* paged = std::get_if<BlockPaged>(&spec.layout);
-  const auto* blocks = std::get_if<PerBlockAffine>(&scheme);
-  if (paged == nullptr || blocks == nullptr) return LogicalQuantization{scheme};
-  // In a paged tensor, per-block means one scale for each token (ruling paged-scales).
-  HURRAY_TRY(DescriptorBuilder(spec.storage, shape)
-                 .layout(*paged)
-                 .quantization(with_buffers(scheme, 3, 4))
-                 .build());
-  return LogicalQuantization{
-      PerChannelAffine{0, 1, blocks->zero_point_buffer_index}, {}, spec.scale_type};
-}
-
 Status choose_parameters(LogicalQuantization& logical, const View::Source& source,
                          const QuantizeSpec& spec, Budget& budget) {
   const Shape& shape = source.data().descriptor().shape;
   const Grouping groups = grouping(logical.scheme);
-  HURRAY_TRY(budget.spend(groups.count(shape) * (sizeof(ValueRange) + sizeof(Parameters))));
-  std::vector<ValueRange> ranges(static_cast<std::size_t>(*groups.count(shape).size("")));
+  HURRAY_ASSIGN(const std::size_t count, budget.spend_on(groups.count(shape), kBytesToChoose));
+  std::vector<ValueRange> ranges(count);
   HURRAY_TRY(for_each_value(source, [&](const Index& index, const Number& number) -> Status {
     HURRAY_ASSIGN(const float value, as_float32(number));
     ValueRange& range = ranges[static_cast<std::size_t>(groups.entry(shape, index))];
@@ -102,7 +82,9 @@ Status choose_parameters(LogicalQuantization& logical, const View::Source& sourc
   const auto choose = scheme_functions(logical.scheme).choose;
   logical.parameters.reserve(ranges.size());
   for (const ValueRange& range : ranges) {
-    HURRAY_ASSIGN(const Parameters chosen, choose(spec.storage, range, spec.symmetric, scale_type));
+    HURRAY_ASSIGN(const Parameters chosen,
+                  spec.full_range ? Affine::choose_full_range(spec.storage, range, scale_type)
+                                  : choose(spec.storage, range, spec.symmetric, scale_type));
     logical.parameters.push_back(chosen);
   }
   if (auto* whole = std::get_if<PerTensorAffine>(&logical.scheme)) {
@@ -113,12 +95,35 @@ Status choose_parameters(LogicalQuantization& logical, const View::Source& sourc
 
 }  // namespace
 
-Result<Tensor> quantize(const Tensor& tensor, const QuantizeSpec& spec,
-                        const ViewOptions& options) {
+Descriptor retyped(const Descriptor& like, ElementType type) {
+  return {.type = type, .shape = like.shape, .shard = like.shard, .member_role = like.member_role};
+}
+
+Result<LogicalQuantization> plan_quantization(const QuantizeSpec& spec, const Shape& shape) {
+  HURRAY_ASSIGN(const Quantization scheme, scheme_for(spec));
+  HURRAY_TRY(validate_quantization(scheme, {spec.storage, shape, 1, 3}));
+  const bool affine = spec.scheme != Scheme::Nf4 && spec.scheme != Scheme::Mxfp;
+  const bool is_signed = find_info(spec.storage)->category == TypeCategory::Signed;
+  HURRAY_EXPECT(!spec.full_range || (affine && spec.symmetric && is_signed), InvalidArgument,
+                "full_range", "it only for a symmetric affine scheme with signed storage", "set");
+  const auto* paged = std::get_if<BlockPaged>(&spec.layout);
+  const auto* blocks = std::get_if<PerBlockAffine>(&scheme);
+  if (paged == nullptr || blocks == nullptr) return LogicalQuantization{scheme};
+  // In a paged tensor, per-block means one scale for each token (ruling paged-scales).
+  HURRAY_TRY(DescriptorBuilder(spec.storage, shape)
+                 .layout(*paged)
+                 .quantization(with_buffers(scheme, 3, 4))
+                 .build());
+  return LogicalQuantization{
+      PerChannelAffine{0, 1, blocks->zero_point_buffer_index}, {}, spec.scale_type};
+}
+
+Result<Tensor> plain_quantize(const Tensor& tensor, const QuantizeSpec& spec,
+                              const ViewOptions& options) {
   HURRAY_ASSIGN(const SourcePtr source, open_real(tensor, options));
   const Shape& shape = tensor.descriptor.shape;
   Budget budget(options.memory_limit);
-  HURRAY_ASSIGN(LogicalQuantization logical, plan(spec, shape));
+  HURRAY_ASSIGN(LogicalQuantization logical, plan_quantization(spec, shape));
   HURRAY_TRY(choose_parameters(logical, *source, spec, budget));
 
   const Grouping groups = grouping(logical.scheme);
@@ -139,8 +144,8 @@ Result<Tensor> quantize(const Tensor& tensor, const QuantizeSpec& spec,
   return write_as(codes, spec.layout, *source, options, budget);
 }
 
-Result<Tensor> dequantize(const Tensor& tensor, ElementType type, const Layout& layout,
-                          const ViewOptions& options) {
+Result<Tensor> plain_dequantize(const Tensor& tensor, ElementType type, const Layout& layout,
+                                const ViewOptions& options) {
   HURRAY_EXPECT(holds_dequantized(type), InvalidArgument, "the result's type",
                 "float16, bfloat16, float32 or float64", name(type));
   HURRAY_ASSIGN(const SourcePtr source, open_real(tensor, options));

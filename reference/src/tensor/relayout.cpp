@@ -5,7 +5,7 @@
 #include "hurray/descriptor/builder.hpp"
 #include "hurray/tensor/composite.hpp"
 #include "hurray/tensor/slice.hpp"
-#include "tensor/materialize.hpp"
+#include "tensor/plain.hpp"
 
 namespace hurray {
 namespace {
@@ -30,7 +30,8 @@ Result<Tensor> as_composite(const Tensor& tensor, const Composite& target,
 
 }  // namespace
 
-Result<Tensor> relayout(const Tensor& tensor, const Layout& target, const ViewOptions& options) {
+Result<Tensor> plain_relayout(const Tensor& tensor, const Layout& target,
+                              const ViewOptions& options) {
   if (const auto* head = std::get_if<Composite>(&target))
     return as_composite(tensor, *head, options);
   HURRAY_ASSIGN(const SourcePtr source, open_validated_source(tensor, options));

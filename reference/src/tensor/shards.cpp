@@ -49,9 +49,10 @@ Status check_alike(const Descriptor& first, const Descriptor& shard) {
 Result<LogicalQuantization> merge_parameters(const Quantization& scheme, const Shape& shape,
                                              std::span<const SourcePtr> sources, Budget& budget) {
   const Grouping groups = grouping(scheme);
-  HURRAY_TRY(budget.spend(groups.count(shape) * (sizeof(Parameters) + 1)));
+  HURRAY_ASSIGN(const std::size_t count,
+                budget.spend_on(groups.count(shape), sizeof(Parameters) + 1));
   LogicalQuantization merged{with_buffers(scheme, 1, 2)};
-  merged.parameters.resize(static_cast<std::size_t>(*groups.count(shape).size("")));
+  merged.parameters.resize(count);
   std::vector<bool> seen(merged.parameters.size());
   for (const SourcePtr& source : sources) {
     const Descriptor& shard = source->data().descriptor();

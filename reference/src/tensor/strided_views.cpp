@@ -4,6 +4,7 @@
 
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/tensor/slice.hpp"
+#include "tensor/axes.hpp"
 #include "tensor/source.hpp"
 
 namespace hurray {
@@ -90,7 +91,7 @@ Result<Tensor> slice(const Tensor& tensor, std::span<const Range> ranges) {
 Result<Tensor> transpose(const Tensor& tensor, std::span<const std::uint32_t> axes) {
   HURRAY_ASSIGN(Tensor view, as_strided(tensor));
   const Descriptor before = view.descriptor;
-  const PerDimension<std::uint32_t> identity = Coo::storage_order(before.rank());
+  const PerDimension<std::uint32_t> identity = axes_in_order(before.rank());
   HURRAY_EXPECT(std::is_permutation(axes.begin(), axes.end(), identity.begin(), identity.end()),
                 InvalidArgument, "axes", cat("each of the ", before.rank(), " dimensions once"),
                 "something else");

@@ -135,6 +135,22 @@ TEST(Quantize, APagedTensorHasAScaleForEachSlot) {
   EXPECT_EQ(*relayout(q, RowMajor{})->descriptor.scheme(), Quantization(PerChannelAffine{}));
 }
 
+TEST(Quantize, FullRangeGivesTheLargestMagnitudeTheMostNegativeCode) {
+  const Tensor real = tensor_of(Float32, {10}, {4, -4, -3, 16, -8, 7.9, 0, 0, 1e-9, 0});
+  const QuantizeSpec spec{
+      .storage = Int4, .block_size = 2, .scale_type = Float16, .full_range = true};
+  const Tensor q = *quantize(real, spec, {.path = CodePath::Plain});
+  EXPECT_EQ(bytes_of(q), from_hex("87 82 78 00 00"));
+  EXPECT_EQ(bytes_of(q, 1), from_hex("0038 00c0 003c 003c 0180"));  // 0.5, -2, 1, 1, -2^-24
+  EXPECT_OK(validate(q, Depth::Full));
+
+  for (QuantizeSpec other : {QuantizeSpec{.storage = UInt4}, QuantizeSpec{.symmetric = false},
+                             QuantizeSpec{.scheme = Scheme::Mxfp}}) {
+    other.full_range = true;
+    EXPECT_EQ(quantize(counting(Float32, {32}), other).error().field(), "full_range");
+  }
+}
+
 TEST(Dequantize, RoundsTheFloat32ValueToTheResultsType) {
   Tensor q = counting(Int16, {1});
   q.descriptor.quantization = QuantizationSection{PerTensorAffine{1, -2050}};

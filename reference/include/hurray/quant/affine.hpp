@@ -15,6 +15,11 @@ struct Affine {
   static Result<Parameters> choose(ElementType storage, ValueRange range, bool symmetric,
                                    ElementType scale_type);
 
+  /// Symmetric, with the most negative code for the value of largest magnitude, as in ggml's Q4_0.
+  /// The scale is the nearest that is not zero, and is negative if that value is positive.
+  static Result<Parameters> choose_full_range(ElementType storage, ValueRange range,
+                                              ElementType scale_type);
+
   /// The nearest code, ties to even, saturating. Fails for NaN and infinity.
   static Result<ElementBits> quantize(ElementType storage, float value, Parameters parameters);
 

@@ -1,6 +1,8 @@
 // Whole tensors to and from the five quantization schemes.
 #pragma once
 
+#include <span>
+
 #include "hurray/tensor/view.hpp"
 
 namespace hurray {
@@ -13,6 +15,10 @@ struct QuantizeSpec {
   bool symmetric = true;                          ///< For the affine schemes.
   ElementType scale_type = ElementType::Float32;  ///< For per-block.
   Layout layout = RowMajor{};                     ///< Of the result, as for relayout().
+
+  /// For symmetric affine schemes with signed storage: use the most negative code too, which makes
+  /// the steps finer and some scales negative (Affine::choose_full_range).
+  bool full_range = false;
 };
 
 /// Quantizes the values of a real tensor in any layout, taken as float32. Each scheme's `choose`
@@ -25,5 +31,15 @@ Result<Tensor> quantize(const Tensor& tensor, const QuantizeSpec& spec,
 /// float16, bfloat16, float32 or float64. Any other real tensor is converted.
 Result<Tensor> dequantize(const Tensor& tensor, ElementType type = ElementType::Float32,
                           const Layout& layout = RowMajor{}, const ViewOptions& options = {});
+
+/// As quantize(), in the caller's memory: the codes, then any scales, then any zero points.
+/// relayout_into() says how `buffers` are used.
+Result<Tensor> quantize_into(std::span<const Buffer> buffers, const Tensor& tensor,
+                             const QuantizeSpec& spec, const ViewOptions& options = {});
+
+/// As dequantize(), in the caller's memory. relayout_into() says how `buffers` are used.
+Result<Tensor> dequantize_into(std::span<const Buffer> buffers, const Tensor& tensor,
+                               ElementType type = ElementType::Float32,
+                               const Layout& layout = RowMajor{}, const ViewOptions& options = {});
 
 }  // namespace hurray

@@ -1,0 +1,170 @@
+#include <algorithm>
+#include <cstring>
+#include <functional>
+
+#include "kernels/codes.hpp"
+#include "kernels/fast.hpp"
+#include "kernels/scratch.hpp"
+#include "kernels/spans.hpp"
+#include "tensor/new_tensor.hpp"
+#include "tensor/plain.hpp"
+
+namespace hurray::kernels {
+namespace {
+
+// The stored parameters of some consecutive slots, as floats.
+class ParameterWindow {
+ public:
+  ParameterWindow(const Simd& simd, const StoredData& data, const Groups& groups)
+      : simd_(simd),
+        data_(data),
+        groups_(groups),
+        arrays_(parameter_arrays(*data.descriptor().scheme())),
+        has_zero_points_(arrays_ ? arrays_->zero_point_buffer.has_value()
+                                 : data.parameters(0).zero_point != 0),
+        capacity_(capacity_for(groups)),
+        scales_(capacity_),
+        zero_points_(has_zero_points_ ? capacity_ : 0),
+        gathered_(groups.is_transposed() ? capacity_ * sizeof(float) : 0) {}
+
+  std::optional<Applied> operator()(const Segment& segment) {
+    const bool held = segment.slot >= begin_ && segment.slot + segment.slots() <= end_;
+    if (!held && !move_to(segment.slot)) return std::nullopt;
+    const std::size_t at = segment.slot - begin_;
+    return Applied{scales_.data() + at, has_zero_points_ ? zero_points_.data() + at : nullptr,
+                   segment.shift, segment.phase};
+  }
+
+ private:
+  static std::size_t capacity_for(const Groups& groups) {
+    if (groups.are_runs()) return std::min(groups.count, kPiece / 2 + 1);
+    if (!groups.is_transposed()) return groups.count;
+    // Enough rows of blocks to use most of each cache line of parameters.
+    return std::min<std::size_t>(groups.blocks, 16) * groups.inner;
+  }
+
+  bool move_to(std::size_t slot) {
+    if (!arrays_) {
+      const Parameters only = data_.parameters(0);
+      scales_.data()[0] = only.scale;
+      zero_points_.data()[0] = static_cast<float>(only.zero_point);
+      end_ = 1;
+      return true;
+    }
+    std::size_t limit = groups_.count;
+    if (groups_.are_runs()) begin_ = slot;
+    if (groups_.is_transposed()) {
+      const std::size_t slab = groups_.blocks * groups_.inner;
+      begin_ = slot - slot % groups_.inner;
+      limit = (slot / slab + 1) * slab;
+    }
+    end_ = std::min(limit, begin_ + capacity_);
+    return read(arrays_->scale_type, data_.spans()[arrays_->scale_buffer], scales_.data()) &&
+           (!has_zero_points_ ||
+            read(ElementType::Int32, data_.zero_points(), zero_points_.data()));
+  }
+
+  bool read(ElementType type, ByteSpan stored, float* out) {
+    const std::size_t size = find_info(type)->bits / 8;
+    const std::size_t count = end_ - begin_;
+    if (!groups_.is_transposed()) return simd_.widen(type, &stored[begin_ * size], count, out);
+    const std::size_t row = begin_ / groups_.inner;
+    const std::size_t block = row % groups_.blocks;
+    const std::size_t entry = (row - block) * groups_.inner + block;
+    simd_.transpose({&stored[entry * size], static_cast<std::ptrdiff_t>(groups_.blocks * size),
+                     gathered_.data(), static_cast<std::ptrdiff_t>(groups_.inner * size),
+                     groups_.inner, count / groups_.inner},
+                    size);
+    return simd_.widen(type, gathered_.data(), count, out);
+  }
+
+  const Simd& simd_;
+  const StoredData& data_;
+  const Groups& groups_;
+  std::optional<ParameterArrays> arrays_;
+  bool has_zero_points_;
+  std::size_t capacity_;
+  Scratch<float> scales_;
+  Scratch<float> zero_points_;
+  Scratch<std::uint8_t> gathered_;
+  std::size_t begin_ = 0;
+  std::size_t end_ = 0;
+};
+
+// Writes the values of spans of codes.
+struct SpanDecoder {
+  const Simd& simd;
+  const Codes& codes;
+  ByteSpan stored;
+  ElementType type;
+  std::size_t size;  // Of one value.
+  std::uint8_t* values;
+  bool stream;
+
+  void operator()(std::size_t byte, std::size_t position, std::size_t length,
+                  Applied applied) const {
+    const std::uint8_t* in = stored.data() + byte;
+    std::uint8_t* out = values + position * size;
+    const std::size_t steps = static_cast<std::size_t>(ceil_div(length, kStep)) * kStep;
+    const bool inside = byte + steps * codes.width / 8 + kOverread <= stored.size();
+
+    std::array<std::uint8_t, kPiece + kOverread> padded;
+    if (!inside) {
+      const auto bytes = static_cast<std::size_t>(ceil_div(length * codes.width, 8));
+      std::memcpy(padded.data(), in, bytes);
+      std::memset(padded.data() + bytes, 0, steps * codes.width / 8 + kOverread - bytes);
+      in = padded.data();
+    }
+    if (type == ElementType::Float32 && steps == length) {
+      return simd.decode(codes, in, applied, length, out, stream);
+    }
+    alignas(64) std::array<float, kPiece> floats;
+    simd.decode(codes, in, applied, steps, reinterpret_cast<std::uint8_t*>(floats.data()), false);
+    simd.narrow(type, floats.data(), length, out);
+  }
+};
+
+}  // namespace
+
+std::optional<Tensor> fast_dequantize(const Tensor& tensor, ElementType type, const Layout& layout,
+                                      const Execution& execution) {
+  const Descriptor& like = tensor.descriptor;
+  if (like.scheme() == nullptr || !holds_dequantized(type) || is_empty(like.shape) ||
+      !std::holds_alternative<RowMajor>(layout) || !validate_for_view(tensor) ||
+      addressing(layout_tag(like.layout)) != Addressing::Dense) {
+    return std::nullopt;
+  }
+  const Codes* codes = codes_for(scheme_of(*like.scheme()), like.type);
+  if (codes == nullptr) return std::nullopt;
+  const Groups groups(like.grouping(), like.shape);
+  const std::optional<Pieces> pieces = Pieces::of(like, groups, codes->width);
+  const Result<StoredData> data = StoredData::open(tensor, execution.options.mode);
+  if (!pieces || !data) return std::nullopt;
+
+  Budget budget(execution.options.memory_limit);
+  std::optional<Tensor> result = execution.place(retyped(like, type), {}, layout, tensor, budget);
+  if (!result) return std::nullopt;
+  const MutableByteSpan values = result->buffers[0].writable_bytes();
+  const SpanDecoder decode{execution.simd,
+                           *codes,
+                           data->spans()[0].subspan(static_cast<std::size_t>(like.byte_offset)),
+                           type,
+                           find_info(type)->bits / 8,
+                           values.data(),
+                           values.size() >= execution.stream_bytes};
+  const auto work = [&](std::size_t begin, std::size_t end) {
+    ParameterWindow window(execution.simd, *data, groups);
+    for (std::size_t i = begin; i < end; ++i) {
+      const Piece piece = (*pieces)[i];
+      const auto visit = [&](std::size_t offset, std::size_t length, Applied applied) {
+        decode(piece.byte + offset * codes->width / 8, piece.position + offset, length, applied);
+      };
+      if (!for_each_span(groups, piece, std::ref(window), visit)) return false;
+    }
+    return true;
+  };
+  if (!execution.share(pieces->size(), values.size(), work)) return std::nullopt;
+  return result;
+}
+
+}  // namespace hurray::kernels

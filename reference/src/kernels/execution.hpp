@@ -1,0 +1,41 @@
+// What every fast conversion needs: its inner loops, its threads and its result's memory.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "hurray/tensor/view.hpp"
+#include "kernels/simd.hpp"
+#include "tensor/materialize.hpp"
+
+namespace hurray::kernels {
+
+struct Execution {
+  const Simd& simd;
+  const ViewOptions& options;
+
+  /// The caller's buffers for the result, if any.
+  std::span<const Buffer> into = {};
+
+  /// A result of this size would only push its input out of the cache.
+  std::uint64_t stream_bytes = std::uint64_t{16} << 20;
+
+  /// Less work than this does not pay for starting a thread.
+  std::uint64_t thread_bytes = std::uint64_t{2} << 20;
+
+  /// Shares [0, count) out among threads and waits for them all. The whole job moves `bytes`. False
+  /// if `work` was false for any part.
+  bool share(std::size_t count, std::uint64_t bytes,
+             FunctionRef<bool(std::size_t begin, std::size_t end)> work) const;
+
+  /// The tensor that the plain path would make of `like` and `scheme` in a dense `layout`, in
+  /// `into` where that fits and does not overlap `source`. Bits that belong to no element are zero,
+  /// and all the rest is for the caller to write.
+  std::optional<Tensor> place(Descriptor like, std::optional<LogicalQuantization> scheme,
+                              const Layout& layout, const Tensor& source, Budget& budget) const;
+};
+
+/// Whether two buffers have a byte in common.
+bool overlap(const Buffer& a, const Buffer& b);
+
+}  // namespace hurray::kernels

@@ -1,0 +1,66 @@
+#include <utility>
+
+#include "kernels/fast.hpp"
+#include "kernels/moves.hpp"
+#include "kernels/spans.hpp"
+#include "tensor/new_tensor.hpp"
+
+namespace hurray::kernels {
+namespace {
+
+bool is_curve(const Layout& layout) {
+  return std::holds_alternative<Morton>(layout) || std::holds_alternative<Hilbert>(layout);
+}
+
+}  // namespace
+
+std::ptrdiff_t Move::in_offset(const Index& index) const {
+  ElementScratch unused{};
+  return static_cast<std::ptrdiff_t>((*source.find(index, unused))->offset) *
+         static_cast<std::ptrdiff_t>(size);
+}
+
+std::ptrdiff_t Move::out_offset(const Index& index) const {
+  const std::int64_t offset = std::visit(
+      [&]<typename L>(const L& layout) -> std::int64_t {
+        if constexpr (DenseLayout<L>) return layout.offset(shape(), index);
+        return 0;
+      },
+      target.descriptor.layout);
+  return static_cast<std::ptrdiff_t>(offset) * static_cast<std::ptrdiff_t>(size);
+}
+
+std::optional<Tensor> fast_relayout(const Tensor& tensor, const Layout& target,
+                                    const Execution& execution) {
+  const Descriptor& like = tensor.descriptor;
+  const Addressing from = addressing(layout_tag(like.layout));
+  if ((from != Addressing::Dense && from != Addressing::Indirect) ||
+      addressing(layout_tag(target)) != Addressing::Dense || like.shape.empty() ||
+      is_empty(like.shape)) {
+    return std::nullopt;
+  }
+  const Result<SourcePtr> opened = open_validated_source(tensor, execution.options);
+  if (!opened || (*opened)->data().width() % 8 != 0) return std::nullopt;
+  const View::Source& source = **opened;
+
+  Budget budget(execution.options.memory_limit);
+  auto logical = gather_parameters(source, Index(like.rank()), like.shape, budget);
+  if (!logical) return std::nullopt;
+  std::optional<LogicalQuantization> scheme;
+  if (*logical) scheme = LogicalQuantization{(*logical)->scheme};
+  std::optional<Tensor> result = execution.place(like, std::move(scheme), target, tensor, budget);
+  if (!result) return std::nullopt;
+
+  const Move move{execution, source, *result, source.data().width() / 8};
+  const Layout& layout = result->descriptor.layout;
+  const bool moved = is_curve(like.layout) ? is_row_major(layout, like.shape) && move_curve(move)
+                     : is_curve(layout) ? is_row_major(like.layout, like.shape) && move_curve(move)
+                                        : move_boxes(move);
+  if (!moved) return std::nullopt;
+  for (std::size_t entry = 0; *logical && entry < (*logical)->parameters.size(); ++entry) {
+    store_parameters(*result, entry, (*logical)->parameters[entry]);
+  }
+  return result;
+}
+
+}  // namespace hurray::kernels

@@ -1,0 +1,101 @@
+// Compiles the inner loops once for each instruction set, and finds those that the processor runs.
+//
+// Highway's own dispatch needs its library, which distributions ship only as a shared one. Asking
+// the processor here keeps libhurray, the static libraries and the wheel free of it.
+#include "kernels/simd.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <type_traits>
+#include <vector>
+
+#include "hurray/core/bytes.hpp"
+#include "hurray/quant/nf4.hpp"
+
+// Only instruction sets that the tests have run on are built.
+#if defined(HURRAY_HIGHWAY) && (defined(__x86_64__) || defined(__AARCH64EL__))
+
+#define HWY_IS_DEBUG_BUILD 0  // Its assertions call into the library.
+#ifdef __x86_64__
+#include <cpuid.h>
+#define HWY_COMPILE_ALL_ATTAINABLE
+#define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_SSE4 | HWY_EMU128 | HWY_SCALAR))
+#else
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#define HWY_COMPILE_ONLY_STATIC
+#endif
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/simd.cpp"
+#include <hwy/foreach_target.h>  // Before the other two.
+//
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+#if HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SCALAR
+HWY_BEFORE_NAMESPACE();
+namespace hurray::kernels::HWY_NAMESPACE {
+namespace {
+
+#include "kernels/simd/vectors.inc"
+//
+#include "kernels/simd/copy.inc"
+#include "kernels/simd/decode.inc"
+#include "kernels/simd/encode.inc"
+#include "kernels/simd/floats.inc"
+#include "kernels/simd/ranges.inc"
+
+constexpr CodePath kPath = HWY_TARGET == HWY_AVX2   ? CodePath::Avx2
+                           : HWY_TARGET == HWY_SSE4 ? CodePath::Sse4
+                                                    : CodePath::Neon;
+constexpr Simd kSimd{kPath,     decode,       encode,       pack,          widen,
+                     narrow,    block_ranges, extend_range, extend_ranges, choose,
+                     copy_rows, transpose,    fence};
+
+}  // namespace
+}  // namespace hurray::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif
+
+#if HWY_ONCE
+namespace hurray::kernels {
+namespace {
+
+std::vector<const Simd*> detect() {
+#ifdef __x86_64__
+  __builtin_cpu_init();
+  unsigned int unused = 0;
+  unsigned int features = 0;
+  __get_cpuid(1, &unused, &unused, &features, &unused);
+  // All that Highway lets the compiler use for each target.
+  const bool sse4 = __builtin_cpu_supports("ssse3") && __builtin_cpu_supports("sse4.1") &&
+                    __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("pclmul") &&
+                    __builtin_cpu_supports("aes");
+  const bool avx2 = sse4 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+                    __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma") &&
+                    (features & bit_F16C) != 0;
+  std::vector<const Simd*> found;
+  if (avx2) found.push_back(&N_AVX2::kSimd);
+  if (sse4) found.push_back(&N_SSE4::kSimd);
+  return found;
+#else
+  return {&HWY_NAMESPACE::kSimd};  // Every 64-bit Arm processor has NEON.
+#endif
+}
+
+}  // namespace
+
+std::span<const Simd* const> available_simd() {
+  static const std::vector<const Simd*> found = detect();
+  return found;
+}
+
+}  // namespace hurray::kernels
+#endif
+
+#else
+
+std::span<const hurray::kernels::Simd* const> hurray::kernels::available_simd() { return {}; }
+
+#endif

@@ -1,0 +1,97 @@
+// Moving bytes.
+
+constexpr std::size_t kCacheLine = 64;
+
+template <typename Byte>
+HWY_INLINE Byte* row_at(Byte* first, std::ptrdiff_t pitch, std::size_t row) {
+  return first + pitch * static_cast<std::ptrdiff_t>(row);
+}
+
+// Only whole cache lines go past the cache.
+HWY_INLINE void stream_bytes(const std::uint8_t* in, std::size_t count, std::uint8_t* out) {
+  std::size_t i = std::min(count, (0 - reinterpret_cast<std::uintptr_t>(out)) % kCacheLine);
+  if (i > 0) std::memcpy(out, in, i);
+  for (; i + kCacheLine <= count; i += kCacheLine) {
+    HWY_UNROLL(4)
+    for (std::size_t k = 0; k < kCacheLine; k += kBytes) {
+      hn::Stream(hn::LoadU(u8, in + i + k), u8, out + i + k);
+    }
+  }
+  if (i < count) std::memcpy(out + i, in + i, count - i);
+}
+
+void copy_rows(const Plane plane, bool stream) {
+  for (std::size_t row = 0; row < plane.rows; ++row) {
+    const std::uint8_t* in = row_at(plane.in, plane.in_pitch, row);
+    std::uint8_t* out = row_at(plane.out, plane.out_pitch, row);
+    if (stream) {
+      stream_bytes(in, plane.columns, out);
+    } else {
+      std::memcpy(out, in, plane.columns);
+    }
+  }
+}
+
+// Transposes 16 bytes of as many rows as a vector has lanes. Each half of a vector is a square of
+// its own, and each round of interleaving moves one bit of a lane's number into its row's.
+template <typename T>
+HWY_INLINE void transpose_patch(const std::uint8_t* in, std::ptrdiff_t in_pitch, std::uint8_t* out,
+                                std::ptrdiff_t out_pitch) {
+  constexpr std::size_t kSide = 16 / sizeof(T);
+  const hn::ScalableTag<T> tag;
+  hn::Vec<decltype(tag)> rows[kSide];
+  HWY_UNROLL(16)
+  for (std::size_t r = 0; r < kSide; ++r) {
+#if HWY_TARGET == HWY_AVX2
+    const hn::Half<decltype(tag)> half;
+    rows[r] = hn::Combine(tag, load(half, row_at(in, in_pitch, r + kSide)),
+                          load(half, row_at(in, in_pitch, r)));
+#else
+    rows[r] = load(tag, row_at(in, in_pitch, r));
+#endif
+  }
+  HWY_UNROLL(4)
+  for (std::size_t round = 1; round < kSide; round *= 2) {
+    hn::Vec<decltype(tag)> mixed[kSide];
+    HWY_UNROLL(8)
+    for (std::size_t r = 0; r < kSide / 2; ++r) {
+      mixed[2 * r] = hn::InterleaveLower(tag, rows[r], rows[r + kSide / 2]);
+      mixed[2 * r + 1] = hn::InterleaveUpper(tag, rows[r], rows[r + kSide / 2]);
+    }
+    HWY_UNROLL(16)
+    for (std::size_t r = 0; r < kSide; ++r) rows[r] = mixed[r];
+  }
+  HWY_UNROLL(16)
+  for (std::size_t r = 0; r < kSide; ++r) store(rows[r], row_at(out, out_pitch, r));
+}
+
+template <typename T>
+void transpose_as(const Plane plane) {
+  constexpr std::size_t kRows = kBytes / sizeof(T);
+  constexpr std::size_t kColumns = 16 / sizeof(T);
+  const std::size_t rows = plane.rows / kRows * kRows;
+  const std::size_t columns = plane.columns / kColumns * kColumns;
+  for (std::size_t r = 0; r < rows; r += kRows) {
+    for (std::size_t c = 0; c < columns; c += kColumns) {
+      transpose_patch<T>(row_at(plane.in, plane.in_pitch, r) + c * sizeof(T), plane.in_pitch,
+                         row_at(plane.out, plane.out_pitch, c) + r * sizeof(T), plane.out_pitch);
+    }
+  }
+  for (std::size_t r = 0; r < plane.rows; ++r) {
+    for (std::size_t c = r < rows ? columns : 0; c < plane.columns; ++c) {
+      std::memcpy(row_at(plane.out, plane.out_pitch, c) + r * sizeof(T),
+                  row_at(plane.in, plane.in_pitch, r) + c * sizeof(T), sizeof(T));
+    }
+  }
+}
+
+void transpose(Plane plane, std::size_t size) {
+  switch (size) {
+    case 1: return transpose_as<std::uint8_t>(plane);
+    case 2: return transpose_as<std::uint16_t>(plane);
+    case 4: return transpose_as<std::uint32_t>(plane);
+    default: return transpose_as<std::uint64_t>(plane);
+  }
+}
+
+void fence() { hwy::FlushStream(); }

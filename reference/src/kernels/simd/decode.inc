@@ -1,0 +1,221 @@
+// Codes to float32. A decoder gives the numbers that kBytes codes stand for, before scaling.
+
+template <bool kSigned>
+struct ByteDecoder {
+  static constexpr std::size_t kWidth = 8;
+  static constexpr bool kInteger = true;
+  using Code = std::conditional_t<kSigned, std::int8_t, std::uint8_t>;
+
+  HWY_INLINE explicit ByteDecoder(const Codes& /*codes*/) {}
+
+  static HWY_INLINE F32 one(const std::uint8_t* in) {
+    return hn::ConvertTo(f32, hn::PromoteTo(i32, load(hn::Rebind<Code, decltype(i32)>(), in)));
+  }
+
+  HWY_INLINE Four operator()(const std::uint8_t* in) const {
+    return {one(in), one(in + kFloats), one(in + 2 * kFloats), one(in + 3 * kFloats)};
+  }
+};
+
+// Each lane gets the same word, and shifts its own code to the top and back.
+template <bool kSigned, std::size_t kBits>
+struct PackedDecoder {
+  static constexpr std::size_t kWidth = kBits;
+  static constexpr bool kInteger = true;
+
+  HWY_INLINE explicit PackedDecoder(const Codes& /*codes*/)
+      : to_top(hn::Sub(hn::Set(u32, 32 - kBits), hn::Mul(hn::Iota(u32, 0), hn::Set(u32, kBits)))) {}
+
+  HWY_INLINE F32 one(const std::uint8_t* in) const {
+    const U32 top = hn::Shl(hn::Set(u32, load_le<std::uint32_t>(in)), to_top);
+    return hn::ConvertTo(f32, kSigned ? hn::ShiftRight<32 - kBits>(hn::BitCast(i32, top))
+                                      : hn::BitCast(i32, hn::ShiftRight<32 - kBits>(top)));
+  }
+
+  HWY_INLINE Four operator()(const std::uint8_t* in) const {
+    constexpr std::size_t kPitch = kFloats * kBits / 8;
+    return {one(in), one(in + kPitch), one(in + 2 * kPitch), one(in + 3 * kPitch)};
+  }
+
+  U32 to_top;
+};
+
+// Interleaving works within each half of a vector. Codes that go in dealt out between the halves,
+// four at a time, come out in order.
+HWY_INLINE U8 deal(U8 codes) {
+  static constexpr std::int32_t kOrder[] = {0, 2, 4, 6, 1, 3, 5, 7};
+  return across_halves(codes, kOrder);
+}
+
+HWY_INLINE Four floats_of_bytes(U8 b0, U8 b1, U8 b2, U8 b3) {
+  const auto low0 = hn::BitCast(u16, hn::InterleaveLower(u8, b0, b1));
+  const auto low1 = hn::BitCast(u16, hn::InterleaveUpper(u8, b0, b1));
+  const auto high0 = hn::BitCast(u16, hn::InterleaveLower(u8, b2, b3));
+  const auto high1 = hn::BitCast(u16, hn::InterleaveUpper(u8, b2, b3));
+  return {hn::BitCast(f32, hn::InterleaveLower(u16, low0, high0)),
+          hn::BitCast(f32, hn::InterleaveUpper(u16, low0, high0)),
+          hn::BitCast(f32, hn::InterleaveLower(u16, low1, high1)),
+          hn::BitCast(f32, hn::InterleaveUpper(u16, low1, high1))};
+}
+
+HWY_INLINE U8 level_byte(const Codes& codes, std::size_t byte) {
+  return hn::LoadDup128(u8, codes.level_bytes[byte].data());
+}
+
+// Sixteen levels, looked up a byte at a time. Those of float4 have only two bytes that are not
+// zero.
+template <bool kFourBytes>
+struct LevelDecoder {
+  static constexpr std::size_t kWidth = 4;
+  static constexpr bool kInteger = false;
+
+  HWY_INLINE explicit LevelDecoder(const Codes& codes)
+      : b0(level_byte(codes, 0)),
+        b1(level_byte(codes, 1)),
+        b2(level_byte(codes, 2)),
+        b3(level_byte(codes, 3)) {}
+
+  // Each byte of the input, alone in a 16-bit lane, in the order that deal() gives.
+  static HWY_INLINE hn::Vec<decltype(u16)> spread(const std::uint8_t* in) {
+#if HWY_TARGET == HWY_AVX2
+    constexpr std::uint8_t o = 0x80;
+    static constexpr std::uint8_t kOrder[] = {0, o, 1, o, 4, o, 5, o, 8,  o, 9,  o, 12, o, 13, o,
+                                              2, o, 3, o, 6, o, 7, o, 10, o, 11, o, 14, o, 15, o};
+    return hn::BitCast(u16, hn::TableLookupBytesOr0(hn::LoadDup128(u8, in), hn::LoadU(u8, kOrder)));
+#else
+    return hn::PromoteTo(u16, hn::LoadU(hn::Half<decltype(u8)>(), in));
+#endif
+  }
+
+  HWY_INLINE Four operator()(const std::uint8_t* in) const {
+    const auto pairs = spread(in);
+    const U8 codes =
+        hn::And(hn::BitCast(u8, hn::Or(pairs, hn::ShiftLeft<4>(pairs))), hn::Set(u8, 15));
+    return floats_of_bytes(kFourBytes ? hn::TableLookupBytes(b0, codes) : hn::Zero(u8),
+                           kFourBytes ? hn::TableLookupBytes(b1, codes) : hn::Zero(u8),
+                           hn::TableLookupBytes(b2, codes), hn::TableLookupBytes(b3, codes));
+  }
+
+  U8 b0, b1, b2, b3;
+};
+
+// 6-bit and 8-bit floats, which fill the top two bytes of a float32. Normal ones only need their
+// fields moved and their bias changed; the few others are looked up.
+template <std::size_t kBits, int kMantissa>
+struct FloatDecoder {
+  static constexpr std::size_t kWidth = kBits;
+  static constexpr bool kInteger = false;
+
+  HWY_INLINE explicit FloatDecoder(const Codes& codes)
+      : b2(level_byte(codes, 2)),
+        b3(level_byte(codes, 3)),
+        rebias(hn::Set(u8, static_cast<std::uint8_t>((127 - codes.bias) / 2))) {}
+
+  // One code in the low bits of each byte.
+  static HWY_INLINE U8 unpack(const std::uint8_t* in) {
+    if (kBits == 8) return hn::LoadU(u8, in);
+#if HWY_TARGET == HWY_AVX2
+    const hn::Half<decltype(u8)> half;
+    const U8 packed = hn::Combine(u8, hn::LoadU(half, in + 12), hn::LoadU(half, in));
+#else
+    const U8 packed = hn::LoadU(u8, in);
+#endif
+    // Each 16-bit lane gets two codes: in its low twelve bits, or every other time its high twelve.
+    static constexpr std::uint8_t kPairs[] = {0, 1, 1, 2, 3, 4, 4, 5, 6, 7, 7, 8, 9, 10, 10, 11};
+    const auto lanes = hn::BitCast(u16, hn::TableLookupBytes(packed, hn::LoadDup128(u8, kPairs)));
+    const auto pairs = hn::OddEven(hn::ShiftRight<4>(lanes), lanes);
+    return hn::BitCast(u8, hn::Or(hn::And(pairs, hn::Set(u16, 0x3F)),
+                                  hn::And(hn::ShiftLeft<2>(pairs), hn::Set(u16, 0x3F00))));
+  }
+
+  HWY_INLINE Four operator()(const std::uint8_t* in) const {
+    const U8 codes = deal(unpack(in));
+    const U8 magnitude = hn::And(codes, hn::Set(u8, (1 << (kBits - 1)) - 1));
+    const U8 top = hn::BitCast(u8, hn::ShiftLeft<8 - kBits>(hn::BitCast(u16, codes)));
+    const U8 entry = hn::And(hn::Add(magnitude, hn::Set(u8, 4)), hn::Set(u8, 0x7F));
+    const auto normal = hn::RebindMask(u8, hn::Gt(hn::BitCast(i8, entry), hn::Set(i8, 15)));
+    const U8 low = hn::IfThenElse(normal, hn::ShiftLeft<7 - kMantissa>(magnitude),
+                                  hn::TableLookupBytes(b2, entry));
+    const U8 high =
+        hn::IfThenElse(normal, hn::Add(hn::ShiftRight<kMantissa + 1>(magnitude), rebias),
+                       hn::TableLookupBytes(b3, entry));
+    return floats_of_bytes(hn::Zero(u8), hn::Zero(u8), low,
+                           hn::Or(high, hn::And(top, hn::Set(u8, 0x80))));
+  }
+
+  U8 b2, b3, rebias;
+};
+
+template <bool kEach, bool kZeroPoints>
+HWY_INLINE F32 scaled(F32 number, const Applied& applied, std::size_t i) {
+  if (kZeroPoints) number = hn::Sub(number, parameter<kEach>(applied.zero_points, applied, i));
+  return hn::Mul(number, parameter<kEach>(applied.scales, applied, i));
+}
+
+template <typename Decoder, bool kEach, bool kZeroPoints>
+void decode_span(const Codes& codes, const std::uint8_t* in, const Applied applied,
+                 std::size_t count, std::uint8_t* out, bool stream) {
+  const Decoder decoder(codes);
+  for (std::size_t i = applied.phase; i < applied.phase + count; i += kBytes) {
+    Four v = decoder(in);
+    v = {scaled<kEach, kZeroPoints>(v.a, applied, i),
+         scaled<kEach, kZeroPoints>(v.b, applied, i + kFloats),
+         scaled<kEach, kZeroPoints>(v.c, applied, i + 2 * kFloats),
+         scaled<kEach, kZeroPoints>(v.d, applied, i + 3 * kFloats)};
+    if (stream) {
+      auto* floats = reinterpret_cast<float*>(out);
+      hn::Stream(v.a, f32, floats);
+      hn::Stream(v.b, f32, floats + kFloats);
+      hn::Stream(v.c, f32, floats + 2 * kFloats);
+      hn::Stream(v.d, f32, floats + 3 * kFloats);
+    } else {
+      store(v.a, out);
+      store(v.b, out + kBytes);
+      store(v.c, out + 2 * kBytes);
+      store(v.d, out + 3 * kBytes);
+    }
+    in += kBytes * Decoder::kWidth / 8;
+    out += 4 * kBytes;
+  }
+}
+
+using DecodeSpan = decltype(Simd::decode);
+
+template <typename Decoder>
+DecodeSpan decode_span_for(const Applied& applied) {
+  const bool each = applied.shift == 0;
+  if constexpr (Decoder::kInteger) {
+    if (applied.zero_points != nullptr) {
+      return each ? decode_span<Decoder, true, true> : decode_span<Decoder, false, true>;
+    }
+  }
+  return each ? decode_span<Decoder, true, false> : decode_span<Decoder, false, false>;
+}
+
+template <bool kSigned>
+DecodeSpan decode_integers(std::uint32_t width, const Applied& applied) {
+  if (width == 8) return decode_span_for<ByteDecoder<kSigned>>(applied);
+  return width == 4 ? decode_span_for<PackedDecoder<kSigned, 4>>(applied)
+                    : decode_span_for<PackedDecoder<kSigned, 2>>(applied);
+}
+
+template <std::size_t kBits>
+DecodeSpan decode_floats(int mantissa_bits, const Applied& applied) {
+  return mantissa_bits == 2 ? decode_span_for<FloatDecoder<kBits, 2>>(applied)
+                            : decode_span_for<FloatDecoder<kBits, 3>>(applied);
+}
+
+DecodeSpan decode_span_for(const Codes& codes, const Applied& applied) {
+  if (codes.kind == Codes::Kind::Signed) return decode_integers<true>(codes.width, applied);
+  if (codes.kind == Codes::Kind::Unsigned) return decode_integers<false>(codes.width, applied);
+  if (codes.kind == Codes::Kind::Nf4) return decode_span_for<LevelDecoder<true>>(applied);
+  if (codes.width == 4) return decode_span_for<LevelDecoder<false>>(applied);
+  return codes.width == 6 ? decode_floats<6>(codes.mantissa_bits, applied)
+                          : decode_floats<8>(codes.mantissa_bits, applied);
+}
+
+void decode(const Codes& codes, const std::uint8_t* in, Applied applied, std::size_t count,
+            std::uint8_t* out, bool stream) {
+  const bool aligned = reinterpret_cast<std::uintptr_t>(out) % kBytes == 0;
+  decode_span_for(codes, applied)(codes, in, applied, count, out, stream && aligned);
+}

@@ -1,0 +1,166 @@
+// The ranges of groups of values, and the parameters that follow from them.
+
+// Lane by lane, as in Ranges.
+struct Extremes {
+  I32 high;
+  U32 low;
+};
+
+HWY_INLINE Extremes extremes_of(const std::uint8_t* in) { return {load(i32, in), load(u32, in)}; }
+
+HWY_INLINE Extremes merge(Extremes a, Extremes b) {
+  return {hn::Max(a.high, b.high), hn::Max(a.low, b.low)};
+}
+
+// `count` is a positive multiple of kFloats.
+HWY_INLINE Extremes scan(const std::uint8_t* in, std::size_t count) {
+  Extremes all = extremes_of(in);
+  for (std::size_t i = kFloats; i < count; i += kFloats) all = merge(all, extremes_of(in + 4 * i));
+  return all;
+}
+
+// One round of a transposition, which halves the lanes that each block still has. After `kBlocks`
+// lanes of `a` come as many of `b`.
+template <std::size_t kBlocks, typename V>
+HWY_INLINE V fold(V a, V b) {
+  const hn::DFromV<V> tag;
+  if constexpr (kBlocks == 1) {
+    return hn::Max(hn::InterleaveLower(tag, a, b), hn::InterleaveUpper(tag, a, b));
+  } else if constexpr (kBlocks == 2) {
+    const hn::ScalableTag<std::uint64_t> u64;
+    const auto x = hn::BitCast(u64, a);
+    const auto y = hn::BitCast(u64, b);
+    return hn::Max(hn::BitCast(tag, hn::InterleaveLower(u64, x, y)),
+                   hn::BitCast(tag, hn::InterleaveUpper(u64, x, y)));
+  } else {
+    return hn::Max(hn::ConcatLowerLower(tag, b, a), hn::ConcatUpperUpper(tag, b, a));
+  }
+}
+
+// Of `kBlocks` blocks from `first`. The last block stands in for any after it.
+template <std::size_t kBlocks>
+HWY_INLINE Extremes scan_blocks(const std::uint8_t* in, std::size_t first, std::size_t last,
+                                std::size_t size) {
+  if constexpr (kBlocks == 1) {
+    return scan(in + std::min(first, last) * size * 4, size);
+  } else {
+    const Extremes a = scan_blocks<kBlocks / 2>(in, first, last, size);
+    const Extremes b = scan_blocks<kBlocks / 2>(in, first + kBlocks / 2, last, size);
+    return {fold<kBlocks / 2>(a.high, b.high), fold<kBlocks / 2>(a.low, b.low)};
+  }
+}
+
+HWY_INLINE void scan_all_blocks(const std::uint8_t* in, std::size_t blocks, std::size_t size,
+                                Ranges ranges) {
+  for (std::size_t b = 0; b < blocks; b += kFloats) {
+    const Extremes found = scan_blocks<kFloats>(in, b, blocks - 1, size);
+    hn::StoreU(hn::Max(found.high, hn::Zero(i32)), i32, ranges.highs + b);
+    hn::StoreU(found.low, u32, ranges.lows + b);
+  }
+}
+
+void block_ranges(const std::uint8_t* in, std::size_t blocks, std::uint32_t shift, Ranges ranges) {
+  if (shift == 5) return scan_all_blocks(in, blocks, 32, ranges);  // The usual size, unrolled.
+  scan_all_blocks(in, blocks, std::size_t{1} << shift, ranges);
+}
+
+HWY_INLINE void extend_by_one(const std::uint8_t* in, Ranges range) {
+  const auto bits = load_le<std::uint32_t>(in);
+  *range.highs = std::max(*range.highs, static_cast<std::int32_t>(bits));
+  *range.lows = std::max(*range.lows, bits);
+}
+
+void extend_range(const std::uint8_t* in, std::size_t count, Ranges range) {
+  const std::size_t whole = count / kFloats * kFloats;
+  if (whole > 0) {
+    const Extremes all = scan(in, whole);
+    *range.highs = std::max(*range.highs, hn::GetLane(hn::MaxOfLanes(i32, all.high)));
+    *range.lows = std::max(*range.lows, hn::GetLane(hn::MaxOfLanes(u32, all.low)));
+  }
+  for (std::size_t i = whole; i < count; ++i) extend_by_one(in + 4 * i, range);
+}
+
+void extend_ranges(const std::uint8_t* in, std::size_t count, Ranges ranges) {
+  std::size_t i = 0;
+  for (; i + kFloats <= count; i += kFloats) {
+    const Extremes both = merge({hn::LoadU(i32, ranges.highs + i), hn::LoadU(u32, ranges.lows + i)},
+                                extremes_of(in + 4 * i));
+    hn::StoreU(both.high, i32, ranges.highs + i);
+    hn::StoreU(both.low, u32, ranges.lows + i);
+  }
+  for (; i < count; ++i) extend_by_one(in + 4 * i, ranges.from(i));
+}
+
+HWY_INLINE F64 binade_of(F64 value) { return hn::And(value, hn::Set(f64, HUGE_VAL)); }
+
+// A positive value of the scale's type: the nearest to `exact`, or the least that is not below it.
+template <bool kUp>
+HWY_INLINE F64 round_scale(F64 exact, const ScaleRule& rule) {
+  const F64 binade = hn::Max(binade_of(exact), hn::Set(f64, rule.least_normal));
+  const F64 step = hn::Mul(binade, hn::Set(f64, 1.0 / (1 << rule.mantissa_bits)));
+  const F64 large = hn::Mul(step, hn::Set(f64, 0x1p52));
+  const F64 nearest = hn::Sub(hn::Add(exact, large), large);
+  return kUp ? hn::Add(nearest, hn::IfThenElseZero(hn::Lt(nearest, exact), step))
+             : hn::Max(nearest, step);
+}
+
+// The schemes' `choose`, in double as they are.
+template <ScaleRule::Kind kKind>
+bool choose_by(const ScaleRule rule, Ranges ranges, std::size_t count, float* scales,
+               float* zero_points) {
+  using Kind = ScaleRule::Kind;
+  const hn::Rebind<float, decltype(f64)> half;
+  const hn::Rebind<std::int32_t, decltype(f64)> half_bits;
+  const F64 zero = hn::Zero(f64);
+  const F64 lowest = hn::Set(f64, rule.lowest_code);
+  const F64 highest = hn::Set(f64, rule.highest_code);
+  // Nearer to the largest float32, a code could stand for infinity.
+  const F64 most_high = hn::Set(f64, 0x1p125);
+  const F64 most_deep = kKind == Kind::Symmetric && rule.lowest_code == 0 ? zero : most_high;
+  auto fine = hn::Eq(zero, zero);
+  for (std::size_t i = 0; i < count; i += kFloats / 2) {
+    const auto low = load(half_bits, reinterpret_cast<const std::uint8_t*>(ranges.lows + i));
+    const auto negated =
+        hn::AndNot(hn::SignBit(half_bits), hn::And(low, hn::BroadcastSignBit(low)));
+    const F64 depth = hn::PromoteTo(f64, hn::BitCast(half, negated));
+    const F64 high = hn::PromoteTo(f64, hn::BitCast(half, hn::LoadU(half_bits, ranges.highs + i)));
+    fine = hn::And(fine, hn::And(hn::Le(high, most_high), hn::Le(depth, most_deep)));
+    const F64 magnitude = hn::Max(high, depth);
+
+    F64 scale = magnitude;
+    if constexpr (kKind == Kind::PowerOfTwo) {
+      scale = hn::Max(hn::Div(binade_of(magnitude), binade_of(highest)), hn::Set(f64, 0x1p-126));
+    } else if constexpr (kKind != Kind::Magnitude) {
+      if (kKind == Kind::Symmetric) {
+        scale = round_scale<true>(hn::Div(magnitude, highest), rule);
+      } else if (kKind == Kind::FullRange) {
+        scale = round_scale<false>(hn::Mul(magnitude, hn::Set(f64, -1 / rule.lowest_code)), rule);
+      } else {
+        scale = round_scale<true>(hn::Div(hn::Add(high, depth), hn::Sub(highest, lowest)), rule);
+      }
+      fine = hn::And(fine, hn::Le(scale, hn::Set(f64, rule.largest)));
+      const auto all_zero = hn::Eq(magnitude, zero);
+      scale = hn::IfThenElse(all_zero, hn::Set(f64, 1), scale);
+      if (kKind == Kind::FullRange)
+        scale = hn::IfThenElse(hn::Gt(high, depth), hn::Neg(scale), scale);
+      if (kKind == Kind::Asymmetric) {
+        const F64 zero_point = hn::Add(lowest, hn::Round(hn::Div(depth, scale)));
+        hn::StoreU(hn::DemoteTo(half, hn::IfThenZeroElse(all_zero, zero_point)), half,
+                   zero_points + i);
+      }
+    }
+    hn::StoreU(hn::DemoteTo(half, scale), half, scales + i);
+  }
+  return hn::AllTrue(f64, fine);
+}
+
+bool choose(const ScaleRule& rule, Ranges ranges, std::size_t count, float* scales,
+            float* zero_points) {
+  using enum ScaleRule::Kind;
+  const auto by = rule.kind == Symmetric    ? choose_by<Symmetric>
+                  : rule.kind == FullRange  ? choose_by<FullRange>
+                  : rule.kind == Asymmetric ? choose_by<Asymmetric>
+                  : rule.kind == Magnitude  ? choose_by<Magnitude>
+                                            : choose_by<PowerOfTwo>;
+  return by(rule, ranges, count, scales, zero_points);
+}

@@ -1,0 +1,240 @@
+#include <chrono>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "compare.hpp"
+#include "hurray/descriptor/builder.hpp"
+
+namespace hurray::test {
+namespace {
+
+using enum ElementType;
+
+class FastRelayout : public FastPaths {
+ protected:
+  Tensor any(ElementType type, const Shape& shape, const Layout& layout = RowMajor{}) {
+    return noise(*DescriptorBuilder(type, shape).layout(layout).build());
+  }
+
+  void expect_fast_relayout(const Tensor& tensor, const Layout& target,
+                            const ViewOptions& options = {}) {
+    const Descriptor& like = tensor.descriptor;
+    SCOPED_TRACE(cat(name(like.type), " ", like.shape, " ", name(layout_tag(like.layout)), " to ",
+                     name(layout_tag(target))));
+    expect_fast(
+        plain_relayout(tensor, target, options),
+        [&](const kernels::Execution& how) { return fast_relayout(tensor, target, how); }, options);
+  }
+
+  // Nested strides in any order and direction, some with gaps.
+  Strided some_strides(const Shape& shape) {
+    Strided layout{Strides(shape.size())};
+    std::int64_t stride = below(4) == 0 ? 2 : 1;
+    const std::size_t first = below(shape.size());
+    for (std::size_t i = 0; i < shape.size(); ++i) {
+      const std::size_t k = (first + i) % shape.size();
+      layout.strides[k] = below(4) == 0 ? -stride : stride;
+      stride *= static_cast<std::int64_t>(shape[k] + below(2));
+    }
+    return layout;
+  }
+
+  Tiled some_tiles(std::size_t rank) {
+    const auto order = [&] { return below(2) == 0 ? LayoutTag::RowMajor : LayoutTag::ColumnMajor; };
+    TileLevel inner{Shape(rank), order(), order()};
+    for (std::uint64_t& extent : inner.tile_shape) extent = 1 + below(rank < 3 ? 20 : 4);
+    if (below(2) == 0) return {{inner}};
+    TileLevel outer{inner.tile_shape, order(), LayoutTag::Tiled};
+    for (std::uint64_t& extent : outer.tile_shape) extent *= 1 + below(2);
+    return {{outer, inner}};
+  }
+
+  Layout some_layout(const Shape& shape) {
+    switch (below(4)) {
+      case 0: return RowMajor{};
+      case 1: return ColumnMajor{};
+      case 2: return some_strides(shape);
+      default: return some_tiles(shape.size());
+    }
+  }
+};
+
+TEST_F(FastRelayout, TransposesEveryElementSize) {
+  for (const ElementType type : {UInt8, Float16, Float32, Int64, Complex128}) {
+    expect_fast_relayout(any(type, {67, 37}), ColumnMajor{});
+  }
+  expect_fast_relayout(any(Float64, {131, 133}, ColumnMajor{}), RowMajor{});
+  expect_fast_relayout(any(Complex128, {17000}), RowMajor{});
+}
+
+TEST_F(FastRelayout, BetweenAnyStridesAndTiles) {
+  for (int round = 0; round < 200; ++round) {
+    Shape shape(1 + below(4));
+    for (std::uint64_t& extent : shape) extent = 1 + below(shape.size() < 3 ? 40 : 6);
+    const ElementType type = std::array{UInt8, Float16, Float32, Int64, Complex128}[below(5)];
+    const Tensor tensor = *plain_relayout(any(type, shape), some_layout(shape), {});
+    expect_fast_relayout(tensor, some_layout(shape));
+  }
+}
+
+TEST_F(FastRelayout, ReadsWhatNoWriterOfOursMakes) {
+  const Buffer bytes = noise(4096);
+  const auto over_bytes = [&](const Layout& layout) {
+    Tensor tensor = *make_tensor(Int16, {13, 9}, bytes);
+    tensor.descriptor.layout = layout;
+    return tensor;
+  };
+  const Tiled uneven{{{{6, 5}, LayoutTag::RowMajor, LayoutTag::Tiled}, {{4, 2}}}};
+  for (const Layout& layout : std::vector<Layout>{Strided{{0, 1}}, Strided{{1, 0}}, Strided{{0, 0}},
+                                                  Strided{{1, 1}}, uneven, Morton{{4, 5}}}) {
+    expect_fast_relayout(over_bytes(layout), RowMajor{});
+  }
+}
+
+TEST_F(FastRelayout, GathersShuffledPagesOfUnevenSequences) {
+  const ViewOptions options{.sequence_lengths = SequenceLengths{9, 0, 16, 1, 23}};
+  const Tensor paged =
+      *plain_relayout(any(Float16, {49, 3, 40}), BlockPaged{.page_size = 4}, options);
+  const std::uint64_t pages = std::get<BlockPaged>(paged.descriptor.layout).num_pages;
+  for (std::uint64_t i = 0; i < pages; ++i) {
+    store_entry(paged.buffers[1].writable_bytes(), i,
+                static_cast<std::uint32_t>((i * 5 + 3) % pages));
+  }
+  for (const Layout& target :
+       std::vector<Layout>{RowMajor{}, ColumnMajor{}, Tiled{{{{5, 3, 8}}}}}) {
+    expect_fast_relayout(paged, target, options);
+  }
+  store_entry(paged.buffers[1].writable_bytes(), 2, static_cast<std::uint32_t>(pages));
+  EXPECT_FALSE(
+      expect_same([&](const ViewOptions& given) { return relayout(paged, RowMajor{}, given); },
+                  options)
+          .ok());
+}
+
+TEST_F(FastRelayout, ToAndFromCurves) {
+  const auto both_ways = [&](ElementType type, const Shape& shape, const Layout& curve) {
+    const Tensor flat = any(type, shape);
+    expect_fast_relayout(flat, curve);
+    expect_fast_relayout(*plain_relayout(flat, curve, {}), RowMajor{});
+  };
+  both_ways(Float32, {70, 131}, Morton{});
+  both_ways(UInt8, {17, 16, 19}, Morton{});
+  both_ways(Complex128, {4099}, Morton{});
+  both_ways(Float64, {1, 1}, Morton{});
+  both_ways(Float16, {8, 8}, Hilbert{});
+}
+
+// Large enough that cubes come turned in the same way more than once, and in different ways.
+TEST_F(FastRelayout, FromHilbertCurvesOfManyCubes) {
+  for (const Shape& shape : {Shape{256, 256}, Shape(5, 8), Shape(7, 4)}) {
+    const Tensor curve = any(Int16, shape, Hilbert::covering(shape));
+    const Result<Tensor> expected = plain_relayout(curve, RowMajor{}, {});
+    const ViewOptions options;
+    const auto fast =
+        kernels::fast_relayout(curve, RowMajor{}, {*kernels::available_simd()[0], options});
+    ASSERT_TRUE(fast.has_value());
+    EXPECT_EQ(difference(*fast, expected), "same");
+  }
+}
+
+TEST_F(FastRelayout, KeepsQuantization) {
+  const Tensor real =
+      *from_values(Float32, {2, 3}, std::vector<Number>{1.0, -2.0, 3.0, 40.0, 5.0, -6.0});
+  const Tensor codes = *quantize(real, {.axis = 1, .block_size = 2, .symmetric = false});
+  expect_fast_relayout(codes, ColumnMajor{});
+  expect_fast_relayout(*plain_relayout(codes, ColumnMajor{}, {}), RowMajor{});
+}
+
+TEST_F(FastRelayout, WorkersAreJoinedBeforeTheCallReturns) {
+  const auto threads_used = [](std::uint32_t threads, std::uint64_t bytes) {
+    const ViewOptions options{.threads = threads};
+    const std::thread::id caller = std::this_thread::get_id();
+    std::mutex guard;
+    std::set<std::thread::id> seen;
+    std::vector<int> written(8);
+    const bool done = kernels::Execution{*kernels::available_simd()[0], options}.share(
+        written.size(), bytes, [&](std::size_t begin, std::size_t end) {
+          // The caller's own part is over long before the others write.
+          if (std::this_thread::get_id() != caller)
+            std::this_thread::sleep_for(std::chrono::milliseconds(20));
+          for (std::size_t i = begin; i < end; ++i) ++written[i];
+          const std::lock_guard lock(guard);
+          seen.insert(std::this_thread::get_id());
+          return true;
+        });
+    EXPECT_TRUE(done);
+    EXPECT_EQ(written, std::vector<int>(8, 1));
+    EXPECT_TRUE(seen.contains(caller));
+    return seen.size();
+  };
+  EXPECT_EQ(threads_used(3, 1 << 30), 3U);
+  EXPECT_EQ(threads_used(3, 1 << 20), 1U);
+  EXPECT_EQ(threads_used(ViewOptions{}.threads, 1 << 30), 1U);
+}
+
+// These hold with or without fast paths.
+
+Tensor two_by_three() {
+  return *from_values(UInt8, {2, 3}, std::vector<Number>{1.0, 2.0, 3.0, 4.0, 5.0, 6.0});
+}
+
+TEST(CallersMemory, HoldsTheResultOnEveryPath) {
+  for (const CodePath path : {CodePath::Fastest, CodePath::Plain}) {
+    Bytes memory(8, 9);
+    const std::array into = {Buffer::borrow_writable(memory)};
+    const Result<Tensor> result =
+        relayout_into(into, two_by_three(), ColumnMajor{}, {.path = path});
+    ASSERT_OK(result);
+    EXPECT_EQ(memory, (Bytes{1, 4, 2, 5, 3, 6, 9, 9}));
+    EXPECT_EQ(result->buffers[0].address(), memory.data());
+    EXPECT_OK(validate(*result, Depth::Full));
+
+    const Tensor tensor = two_by_three();
+    const Result<Tensor> in_place =
+        relayout_into(tensor.buffers, tensor, ColumnMajor{}, {.path = path});
+    ASSERT_OK(in_place);
+    EXPECT_TRUE(std::ranges::equal(tensor.buffers[0].bytes(), Bytes{1, 4, 2, 5, 3, 6}));
+
+    Bytes codes(2);
+    Bytes scale(4);
+    Bytes values(8);
+    const Tensor real = *from_values(Float32, {2}, std::vector<Number>{63.5, -1.0});
+    const Result<Tensor> quantized =
+        quantize_into(std::array{Buffer::borrow_writable(codes), Buffer::borrow_writable(scale)},
+                      real, {.block_size = 2}, {.path = path});
+    ASSERT_OK(quantized);
+    EXPECT_EQ(codes, from_hex("7f fe"));
+    EXPECT_EQ(scale, from_hex("0000003f"));
+    ASSERT_OK(dequantize_into(std::array{Buffer::borrow_writable(values)}, *quantized, Float32,
+                              RowMajor{}, {.path = path}));
+    EXPECT_EQ(values, from_hex("00007e42 000080bf"));
+  }
+}
+
+TEST(CallersMemory, MustFit) {
+  Bytes memory(16);
+  const Buffer whole = Buffer::borrow_writable(memory);
+  const auto message = [](const std::vector<Buffer>& into, const Layout& target = ColumnMajor{}) {
+    return outcome(relayout_into(into, two_by_three(), target));
+  };
+  EXPECT_TRUE(message({*whole.slice(0, 5)}).ends_with("is 5, expected at least 6"));
+  EXPECT_TRUE(message({}).ends_with("the number of buffers is 0, expected 1"));
+  EXPECT_NE(message({Buffer::borrow(memory)}).find("buffers[0] is read-only"), std::string::npos);
+  EXPECT_NE(message({whole, *whole.slice(15, 1)}).find("overlapping buffers[0]"),
+            std::string::npos);
+  EXPECT_NE(message({}, Composite{.rule = CompositionRule::Partition, .member_count = 2})
+                .find("a composite"),
+            std::string::npos);
+}
+
+TEST(CodePaths, OneThatIsMissingIsAnError) {
+  const std::vector<CodePath> paths = fast_paths();
+  for (const CodePath path : {CodePath::Sse4, CodePath::Avx2, CodePath::Neon}) {
+    EXPECT_EQ(relayout(two_by_three(), ColumnMajor{}, {.path = path}).ok(),
+              std::ranges::count(paths, path) == 1);
+  }
+}
+
+}  // namespace
+}  // namespace hurray::test
