@@ -59,7 +59,7 @@ struct Measurement {
 
 /// Registers a row, at namespace scope: `const bool registered = add("file.open", 10, prepare);`.
 /// Names of the form "row/variant" make one row, which reports its worst variant. `target` is the
-/// ratio that we aim for. `prepare` runs only if the row is selected.
+/// ratio that we aim for, or 0. `prepare` runs only if the row is selected.
 bool add(const std::string& name, double target, std::function<Comparison()> prepare);
 bool add_measurement(const std::string& name, double target, std::function<Measurement()> measure);
 
@@ -68,6 +68,9 @@ void require(bool holds, const std::string& what);
 
 /// The most that `work` adds to this process's resident memory, in bytes.
 double peak_memory(const std::function<void()>& work);
+
+/// How often `work` calls operator new on this thread.
+std::uint64_t allocations(const std::function<void()>& work);
 
 /// A symbol of the shared library whose path is in the environment variable `variable`. Baselines
 /// are loaded in this way, so that the benchmarks compile without them. Fails the row if absent.
