@@ -41,8 +41,10 @@ def unit_tests() -> dict[str, UnitTest]:
     return {"\t".join(row[:3]): UnitTest(*row[3:]) for row in rows}
 
 
-def is_invalid(case: Json) -> bool:
-    return "reject" in (case["grade"], case.get("reference", {}).get("status"))
+def is_rejected_for_a_clause(case: Json) -> bool:
+    """A peer on the network sees no clause, and nor does a caller of the standard C ABI."""
+    is_invalid = "reject" in (case["grade"], case.get("reference", {}).get("status"))
+    return is_invalid and case["operation"] not in ("serve", "client_get", "client_put", "c_abi")
 
 
 def judge_sites(suite: Suite, sites: dict[int, Site]) -> tuple[list[Json], list[str]]:
@@ -73,7 +75,7 @@ def judge_sites(suite: Suite, sites: dict[int, Site]) -> tuple[list[Json], list[
 def judge_clauses(suite: Suite) -> tuple[Json, list[str]]:
     """With all of a clause's checks off, none of its invalid vectors may be rejected for it."""
     invalid: dict[str, list[Json]] = defaultdict(list)
-    for case in filter(is_invalid, suite.cases):
+    for case in filter(is_rejected_for_a_clause, suite.cases):
         invalid[case["clauses"][0]].append(case)
     faults: Counter[str] = Counter()
     problems = []

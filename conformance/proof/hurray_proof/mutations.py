@@ -26,6 +26,8 @@ FILES = {
 LEFT_OUT_FILES = (
     # Calls to the operating system, and their error paths.
     *("io/atomic_file", "io/posix", "io/shared_memory", "io/transfer"),
+    # Fast paths, which their own tests hold to the plain ones.
+    *("descriptor/fast_read", "io/buffer_pool"),
     # Names other formats for an error's message.
     "io/input",
     # No operation calls these: the builder, the inspector's and the runner's own readings, and
@@ -33,12 +35,14 @@ LEFT_OUT_FILES = (
     *("descriptor/builder", "io/annotate", "io/faults", "io/sequential_reader"),
 )
 
+_FAST_FUNCTIONS = ("crc32c", "crc32c_by_instruction", "product")
+
 # Functions, and the arguments of calls, that only word a message or find the offset that it gives.
 _WORDING_FUNCTIONS = re.compile(
     r"(.*::)?(show_\w+|name|names_of|unassigned|in_quotes|in_tensor|about|labelled|located"
-    r"|with_format|suggest_cut|fields_offset|to_string)|FieldFinder::.*"
+    r"|with_format|suggest_cut|cut_short|fields_offset|to_string)|FieldFinder::.*"
 )
-_WORDING_CALLS = ("Error", "within", "cat", "indexed", "hex", "with_format", "show_range")
+_WORDING_CALLS = ("Error", "within", "cat", "indexed", "with_format", "cut_short", "repeated")
 
 # Of each check's arguments, those that decide anything. No clause governs a HURRAY_EXPECT.
 _DECIDING = {
@@ -46,7 +50,6 @@ _DECIDING = {
     "HURRAY_REQUIRE_AT": (1, 2),
     "HURRAY_EXPECT": (),
     "check_limit": (1, 2),
-    "require_in_stream": (2, 3),
 }
 
 _OPERATORS = {
@@ -160,7 +163,7 @@ def _neighbours(text: str) -> list[str]:
 
 def _is_left_out(source: Source, node: Node) -> bool:
     function = source.function(node)
-    if not function or _WORDING_FUNCTIONS.fullmatch(function):
+    if function in ("", *_FAST_FUNCTIONS) or _WORDING_FUNCTIONS.fullmatch(function):
         return True
     if source.text(node).startswith("HURRAY_EXPECT"):
         return True

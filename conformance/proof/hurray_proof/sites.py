@@ -19,6 +19,9 @@ DIRECTORIES = ("reference/src", "reference/include", "capi/src")
 # The position of the condition; the clause follows it.
 _MACROS = {"HURRAY_REQUIRE": 0, "HURRAY_REQUIRE_AT": 1}
 
+# Functions that only make an error, each call of which is a check.
+_ERROR_MAKERS = {"cut_short": '"stream.truncated"_clause'}
+
 
 def _unless_off(path: str, condition: str, clause: str) -> Edit:
     return Edit(path, condition, f"({condition} && !@OFF({clause}.id))")
@@ -41,6 +44,9 @@ _UNGUARDED: dict[str, list[Edit]] = {
             "overrun_.clause",
         )
     ],
+    "past_limit": [
+        _or_off("reference/src/io/common.hpp", "actual <= limit", '"limits.resource"_clause')
+    ],
     "read_quantization": [
         _before(
             "reference/src/quant/quantization.cpp",
@@ -60,7 +66,7 @@ _UNGUARDED: dict[str, list[Edit]] = {
     "Footer::order_names": [
         _unless_off(
             "reference/src/io/footer.cpp",
-            "before->name == after.name",
+            "before == after.name",
             '"index.name-unique"_clause',
         ),
         _or_off(
@@ -69,7 +75,9 @@ _UNGUARDED: dict[str, list[Edit]] = {
     ],
     "TensorRegion::find_overlaps": [
         _or_off(
-            "reference/src/io/tensor_region.cpp", "!overlaps_[*range.rank]", '"file.overlap"_clause'
+            "reference/src/io/tensor_region.cpp",
+            "!overlaps_[order()[*range.rank]]",
+            '"file.overlap"_clause',
         )
     ],
     "SequentialFileReader::State::read_exactly": [
@@ -150,7 +158,7 @@ def sites(source: Source, sources: Sources) -> Iterator[Site]:
         if (position := _MACROS.get(source.callee(node))) is not None:
             macros += 1
             condition, clause = arguments(node)[position : position + 2]
-            yield _around(source, condition, "||", clause)
+            yield _around(source, condition, "||", source.text(clause))
         elif cited := _cited_clause(source, node):
             yield from _direct(source, node, cited, sources)
     written = len(re.findall(rb"HURRAY_REQUIRE(?:_AT)?\(", _without_directives(source.data)))
@@ -162,26 +170,26 @@ def _without_directives(data: bytes) -> bytes:
     return re.sub(rb"(?m)^#(?:.*\\\n)*.*$|//.*$", b"", data)
 
 
-def _around(source: Source, condition: Node, joint: str, clause: Node) -> Site:
-    after = f") {joint} @OFF(({one_line(source.text(clause))}).id)"
+def _around(source: Source, condition: Node, joint: str, clause: str) -> Site:
+    after = f") {joint} @OFF(({one_line(clause)}).id)"
     insertions = [Insertion(condition.start_byte, 3, "("), Insertion(condition.end_byte, 0, after)]
     shown = one_line(source.text(condition))[:60].rstrip()
     return Site(source, source.function(condition), shown, insertions)
 
 
-def _cited_clause(source: Source, node: Node) -> Node | None:
-    """The clause, if `node` is the argument list of an Error that cites one."""
+def _cited_clause(source: Source, node: Node) -> str | None:
+    """The clause, if `node` is the argument list of an Error that cites one, or a call for one."""
     if node.type not in ("argument_list", "initializer_list") or node.named_child_count < 3:
+        return _ERROR_MAKERS.get(source.callee(node))
+    kind, *rest = map(source.text, node.named_children)
+    if not re.fullmatch(r"ErrorKind::\w+|(\w+\.)?kind(\(\))?", kind):
         return None
-    kind, *rest = node.named_children
-    if not re.fullmatch(r"ErrorKind::\w+|(\w+\.)?kind(\(\))?", source.text(kind)):
+    if source.function(node) in ("", "Error::Error", *_ERROR_MAKERS):
         return None
-    if source.function(node) in ("", "Error::Error"):
-        return None
-    return next((n for n in rest if re.search(r"clause\b", source.text(n), re.IGNORECASE)), None)
+    return next((text for text in rest if re.search(r"clause\b", text, re.IGNORECASE)), None)
 
 
-def _direct(source: Source, error: Node, clause: Node, sources: Sources) -> Iterator[Site]:
+def _direct(source: Source, error: Node, clause: str, sources: Sources) -> Iterator[Site]:
     function = source.function(error)
     if function in _UNGUARDED:
         for edit in _UNGUARDED[function]:

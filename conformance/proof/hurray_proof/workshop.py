@@ -10,7 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .syntax import ProofError
+from .changes import Edit, woven
+from .syntax import ProofError, Source
 
 ROOT = Path(__file__).resolve().parents[3]
 PROOF = ROOT / "conformance/proof"
@@ -26,6 +27,13 @@ foreach(target hurray_reference hurray_net hurray_capi_objects hurray_reference_
   endif()
 endforeach()
 """
+
+# The plain decoder is what gets changed, so it must be what runs.
+_PLAIN_DECODING = Edit(
+    "reference/src/descriptor/fast_read.cpp",
+    "bool fast_read(ByteSpan input, Descriptor& descriptor) {",
+    "bool fast_read(ByteSpan input, Descriptor& descriptor) { return false;",
+)
 
 
 @dataclass(frozen=True)
@@ -88,6 +96,9 @@ class Workshop:
             data = changed.get(path) or (ROOT / path).read_bytes()
             if path == "CMakeLists.txt":
                 data += _CMAKE_SUFFIX.encode()
+            elif path == _PLAIN_DECODING.path:
+                source = Source(path, data)
+                data = woven(source, _PLAIN_DECODING.applied(source))
             target = self.tree / path
             if not target.is_file() or target.read_bytes() != data:
                 target.parent.mkdir(parents=True, exist_ok=True)

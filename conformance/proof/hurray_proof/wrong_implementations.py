@@ -324,9 +324,9 @@ _FRAMING_AND_PADDING = [
         "sorts names as signed bytes",
         r"sorted|unsigned",
         "io/footer.cpp",
-        "std::greater_equal{}",
-        "[](auto a, auto b) { return !std::ranges::lexicographical_compare(a, b, "
-        "std::less<signed char>{}); }",
+        "name_at(sorted - 1) < name_at(sorted)",
+        "std::ranges::lexicographical_compare(name_at(sorted - 1), name_at(sorted), "
+        "std::less<signed char>{})",
     ),
 ]
 
