@@ -92,9 +92,14 @@ std::string decimal(double number) { return shortest(number, std::chars_format::
 std::string decimal(float number) { return shortest(number, std::chars_format::fixed); }
 
 bool is_utf8(std::string_view text) {
-  std::uint8_t bits = 0;
-  for (const char c : text) bits |= static_cast<std::uint8_t>(c);
-  if (bits < 0x80) return true;
+  // ASCII is passed over a word at a time, since a file's index may have a million names.
+  const auto is_ascii_at = [&](std::size_t at) {
+    const auto word = load_le<std::uint64_t>(reinterpret_cast<const std::uint8_t*>(&text[at]));
+    return (word & 0x8080808080808080) == 0;
+  };
+  for (; text.size() >= 8 && is_ascii_at(0); text.remove_prefix(8)) {
+    if (text.size() <= 16 && is_ascii_at(text.size() - 8)) return true;
+  }
 
   while (!text.empty()) {
     const std::optional<CodePoint> point = first_code_point(text);

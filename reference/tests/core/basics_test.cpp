@@ -70,6 +70,12 @@ TEST(Text, Utf8IsCheckedStrictly) {
   for (const char* bad : {"\xC0\x80", "\xED\xA0\x80", "\xF4\x90\x80\x80", "\xE2\x82", "\x80"}) {
     EXPECT_FALSE(is_utf8(bad)) << printable(bad);
   }
+  for (std::size_t size = 1; size < 35; ++size) {
+    for (std::size_t at = 0; at < size; ++at) {
+      EXPECT_FALSE(is_utf8(std::string(size, 'a').replace(at, 1, "\x80"))) << at << " of " << size;
+      EXPECT_TRUE(is_utf8(std::string(size, 'a').replace(at, 1, "Ж"))) << at << " of " << size;
+    }
+  }
 }
 
 }  // namespace
