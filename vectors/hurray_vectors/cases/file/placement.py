@@ -9,7 +9,7 @@ from ...layouts import GROUP, PARTITION
 from ...wire import U64_MAX, Scalar, edit
 from .._containers import composites, tensors, writers
 from .._containers.composites import LEFT, RIGHT, head
-from .._containers.group import Group, Variant
+from .._containers.group import Group, Valid, Variant
 from .._containers.samples import CSR, MATRIX, SCALAR, VECTOR, dense
 from .structure import BOUNDS, NONE, ONE, ONE_FILE, TWO, TWO_FILE, named
 
@@ -108,6 +108,11 @@ def _padding(g: Group) -> None:
     variant = ONE.edit("first_descriptor_offset", 56)
     description = "first_descriptor_offset lies inside the header."
     g.refused("first-at-56", description, variant, "file.first-descriptor", BOUNDS)
+    later = Valid("file/placement/first-at-72", replace(ONE_FILE, first_descriptor_offset=72))
+    description = "first_descriptor_offset is not aligned, though the index's offset is."
+    variant = later.edit("first_descriptor_offset", 68)
+    g.refused("first-at-68", description, variant, "file.descriptor-alignment", BOUNDS)
+
     ruling = "file-padding"
     for name, description, file in [
         (

@@ -208,6 +208,18 @@ def _bad_transfers() -> Iterator[Case]:
         case = get(f"bad/{bad.name}", f"In the answer, {bad.edit}.", *answer, HangUp())
         yield case.caused_by(bad.cause).refused(bad.clause, MATRIX_CASE, bad.edit)
     for name, edit, answer, clause in [
+        (
+            "restarted",
+            "a second descriptor comes before the end",
+            [start, *ANSWER],
+            "transfer.order",
+        ),
+        (
+            "other-class",
+            "the memory is host-pinned",
+            m.transfer(placed(Buffer(48, memory_class=1))),
+            "negotiation.memory-class",
+        ),
         ("no-end", "the end message never comes", ANSWER[:2], "transfer.order"),
         (
             "short-descriptor",

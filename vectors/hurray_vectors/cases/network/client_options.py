@@ -8,11 +8,13 @@ from typing import Any
 from ... import element_types as t
 from ... import messages as m
 from ...case import Case, Values
-from ...layouts import ColumnMajor
+from ...layouts import GROUP, ColumnMajor
 from ...sections import Shard
 from ...sizing import describe
 from ...tensor import Tensor, features_of, tensor_list
 from ...values import Hex, integers
+from ...wire import U32_MAX
+from .._containers.composites import head
 from .._containers.samples import CSR, EMPTY, MATRIX, VECTOR
 from .client import ANSWER, arrives, get, hello, raw
 from .fixture import HALVES, LARGE, NESTED, sent
@@ -38,15 +40,27 @@ def _composites() -> Iterator[Case]:
     yield arrives(
         "composite/nested", "A nested head binds its own members first.", clauses, *NESTED
     )
-    head, left = (m.transfer(tensor) for tensor in HALVES[:2])
+    first, left = (m.transfer(tensor) for tensor in HALVES[:2])
     yield (
-        get("composite/torn", "The server hangs up between members.", *head, *left, HangUp())
+        get("composite/torn", "The server hangs up between members.", *first, *left, HangUp())
         .needing("layout.composite")
         .reject("composite.torn", whole, "the last member never comes")
     )
+    right = m.transfer(HALVES[2])
+    for name, extra, what, clause in [
+        ("stray-frame", m.frame(0, b"x"), "a frame", "transfer.descriptor-first"),
+        ("second-end", m.END, "a second end", "transfer.order"),
+    ]:
+        edit = f"{what} comes between the head and its first member"
+        case = get(
+            f"composite/{name}", f"In the answer, {edit}.", *first, extra, *left, *right, HangUp()
+        )
+        yield case.needing("layout.composite").refused(clause, whole, edit)
     stray = m.transfer(_changed(HALVES[2], shard=None))
     yield (
-        get("composite/bad-member", "A member has no shard section.", *head, *left, *stray, REFUSAL)
+        get(
+            "composite/bad-member", "A member has no shard section.", *first, *left, *stray, REFUSAL
+        )
         .needing("layout.composite")
         .demanding("error")
         .caused_by("composite.member-shard")
@@ -65,10 +79,14 @@ def _sharded(name: str, description: str, *steps: Step) -> Transcript:
     return replace(case, given={**case.given, "parallel": "1"}).needing("network.client.parallel")
 
 
-def _interleaved(shards: Sequence[Tensor]) -> list[Step]:
-    """Shard k is on the request's stream plus k (ruling network-profile); the last goes first."""
+def _interleaved(shards: Sequence[Tensor], numbers: Sequence[tuple[int, int]] = ()) -> list[Step]:
+    """Shard k is on the request's stream plus k (ruling network-profile); the last goes first.
+
+    `numbers` replace each shard's true index and count.
+    """
+    numbers = numbers or [(k, len(shards)) for k in range(len(shards))]
     streams = [
-        [message.on(1 + k) for message in m.transfer(shard, 8, k, len(shards))]
+        [message.on(1 + k) for message in m.transfer(shard, 8, *numbers[k])]
         for k, shard in enumerate(shards)
     ]
     turns = zip_longest(*reversed(streams))
@@ -104,6 +122,39 @@ def _parallel() -> Iterator[Case]:
         yield _sharded(name, f"The second shard {edit}.", *_interleaved([top, second])).reject(
             "parallel.validation", twin, f"the second shard {edit}"
         )
+    # Either shard may be the one whose parent a client keeps.
+    edit, larger = "the first shard has a larger parent", _changed(top, shard=Shard((4, 4), (0, 0)))
+    yield (
+        _sharded("first-other-parent", f"Of two shards, {edit}.", *_interleaved([larger, bottom]))
+        .caused_by("parallel.consistent")
+        .reject("parallel.validation", twin, edit)
+    )
+    yield from _shard_fields(top, bottom, twin)
+
+
+def _shard_fields(top: Tensor, bottom: Tensor, twin: Case) -> Iterator[Case]:
+    clause, both = "parallel.shard-fields", [top, bottom]
+    empty_group = _changed(head(GROUP, 0, shape=(2, 4)), shard=bottom.descriptor.shard)
+    for name, edit, steps in [
+        (
+            "no-section",
+            "a shard has no shard section",
+            _interleaved([top, _changed(bottom, shard=None)]),
+        ),
+        ("head", "a shard is a composite head", _interleaved([top, empty_group])),
+        ("index-twice", "both shards have index 1", _interleaved(both, [(1, 2), (1, 2)])),
+        ("counts-differ", "one shard counts 2 and one 3", _interleaved(both, [(0, 2), (1, 3)])),
+        ("huge-count", "total_shards is 2^32-1", _interleaved(both, [(0, U32_MAX), (1, U32_MAX)])),
+    ]:
+        yield _sharded(name, f"In the answer, {edit}.", *steps).refused(clause, twin, edit)
+    edit = "the client has not set PARALLEL_OK"
+    case = get(
+        "parallel/unasked",
+        f"Two good shards come, though {edit}.",
+        *_interleaved(both),
+        flags=m.PARALLEL_STREAMS,
+    )
+    yield case.refused(clause, twin, edit)
 
 
 def _put(

@@ -1,12 +1,16 @@
 """Single messages, decoded and encoded. The RDMA messages can be shown in no other way."""
 
+import struct
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ... import messages as m
 from ...case import Case
 from ...messages import Code, Message, Type
+from ...sections import Buffer, Shard
 from ...values import Hex
 from .._containers.samples import MATRIX
+from .faults import placed
 from .fixture import UNICODE_KEY
 
 _LAYOUTS: list[m.LayoutEntry] = [2, (0xF0, b""), 0x40, (0xFE, b"\x01\x02\x03"), 1]
@@ -46,9 +50,73 @@ _MESSAGES: dict[str, tuple[Message, str, int]] = {
 }
 
 
+_STREAM = 0x80010203
+
+
 def cases() -> Iterator[Case]:
+    yield from _round_trips()
+    for name, twin, edit, message, clause in _faults():
+        yield Case(
+            id=f"network/message/{twin}/{name}",
+            description=f"In a single message, {edit}. A decoder may leave that to its session.",
+            operation="decode_message",
+            input={"bytes": Hex.of(message.on(_STREAM).encode())},
+            grade="either",
+            reference="reject",
+            clauses=(clause,),
+            rulings=("network-profile",),
+            twin=f"network/message/{twin}",
+            edit=edit,
+        )
+
+
+def _faults() -> Iterator[tuple[str, str, str, Message, str]]:
+    """A name, the twin's name, the edit, the message, and the clause."""
+    kinds = {"unknown": (0x00, 0x0E, 0xEF, 0x100), "private": (0xF0, 0xFE), "invalid": (0xFF,)}
+    for kind, tags in kinds.items():
+        for tag in tags:
+            yield (
+                f"type-{tag:02x}",
+                "ping",
+                f"message_type = {tag}",
+                Message(tag),
+                f"net.{kind}-type",
+            )
+    for twin, (message, clauses, _) in _MESSAGES.items():
+        # These three take a payload of any length.
+        if message.type not in (Type.TENSOR_DATA, Type.PING, Type.PONG):
+            longer = replace(message, payload=message.payload + b"\0")
+            yield "long", twin, "a byte follows the last field", longer, clauses.split()[0]
+    for twin in ("request", "put"):
+        message = _MESSAGES[twin][0]
+        bad = replace(message, payload=message.payload[:4] + b"\xff" + message.payload[5:])
+        yield "key-not-utf8", twin, "the key starts with 0xFF", bad, f"{twin}.encoding"
+
+    described = MATRIX.descriptor
+    waiting = placed(Buffer(48, device_tag=1, sync_mode=1)).descriptor
+    edit = "the buffer waits on an event"
+    yield "sync-mode", "descriptor", edit, m.descriptor(waiting, 48), "net.sync-mode"
+    shard = replace(described, shard=Shard((6, 4), (3, 0)))
+    for name, index, count in (("index-at-count", 2, 2), ("no-shards", 0, 0)):
+        edit, message = f"it is shard {index} of {count}", m.descriptor(shard, 48, index, count)
+        yield name, "descriptor", edit, message, "parallel.shard-fields"
+    put, inner = _MESSAGES["put"][0], described.encode()
+    prefix, longer_prefix = (struct.pack("<I", len(inner) + more) for more in (0, 1))
+    padded = replace(
+        put, payload=put.payload.replace(prefix + inner, longer_prefix + inner + b"\0")
+    )
+    yield (
+        "padded-descriptor",
+        "put",
+        "the length prefix passes descriptor_length",
+        padded,
+        "put.encoding",
+    )
+
+
+def _round_trips() -> Iterator[Case]:
     for name, (plain, clauses, cut) in _MESSAGES.items():
-        message, named = plain.on(0x80010203), tuple(clauses.split())
+        message, named = plain.on(_STREAM), tuple(clauses.split())
         encoded, title = {"bytes": Hex.of(message.encode())}, Type(message.type).name
         valid = Case(
             id=f"network/message/{name}",

@@ -6,7 +6,7 @@ from ... import messages as m
 from ...messages import Message
 from ...sections import Buffer
 from ...tensor import Tensor
-from .._containers.samples import MATRIX
+from .._containers.samples import EMPTY, MATRIX
 
 (_DATA,) = MATRIX.data
 _CONTIGUOUS, _TOTAL = "transfer.frames-contiguous", "transfer.frames-total"
@@ -50,6 +50,34 @@ BAD_TRANSFERS = [
     BadTransfer("too-few", "the frames stop short", _TOTAL, _frames((0, _DATA[:40]))),
     BadTransfer("too-many", "the frames run over", _TOTAL, _frames((0, _DATA + b"more"))),
     BadTransfer("huge-total", "the total is 2^62", _TOTAL, m.body(MATRIX), total=2**62),
+    BadTransfer(
+        "small-total",
+        "the total and the frames are short of the buffer",
+        _TOTAL,
+        _frames((0, _DATA[:40])),
+        total=40,
+    ),
+    BadTransfer(
+        "large-total",
+        "the total and the frames pass the buffer",
+        _TOTAL,
+        _frames((0, _DATA + b"more")),
+        total=52,
+    ),
+    BadTransfer(
+        "short-frame",
+        "a frame ends inside its offset",
+        "transfer.encoding",
+        [m.frame(0, b"").shortened(1), *m.body(MATRIX)],
+    ),
+    BadTransfer(
+        "empty-frame",
+        "an empty tensor has a frame of no bytes",
+        "transfer.empty-no-frames",
+        _frames((0, b"")),
+        total=0,
+        tensor=EMPTY,
+    ),
     # Only between machines must a receiver refuse it, and the peer is on this one.
     BadTransfer(
         "sync-mode",

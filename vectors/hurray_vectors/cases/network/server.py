@@ -273,6 +273,23 @@ def _requests() -> Iterator[Case]:
         yield session(f"request/{name}", f"In a request, {edit}.", bad, TENSOR).refused(
             clause, MATRIX_CASE, edit
         )
+    for name, edit, clause, said in [
+        (
+            "no-standard-class",
+            "lists only unified memory",
+            "negotiation.memory-class",
+            hello(classes=(2,)),
+        ),
+        (
+            "descriptor-too-large",
+            "takes 76 bytes a message, and the descriptor needs 77",
+            "net.message-size",
+            hello(limit=76),
+        ),
+    ]:
+        yield raw(f"request/{name}", f"The client {edit}.", said, Await("hello"), *GET).refused(
+            clause, MATRIX_CASE, f"the hello {edit}"
+        )
     yield session(
         "request/stream-0", "A request is on the reserved stream.", GET[0].on(0), Await("tensor")
     ).refused("net.header", MATRIX_CASE, "stream_id = 0")

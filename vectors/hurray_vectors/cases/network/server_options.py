@@ -167,6 +167,11 @@ def _puts() -> Iterator[Case]:
         .demanding("", Code.DEVICE_UNAVAILABLE)
         .refused("put.device", valid["matrix"], f"device_tag = {HEXAGON}")
     )
+    # These are the fixture's own bytes, so a server that takes them serves the same afterwards.
+    edit = "the key is one of the fixture's"
+    yield session("put/existing-key", f"In a put, {edit}.", *m.push(b"sparse", CSR), ACKED).refused(
+        "put.refusal", valid["several-buffers"], edit
+    )
     twice = [
         message for tensor in (HALVES[0], LEFT, LEFT) for message in m.push(key("refused"), tensor)
     ]
