@@ -16,7 +16,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-ROUNDS = {"save": 3, "load": 5}
+ROUNDS = 3
 TARGETS = {"save": 1, "load": 2}
 Worker = subprocess.Popen[str]
 
@@ -32,7 +32,7 @@ def answer(library: str, worker: Worker) -> tuple[float, int]:
 def measure(command: str, workers: dict[str, Worker], checksum: int) -> dict[str, float]:
     times: dict[str, list[float]] = {library: [] for library in workers}
     order = list(workers)
-    for _ in range(ROUNDS[command]):
+    for _ in range(ROUNDS):
         for library in order:
             print(command, file=workers[library].stdin, flush=True)
             seconds, found = answer(library, workers[library])
@@ -92,7 +92,7 @@ def main() -> None:
                 subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
             )
         checksums = {library: answer(library, worker)[1] for library, worker in workers.items()}
-        rows = [row(name, measure(name, workers, checksums["ours"])) for name in ROUNDS]
+        rows = [row(name, measure(name, workers, checksums["ours"])) for name in TARGETS]
     add_rows(arguments.json, rows)
 
 

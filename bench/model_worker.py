@@ -59,6 +59,11 @@ def make_durable(path: Path) -> None:
         os.close(descriptor)
 
 
+def warm_memory() -> None:
+    """A virtual machine gives idle memory back to its host, and whoever uses it next would pay."""
+    np.ones(5 << 28, np.uint8)
+
+
 def ours(model: Model, path: Path) -> tuple[Save, Load]:
     hurray = importlib.import_module("hurray")
     return lambda: hurray.save(path, model), lambda: hurray.load(path, framework="np")
@@ -96,10 +101,12 @@ def main(library: str, path: Path) -> None:
         if command == "save":
             path.unlink(missing_ok=True)
             make_durable(path.parent)
+            warm_memory()
             start = time.perf_counter()
             save()
             print(time.perf_counter() - start, expected, flush=True)
         else:
+            warm_memory()
             start = time.perf_counter()
             loaded = load()
             found = checksum(loaded)
