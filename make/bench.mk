@@ -27,3 +27,4 @@ bench-models: build pyhurray-env
 	"$(VENV_PYTHON)" bench/model_files.py --pyhurray "$(PYHURRAY_PYTHON)" --json $(BUILD)/bench.json
 
 bench: bench-native bench-models ## Time us beside each baseline, into build/bench.json; needs cargo
+	@"$(VENV_PYTHON)" bench/table.py $(BUILD)/bench.json
