@@ -1,3 +1,5 @@
+#include <stdexcept>
+
 #include "request.hpp"
 
 namespace hurray::conformance {
@@ -41,13 +43,15 @@ class FieldCollector final : public Listener {
 }  // namespace
 
 // Encoding first means that the fields come from the Descriptor, not from the bytes it was read
-// from.
+// from. A failure here is no rejection: it would cover for a reader that had let the fault through.
 Status append_fields(NamedValues& values, const Descriptor& descriptor, const std::string& prefix) {
   const DescriptorOptions permissive{.mode = Mode::Permissive};
-  HURRAY_ASSIGN(const Bytes bytes, encode(descriptor, permissive));
+  const Result<Bytes> bytes = encode(descriptor, permissive);
   FieldCollector collector(values, prefix);
-  HURRAY_TRY(decode_descriptor(bytes, permissive, &collector));
-  return {};
+  const Result<Descriptor> again =
+      bytes ? decode_descriptor(*bytes, permissive, &collector) : bytes.error();
+  if (again) return {};
+  throw std::logic_error(cat("an invalid descriptor was accepted: ", again.error().to_string()));
 }
 
 Result<NamedValues> answer_decode(const Request& request) {

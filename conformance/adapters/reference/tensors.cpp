@@ -31,7 +31,8 @@ ViewOptions options_of(const Request& request) {
 
 std::string to_text(ElementBits element, std::uint32_t width) {
   std::array<std::uint8_t, 16> bytes{};
-  store_element(bytes.data(), 0, width, element);
+  store_le(bytes.data(), element.low);
+  store_le(bytes.data() + 8, element.high);
   return to_hex(ByteSpan(bytes).first((width + 7) / 8));
 }
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .changes import Insertion, switched, woven
 from .mutations import Mutation, all_mutations, drawn
-from .suite import Json, Suite
+from .suite import Json, Suite, in_parallel
 from .syntax import ProofError, Source
 from .tables import read_table
 from .workshop import PROOF, ROOT, Settings, Workshop, tree_files
@@ -145,18 +145,19 @@ def _judge(workshop: Workshop, mutations: dict[int, Mutation], journal: Journal)
     suite = Suite(workshop, lambda case: case["operation"] in _OPERATIONS)
     print(f"Finding which of {len(suite.cases)} cases reach each", flush=True)
     suite.trace()
-    for number, mutation in mutations.items():
-        if mutation.key in journal.outcomes:
-            continue
-        outcome: Json
+
+    def outcome(number: int) -> Json:
+        mutation = mutations[number]
         if mutation.key in refused:
-            outcome = {"outcome": "not_compiled"}
-        elif number not in linked:
-            outcome = {"outcome": "not_linked"}
-        elif fault := suite.first_fault(number, f"{mutation.source.path} {mutation.function}"):
-            outcome = {"outcome": "killed", "case": fault["id"], "fault": fault["fault"]}
-        else:
-            outcome = {"outcome": "survived", "reached": suite.reaches(number)}
-        journal.record(mutation.key, outcome)
+            return {"outcome": "not_compiled"}
+        if number not in linked:
+            return {"outcome": "not_linked"}
+        if fault := suite.first_fault(number, f"{mutation.source.path} {mutation.function}"):
+            return {"outcome": "killed", "case": fault["id"], "fault": fault["fault"]}
+        return {"outcome": "survived", "reached": suite.reaches(number)}
+
+    left = [number for number in mutations if mutations[number].key not in journal.outcomes]
+    for number, found in zip(left, in_parallel(outcome, left), strict=True):
+        journal.record(mutations[number].key, found)
         if number % 50 == 0:
             print(f"{number} of {len(mutations)}", flush=True)

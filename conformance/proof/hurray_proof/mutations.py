@@ -35,7 +35,15 @@ LEFT_OUT_FILES = (
     *("descriptor/builder", "io/annotate", "io/faults", "io/sequential_reader"),
 )
 
-_FAST_FUNCTIONS = ("crc32c", "crc32c_by_instruction", "product")
+_LEFT_OUT_FUNCTIONS = (
+    # A fast path.
+    *("crc32c", "crc32c_by_instruction", "product"),
+    # No operation calls the quantizers, though they share a table with the dequantizers.
+    *(f"{q}::{f}" for q in ("Affine", "Nf4", "Mxfp") for f in ("choose", "quantize", "zero_code")),
+    *("usable_codes", "finite_scale", "round_scale_up", "largest_value", "ValueRange::magnitude"),
+    # Nor this: an overlay refuses to add in float128.
+    "encode_float128",
+)
 
 # Functions, and the arguments of calls, that only word a message or find the offset that it gives.
 _WORDING_FUNCTIONS = re.compile(
@@ -163,7 +171,7 @@ def _neighbours(text: str) -> list[str]:
 
 def _is_left_out(source: Source, node: Node) -> bool:
     function = source.function(node)
-    if function in ("", *_FAST_FUNCTIONS) or _WORDING_FUNCTIONS.fullmatch(function):
+    if not function or function in _LEFT_OUT_FUNCTIONS or _WORDING_FUNCTIONS.fullmatch(function):
         return True
     if source.text(node).startswith("HURRAY_EXPECT"):
         return True

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+import os
 import subprocess
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from threading import current_thread
 from typing import Any, TypeVar
 
 from .syntax import ProofError
@@ -13,6 +16,7 @@ from .workshop import Workshop, environment
 
 Json = dict[str, Any]
 T = TypeVar("T")
+R = TypeVar("R")
 
 _BATCH_SIZE = 24
 
@@ -51,14 +55,17 @@ class Suite:
 
     def trace(self) -> None:
         """Runs every case with no change on, which must pass, and notes what each batch reaches."""
-        log = self.workshop.directory / "trace.txt"
-        for position, batch in enumerate(self._batches):
-            log.write_text("")
-            for result in self._run(batch, environment(trace=log), ["--as-reference"], []):
-                if result["outcome"] not in ("pass", "either"):
-                    raise ProofError(f"with no change, {result['id']} does not pass: {result}")
-            for number in set(log.read_text().split()):
-                self._reaching[int(number)].append(position)
+        for position, numbers in enumerate(in_parallel(self._trace_batch, self._batches)):
+            for number in numbers:
+                self._reaching[number].append(position)
+
+    def _trace_batch(self, batch: list[Json]) -> set[int]:
+        log = self.workshop.directory / f"trace-{current_thread().name}.txt"
+        log.write_text("")
+        for result in self._run(batch, environment(trace=log), ["--as-reference"], []):
+            if result["outcome"] not in ("pass", "either"):
+                raise ProofError(f"with no change, {result['id']} does not pass: {result}")
+        return set(map(int, log.read_text().split()))
 
     def reaches(self, number: int) -> bool:
         return bool(self._reaching[number])
@@ -99,9 +106,10 @@ class Suite:
 
     # A pack of a few cases loads in a hundredth of the time that the whole suite takes.
     def _run_pack(self, cases: list[Json], env: dict[str, str], options: list[str]) -> list[Json]:
-        manifest, report = self._data / "chosen-manifest.json", self._data / "chosen-report.json"
-        (self._data / "chosen.json").write_text(json.dumps({"cases": cases}))
-        manifest.write_text(json.dumps({**self._manifest, "parts": ["chosen.json"]}))
+        name = f"chosen-{current_thread().name}"
+        manifest, report = self._data / f"{name}-manifest.json", self._data / f"{name}-report.json"
+        (self._data / f"{name}.json").write_text(json.dumps({"cases": cases}))
+        manifest.write_text(json.dumps({**self._manifest, "parts": [f"{name}.json"]}))
         done = subprocess.run(
             [self.workshop.runner, "run", "--vectors", manifest, "--json", report, *options],
             env=env,
@@ -119,3 +127,12 @@ def in_growing_groups(items: list[T], size: int) -> Iterator[list[T]]:
     while items:
         yield items[:size]
         items, size = items[size:], size * 4
+
+
+def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """The results in order, from a thread for each core."""
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        yield from pool.map(work, items)
+    finally:
+        pool.shutdown(cancel_futures=True)

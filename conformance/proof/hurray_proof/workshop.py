@@ -18,12 +18,13 @@ PROOF = ROOT / "conformance/proof"
 
 _SANITIZERS = "-fsanitize=address,bounds,shift,signed-integer-overflow,integer-divide-by-zero"
 
-# Only the libraries are sanitized, which halves the time that the tests take to compile.
+# Only the libraries are sanitized, which halves the time that the tests take to compile. Globals
+# are left alone, or the linker would keep every function that a table names.
 _CMAKE_SUFFIX = f"""
 foreach(target hurray_reference hurray_net hurray_capi_objects hurray_reference_operations)
   if(TARGET ${{target}})
     target_compile_options(${{target}} PRIVATE {_SANITIZERS} -fno-sanitize-recover=all
-                           -fsanitize-address-outline-instrumentation)
+                           -fsanitize-address-outline-instrumentation -mllvm=-asan-globals=0)
   endif()
 endforeach()
 """
