@@ -95,7 +95,7 @@ def run(settings: Settings, seed: int, count: int) -> list[str]:
     journal = Journal(workshop.directory / f"seed-{seed}.jsonl", _fingerprint(*_CODE, *_SUITE))
     mutations = drawn(all_mutations(ROOT), seed, count)
     if any(mutation.key not in journal.outcomes for mutation in mutations):
-        _judge(workshop, dict(enumerate(mutations, 1)), journal)
+        _judge(workshop, {mutation.number: mutation for mutation in mutations}, journal)
     report = summary(seed, mutations, journal.outcomes)
     path = settings.build / "mutants.json"
     path.write_text(json.dumps(report, indent=1, ensure_ascii=False) + "\n", "utf-8")
@@ -157,7 +157,7 @@ def _judge(workshop: Workshop, mutations: dict[int, Mutation], journal: Journal)
         return {"outcome": "survived", "reached": suite.reaches(number)}
 
     left = [number for number in mutations if mutations[number].key not in journal.outcomes]
-    for number, found in zip(left, in_parallel(outcome, left), strict=True):
+    for done, (number, found) in enumerate(zip(left, in_parallel(outcome, left), strict=True), 1):
         journal.record(mutations[number].key, found)
-        if number % 50 == 0:
-            print(f"{number} of {len(mutations)}", flush=True)
+        if done % 50 == 0:
+            print(f"{done} of {len(left)}", flush=True)

@@ -88,6 +88,11 @@ class Mutation:
     def key(self) -> str:
         return f"{short_path(self.source.path)}\t{self.function}\t{self.change}"
 
+    @property
+    def number(self) -> int:
+        """Its switch. The same in every draw, so that a file whose draw stays is not rebuilt."""
+        return int.from_bytes(hashlib.sha256(self.key.encode()).digest()[:4], "big") // 2 or 1
+
     def rank(self, seed: int) -> bytes:
         return hashlib.sha256(f"{seed}\t{self.key}".encode()).digest()
 
