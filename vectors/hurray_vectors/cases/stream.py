@@ -7,6 +7,7 @@ from .. import element_types as t
 from ..case import Case
 from ..container import File
 from ..layouts import GROUP
+from ..sections import Shard
 from ..wire import U32_MAX, U64_MAX, Field, Scalar, Wire
 from ._containers import composites, tensors, writers
 from ._containers.group import Group, Stream, Valid, Variant
@@ -23,6 +24,7 @@ def cases() -> Iterator[Case]:
     mixed = _framing(framing)
     _chunks(framing, mixed)
     _lengths(framing, mixed)
+    _repeats(framing)
     tensors.add(contents, _FRAMING)
     composites.add(composite)
     _truncation(cut, mixed)
@@ -97,6 +99,32 @@ def _chunks(g: Group, mixed: Valid) -> None:
     group = Stream((composites.head(GROUP, 2), VECTOR, EMPTY), "1")
     description = "A composite closes on an empty tensor, one byte at a time."
     g.accept("chunks-composite", description, group, f"{_FRAMING} composite.binding", _RULING)
+
+
+def _repeats(g: Group) -> None:
+    """A reader may keep the last descriptor, to save decoding it again."""
+    other = replace(MATRIX, data=(MATRIX.data[0][::-1],))
+    near, far = (
+        filled(replace(VECTOR.descriptor, shard=Shard((2**57,), (start,)))) for start in (0, 2**56)
+    )
+    pair = g.accept(
+        "same-descriptor",
+        "Equal descriptors have different data.",
+        Stream((MATRIX, other)),
+        _FRAMING,
+    )
+    description = "Equal descriptors come before, inside and after a composite."
+    around = Stream((MATRIX, composites.head(GROUP, 2), other, MATRIX, other))
+    g.accept("same-descriptor-in-composite", description, around, f"{_FRAMING} composite.binding")
+    description = "Descriptors differ in their last byte alone."
+    g.accept("last-byte-differs", description, Stream((near, far, near)), _FRAMING)
+    description = "A descriptor repeats the one before it, but for its reserved last byte."
+    g.reject(
+        "last-byte-reserved",
+        description,
+        pair.dirty("tensor[1].buffer[0]._reserved"),
+        "handle.reserved",
+    )
 
 
 def _lengths(g: Group, mixed: Valid) -> None:

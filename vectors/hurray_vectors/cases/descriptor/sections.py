@@ -237,6 +237,16 @@ def _extension() -> Group:
             "extension.packing-factor",
             ruling,
         )
+    description = "The least width above a byte."
+    nine = g.tolerated(
+        "width-9", description, _private(ExtensionType(9)), "extension.whole-bytes", ruling
+    )
+    for factor in (0, 2):
+        description = f"9-bit elements are not packed {factor} to a byte."
+        variant = nine.edit("ext_type.packing_factor", factor)
+        g.reject(
+            f"width-9-packing-{factor}", description, variant, "extension.packing-factor", ruling
+        )
     g.tolerated(
         "width-12",
         "A width that is no whole number of bytes.",

@@ -32,7 +32,7 @@ _PARTS = {
 
 def groups() -> Iterator[Group]:
     g = Group("file/arrangement")
-    for add in (_orders, _covered, _spacing):
+    for add in (_orders, _covered, _three_tensors, _spacing):
         add(g)
     yield g
 
@@ -116,6 +116,25 @@ def _covered(g: Group) -> None:
         "file.structure",
         BOUNDS,
     )
+
+
+def _three_tensors(g: Group) -> None:
+    file = File(
+        named(a=dense(t.INT32, 12), b=dense(t.INT32, 4), c=dense(t.INT32, 2)), index=(2, 1, 0)
+    )
+    description = "Three vectors, listed backwards."
+    three = g.accept("three", description, file, "index.encoding file.random-access")
+    last: dict[str, Scalar] = {"tensor[2].buffer[0].byte_size": 9, "index[0].data_length": 9}
+    description = "Only the last tensor's buffer reaches into the index."
+    g.refused("three-last-overlaps", description, three.edits(last), "file.overlap", BOUNDS)
+    shared = three.edits(
+        {"index[1].descriptor_offset": file.wire().integer("index[0].descriptor_offset")}
+    )
+    description = "Two entries name one descriptor."
+    g.refused("three-shared-descriptor", description, shared, "file.overlap", BOUNDS)
+    description = "data_length reaches over the next tensor, and the buffer does not."
+    variant = three.edit("index[2].data_length", 4096 + 16)
+    g.tolerated("three-long-data-length", description, variant, "file.data-length", BOUNDS)
 
 
 def _spacing(g: Group) -> None:

@@ -103,6 +103,16 @@ def _float_sums() -> Iterator[Case]:
             rulings=MERGE,
             ungraded=None,
         )
+    # A significand of 1.5 lies between 1 and 2, so a tie goes up to the even one, as in ml_dtypes.
+    powers = {(4.0, 1.0): 4.0, (2.0, 1.0): 4.0, (1.0, 0.5): 2.0, (2.0**127, 2.0**127): 2.0**127}
+    answer = {"values": Numbers.of(powers.values(), "float32")}
+    inexact = replace(values(_sums(t.FLOAT8_E8M0, [*powers])), answer=lambda _: answer, broken=None)
+    yield inexact.tolerate(
+        "composite/sum/float8_e8m0-inexact",
+        "Sums that are no power of two, or too large a one.",
+        rulings=MERGE,
+        ungraded=None,
+    )
     twin = values(_sums(t.FLOAT64, [(1.0, 2.0)])).accept(
         "composite/sum/one-element", "One and two make three.", rulings=MERGE
     )
@@ -193,6 +203,12 @@ def _sparse_members() -> Iterator[Case]:
         "overlay.sparse-replace",
         rulings=MERGE,
         ungraded=None,
+    )
+    late = [((0, 0), sparse.coo(some(100 * k, (3, 4)), [(2, min(k, 2) - 1)])) for k in (1, 2, 3)]
+    yield values(overlay(t.INT32, ADD, base, *late)).accept(
+        "composite/overlay/add-late-sparse",
+        "The last two corrections store an index that no earlier member does.",
+        rulings=MERGE,
     )
     patch = ((1, 0), dense.build(some(50, (1, 2))))
     yield values(overlay(t.INT32, REPLACE, base, patch)).accept(
