@@ -20,13 +20,16 @@ for program in "$triplet-g++" "$qemu"; do
   }
 done
 
+# The suite converts tensors, so on 64-bit Arm it grades the NEON paths. The others have none.
+case $triplet in aarch64-*) highway=ON ;; *) highway=OFF ;; esac
+
 echo "== $triplet"
 # -Wno-psabi silences 32-bit Arm's notes on a change of calling convention in GCC 7.
 cmake -S "$(dirname "$0")/.." -B "$cross" -DCMAKE_SYSTEM_NAME=Linux \
   -DCMAKE_SYSTEM_PROCESSOR="${triplet%%-*}" -DCMAKE_C_COMPILER="$triplet-gcc" \
   -DCMAKE_CXX_COMPILER="$triplet-g++" -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-Wno-psabi \
   -DHURRAY_BUILD_TOOLS=OFF -DHURRAY_BUILD_TESTS=OFF -DHURRAY_BUILD_HOST=ON \
-  -DHURRAY_HIGHWAY=OFF -DHURRAY_UNITY_BUILD=ON -DHURRAY_WARNINGS_AS_ERRORS=ON >/dev/null
+  -DHURRAY_HIGHWAY=$highway -DHURRAY_UNITY_BUILD=ON -DHURRAY_WARNINGS_AS_ERRORS=ON >/dev/null
 cmake --build "$cross" -j "${JOBS:-2}" >/dev/null
 
 emulate="$qemu -L /usr/$triplet"

@@ -14,6 +14,9 @@
 namespace hurray::kernels {
 namespace {
 
+// The side of what is transposed at once.
+constexpr std::size_t kSquareBytes = 512;
+
 // Indices along one dimension over which both offsets grow evenly. Offsets are in bytes.
 struct Run {
   std::size_t length;
@@ -133,10 +136,17 @@ class BoxCopier {
       }
     }
 
-    std::size_t room = std::max<std::size_t>(1, 262144 / move.size);
+    std::size_t room = std::max<std::size_t>(1, move.execution.box_bytes / move.size);
     if (kind_ == Kind::Transposed) {
-      axes_.back().cut(1024 / move.size);
-      axes_[axes_.size() - 2].cut(1024 / move.size);
+      axes_.back().cut(kSquareBytes / move.size);
+      axes_[axes_.size() - 2].cut(kSquareBytes / move.size);
+    }
+    // Short rows that lie apart in the input are taken a few at a time, so that it is read in
+    // order.
+    Axis& rows = axes_[axes_.size() - 2];
+    if (kind_ == Kind::Rows && axes_.back().runs.size() > 1 &&
+        std::abs(axes_.back().runs[1].in) < std::abs(rows.in_stride)) {
+      rows.cut(8);
     }
     for (std::size_t k = axes_.size(); k-- > 0;) {
       if (kind_ != Kind::Transposed || k + 2 < axes_.size()) axes_[k].cut(room);
@@ -149,7 +159,7 @@ class BoxCopier {
 
   void copy(std::size_t begin, std::size_t end) const {
     const Scratch<std::uint8_t> staged(
-        kind_ == Kind::Transposed ? axes_.back().longest * staged_pitch() + 64 : 0);
+        kind_ == Kind::Transposed ? axes_.back().longest * staged_pitch() : 0);
     const std::uint8_t* first = move_.in() + move_.in_offset(Index(move_.shape().size()));
     PerDimension<std::size_t> lengths(axes_.size());
     for (std::size_t box = begin; box < end; ++box) {
@@ -161,8 +171,7 @@ class BoxCopier {
         in += run.in;
         out += run.out;
       }
-      copy_box(0, lengths, first + in, move_.out() + out,
-               staged.data() + (0 - reinterpret_cast<std::uintptr_t>(staged.data())) % 64);
+      copy_box(0, lengths, first + in, move_.out() + out, staged.data());
     }
   }
 
@@ -171,7 +180,8 @@ class BoxCopier {
 
   // Not a power of two, so that the rows do not all compete for the same cache sets.
   std::size_t staged_pitch() const {
-    return (axes_[axes_.size() - 2].longest * move_.size + 63) / 64 * 64 | 64;
+    return ceil_div(axes_[axes_.size() - 2].longest * move_.size, kCacheLine) * kCacheLine |
+           kCacheLine;
   }
 
   void copy_box(std::size_t k, const PerDimension<std::size_t>& lengths, const std::uint8_t* in,

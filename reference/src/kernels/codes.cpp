@@ -29,8 +29,12 @@ Codes float_codes(const ElementTypeInfo& type) {
 Codes integer_codes(const ElementTypeInfo& type, bool mxfp) {
   const IntegerRange range = integer_range(type);
   const auto highest = static_cast<float>(range.highest);
-  return {range.lowest < 0 ? Codes::Kind::Signed : Codes::Kind::Unsigned, type.bits,
-          mxfp ? -highest : static_cast<float>(range.lowest), highest};
+  Codes codes{range.lowest < 0 ? Codes::Kind::Signed : Codes::Kind::Unsigned, type.bits,
+              mxfp ? -highest : static_cast<float>(range.lowest), highest};
+  for (std::size_t code = 0; code < 16; ++code) {
+    set_level(codes, code, static_cast<float>(to_double(decode_element(type.type, {code}))));
+  }
+  return codes;
 }
 
 struct CodeTables {

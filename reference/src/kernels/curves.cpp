@@ -93,7 +93,7 @@ class CubeCopier {
     const Simd& simd = move_.execution.simd;
 
     if (from_curve_ && is_inside(corner, rows_.back(), side_)) {
-      for (std::size_t at = 0; at < volume_ * size; at += 64) __builtin_prefetch(in + at);
+      for (std::size_t at = 0; at < volume_ * size; at += kCacheLine) prefetch(in, at);
       permute_(pattern.data(), volume_, in, staged_.data(), true);
       const std::size_t rows = std::min(side_, rows_.size());  // Of one plane.
       for (std::size_t row = 0; row < rows_.size(); row += rows) {

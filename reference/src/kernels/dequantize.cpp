@@ -15,14 +15,14 @@ namespace {
 // The stored parameters of some consecutive slots, as floats.
 class ParameterWindow {
  public:
-  ParameterWindow(const Simd& simd, const StoredData& data, const Groups& groups)
+  ParameterWindow(const Simd& simd, const StoredData& data, const Groups& groups, std::size_t piece)
       : simd_(simd),
         data_(data),
         groups_(groups),
         arrays_(parameter_arrays(*data.descriptor().scheme())),
         has_zero_points_(arrays_ ? arrays_->zero_point_buffer.has_value()
                                  : data.parameters(0).zero_point != 0),
-        capacity_(capacity_for(groups)),
+        capacity_(capacity_for(groups, piece)),
         scales_(capacity_),
         zero_points_(has_zero_points_ ? capacity_ : 0),
         gathered_(groups.is_transposed() ? capacity_ * sizeof(float) : 0) {}
@@ -36,8 +36,8 @@ class ParameterWindow {
   }
 
  private:
-  static std::size_t capacity_for(const Groups& groups) {
-    if (groups.are_runs()) return std::min(groups.count, kPiece / 2 + 1);
+  static std::size_t capacity_for(const Groups& groups, std::size_t piece) {
+    if (groups.are_runs()) return std::min(groups.count, (piece >> groups.block_shift) + 2);
     if (!groups.is_transposed()) return groups.count;
     // Enough rows of blocks to use most of each cache line of parameters.
     return std::min<std::size_t>(groups.blocks, 16) * groups.inner;
@@ -67,7 +67,12 @@ class ParameterWindow {
   bool read(ElementType type, ByteSpan stored, float* out) {
     const std::size_t size = find_info(type)->bits / 8;
     const std::size_t count = end_ - begin_;
-    if (!groups_.is_transposed()) return simd_.widen(type, &stored[begin_ * size], count, out);
+    if (!groups_.is_transposed()) {
+      const std::size_t ahead = std::min<std::size_t>(count * size, 4096);
+      for (std::size_t at = 0; at < ahead; at += kCacheLine)
+        prefetch(stored.data(), end_ * size + at);
+      return simd_.widen(type, &stored[begin_ * size], count, out);
+    }
     const std::size_t row = begin_ / groups_.inner;
     const std::size_t block = row % groups_.blocks;
     const std::size_t entry = (row - block) * groups_.inner + block;
@@ -103,24 +108,39 @@ struct SpanDecoder {
 
   void operator()(std::size_t byte, std::size_t position, std::size_t length,
                   Applied applied) const {
+    const std::size_t step_bytes = kStep * codes.width / 8;
+    const std::size_t left = stored.size() - byte;
+    const std::size_t readable = left >= length + kOverread
+                                     ? length
+                                     : (left - std::min(left, kOverread)) / step_bytes * kStep;
+    const std::size_t whole = std::min(length, readable) / kStep * kStep;
     const std::uint8_t* in = stored.data() + byte;
     std::uint8_t* out = values + position * size;
-    const std::size_t steps = static_cast<std::size_t>(ceil_div(length, kStep)) * kStep;
-    const bool inside = byte + steps * codes.width / 8 + kOverread <= stored.size();
+    if (type == ElementType::Float32) {
+      simd.decode(codes, in, applied, whole, out, stream);
+    } else {
+      for (std::size_t done = 0; done < whole; done += kPiece) {
+        narrowed(in + done * codes.width / 8, std::min(kPiece, whole - done), applied, done, out);
+      }
+    }
+    // What is left is short, or too near the buffer's end to read in place.
+    for (std::size_t done = whole; done < length; done += kStep) {
+      const std::size_t count = std::min(kStep, length - done);
+      std::array<std::uint8_t, kStep + kOverread> padded{};
+      std::memcpy(padded.data(), in + done * codes.width / 8,
+                  static_cast<std::size_t>(ceil_div(count * codes.width, 8)));
+      narrowed(padded.data(), count, applied, done, out);
+    }
+  }
 
-    std::array<std::uint8_t, kPiece + kOverread> padded;
-    if (!inside) {
-      const auto bytes = static_cast<std::size_t>(ceil_div(length * codes.width, 8));
-      std::memcpy(padded.data(), in, bytes);
-      std::memset(padded.data() + bytes, 0, steps * codes.width / 8 + kOverread - bytes);
-      in = padded.data();
-    }
-    if (type == ElementType::Float32 && steps == length) {
-      return simd.decode(codes, in, applied, length, out, stream);
-    }
-    alignas(64) std::array<float, kPiece> floats;
-    simd.decode(codes, in, applied, steps, reinterpret_cast<std::uint8_t*>(floats.data()), false);
-    simd.narrow(type, floats.data(), length, out);
+  // Writes `count` values from `offset` in a span, by way of float32.
+  void narrowed(const std::uint8_t* in, std::size_t count, Applied applied, std::size_t offset,
+                std::uint8_t* out) const {
+    alignas(kCacheLine) std::array<float, kPiece> floats;
+    applied.phase += offset;
+    simd.decode(codes, in, applied, static_cast<std::size_t>(ceil_div(count, kStep)) * kStep,
+                reinterpret_cast<std::uint8_t*>(floats.data()), false);
+    simd.narrow(type, floats.data(), count, out + offset * size);
   }
 };
 
@@ -137,7 +157,8 @@ std::optional<Tensor> fast_dequantize(const Tensor& tensor, ElementType type, co
   const Codes* codes = codes_for(scheme_of(*like.scheme()), like.type);
   if (codes == nullptr) return std::nullopt;
   const Groups groups(like.grouping(), like.shape);
-  const std::optional<Pieces> pieces = Pieces::of(like, groups, codes->width);
+  const std::size_t most = execution.codes_at_once;
+  const std::optional<Pieces> pieces = Pieces::of(like, groups, codes->width, most);
   const Result<StoredData> data = StoredData::open(tensor, execution.options.mode);
   if (!pieces || !data) return std::nullopt;
 
@@ -153,7 +174,7 @@ std::optional<Tensor> fast_dequantize(const Tensor& tensor, ElementType type, co
                            values.data(),
                            values.size() >= execution.stream_bytes};
   const auto work = [&](std::size_t begin, std::size_t end) {
-    ParameterWindow window(execution.simd, *data, groups);
+    ParameterWindow window(execution.simd, *data, groups, most);
     for (std::size_t i = begin; i < end; ++i) {
       const Piece piece = (*pieces)[i];
       const auto visit = [&](std::size_t offset, std::size_t length, Applied applied) {

@@ -23,6 +23,10 @@ struct Execution {
   /// Less work than this does not pay for starting a thread.
   std::uint64_t thread_bytes = std::uint64_t{2} << 20;
 
+  /// How much dequantizing and relayout hand to an inner loop. The first is a multiple of kStep.
+  std::size_t codes_at_once = 8 * kPiece;
+  std::size_t box_bytes = std::size_t{256} << 10;
+
   /// Shares [0, count) out among threads and waits for them all. The whole job moves `bytes`. False
   /// if `work` was false for any part.
   bool share(std::size_t count, std::uint64_t bytes,

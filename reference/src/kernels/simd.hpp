@@ -21,6 +21,17 @@ inline constexpr std::size_t kLanes = 8;
 /// The bytes that decode() may read after the last code.
 inline constexpr std::size_t kOverread = 4;
 
+/// As many float32 values as are worked on at once, so that they stay in the first-level cache.
+inline constexpr std::size_t kPiece = 4096;
+
+inline constexpr std::size_t kCacheLine = 64;
+
+/// Asks for the cache line `ahead` bytes on, which need not exist.
+inline void prefetch(const void* address, std::size_t ahead) {
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + ahead));
+}
+
 /// Element `i` of a span uses parameters number `(phase + i) >> shift`. Either `shift` is 0, or
 /// runs start at multiples of kLanes.
 struct Applied {

@@ -80,9 +80,10 @@ bool is_row_major(const Layout& layout, const Shape& shape) {
          (strided != nullptr && strided->strides == RowMajor::strides(shape));
 }
 
-std::optional<Pieces> Pieces::of(const Descriptor& codes, const Groups& groups,
-                                 std::uint32_t width) {
+std::optional<Pieces> Pieces::of(const Descriptor& codes, const Groups& groups, std::uint32_t width,
+                                 std::size_t most) {
   Pieces pieces;
+  pieces.most_ = most;
   pieces.width_ = width;
   pieces.length_ = pieces.pitch_ = groups.elements;
   const std::size_t line = groups.extent * groups.inner;
@@ -103,20 +104,20 @@ std::optional<Pieces> Pieces::of(const Descriptor& codes, const Groups& groups,
     return std::nullopt;
   }
   pieces.lines_ = groups.elements / pieces.length_;
-  pieces.per_line_ = static_cast<std::size_t>(ceil_div(pieces.length_, kPiece));
+  pieces.per_line_ = static_cast<std::size_t>(ceil_div(pieces.length_, most));
   return pieces;
 }
 
 Piece Pieces::operator[](std::size_t index) const {
   const std::size_t line = index / per_line_;
-  const std::size_t start = index % per_line_ * kPiece;
-  return {line * length_ + start, std::min(kPiece, length_ - start),
+  const std::size_t start = index % per_line_ * most_;
+  return {line * length_ + start, std::min(most_, length_ - start),
           (line * pitch_ + start) * width_ / 8};
 }
 
 bool Pieces::hold_whole(const Groups& groups) const {
   const std::size_t block = std::size_t{1} << groups.block_shift;
-  return groups.are_runs() && block <= kPiece &&
+  return groups.are_runs() && block <= most_ &&
          (groups.extent % block == 0 || length_ == groups.extent);
 }
 

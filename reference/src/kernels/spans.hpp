@@ -9,9 +9,6 @@
 
 namespace hurray::kernels {
 
-/// The most elements in a piece or a span: as float32 they fit in the first-level cache.
-inline constexpr std::size_t kPiece = 4096;
-
 /// From some position on, element `i` belongs to the group in slot `slot + ((phase + i) >> shift)`.
 struct Segment {
   std::size_t slot;
@@ -59,7 +56,7 @@ class Pieces {
  public:
   /// Nothing unless the codes are in row-major order, and each line starts a byte.
   static std::optional<Pieces> of(const Descriptor& codes, const Groups& groups,
-                                  std::uint32_t width);
+                                  std::uint32_t width, std::size_t most = kPiece);
 
   std::size_t size() const { return lines_ * per_line_; }
   Piece operator[](std::size_t index) const;
@@ -71,6 +68,7 @@ class Pieces {
   std::size_t lines_ = 1;
   std::size_t length_ = 0;
   std::size_t pitch_ = 0;  // In elements.
+  std::size_t most_ = 0;
   std::size_t per_line_ = 0;
   std::uint32_t width_ = 0;
 };

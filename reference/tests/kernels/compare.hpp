@@ -51,7 +51,8 @@ class FastPaths : public ::testing::Test {
   }
 
   /// `fast` must not leave the work to the plain path. It runs into new memory; and on three
-  /// threads with streaming stores, into dirty memory that is aligned and then is not.
+  /// threads in small parts with streaming stores, into dirty memory that is aligned and then is
+  /// not.
   void expect_fast(const Result<Tensor>& expected, FastConversion fast, ViewOptions options = {}) {
     ASSERT_OK(expected);
     for (const kernels::Simd* simd : kernels::available_simd()) {
@@ -68,7 +69,8 @@ class FastPaths : public ::testing::Test {
           std::ranges::fill(whole.writable_bytes(), kDirt);
           into.push_back(*whole.slice(shift, buffer.size() + kGuard));
         }
-        const std::optional<Tensor> placed = fast({*simd, options, into, 0, 1});
+        const std::optional<Tensor> placed =
+            fast({*simd, options, into, 0, 1, 3 * kernels::kStep, 100});
         ASSERT_TRUE(placed.has_value());
         ASSERT_EQ(difference(*placed, expected), "same");
         for (std::size_t i = 0; i < into.size(); ++i) {

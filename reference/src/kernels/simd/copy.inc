@@ -1,22 +1,31 @@
 // Moving bytes.
 
-constexpr std::size_t kCacheLine = 64;
-
 template <typename Byte>
 HWY_INLINE Byte* row_at(Byte* first, std::ptrdiff_t pitch, std::size_t row) {
   return first + pitch * static_cast<std::ptrdiff_t>(row);
 }
 
-// Only whole cache lines go past the cache.
+HWY_INLINE void stream_line(const std::uint8_t* in, std::uint8_t* out) {
+  prefetch(in, 4 * kCacheLine);
+  HWY_UNROLL(4)
+  for (std::size_t k = 0; k < kCacheLine; k += kBytes)
+    hn::Stream(hn::LoadU(u8, in + k), u8, out + k);
+}
+
+// Only whole cache lines go past the cache. The two halves of a long run are read side by side,
+// which keeps more reads under way.
 HWY_INLINE void stream_bytes(const std::uint8_t* in, std::size_t count, std::uint8_t* out) {
   std::size_t i = std::min(count, (0 - reinterpret_cast<std::uintptr_t>(out)) % kCacheLine);
   if (i > 0) std::memcpy(out, in, i);
-  for (; i + kCacheLine <= count; i += kCacheLine) {
-    HWY_UNROLL(4)
-    for (std::size_t k = 0; k < kCacheLine; k += kBytes) {
-      hn::Stream(hn::LoadU(u8, in + i + k), u8, out + i + k);
+  if (count >= 8192) {
+    const std::size_t half = (count - i) / (2 * kCacheLine) * kCacheLine;
+    for (const std::size_t end = i + half; i < end; i += kCacheLine) {
+      stream_line(in + i, out + i);
+      stream_line(in + half + i, out + half + i);
     }
+    i += half;
   }
+  for (; i + kCacheLine <= count; i += kCacheLine) stream_line(in + i, out + i);
   if (i < count) std::memcpy(out + i, in + i, count - i);
 }
 
@@ -73,6 +82,12 @@ void transpose_as(const Plane plane) {
   const std::size_t columns = plane.columns / kColumns * kColumns;
   for (std::size_t r = 0; r < rows; r += kRows) {
     for (std::size_t c = 0; c < columns; c += kColumns) {
+      // Rows that lie far apart are too short for the processor to see coming.
+      if (c * sizeof(T) % kCacheLine == 0 && r + 2 * kRows <= rows) {
+        for (std::size_t next = r + kRows; next < r + 2 * kRows; ++next) {
+          prefetch(row_at(plane.in, plane.in_pitch, next), c * sizeof(T));
+        }
+      }
       transpose_patch<T>(row_at(plane.in, plane.in_pitch, r) + c * sizeof(T), plane.in_pitch,
                          row_at(plane.out, plane.out_pitch, c) + r * sizeof(T), plane.out_pitch);
     }

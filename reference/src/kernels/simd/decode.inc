@@ -3,7 +3,6 @@
 template <bool kSigned>
 struct ByteDecoder {
   static constexpr std::size_t kWidth = 8;
-  static constexpr bool kInteger = true;
   using Code = std::conditional_t<kSigned, std::int8_t, std::uint8_t>;
 
   HWY_INLINE explicit ByteDecoder(const Codes& /*codes*/) {}
@@ -18,22 +17,22 @@ struct ByteDecoder {
 };
 
 // Each lane gets the same word, and shifts its own code to the top and back.
-template <bool kSigned, std::size_t kBits>
-struct PackedDecoder {
-  static constexpr std::size_t kWidth = kBits;
-  static constexpr bool kInteger = true;
+template <bool kSigned>
+struct TwoBitDecoder {
+  static constexpr std::size_t kWidth = 2;
 
-  HWY_INLINE explicit PackedDecoder(const Codes& /*codes*/)
-      : to_top(hn::Sub(hn::Set(u32, 32 - kBits), hn::Mul(hn::Iota(u32, 0), hn::Set(u32, kBits)))) {}
+  HWY_INLINE explicit TwoBitDecoder(const Codes& /*codes*/)
+      : to_top(
+            hn::Sub(hn::Set(u32, 32 - kWidth), hn::Mul(hn::Iota(u32, 0), hn::Set(u32, kWidth)))) {}
 
   HWY_INLINE F32 one(const std::uint8_t* in) const {
     const U32 top = hn::Shl(hn::Set(u32, load_le<std::uint32_t>(in)), to_top);
-    return hn::ConvertTo(f32, kSigned ? hn::ShiftRight<32 - kBits>(hn::BitCast(i32, top))
-                                      : hn::BitCast(i32, hn::ShiftRight<32 - kBits>(top)));
+    return hn::ConvertTo(f32, kSigned ? hn::ShiftRight<32 - kWidth>(hn::BitCast(i32, top))
+                                      : hn::BitCast(i32, hn::ShiftRight<32 - kWidth>(top)));
   }
 
   HWY_INLINE Four operator()(const std::uint8_t* in) const {
-    constexpr std::size_t kPitch = kFloats * kBits / 8;
+    constexpr std::size_t kPitch = kFloats * kWidth / 8;
     return {one(in), one(in + kPitch), one(in + 2 * kPitch), one(in + 3 * kPitch)};
   }
 
@@ -62,12 +61,10 @@ HWY_INLINE U8 level_byte(const Codes& codes, std::size_t byte) {
   return hn::LoadDup128(u8, codes.level_bytes[byte].data());
 }
 
-// Sixteen levels, looked up a byte at a time. Those of float4 have only two bytes that are not
-// zero.
+// Sixteen levels, looked up a byte at a time. Only NF4's need more than the top two.
 template <bool kFourBytes>
 struct LevelDecoder {
   static constexpr std::size_t kWidth = 4;
-  static constexpr bool kInteger = false;
 
   HWY_INLINE explicit LevelDecoder(const Codes& codes)
       : b0(level_byte(codes, 0)),
@@ -104,7 +101,6 @@ struct LevelDecoder {
 template <std::size_t kBits, int kMantissa>
 struct FloatDecoder {
   static constexpr std::size_t kWidth = kBits;
-  static constexpr bool kInteger = false;
 
   HWY_INLINE explicit FloatDecoder(const Codes& codes)
       : b2(level_byte(codes, 2)),
@@ -146,23 +142,20 @@ struct FloatDecoder {
   U8 b2, b3, rebias;
 };
 
-template <bool kEach, bool kZeroPoints>
-HWY_INLINE F32 scaled(F32 number, const Applied& applied, std::size_t i) {
-  if (kZeroPoints) number = hn::Sub(number, parameter<kEach>(applied.zero_points, applied, i));
-  return hn::Mul(number, parameter<kEach>(applied.scales, applied, i));
-}
-
-template <typename Decoder, bool kEach, bool kZeroPoints>
+template <typename Decoder, Sharing kSharing, bool kZeroPoints>
 void decode_span(const Codes& codes, const std::uint8_t* in, const Applied applied,
                  std::size_t count, std::uint8_t* out, bool stream) {
   const Decoder decoder(codes);
   for (std::size_t i = applied.phase; i < applied.phase + count; i += kBytes) {
     Four v = decoder(in);
-    v = {scaled<kEach, kZeroPoints>(v.a, applied, i),
-         scaled<kEach, kZeroPoints>(v.b, applied, i + kFloats),
-         scaled<kEach, kZeroPoints>(v.c, applied, i + 2 * kFloats),
-         scaled<kEach, kZeroPoints>(v.d, applied, i + 3 * kFloats)};
-    if (stream) {
+    if (kZeroPoints) {
+      const Four z = parameters<kSharing>(applied.zero_points, applied.shift, i);
+      v = {hn::Sub(v.a, z.a), hn::Sub(v.b, z.b), hn::Sub(v.c, z.c), hn::Sub(v.d, z.d)};
+    }
+    const Four s = parameters<kSharing>(applied.scales, applied.shift, i);
+    v = {hn::Mul(v.a, s.a), hn::Mul(v.b, s.b), hn::Mul(v.c, s.c), hn::Mul(v.d, s.d)};
+    if (HWY_UNLIKELY(stream)) {
+      prefetch(in, 16 * kCacheLine);
       auto* floats = reinterpret_cast<float*>(out);
       hn::Stream(v.a, f32, floats);
       hn::Stream(v.b, f32, floats + kFloats);
@@ -181,22 +174,19 @@ void decode_span(const Codes& codes, const std::uint8_t* in, const Applied appli
 
 using DecodeSpan = decltype(Simd::decode);
 
-template <typename Decoder>
+template <typename Decoder, bool kZeroPoints = false>
 DecodeSpan decode_span_for(const Applied& applied) {
-  const bool each = applied.shift == 0;
-  if constexpr (Decoder::kInteger) {
-    if (applied.zero_points != nullptr) {
-      return each ? decode_span<Decoder, true, true> : decode_span<Decoder, false, true>;
-    }
+  switch (sharing_of(applied)) {
+    case Sharing::Four: return decode_span<Decoder, Sharing::Four, kZeroPoints>;
+    case Sharing::Vector: return decode_span<Decoder, Sharing::Vector, kZeroPoints>;
+    default: return decode_span<Decoder, Sharing::None, kZeroPoints>;
   }
-  return each ? decode_span<Decoder, true, false> : decode_span<Decoder, false, false>;
 }
 
-template <bool kSigned>
-DecodeSpan decode_integers(std::uint32_t width, const Applied& applied) {
-  if (width == 8) return decode_span_for<ByteDecoder<kSigned>>(applied);
-  return width == 4 ? decode_span_for<PackedDecoder<kSigned, 4>>(applied)
-                    : decode_span_for<PackedDecoder<kSigned, 2>>(applied);
+template <typename Decoder>
+DecodeSpan decode_integers(const Applied& applied) {
+  return applied.zero_points == nullptr ? decode_span_for<Decoder>(applied)
+                                        : decode_span_for<Decoder, true>(applied);
 }
 
 template <std::size_t kBits>
@@ -206,10 +196,16 @@ DecodeSpan decode_floats(int mantissa_bits, const Applied& applied) {
 }
 
 DecodeSpan decode_span_for(const Codes& codes, const Applied& applied) {
-  if (codes.kind == Codes::Kind::Signed) return decode_integers<true>(codes.width, applied);
-  if (codes.kind == Codes::Kind::Unsigned) return decode_integers<false>(codes.width, applied);
   if (codes.kind == Codes::Kind::Nf4) return decode_span_for<LevelDecoder<true>>(applied);
-  if (codes.width == 4) return decode_span_for<LevelDecoder<false>>(applied);
+  if (codes.width == 4) return decode_integers<LevelDecoder<false>>(applied);
+  if (codes.kind == Codes::Kind::Signed) {
+    return codes.width == 8 ? decode_integers<ByteDecoder<true>>(applied)
+                            : decode_integers<TwoBitDecoder<true>>(applied);
+  }
+  if (codes.kind == Codes::Kind::Unsigned) {
+    return codes.width == 8 ? decode_integers<ByteDecoder<false>>(applied)
+                            : decode_integers<TwoBitDecoder<false>>(applied);
+  }
   return codes.width == 6 ? decode_floats<6>(codes.mantissa_bits, applied)
                           : decode_floats<8>(codes.mantissa_bits, applied);
 }

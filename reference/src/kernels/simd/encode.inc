@@ -52,20 +52,17 @@ struct Nf4Encoder {
   static HWY_INLINE I16 finish(I16 codes) { return codes; }
 };
 
-template <bool kEach, bool kZeroPoints, typename Encoder>
-HWY_INLINE I32 code_of(const Encoder& encoder, const std::uint8_t* in, const Applied& applied,
-                       std::size_t i) {
-  const I32 code = encoder(hn::Div(load(f32, in), parameter<kEach>(applied.scales, applied, i)));
-  if (!kZeroPoints) return code;
-  return hn::BitCast(
-      i32, hn::Add(hn::BitCast(f32, code), parameter<kEach>(applied.zero_points, applied, i)));
-}
-
 HWY_INLINE I16 side_by_side(I32 even, I32 odd) {
   return hn::OddEven(hn::BitCast(i16, hn::ShiftLeft<16>(odd)), hn::BitCast(i16, even));
 }
 
-template <typename Encoder, bool kEach, bool kZeroPoints>
+template <bool kZeroPoints, typename Encoder>
+HWY_INLINE I32 code_of(const Encoder& encoder, F32 value, F32 scale, F32 zero_point) {
+  const I32 code = encoder(hn::Div(value, scale));
+  return kZeroPoints ? hn::BitCast(i32, hn::Add(hn::BitCast(f32, code), zero_point)) : code;
+}
+
+template <typename Encoder, Sharing kSharing, bool kZeroPoints>
 void encode_span(const Codes& codes, const std::uint8_t* in, const Applied applied,
                  std::size_t count, std::uint8_t* out) {
   static constexpr std::uint8_t kByVector[] = {0, 4, 8,  12, 1, 5, 9,  13,
@@ -73,12 +70,21 @@ void encode_span(const Codes& codes, const std::uint8_t* in, const Applied appli
   static constexpr std::int32_t kJoinHalves[] = {0, 4, 1, 5, 2, 6, 3, 7};
   const Encoder encoder(codes);
   for (std::size_t i = applied.phase; i < applied.phase + count; i += kBytes) {
-    const I32 a = code_of<kEach, kZeroPoints>(encoder, in, applied, i);
-    const I32 b = code_of<kEach, kZeroPoints>(encoder, in + kBytes, applied, i + kFloats);
-    const I32 c = code_of<kEach, kZeroPoints>(encoder, in + 2 * kBytes, applied, i + 2 * kFloats);
-    const I32 d = code_of<kEach, kZeroPoints>(encoder, in + 3 * kBytes, applied, i + 3 * kFloats);
-    const I16 abcd = hn::OrAnd(hn::ShiftLeft<8>(encoder.finish(side_by_side(b, d))),
-                               encoder.finish(side_by_side(a, c)), hn::Set(i16, 0xFF));
+    // The next piece arrives while this one waits for the divider.
+    for (std::size_t line = 0; line < 4 * kBytes; line += kCacheLine)
+      prefetch(in, 4 * kPiece + line);
+    const Four v{load(f32, in), load(f32, in + kBytes), load(f32, in + 2 * kBytes),
+                 load(f32, in + 3 * kBytes)};
+    const Four s = parameters<kSharing>(applied.scales, applied.shift, i);
+    const F32 zero = hn::Zero(f32);
+    const Four z = kZeroPoints ? parameters<kSharing>(applied.zero_points, applied.shift, i)
+                               : Four{zero, zero, zero, zero};
+    const I16 ac = side_by_side(code_of<kZeroPoints>(encoder, v.a, s.a, z.a),
+                                code_of<kZeroPoints>(encoder, v.c, s.c, z.c));
+    const I16 bd = side_by_side(code_of<kZeroPoints>(encoder, v.b, s.b, z.b),
+                                code_of<kZeroPoints>(encoder, v.d, s.d, z.d));
+    const I16 abcd =
+        hn::OrAnd(hn::ShiftLeft<8>(encoder.finish(bd)), encoder.finish(ac), hn::Set(i16, 0xFF));
     const U8 halves = hn::TableLookupBytes(hn::BitCast(u8, abcd), hn::LoadDup128(u8, kByVector));
     store(across_halves(halves, kJoinHalves), out);
     in += 4 * kBytes;
@@ -88,8 +94,11 @@ void encode_span(const Codes& codes, const std::uint8_t* in, const Applied appli
 
 template <typename Encoder, bool kZeroPoints = false>
 decltype(Simd::encode) encode_span_for(const Applied& applied) {
-  return applied.shift == 0 ? encode_span<Encoder, true, kZeroPoints>
-                            : encode_span<Encoder, false, kZeroPoints>;
+  switch (sharing_of(applied)) {
+    case Sharing::Four: return encode_span<Encoder, Sharing::Four, kZeroPoints>;
+    case Sharing::Vector: return encode_span<Encoder, Sharing::Vector, kZeroPoints>;
+    default: return encode_span<Encoder, Sharing::None, kZeroPoints>;
+  }
 }
 
 void encode(const Codes& codes, const std::uint8_t* in, Applied applied, std::size_t count,

@@ -15,6 +15,7 @@ HWY_INLINE Extremes merge(Extremes a, Extremes b) {
 // `count` is a positive multiple of kFloats.
 HWY_INLINE Extremes scan(const std::uint8_t* in, std::size_t count) {
   Extremes all = extremes_of(in);
+  HWY_UNROLL(4)
   for (std::size_t i = kFloats; i < count; i += kFloats) all = merge(all, extremes_of(in + 4 * i));
   return all;
 }
@@ -50,18 +51,21 @@ HWY_INLINE Extremes scan_blocks(const std::uint8_t* in, std::size_t first, std::
   }
 }
 
-HWY_INLINE void scan_all_blocks(const std::uint8_t* in, std::size_t blocks, std::size_t size,
-                                Ranges ranges) {
+HWY_INLINE void scan_all_blocks(const std::uint8_t* in, std::size_t blocks, std::size_t last,
+                                std::size_t size, Ranges ranges) {
   for (std::size_t b = 0; b < blocks; b += kFloats) {
-    const Extremes found = scan_blocks<kFloats>(in, b, blocks - 1, size);
+    const Extremes found =
+        scan_blocks<kFloats>(in + b * size * 4, 0, last == SIZE_MAX ? last : last - b, size);
     hn::StoreU(hn::Max(found.high, hn::Zero(i32)), i32, ranges.highs + b);
     hn::StoreU(found.low, u32, ranges.lows + b);
   }
 }
 
 void block_ranges(const std::uint8_t* in, std::size_t blocks, std::uint32_t shift, Ranges ranges) {
-  if (shift == 5) return scan_all_blocks(in, blocks, 32, ranges);  // The usual size, unrolled.
-  scan_all_blocks(in, blocks, std::size_t{1} << shift, ranges);
+  if (shift == 5 && blocks % kFloats == 0) {
+    return scan_all_blocks(in, blocks, SIZE_MAX, 32, ranges);  // The usual case, unrolled.
+  }
+  scan_all_blocks(in, blocks, blocks - 1, std::size_t{1} << shift, ranges);
 }
 
 HWY_INLINE void extend_by_one(const std::uint8_t* in, Ranges range) {

@@ -45,10 +45,27 @@ HWY_INLINE U8 across_halves(U8 bytes, const std::int32_t* order) {
       u8, hn::TableLookupLanes(hn::BitCast(i32, bytes), hn::SetTableIndices(i32, order)));
 }
 
-// The parameters of the vector that starts at element `i` of a span.
-template <bool kEach>
-HWY_INLINE F32 parameter(const float* values, const Applied& applied, std::size_t i) {
-  return kEach ? hn::LoadU(f32, values + i) : hn::Set(f32, values[i >> applied.shift]);
+// How many neighbours share their parameters: Four, one vector, or none.
+enum class Sharing : std::uint8_t { Four, Vector, None };
+
+HWY_INLINE Sharing sharing_of(const Applied& applied) {
+  if (applied.shift == 0) return Sharing::None;
+  const bool fours = (std::size_t{1} << applied.shift) >= kBytes && applied.phase % kBytes == 0;
+  return fours ? Sharing::Four : Sharing::Vector;
+}
+
+// The parameters of the Four that starts at element `i` of a span.
+template <Sharing kSharing>
+HWY_INLINE Four parameters(const float* values, std::uint32_t shift, std::size_t i) {
+  if (kSharing == Sharing::None) {
+    return {hn::LoadU(f32, values + i), hn::LoadU(f32, values + i + kFloats),
+            hn::LoadU(f32, values + i + 2 * kFloats), hn::LoadU(f32, values + i + 3 * kFloats)};
+  }
+  const F32 first = hn::Set(f32, values[i >> shift]);
+  if (kSharing == Sharing::Four) return {first, first, first, first};
+  return {first, hn::Set(f32, values[(i + kFloats) >> shift]),
+          hn::Set(f32, values[(i + 2 * kFloats) >> shift]),
+          hn::Set(f32, values[(i + 3 * kFloats) >> shift])};
 }
 
 // Rounds magnitudes into a narrower float format, ties to even, and gives their codes. Adding a
