@@ -20,7 +20,7 @@ for program in "$triplet-g++" "$qemu"; do
   }
 done
 
-# The suite converts tensors, so on 64-bit Arm it grades the NEON paths. The others have none.
+# Of these architectures, only 64-bit Arm has fast paths.
 case $triplet in aarch64-*) highway=ON ;; *) highway=OFF ;; esac
 
 echo "== $triplet"
@@ -33,6 +33,18 @@ cmake -S "$(dirname "$0")/.." -B "$cross" -DCMAKE_SYSTEM_NAME=Linux \
 cmake --build "$cross" -j "${JOBS:-2}" >/dev/null
 
 emulate="$qemu -L /usr/$triplet"
+if [ $highway = ON ]; then
+  root=$(dirname "$0")/..
+  gtest=/usr/src/googletest/googletest
+  [ -d $gtest ] || "$root/scripts/packages.sh" "$build/deps" googletest
+  "$triplet-g++" -std=c++20 -ffp-contract=off -DHURRAY_SOURCE_DIR='""' -I$gtest -I$gtest/include \
+    -I"$root/reference/include" -I"$root/reference/src" -I"$root/reference/tests" \
+    "$root"/reference/tests/kernels/*.cpp "$root/reference/tests/support/support.cpp" \
+    $gtest/src/gtest-all.cc $gtest/src/gtest_main.cc "$cross/lib/libhurray_reference.a" \
+    -o "$cross/kernels_tests"
+  $emulate "$cross/kernels_tests" --gtest_brief=1
+fi
+
 host="$emulate '$cross/libexec/hurray/hurray-host'"
 "$build/bin/hurray-conformance" run --as-reference --timeout 120 --json "$cross/reference.json" \
   --command "$host --adapter '$cross/libexec/hurray/reference-adapter.so'"
