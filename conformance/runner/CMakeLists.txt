@@ -24,14 +24,16 @@ install(DIRECTORY ${vectors}/ DESTINATION share/hurray/vectors)
 install(DIRECTORY ${clauses}/ DESTINATION share/hurray/clauses)
 
 if(HURRAY_BUILD_TESTS)
+  find_package(Python3 REQUIRED COMPONENTS Interpreter)
   hurray_add_test(runner_test
     SOURCES tests/parts_test.cpp tests/harness.cpp tests/grading_test.cpp tests/survival_test.cpp
-            tests/writers_test.cpp
-    LIBRARIES hurray_runner nlohmann_json::nlohmann_json)
-  target_compile_definitions(runner_test PRIVATE HURRAY_RUNNER="$<TARGET_FILE:hurray-conformance>")
-  add_dependencies(runner_test hurray-conformance)
+            tests/writers_test.cpp tests/fuzz_test.cpp
+    LIBRARIES hurray_runner hurray_reference_operations nlohmann_json::nlohmann_json)
+  target_compile_definitions(runner_test PRIVATE
+    HURRAY_RUNNER="$<TARGET_FILE:hurray-conformance>" HURRAY_PYTHON="${Python3_EXECUTABLE}"
+    HURRAY_STARTER="$<TARGET_FILE:hurray_starter_c>")
+  add_dependencies(runner_test hurray-conformance hurray_starter_c)
 
-  find_package(Python3 REQUIRED COMPONENTS Interpreter)
   add_test(NAME runner_network
            COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/tests/network/test_peers.py
                    $<TARGET_FILE:hurray-conformance>)

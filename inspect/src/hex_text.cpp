@@ -4,6 +4,7 @@
 #include <string>
 
 #include "hex_lines.hpp"
+#include "hurray/inspect/encoding.hpp"
 
 namespace hurray::inspect {
 namespace {
@@ -13,16 +14,9 @@ constexpr std::string_view kSeparators = " \t,;:-[]{}()<>\"'`\\";
 
 // Undoes what editors and shells do to text: a byte order mark, UTF-16 and no-break spaces.
 std::string normalized(std::string_view text) {
+  const std::string decoded = without_byte_order_mark(text);
   std::string plain;
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    const std::size_t low = text[0] == '\xFF' ? 0 : 1;
-    for (std::size_t i = 2; i + 1 < text.size(); i += 2) {
-      plain += text[i + 1 - low] == 0 ? text[i + low] : '?';
-    }
-    return plain;
-  }
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  while (!text.empty()) {
+  for (text = decoded; !text.empty();) {
     const bool no_break_space = text.starts_with("\xC2\xA0");
     plain += no_break_space ? ' ' : text[0];
     text.remove_prefix(no_break_space ? 2 : 1);

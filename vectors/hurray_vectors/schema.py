@@ -93,7 +93,8 @@ SCHEMA: _Schema = {
                 "suite_version": _WORDS,
                 "specification": _object({"version": _WORDS, "commit": _text("^[0-9a-f]{40}$")}),
                 "parts": _list(_WORDS),
-            }
+            },
+            {"note": _WORDS},
         ),
         "part": _object({"cases": {"type": "array", "items": _ref("case")}}),
         "case": _CASE,

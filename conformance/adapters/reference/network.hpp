@@ -5,9 +5,6 @@
 
 namespace hurray::conformance {
 
-/// The `elements` list of a tensor.
-Result<std::string> elements_text(const Tensor& tensor);
-
 Operation answer_client_get, answer_client_put, answer_decode_message, answer_encode_message;
 
 }  // namespace hurray::conformance

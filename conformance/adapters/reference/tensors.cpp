@@ -2,7 +2,6 @@
 
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/tensor/view.hpp"
-#include "network.hpp"
 #include "request.hpp"
 
 namespace hurray::conformance {
@@ -95,16 +94,22 @@ Result<NamedValues> answer_offsets(const Request& request) {
   return NamedValues{{"offsets", offsets}};
 }
 
-Result<std::string> elements_text(const Tensor& tensor) {
+Result<std::string> elements_text(const Tensor& tensor, const ViewOptions& options) {
   std::string list;
-  HURRAY_TRY(append_elements(list, tensor, {}));
+  HURRAY_TRY(append_elements(list, tensor, options));
+  return list;
+}
+
+Result<std::string> values_text(const Tensor& tensor, const ViewOptions& options) {
+  HURRAY_ASSIGN(const std::vector<Number> values, read_values(tensor, options));
+  std::string list;
+  for (const Number& value : values) append_item(list, to_text(value));
   return list;
 }
 
 Result<NamedValues> answer_elements(const Request& request) {
   HURRAY_ASSIGN(const Tensor tensor, asked_for(request));
-  std::string list;
-  HURRAY_TRY(append_elements(list, tensor, options_of(request)));
+  HURRAY_ASSIGN(const std::string list, elements_text(tensor, options_of(request)));
   const auto item = [](const View& view, const Index& index) -> Result<std::string> {
     HURRAY_ASSIGN(const ElementBits bits, view.bits(index));
     return to_text(bits, view.width());
@@ -115,9 +120,7 @@ Result<NamedValues> answer_elements(const Request& request) {
 
 Result<NamedValues> answer_values(const Request& request) {
   HURRAY_ASSIGN(const Tensor tensor, asked_for(request));
-  HURRAY_ASSIGN(const std::vector<Number> values, read_values(tensor, options_of(request)));
-  std::string list;
-  for (const Number& value : values) append_item(list, to_text(value));
+  HURRAY_ASSIGN(const std::string list, values_text(tensor, options_of(request)));
   const auto item = [](const View& view, const Index& index) -> Result<std::string> {
     HURRAY_ASSIGN(const Number value, view.value(index));
     return to_text(value);

@@ -23,6 +23,7 @@ Json entry_json(const Entry& entry) {
           {"feature", clause.feature},
           {"exemption", clause.exemption},
           {"text", clause.text},
+          {"location", clause_location(clause)},
           {"url", clause_url(clause)},
           {"graded_cases", entry.graded_cases},
           {"either_cases", entry.either_cases},

@@ -16,7 +16,7 @@ constexpr std::string_view kLegend = R"(
 |---|---|
 | graded | An `accept` or `reject` vector names the clause, so every implementation is held to it. |
 | reference only | Only `either` vectors, which pin the reference's outcome, or the reference's own tests name it. |
-| exempt | It binds the specification's editors or the Rust crates, needs special hardware, or a ruling departs from it. |
+| exempt | It binds the specification's editors or the Rust crates, needs special hardware, or a ruling departs from it or says why no test can observe it. |
 | open | Nothing checks it. |
 )";
 

@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "hurray/core/element_type.hpp"
+#include "hurray/core/text.hpp"
 #include "hurray/core/version.hpp"
 #include "text.hpp"
 
@@ -22,12 +24,6 @@ constexpr std::string_view kParties =
     "reader writer both producer consumer client server binding editor";
 constexpr std::string_view kScopes =
     "descriptor data stream file buffer device network c-abi python project";
-constexpr std::string_view kFeatures =
-    "writer sizes offsets elements values statistics extension_type quantization "
-    "quantization.nf4 quantization.mxfp layout.block_paged layout.composite layout.hilbert "
-    "type.float8_e4m3 type.float8_e5m2 type.float8_e8m0 type.float4_e2m1 type.float6_e2m3 "
-    "type.float6_e3m2 type.float128 type.int4 type.uint4 type.int2 type.uint2 type.complex64 "
-    "type.complex128 stream file network";
 
 struct TsvRow {
   std::vector<std::string> cells;
@@ -132,7 +128,7 @@ RegisteredClause parse_clause(const TsvRow& row, const std::string& chapter) {
   require_one_of(row.origin, "binds", clause.binds, kParties);
   require_one_of(row.origin, "scope", clause.scope, kScopes);
   if (!clause.feature.empty()) {
-    require_one_of(row.origin, "feature", clause.feature, kFeatures);
+    require_one_of(row.origin, "feature", clause.feature, cat(format_features(), " network"));
   }
   for (const std::string& source : split(row.cells[5], ';')) {
     clause.sources.push_back(parse_source(row.origin, source));
@@ -186,6 +182,16 @@ std::string clause_url(const RegisteredClause& clause) {
 std::string clause_location(const RegisteredClause& clause) {
   const ClauseSource& home = clause.sources.front();
   return home.section.empty() ? home.path : home.path + " § " + home.section;
+}
+
+std::string format_features() {
+  std::string list =
+      "writer sizes offsets elements values stream file statistics extension_type quantization "
+      "quantization.nf4 quantization.mxfp layout.block_paged layout.composite layout.hilbert";
+  for (const ElementTypeInfo& type : kElementTypes) {
+    if (type.tier() == 2) list += cat(" type.", type.name);
+  }
+  return list;
 }
 
 }  // namespace hurray::conformance

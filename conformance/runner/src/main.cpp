@@ -1,5 +1,7 @@
 // The command line of hurray-conformance (docs/runner.md).
 #include <CLI/CLI.hpp>
+#include <charconv>
+#include <climits>
 #include <cstdio>
 
 #include "commands/commands.hpp"
@@ -43,14 +45,18 @@ void add_profile(CLI::App& app, Options& options) {
       ->check(CLI::IsMember({"standard", "interop"}));
 }
 
-void add_selection(CLI::App& app, Options& options) {
+void add_filter(CLI::App& app, Options& options) {
   add_vectors(app, options);
-  add_profile(app, options);
   Filter& filter = options.filter;
   add_repeated(app, "--case", filter.cases, "ID", "Only this case, group or glob");
   add_repeated(app, "--clause", filter.clauses, "ID", "Only the cases of this clause or glob");
   add_repeated(app, "--feature", filter.features, "NAME", "Only the cases that need this feature");
   add_repeated(app, "--operation", filter.operations, "NAME", "Only the cases of this operation");
+}
+
+void add_selection(CLI::App& app, Options& options) {
+  add_filter(app, options);
+  add_profile(app, options);
 }
 
 void add_testee(CLI::App& app, Options& options, TesteeSpec::Kind kind, const char* type,
@@ -63,13 +69,37 @@ void add_testee(CLI::App& app, Options& options, TesteeSpec::Kind kind, const ch
       ->trigger_on_parse();
 }
 
+bool read_number(const std::string& text, double& value) {
+  const std::optional<double> number = parse_number(text);
+  value = number.value_or(0);
+  return number.has_value();
+}
+
+bool read_number(const std::string& text, std::unsigned_integral auto& value) {
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && stop == text.data() + text.size();
+}
+
+// Not left to CLI11, which reads 010 as 8 and -1 as the largest number.
 template <typename T>
-void add_cap(CLI::App& app, const char* flag, T& value, const char* type, const char* help) {
-  const auto in_range = [](const std::string& text) {
-    const std::optional<double> number = parse_number(text);
-    return std::string(number && *number > 0 && *number <= 1e9 ? "" : "give a number above 0");
+void add_number(CLI::App& app, const char* flag, T& value, T least, T most, const char* type,
+                const char* help) {
+  const auto set = [&value, flag, least, most](const std::string& text) {
+    if (read_number(text, value) && value >= least && value <= most) return;
+    throw CLI::ValidationError(
+        flag, cat("\"", text, "\" is not a ", std::is_integral_v<T> ? "whole " : "", "number from ",
+                  least, " to ", most));
   };
-  app.add_option(flag, value, help)->type_name(type)->check(in_range)->capture_default_str();
+  CLI::Option* option = app.add_option_function<std::string>(flag, set, help)->type_name(type);
+  if (value != 0) option->default_str(cat(value));
+}
+
+void add_seconds(CLI::App& app, const char* flag, double& value, const char* help) {
+  add_number(app, flag, value, 0.001, 1e9, "SECONDS", help);
+}
+
+void add_mebibytes(CLI::App& app, const char* flag, std::uint64_t& value, const char* help) {
+  add_number<std::uint64_t>(app, flag, value, 1, 1000000000, "MIB", help);
 }
 
 void add_testees(CLI::App& app, Options& options) {
@@ -77,14 +107,33 @@ void add_testees(CLI::App& app, Options& options) {
   add_testee(app, options, TesteeSpec::Kind::Command, "COMMAND",
              "A shell command that speaks the pipe protocol");
   Caps& caps = options.caps;
-  add_cap(app, "--timeout", caps.seconds, "SECONDS", "The time for one request");
-  add_cap(app, "--start-timeout", caps.start_seconds, "SECONDS", "The time to start and say hello");
-  add_cap(app, "--max-memory", caps.memory_mib, "MIB", "Resident memory, over all its processes");
-  add_cap(app, "--max-reply", caps.reply_mib, "MIB", "The size of one reply or written file");
-  app.add_option("--give-up-after", options.give_up_after,
-                 "Stop once this many cases in a row pass one of these caps; 0 never stops")
-      ->type_name("N")
-      ->capture_default_str();
+  add_seconds(app, "--timeout", caps.seconds, "The time for one request");
+  add_seconds(app, "--start-timeout", caps.start_seconds, "The time to start and say hello");
+  add_mebibytes(app, "--max-memory", caps.memory_mib, "Resident memory, over all its processes");
+  add_mebibytes(app, "--max-reply", caps.reply_mib, "The size of one reply or written file");
+  add_number(app, "--give-up-after", caps.give_up_after, 0U, UINT_MAX, "N",
+             "Stop once this many cases in a row pass one of these caps; 0 never stops");
+}
+
+// For the subcommands that take one testee, of any kind.
+void add_one_testee(CLI::App& app, Options& options) {
+  add_testee(app, options, TesteeSpec::Kind::Library, "X.so", "A library with the standard C ABI");
+  add_testees(app, options);
+  app.add_option_function<std::string>(
+         "--features", [&](const std::string& list) { options.features = list; },
+         "Replace what the testee claims: names between commas, all, or none")
+      ->type_name("LIST");
+}
+
+void add_fuzzing(CLI::App& app, Options& options) {
+  add_one_testee(app, options);
+  add_number<std::uint64_t>(app, "--seed", options.seed, 0, UINT64_MAX, "N", "Chooses the mutants");
+  add_number<std::uint64_t>(app, "--count", options.count, 1, UINT64_MAX, "N",
+                            "Stop after this many mutants; 10000 if there is no time limit");
+  add_seconds(app, "--seconds", options.seconds, "Stop after this long");
+  add_path(app, "-o,--output", options.output, "DIR", "Save the findings here, not in fuzz-pack");
+  add_path(app, "--known-failures", options.known_failures, "FILE", "The findings to leave out");
+  add_filter(app, options);
 }
 
 void add_reports(CLI::App& app, Options& options) {
@@ -110,16 +159,11 @@ int dispatch(int argc, char** argv) {
   };
 
   CLI::App& run = add("run", run_command, "Grade a testee, or with none named, the reference");
-  add_testee(run, options, TesteeSpec::Kind::Library, "X.so", "A library with the standard C ABI");
-  add_testees(run, options);
+  add_one_testee(run, options);
   run.add_option("--connect", options.connect, "A server that serves network/fixture.hrry")
       ->type_name("HOST:PORT")
       ->check(
           [](const std::string& text) { return std::string(text.empty() ? "it is empty" : ""); });
-  run.add_option_function<std::string>(
-         "--features", [&](const std::string& list) { options.features = list; },
-         "Replace what the testee claims: names between commas, all, or none")
-      ->type_name("LIST");
   run.add_flag("--as-reference", options.as_reference,
                "Also grade the clause of each rejection, and the either cases");
   run.add_flag("--fail-fast", options.fail_fast, "Stop at the first fault that is not known");
@@ -150,6 +194,9 @@ int dispatch(int argc, char** argv) {
   add_testees(matrix, options);
   add_selection(matrix, options);
   add_reports(matrix, options);
+
+  add_fuzzing(add("fuzz", fuzz_command, "Compare a testee with the reference on mutated vectors"),
+              options);
 
   CLI::App& coverage = add("coverage", coverage_command, "Say which clauses the suite covers");
   coverage.add_flag("--json", options.coverage.json, "Print JSON");

@@ -111,7 +111,7 @@ TEST_F(Grading, WhatCannotRunIsExitTwoWithTheCause) {
                                           {"--junit pack", "cannot write pack"},
                                           {"--html ./report.json", "another option names it"},
                                           {"--known-failures gone", "cannot read gone"},
-                                          {"--timeout 0", "above 0"},
+                                          {"--timeout 0", "not a number from 0.001"},
                                           {"--adapter x.so", "only one"},
                                           {"--frobnicate", "--frobnicate"}}) {
     const Ran ran = run(right + " " + arguments);
@@ -162,6 +162,18 @@ TEST_F(Grading, TheReplayCommandRunsThatCaseAgain) {
   EXPECT_EQ(again.json["/testee/path"], ran.json["/testee/path"]);
   EXPECT_EQ(again.json["/cases/0/id"], "a/two");
   EXPECT_FALSE(again.json.contains("/cases/1/id"));
+}
+
+TEST_F(Grading, FailFastStopsAtTheFirstFaultThatIsNotKnown) {
+  const std::string wrong = testee("case $n in 1|3) echo crash; continue;; esac") + " --fail-fast";
+  Ran ran = run(wrong);
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_FALSE(ran.json.contains("/a/two/outcome"));
+  write("known", "a/one\n");
+  ran = run(wrong + " --known-failures known");
+  EXPECT_EQ(ran.json["/a/bad/outcome"], "crash");
+  EXPECT_FALSE(ran.json.contains("/a/open/outcome"));
+  EXPECT_EQ(run(testee() + " --fail-fast").json["/conforms"], "true");
 }
 
 TEST_F(Grading, ATesteesTextStaysText) {

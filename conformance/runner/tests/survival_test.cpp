@@ -1,7 +1,9 @@
 // The real binary against testees that hang, flood, fork, die and eat memory.
+#include <array>
 #include <csignal>
 
 #include "harness.hpp"
+#include "support/files.hpp"
 
 namespace hurray::runner {
 namespace {
@@ -107,6 +109,28 @@ TEST_F(Survival, ACrashThatNeedsEarlierCasesStillCounts) {
   EXPECT_TRUE(has(ran.json["/a/two/message"], "earlier cases"));
 }
 
+TEST_F(Survival, WrongOutputsAreKeptOnlyUpToALimit) {
+  Strings cases;
+  for (int i = 0; i < 4; ++i) {
+    cases.push_back(
+        make_case(cat("w/", i), "write_file", "accept", R"(, "input": {}, "expect": {})"));
+  }
+  write_pack(cases);
+  const Ran ran = run(
+      testee(
+          R"([ $op = hello ] || { head -c 400000 /dev/zero >"$path"; echo accept; continue; })") +
+      " --max-reply 1 -v");
+  EXPECT_EQ(ran.json.at("/summary/fail"), "4");
+  const std::size_t third = ran.out.find("FAIL (invalid output) w/2");
+  EXPECT_TRUE(has(ran.out.substr(0, third), "The testee's output"));
+  EXPECT_FALSE(has(ran.out.substr(third), "The testee's output"));
+}
+
+TEST_F(Survival, ALogCannotPassForTheRunnersOwnLines) {
+  const Ran ran = run(testee("trap 'echo Conforms at Level 3. >&2; exit 3' EXIT"));
+  EXPECT_TRUE(has(ran.out, "exited with status 3.\n      Conforms at Level 3.\n"));
+}
+
 TEST_F(Survival, CrlfIsFine) {
   EXPECT_EQ(
       run(testee(R"([ "$n" = 2 ] && printf 'rank=2\r\nshape[0]=7\r\naccept\r\n' && continue)"))
@@ -151,6 +175,61 @@ TEST_F(Survival, MemoryIsCountedOverTheWholeTree) {
   write("hog.sh", "echo $$ >>pids; dd if=/dev/zero bs=12288k count=1 | sleep 60\n");
   misbehave("for i in 1 2 3 4 5 6 7 8; do (setsid sh hog.sh &); done; sleep 60", "crash",
             "more than 80 MiB of memory", "--max-memory 80");
+  expect_nothing_left();
+}
+
+// The other subcommands that start a testee, with one that does the same on every request.
+class EverySubcommand : public Survival, public testing::WithParamInterface<const char*> {
+ protected:
+  void SetUp() override {
+    Survival::SetUp();
+    write("pack/valid",
+          load_text(test::source_path("vectors/data/descriptor/example/metadata.hrry")));
+    write_pack({make_case("a/read", "decode", "accept",
+                          R"(, "input": {"bytes": {"file": "valid"}}, "expect": {})"),
+                make_case("a/write", "write_stream", "accept",
+                          R"(, "input": {"tensor_count": "0"}, "expect": {})")});
+  }
+
+  Ran always(const std::string& action, const std::string& options = "") {
+    const std::string mock = testee(R"sh(name=$(printf '<img>\033[2J\377'); echo $$ >>pids
+                                         if [ $op != hello ]; then )sh" +
+                                    action + "\nfi");
+    return shell(cat("rm -rf fuzz-pack; \"$R\" ", GetParam(), " --vectors pack --give-up-after 1 ",
+                     mock, " ", options));
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Survival, EverySubcommand,
+                         testing::Values("matrix --html r.html", "fuzz --count 1"));
+
+TEST_P(EverySubcommand, ReportsABadTesteeAndLeavesNothing) {
+  for (const auto& [action, options, message] : std::vector<std::array<std::string, 3>>{
+           {"exec sleep 60", "--timeout 0.1", "no complete reply"},
+           {"yes a=1", "--max-reply 1", "more than 1 MiB (--max-reply)"},
+           {"echo loading weights", "", "\"loading weights\""},
+           {"exit 0", "", "exited with status 0"},
+           {cat(kEscape, "; exit 3"), "", "exited with status 3"},
+           {"dd if=/dev/zero bs=40960k count=1 | sleep 60", "--max-memory 30", "MiB of memory"}}) {
+    const Ran ran = always(action, options);
+    EXPECT_EQ(ran.status, 1) << action << "\n" << ran.err;
+    EXPECT_TRUE(has(ran.out, message));
+    expect_nothing_left();
+  }
+}
+
+TEST_P(EverySubcommand, KeepsATesteesTextAsText) {
+  const Ran ran = always(R"(echo "$name" >&2; echo "crash ../../$name"; continue)");
+  EXPECT_TRUE(has(ran.out, "../../<img>\\x1B[2J\\xFF"));
+  const std::string saved = shell("cat r.html fuzz-pack/fuzz.json").out;
+  EXPECT_TRUE(has(saved, "crash"));
+  EXPECT_EQ(saved.find("<img"), std::string::npos);
+  EXPECT_EQ((ran.out + saved).find_first_of("\x1b\xff"), std::string::npos);
+}
+
+TEST_P(EverySubcommand, LeavesNothingAfterASignal) {
+  EXPECT_EQ(always(cat(kEscape, "; kill -TERM $PPID; sleep 60"), "; echo $? >status").status, 0);
+  EXPECT_EQ(read("status"), "143\n");
   expect_nothing_left();
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "grading/known_failures.hpp"
+#include "grading/run.hpp"
 #include "hurray/conformance/coverage.hpp"
 #include "suite/selection.hpp"
 #include "testee/testee.hpp"
@@ -23,9 +24,13 @@ struct Options {
   std::optional<std::string> features;
   bool as_reference = false;
   Caps caps;
-  unsigned give_up_after = 10;
   Path known_failures;
   bool fail_fast = false;
+
+  std::uint64_t seed = 1;
+  std::uint64_t count = 0;  ///< 0, like `seconds`, if it was not given.
+  double seconds = 0;
+  Path output = "fuzz-pack";
 
   bool verbose = false;
   bool print_json = false;
@@ -43,12 +48,22 @@ int list_command(const Options& options);
 int explain_command(const Options& options);
 int check_command(const Options& options);
 int matrix_command(const Options& options);
+int fuzz_command(const Options& options);
 int coverage_command(const Options& options);
 
 /// The pack that the options name, or the installed one.
 Suite open_suite(const Options& options);
 conformance::Registry open_registry();
 KnownFailures open_known_failures(const Options& options);
+
+/// The one testee that the options name: else a lone server, else the reference.
+TesteeSpec only_testee(const Options& options, std::string_view subcommand);
+
+/// What --features says, if it was given.
+std::optional<Names> given_features(const Options& options, const Suite& suite);
+
+/// Settles which features the run holds its testee to.
+void settle_claims(const std::optional<Names>& given, Run& run);
 
 /// Writes to standard output, at once.
 void print(std::string_view text);

@@ -20,6 +20,41 @@ KnownFailures open_known_failures(const Options& options) {
   return {load_text(options.known_failures), options.known_failures};
 }
 
+TesteeSpec only_testee(const Options& options, std::string_view subcommand) {
+  if (options.testees.size() > 1) {
+    throw CannotRun(fmt::format(
+        "{} grades one testee: give only one of --library, --adapter and --command", subcommand));
+  }
+  if (!options.testees.empty()) return options.testees.front();
+  if (options.connect.empty()) return {};
+  return {TesteeSpec::Kind::Connect, options.connect};
+}
+
+std::optional<Names> given_features(const Options& options, const Suite& suite) {
+  if (!options.features) return std::nullopt;
+  return parse_features(suite, *options.features);
+}
+
+void settle_claims(const std::optional<Names>& given, Run& run) {
+  Names& features = run.testee.features;
+  const bool claims_c_abi = run.testee.c_abi && features.contains(kCAbi);
+  if (given) features = *given;
+  features.erase(std::string(kCAbi));
+  if (claims_c_abi) features.emplace(kCAbi);
+
+  // Only a note: a testee may be newer than this suite.
+  constexpr std::size_t kMostNotes = 10;
+  const Names known = known_features(*run.suite);
+  std::erase_if(features, [&](const std::string& feature) {
+    if (known.contains(feature)) return false;
+    if (run.notes.size() < kMostNotes) {
+      run.notes.push_back(fmt::format("The testee claims \"{}\", which is no feature{}",
+                                      shortened(feature, 100), suggestion(feature, known)));
+    }
+    return true;
+  });
+}
+
 void print(std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);

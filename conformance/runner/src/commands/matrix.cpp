@@ -21,11 +21,11 @@ struct Question {
 
 std::vector<CaseResult> ask_all(const Options& options, Testee& testee,
                                 const std::vector<Question>& questions, Matrix& matrix) {
-  Examiner examiner(&testee, {matrix.registry, options.profile}, options.caps.reply_mib << 20,
-                    options.give_up_after);
-  Progress progress(questions.size());
+  Examiner examiner(
+      &testee, {.registry = matrix.registry, .profile = options.profile, .caps = options.caps});
+  Progress progress;
   for (const auto& [c, given_reason] : questions) {
-    progress.step(examiner.results(), c->id);
+    progress.step(examiner.results(), questions.size(), c->id);
     const std::string reason =
         given_reason.empty() ? exclusion(*c, testee.identity()) : given_reason;
     if (reason.empty()) {
@@ -62,7 +62,7 @@ void fill(const Options& options, const Selection& selection, Matrix& matrix) {
         matrix.readings.push_back(reading_of(*written.vector, *written.output));
         readings.push_back({&matrix.readings.back()});
       } else {
-        readings.push_back({written.vector, "the producer wrote nothing"});
+        readings.push_back({written.vector, "the producer wrote nothing that was kept"});
       }
     }
     for (Testee& consumer : testees) {

@@ -18,27 +18,6 @@
 namespace hurray::runner {
 namespace {
 
-// Settles which features the run holds the testee to.
-void settle_claims(const std::optional<Names>& given, Run& run) {
-  Names& features = run.testee.features;
-  const bool claims_c_abi = run.testee.c_abi && features.contains(kCAbi);
-  if (given) features = *given;
-  features.erase(std::string(kCAbi));
-  if (claims_c_abi) features.emplace(kCAbi);
-
-  // Only a note: a testee may be newer than this suite.
-  constexpr std::size_t kMostNotes = 10;
-  const Names known = known_features(*run.suite);
-  std::erase_if(features, [&](const std::string& feature) {
-    if (known.contains(feature)) return false;
-    if (run.notes.size() < kMostNotes) {
-      run.notes.push_back(fmt::format("The testee claims \"{}\", which is no feature{}",
-                                      shortened(feature, 100), suggestion(feature, known)));
-    }
-    return true;
-  });
-}
-
 // A role that a testee does not take is left out. The reference takes them all, if it was built to.
 void keep_network_roles(Selection& selection, const Identity& testee) {
   if (testee.spec.kind == TesteeSpec::Kind::Reference) return;
@@ -102,20 +81,16 @@ bool has_just_failed(const std::vector<CaseResult>& results, const KnownFailures
   });
 }
 
-void examine(const Options& options, Selection selection, const KnownFailures& known, Run& run) {
-  std::optional<Names> features;
-  if (options.features) features = parse_features(*run.suite, *options.features);
-  TesteeSpec spec;
-  if (!options.connect.empty()) spec = {TesteeSpec::Kind::Connect, options.connect};
-  if (!options.testees.empty()) spec = options.testees.front();
+void examine(const Options& options, const TesteeSpec& spec, Selection selection,
+             const KnownFailures& known, Run& run) {
+  const std::optional<Names> features = given_features(options, *run.suite);
   const bool is_reference = spec.kind == TesteeSpec::Kind::Reference;
   GradingRules rules{run.registry, options.profile, options.as_reference || is_reference, nullptr,
-                     options.caps.seconds};
+                     options.caps};
 
   const InterruptScope interrupts;
   const auto start = std::chrono::steady_clock::now();
-  network::Served server(options.connect, is_reference, selection, rules, options.caps,
-                         options.give_up_after);
+  network::Served server(options.connect, is_reference, selection, rules);
   std::optional<Testee> testee;
   if (spec.kind == TesteeSpec::Kind::Connect) {
     run.testee = {spec, "server", "", {}, false, {}};
@@ -128,11 +103,10 @@ void examine(const Options& options, Selection selection, const KnownFailures& k
   print(terminal_heading(run));
 
   if (run.testee.c_abi) rules.visible = &run.testee.visible;
-  Examiner examiner(testee ? &*testee : nullptr, rules, options.caps.reply_mib << 20,
-                    options.give_up_after);
-  Progress progress(selection.size());
+  Examiner examiner(testee ? &*testee : nullptr, rules);
+  Progress progress;
   for (const Case* c : selection) {
-    progress.step(examiner.results(), c->id);
+    progress.step(examiner.results(), selection.size(), c->id);
     if (std::string reason = reason_to_skip(*c, run.testee, options); !reason.empty()) {
       examiner.pass_over(*c, std::move(reason));
     } else if (network::is_server_case(*c)) {
@@ -155,15 +129,13 @@ void examine(const Options& options, Selection selection, const KnownFailures& k
 }  // namespace
 
 int run_command(const Options& options) {
-  if (options.testees.size() > 1) {
-    throw CannotRun("run grades one testee: give only one of --library, --adapter and --command");
-  }
+  const TesteeSpec spec = only_testee(options, "run");
   if (!options.connect.empty()) {
     network::Address::parse(options.connect);
     if (options.testees.empty() && options.features) {
       throw CannotRun("a server's features come from its hello, and not from --features");
     }
-    if (!options.testees.empty() && options.testees[0].kind == TesteeSpec::Kind::Library) {
+    if (spec.kind == TesteeSpec::Kind::Library) {
       throw CannotRun("--connect goes with --adapter or --command: a --library earns no level");
     }
   }
@@ -177,13 +149,14 @@ int run_command(const Options& options) {
           .registry = &registry,
           .filtered = selection.size() != suite.cases.size(),
           .replay_prefix = command_line(options, "run")};
-  examine(options, selection, known, run);
+  examine(options, spec, selection, known, run);
   run.list_problems = known.apply(suite, run.results);
   run.verdicts = verdicts(suite, run.testee, run.results, run.filtered);
   if (!is_installed(suite)) {
     run.notes.push_back(
         fmt::format("These verdicts hold only for the pack in {}.", suite.directory.string()));
   }
+  if (!suite.note.empty()) run.notes.push_back(suite.note);
 
   // The files come first, since printing ends the program if its reader has gone.
   if (!options.json.empty()) save(options.json, json_report(run));

@@ -85,20 +85,13 @@ CaseResult grade(const Case& c, const Reply& reply, const GradingRules& rules) {
   return result;
 }
 
-Examiner::Examiner(Testee* testee, const GradingRules& rules, std::uint64_t max_output_bytes,
-                   unsigned give_up_after)
-    : testee_(testee),
-      rules_(rules),
-      max_output_bytes_(max_output_bytes),
-      give_up_after_(give_up_after) {}
-
 void Examiner::ask(const Case& c) {
-  if (give_up_after_ != 0 && killed_in_a_row_ == give_up_after_) {
+  if (has_given_up()) {
     results_.push_back({.vector = &c,
                         .fault = Fault::NotRun,
                         .message = fmt::format("the testee had to be killed on {} in a row "
                                                "(--give-up-after)",
-                                               counted(give_up_after_, "case"))});
+                                               counted(killed_in_a_row_, "case"))});
     return;
   }
 
@@ -110,7 +103,7 @@ void Examiner::ask(const Case& c) {
   }
   std::optional<network::ScriptedServer> server;
   if (network::is_client_case(c)) {
-    const network::Address& address = server.emplace(c, rules_.seconds).address();
+    const network::Address& address = server.emplace(c, rules_.caps.seconds).address();
     request.values.emplace_back("host", address.host);
     request.values.emplace_back("port", address.port);
   }
@@ -139,7 +132,7 @@ void Examiner::ask(const Case& c) {
   CaseResult& result = results_.emplace_back(grade(c, answer.reply, rules_));
   if (Bytes bytes; c.operation == "encode" && result.fault != Fault::None &&
                    from_hex(trimmed(answer.reply.value("bytes")), bytes) && !bytes.empty()) {
-    result.output = std::move(bytes);
+    keep_output(std::move(bytes), result);
   }
 }
 
@@ -155,7 +148,7 @@ CaseResult Examiner::grade_writer(const Case& c, Reply reply, const Path& path) 
     std::error_code error;
     const std::uint64_t size = std::filesystem::file_size(path, error);
     if (error) return invalid("accepted, but left no file at path");
-    if (size > max_output_bytes_) {
+    if (size > rules_.caps.reply_mib << 20) {
       return invalid(fmt::format("wrote a file of {} bytes, more than --max-reply", size));
     }
     try {
@@ -177,8 +170,17 @@ CaseResult Examiner::grade_writer(const Case& c, Reply reply, const Path& path) 
   reply.values = std::move(written.contents);
   CaseResult result = fault != nullptr ? invalid(fault->to_string()) : grade(c, reply, rules_);
   result.broken_rules = std::move(written.broken_rules);
-  result.output = std::move(output);
+  keep_output(std::move(output), result);
   return result;
+}
+
+// Else a testee that floods each of a hundred cases would fill the runner's memory.
+void Examiner::keep_output(Bytes output, CaseResult& result) {
+  if (result.fault != Fault::None) {
+    if (output.size() > (rules_.caps.reply_mib << 20) - wrong_output_bytes_) return;
+    wrong_output_bytes_ += output.size();
+  }
+  result.output = std::move(output);
 }
 
 void Examiner::pass_over(const Case& c, std::string reason) {

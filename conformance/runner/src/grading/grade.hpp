@@ -18,8 +18,7 @@ struct GradingRules {
   /// If set, `decode` is graded on these fields alone, with indices written "[]".
   const Names* visible = nullptr;
 
-  /// The time for one network case.
-  double seconds = Caps{}.seconds;
+  Caps caps = {};
 };
 
 /// Grades the status and the values of a reply. For a writer, the values are its output's contents.
@@ -28,10 +27,13 @@ CaseResult grade(const Case& c, const Reply& reply, const GradingRules& rules);
 /// Asks a testee one case after another, and pins each crash on the case that caused it.
 class Examiner {
  public:
-  /// Stops asking once the testee has had to be killed on `give_up_after` cases in a row, unless
-  /// that is 0. With no testee it only keeps records.
-  Examiner(Testee* testee, const GradingRules& rules, std::uint64_t max_output_bytes,
-           unsigned give_up_after);
+  /// With no testee it only keeps records.
+  Examiner(Testee* testee, const GradingRules& rules) : testee_(testee), rules_(rules) {}
+
+  /// Whether the testee has had to be killed so often in a row that it is asked no more.
+  bool has_given_up() const {
+    return killed_in_a_row_ != 0 && killed_in_a_row_ == rules_.caps.give_up_after;
+  }
 
   /// The case must outlive its result.
   void ask(const Case& c);
@@ -49,13 +51,13 @@ class Examiner {
 
  private:
   CaseResult grade_writer(const Case& c, Reply reply, const Path& path);
+  void keep_output(Bytes output, CaseResult& result);
   void blame_previous(const Reply& aftermath);
 
   Testee* testee_;
   GradingRules rules_;
-  std::uint64_t max_output_bytes_;
-  unsigned give_up_after_;
   unsigned killed_in_a_row_ = 0;
+  std::uint64_t wrong_output_bytes_ = 0;
   ScratchDirectory scratch_;
   std::vector<CaseResult> results_;
   std::size_t previous_ = 0;  // The last of results_ that was asked.

@@ -61,22 +61,6 @@ BrokenRule to_rule(const Error& error) {
   return {std::string(error.clause().id), error.offset(), error.message()};
 }
 
-// A tensor list is a stream in pieces.
-Bytes given_tensors(const Case& c) {
-  Bytes stream;
-  const auto append = [&](const std::string& name) {
-    const Value* value = find_value(c.input, name);
-    if (value == nullptr) return false;
-    const Bytes bytes = value->bytes();
-    stream.insert(stream.end(), bytes.begin(), bytes.end());
-    return true;
-  };
-  for (std::size_t i = 0; append(indexed("tensor", i, "descriptor")); ++i) {
-    for (std::size_t j = 0; append(indexed("tensor", i, indexed("data", j)));) ++j;
-  }
-  return stream;
-}
-
 }  // namespace
 
 std::vector<BrokenRule> broken_rules(ByteSpan bytes, Kind kind,
@@ -102,7 +86,7 @@ WrittenOutput read_back(const Case& c, ByteSpan output, const Path& path,
   WrittenOutput written{broken_rules(output, kind, registry, profile), {}};
   if (!written.broken_rules.empty()) {
     // Breaking such a clause in another tensor too would show in the contents.
-    const Bytes given = given_tensors(c);
+    const Bytes given = tensors_as_stream(c.input);
     for (const Error& inherited : stream_writer_faults(given)) {
       std::erase_if(written.broken_rules,
                     [&](const BrokenRule& rule) { return rule.clause == inherited.clause().id; });

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "support/files.hpp"
-#include "testee/child.hpp"
+#include "support/owned_fd.hpp"
 
 namespace hurray::runner::network {
 

@@ -5,8 +5,8 @@
 namespace hurray::runner::network {
 
 Served::Served(std::string address, bool wants_reference, const Selection& selection,
-               const GradingRules& rules, const Caps& caps, unsigned give_up_after)
-    : stop_seconds_(caps.start_seconds) {
+               const GradingRules& rules)
+    : stop_seconds_(rules.caps.start_seconds) {
   const auto first = std::find_if(selection.begin(), selection.end(),
                                   [](const Case* c) { return is_server_case(*c); });
   if (first == selection.end()) return;
@@ -17,9 +17,9 @@ Served::Served(std::string address, bool wants_reference, const Selection& selec
     if (fixture == nullptr || fixture->form != Value::Form::File) {
       throw CannotRun("case " + (*first)->id + " names no fixture file");
     }
-    address = reference_.emplace(*program, fixture->text, caps.start_seconds).address();
+    address = reference_.emplace(*program, fixture->text, rules.caps.start_seconds).address();
   }
-  examiner_.emplace(address, rules, give_up_after);
+  examiner_.emplace(address, rules);
 }
 
 void Served::settle_claims(Names& features) const {

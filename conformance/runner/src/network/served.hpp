@@ -15,7 +15,7 @@ class Served {
   /// With no `address`, it starts the reference's server if `wants_reference`, that was built, and
   /// some case needs it.
   Served(std::string address, bool wants_reference, const Selection& selection,
-         const GradingRules& rules, const Caps& caps, unsigned give_up_after);
+         const GradingRules& rules);
 
   /// Replaces what a testee claims about a server with what the server says.
   void settle_claims(Names& features) const;

@@ -52,9 +52,8 @@ Reply reply_of(const Played& played, bool is_free) {
 
 }  // namespace
 
-ServerExaminer::ServerExaminer(const std::string& address, const GradingRules& rules,
-                               unsigned give_up_after)
-    : address_(Address::parse(address)), rules_(rules), give_up_after_(give_up_after) {
+ServerExaminer::ServerExaminer(const std::string& address, const GradingRules& rules)
+    : address_(Address::parse(address)), rules_(rules) {
   std::string why;
   const std::optional<Played> greeted = converse(greeting(), why);
   if (!greeted) throw CannotRun(fmt::format("cannot connect to {}: {}", address, why));
@@ -62,7 +61,7 @@ ServerExaminer::ServerExaminer(const std::string& address, const GradingRules& r
 }
 
 std::optional<Played> ServerExaminer::converse(const Script& script, std::string& why) const {
-  const Deadline deadline(rules_.seconds);
+  const Deadline deadline(rules_.caps.seconds);
   const auto connection = Connection::open(address_, deadline, why);
   if (!connection) return std::nullopt;
   return play(script, Role::Server, *connection, deadline);
@@ -95,9 +94,9 @@ CaseResult ServerExaminer::ask(const Case& c) {
   const bool is_free = (c.grade == Grade::Either || played->gave_up) && !rules_.as_reference;
   const Reply reply = reply_of(*played, is_free);
   silent_in_a_row_ = reply.status == Status::Timeout ? silent_in_a_row_ + 1 : 0;
-  if (give_up_after_ != 0 && silent_in_a_row_ == give_up_after_) {
+  if (silent_in_a_row_ != 0 && silent_in_a_row_ == rules_.caps.give_up_after) {
     given_up_ = fmt::format("the server left {} in a row unanswered (--give-up-after)",
-                            counted(give_up_after_, "case"));
+                            counted(silent_in_a_row_, "case"));
   }
   return judge(c, script, *played, reply, rules_);
 }

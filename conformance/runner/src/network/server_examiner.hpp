@@ -11,7 +11,7 @@ namespace hurray::runner::network {
 class ServerExaminer {
  public:
   /// Says hello, to learn the server's features. Throws CannotRun if it cannot connect.
-  ServerExaminer(const std::string& address, const GradingRules& rules, unsigned give_up_after);
+  ServerExaminer(const std::string& address, const GradingRules& rules);
 
   const Names& features() const { return features_; }
 
@@ -27,7 +27,6 @@ class ServerExaminer {
 
   Address address_;
   GradingRules rules_;
-  unsigned give_up_after_;
   unsigned silent_in_a_row_ = 0;
   Names features_;
   std::string given_up_;  // Why no more cases are asked.

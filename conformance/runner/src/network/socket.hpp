@@ -8,7 +8,7 @@
 #include <string>
 
 #include "hurray/core/bytes.hpp"
-#include "testee/child.hpp"
+#include "support/owned_fd.hpp"
 
 namespace hurray::runner::network {
 

@@ -120,24 +120,28 @@ std::string matrix_grid(const Matrix& matrix, bool colour) {
 
 }  // namespace
 
-Progress::Progress(std::size_t total)
-    : total_(total),
-      is_terminal_(is_smart_terminal(STDERR_FILENO)),
+Progress::Progress()
+    : is_terminal_(is_smart_terminal(STDERR_FILENO)),
       next_(std::chrono::steady_clock::now() + (is_terminal_ ? 0s : 10s)) {}
 
 Progress::~Progress() {
   if (is_terminal_) std::fputs("\r\x1b[K", stderr);
 }
 
-void Progress::step(const std::vector<CaseResult>& so_far, const std::string& id) {
+void Progress::show(const std::string& line) {
   const auto now = std::chrono::steady_clock::now();
   if (now < next_) return;
   next_ = now + (is_terminal_ ? 50ms : 10000ms);
+  std::fprintf(stderr, is_terminal_ ? "\r\x1b[K%s" : "%s\n", line.c_str());
+}
+
+void Progress::step(const std::vector<CaseResult>& so_far, std::size_t total,
+                    const std::string& id) {
+  if (std::chrono::steady_clock::now() < next_) return;
   std::size_t faults = 0;
   for (const CaseResult& result : so_far) faults += result.fault != Fault::None ? 1 : 0;
-  const std::string line = fmt::format("{} of {}, {}: {}", so_far.size(), total_,
-                                       counted(faults, "fault"), shortened(id, 45));
-  std::fprintf(stderr, is_terminal_ ? "\r\x1b[K%s" : "%s\n", line.c_str());
+  show(fmt::format("{} of {}, {}: {}", so_far.size(), total, counted(faults, "fault"),
+                   shortened(id, 45)));
 }
 
 bool wants_colour() {
@@ -153,16 +157,10 @@ std::string terminal_heading(const Run& run) {
 std::string terminal_report(const Run& run, bool verbose, bool colour) {
   std::string text = failures(run, verbose, colour) + verdict_table(run, colour) + '\n';
   for (const std::string& warning : warnings(run.results)) text += safe_text(warning) + '\n';
-  for (const std::string& note : run.notes) text += "Note: " + safe_text(note) + '\n';
+  text += notes_text(run.notes);
   for (const std::string& problem : run.list_problems) text += safe_text(problem) + '\n';
 
-  const Tally counts = tally(run.results);
-  Strings parts;
-  for (const Outcome outcome : kOutcomes) {
-    parts.push_back(fmt::format("{} {}", counts[outcome], name(outcome)));
-  }
-  text += fmt::format("{} in {:.1f} s: {}\n", counted(run.results.size(), "case"), run.seconds,
-                      joined(parts, ", "));
+  text += tally_text(tally(run.results), "case", run.seconds);
   const std::string_view code = !run.succeeded() ? kRed : run.conforms() ? kGreen : kYellow;
   return text + painted(run.conclusion(), code, colour) + '\n';
 }
@@ -189,9 +187,29 @@ std::string terminal_report(const Matrix& matrix, bool verbose, bool colour) {
   if (!verbose && !all.empty()) text += kHowToSeeAll;
 
   text += matrix_grid(matrix, colour);
-  for (const std::string& note : matrix.notes) text += "Note: " + safe_text(note) + '\n';
+  text += notes_text(matrix.notes);
   for (const std::string& problem : matrix.list_problems) text += safe_text(problem) + '\n';
   return text + painted(matrix.conclusion(), matrix.succeeded() ? kGreen : kRed, colour) + '\n';
+}
+
+std::string tally_text(const Tally& counts, std::string_view noun, double seconds) {
+  Strings parts;
+  std::size_t total = 0;
+  for (const Outcome outcome : kOutcomes) {
+    parts.push_back(fmt::format("{} {}", counts[outcome], name(outcome)));
+    total += counts[outcome];
+  }
+  return fmt::format("{} in {:.1f} s: {}\n", counted(total, noun), seconds, joined(parts, ", "));
+}
+
+std::string notes_text(const Strings& notes) {
+  std::string text;
+  for (const std::string& note : notes) {
+    // A note may quote the testee's log, whose lines must not look like the runner's own.
+    const std::vector<std::string_view> lines = split(note, "\n");
+    text += "Note: " + safe_text(joined({lines.begin(), lines.end()}, "\n      ")) + '\n';
+  }
+  return text;
 }
 
 std::string failure_text(const conformance::Registry& registry, const CaseResult& result,

@@ -15,16 +15,17 @@ namespace hurray::runner {
 /// appears only every ten seconds.
 class Progress {
  public:
-  explicit Progress(std::size_t total);
+  Progress();
   ~Progress();
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
-  /// Call before each case.
-  void step(const std::vector<CaseResult>& so_far, const std::string& id);
+  void show(const std::string& line);
+
+  /// Call before each of `total` cases.
+  void step(const std::vector<CaseResult>& so_far, std::size_t total, const std::string& id);
 
  private:
-  std::size_t total_;
   bool is_terminal_;
   std::chrono::steady_clock::time_point next_;
 };
@@ -38,6 +39,12 @@ std::string terminal_heading(const Run& run);
 /// The failures, then the verdicts or the grid. Unless `verbose`, most failures get one line.
 std::string terminal_report(const Run& run, bool verbose, bool colour);
 std::string terminal_report(const Matrix& matrix, bool verbose, bool colour);
+
+/// "12 cases in 0.1 s: 11 pass, 1 fail, ...", as a line.
+std::string tally_text(const Tally& counts, std::string_view noun, double seconds);
+
+/// A line for each note.
+std::string notes_text(const Strings& notes);
 
 /// One failure with all its evidence.
 std::string failure_text(const conformance::Registry& registry, const CaseResult& result,

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "hurray/core/element_type.hpp"
+#include "hurray/conformance/registry.hpp"
 
 namespace hurray::runner {
 namespace {
@@ -51,16 +51,9 @@ Selection select(const Suite& suite, const Filter& filter) {
 }
 
 Names known_features(const Suite& suite) {
-  Names features;
-  for (const std::string_view feature :
-       split("writer sizes offsets elements values stream file statistics extension_type "
-             "quantization quantization.nf4 quantization.mxfp layout.block_paged "
-             "layout.composite layout.hilbert c_abi")) {
-    features.emplace(feature);
-  }
-  for (const ElementTypeInfo& type : kElementTypes) {
-    if (type.tier() == 2) features.insert(fmt::format("type.{}", type.name));
-  }
+  const std::string listed = conformance::format_features();
+  Names features = {std::string(kCAbi)};
+  for (const std::string_view feature : split(listed)) features.emplace(feature);
   for (const Case& c : suite.cases) features.insert(c.features.begin(), c.features.end());
   return features;
 }

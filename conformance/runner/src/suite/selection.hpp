@@ -16,10 +16,6 @@ struct Filter {
   Strings clauses;
   Strings features;
   Strings operations;
-
-  bool empty() const {
-    return cases.empty() && clauses.empty() && features.empty() && operations.empty();
-  }
 };
 
 using Selection = std::vector<const Case*>;

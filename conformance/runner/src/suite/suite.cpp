@@ -225,6 +225,7 @@ Suite load_suite(const Path& location, Profile profile) {
     const std::uint64_t format = member(tree, "format", Kind::Count).count;
     require(format == 1, "format", fmt::format("is {}, but this runner reads format 1", format));
     suite.version = member(tree, "suite_version", Kind::String).text;
+    suite.note = text_or_empty(tree, "note");
     const JsonNode& specification = member(tree, "specification", Kind::Object);
     suite.specification_version = member(specification, "version", Kind::String).text;
     suite.specification_commit = member(specification, "commit", Kind::String).text;

@@ -42,6 +42,7 @@ struct Case {
 struct Suite {
   Path directory;
   std::string version;
+  std::string note;  ///< What the pack says of itself; may be empty.
   std::string specification_version;
   std::string specification_commit;
   Profile profile = Profile::Standard;

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "hurray/core/text.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -103,6 +104,21 @@ const Value* find_value(const Values& values, std::string_view name) {
     if (value.name == name) return &value;
   }
   return nullptr;
+}
+
+Bytes tensors_as_stream(const Values& request) {
+  Bytes stream;
+  const auto append = [&](const std::string& name) {
+    const Value* value = find_value(request, name);
+    if (value == nullptr) return false;
+    const Bytes bytes = value->bytes();
+    stream.insert(stream.end(), bytes.begin(), bytes.end());
+    return true;
+  };
+  for (std::size_t i = 0; append(indexed("tensor", i, "descriptor")); ++i) {
+    for (std::size_t j = 0; append(indexed("tensor", i, indexed("data", j)));) ++j;
+  }
+  return stream;
 }
 
 std::string Difference::to_string() const {

@@ -44,6 +44,9 @@ using Values = std::vector<Value>;
 
 const Value* find_value(const Values& values, std::string_view name);
 
+/// The tensor list of a request, as the stream whose pieces it holds.
+Bytes tensors_as_stream(const Values& request);
+
 /// The first place at which a reply departs from what a case expects.
 struct Difference {
   std::string field;

@@ -13,6 +13,8 @@
 #include <mach-o/dyld.h>
 #endif
 
+#include "hurray/inspect/encoding.hpp"
+
 namespace hurray::runner {
 namespace {
 
@@ -38,17 +40,6 @@ Path executable() {
 #endif
 }
 
-// Windows PowerShell redirects to UTF-16. Ids and JSON keys are ASCII; the rest becomes '?'.
-std::string from_utf16(const Bytes& bytes) {
-  const std::size_t low = bytes[0] == 0xFF ? 0 : 1;
-  std::string text;
-  for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
-    const bool is_ascii = bytes[i + 1 - low] == 0 && bytes[i + low] < 0x80;
-    text += is_ascii ? static_cast<char>(bytes[i + low]) : '?';
-  }
-  return text;
-}
-
 }  // namespace
 
 Bytes load_bytes(const Path& path) {
@@ -65,10 +56,8 @@ Bytes load_bytes(const Path& path) {
 
 std::string load_text(const Path& path) {
   const Bytes bytes = load_bytes(path);
-  std::string text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) return from_utf16(bytes);
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  return text;
+  return inspect::without_byte_order_mark(
+      {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
 void save(const Path& path, ByteSpan bytes) {

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <numeric>
 
@@ -62,6 +63,16 @@ std::string counted(std::size_t count, std::string_view noun) {
 std::string shortened(std::string_view text, std::size_t limit) {
   if (text.size() <= limit) return std::string(text);
   return std::string(text.substr(0, limit)) + "...";
+}
+
+std::string slug(std::string_view text) {
+  std::string words;
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    words += std::isalnum(byte) != 0 ? static_cast<char>(std::tolower(byte)) : ' ';
+  }
+  const std::vector<std::string_view> runs = split(words);
+  return joined({runs.begin(), runs.end()}, "-");
 }
 
 std::string without_indices(std::string_view field) {

@@ -26,6 +26,9 @@ std::string counted(std::size_t count, std::string_view noun);
 /// At most `limit` bytes of `text`, and "..." if that cut it.
 std::string shortened(std::string_view text, std::size_t limit);
 
+/// The letters and digits of `text` in lower case, with one "-" between their runs.
+std::string slug(std::string_view text);
+
 /// "buffer[2].alignment" as "buffer[].alignment".
 std::string without_indices(std::string_view field);
 

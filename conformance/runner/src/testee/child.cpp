@@ -76,11 +76,6 @@ std::string read_some(OwnedFd& pipe) {
 
 }  // namespace
 
-void OwnedFd::reset(int fd) {
-  if (is_open()) close(fd_);
-  fd_ = fd;
-}
-
 Child::Child(const Strings& arguments, const Caps& caps)
     : caps_(caps), next_memory_check_(Clock::now() + kMemoryInterval) {
   OwnedFd their_input;

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "support/owned_fd.hpp"
 #include "support/text.hpp"
 #include "testee/process_tree.hpp"
 #include "testee/protocol.hpp"
@@ -19,6 +20,7 @@ struct Caps {
   double start_seconds = 30;        ///< For starting and answering `hello`.
   std::uint64_t memory_mib = 2048;  ///< Resident, over the whole process tree.
   std::uint64_t reply_mib = 64;
+  unsigned give_up_after = 10;  ///< Cases in a row that pass one of the others; 0 for no limit.
 };
 
 struct Exchange {
@@ -33,22 +35,6 @@ struct Ending {
   bool by_signal = false;
   bool clean = false;
   std::string text;  ///< "exited with status 3"
-};
-
-/// A file descriptor that closes itself.
-class OwnedFd {
- public:
-  OwnedFd() = default;
-  ~OwnedFd() { reset(); }
-  OwnedFd(const OwnedFd&) = delete;
-  OwnedFd& operator=(const OwnedFd&) = delete;
-
-  int get() const { return fd_; }
-  bool is_open() const { return fd_ >= 0; }
-  void reset(int fd = -1);
-
- private:
-  int fd_ = -1;
 };
 
 /// Needs an InterruptScope, for SIGPIPE. Only one may live at a time, as ProcessTree says.

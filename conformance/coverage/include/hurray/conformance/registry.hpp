@@ -67,4 +67,7 @@ std::string clause_url(const RegisteredClause& clause);
 /// Where the clause lives, for people: "spec/metadata.md § Fixed Header".
 std::string clause_location(const RegisteredClause& clause);
 
+/// The features of docs/operations.md other than the network's and the C ABI's, between spaces.
+std::string format_features();
+
 }  // namespace hurray::conformance

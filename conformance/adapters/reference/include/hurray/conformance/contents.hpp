@@ -7,7 +7,7 @@
 
 #include "hurray/core/bytes.hpp"
 #include "hurray/core/result.hpp"
-#include "hurray/descriptor/descriptor.hpp"
+#include "hurray/tensor/view.hpp"
 
 namespace hurray::conformance {
 
@@ -16,6 +16,10 @@ using NamedValues = std::vector<std::pair<std::string, std::string>>;
 
 /// Appends a valid descriptor's fields, each name after `prefix`.
 Status append_fields(NamedValues& values, const Descriptor& descriptor, const std::string& prefix);
+
+/// The `elements` and the `values` list of a tensor.
+Result<std::string> elements_text(const Tensor& tensor, const ViewOptions& options = {});
+Result<std::string> values_text(const Tensor& tensor, const ViewOptions& options = {});
 
 /// The contents of a stream, read `chunks` bytes at a time in turn, or at once if there are none.
 Result<NamedValues> stream_contents(ByteSpan stream, const std::vector<std::uint64_t>& chunks = {});

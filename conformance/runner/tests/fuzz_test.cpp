@@ -1,0 +1,204 @@
+// `fuzz`: its grades against the golden vectors', and planted faults against its search.
+#include <algorithm>
+#include <array>
+
+#include "fuzz/oracle.hpp"
+#include "grading/grade.hpp"
+#include "harness.hpp"
+#include "suite/selection.hpp"
+
+namespace hurray::runner {
+namespace {
+
+const Suite& golden() {
+  static const Suite suite = load_suite(test::source_path("vectors/data"), Profile::Standard);
+  return suite;
+}
+
+const Case& find_case(const Suite& suite, const std::string& id) {
+  return suite.cases.at(std::ranges::find(suite.cases, id, &Case::id) - suite.cases.begin());
+}
+
+Reply reply_with(const Values& values) {
+  Reply reply{Reply::Status::Accept};
+  for (const Value& value : values) reply.values[value.name] = value.line();
+  return reply;
+}
+
+// The vectors' grades come from the rulings by way of a second implementation.
+TEST(Oracle, IsNeverStricterThanAVector) {
+  fuzz::Oracle oracle(golden());
+  std::map<Grade, int> judged;
+  std::map<Grade, int> agreed;
+  for (const Case& c : golden().cases) {
+    const std::optional<fuzz::Input> input = fuzz::input_of(c);
+    if (!input || input->bytes.size() > 1 << 15) continue;
+    std::optional<fuzz::Twin> twin;
+    if (!c.twin.empty()) twin = fuzz::Twin{fuzz::input_of(find_case(golden(), c.twin)).value(), ""};
+    const std::optional<Case> ours = oracle.judge(*input, twin);
+    if (!ours) continue;
+    ++judged[c.grade];
+    if (ours->grade == Grade::Either) continue;
+    // Some vectors ask what a testee does with a feature that it has not claimed.
+    const bool needs_more = !unclaimed(*ours, {c.features.begin(), c.features.end()}).empty();
+    if (c.grade == Grade::Either && needs_more) continue;
+    ++agreed[c.grade];
+    EXPECT_EQ(name(ours->grade), name(c.grade)) << c.id;
+    if (ours->grade != c.grade) continue;
+    EXPECT_EQ(unclaimed(c, {ours->features.begin(), ours->features.end()}), Strings{}) << c.id;
+
+    // The least that passes the vector passes ours, and is compared in the same way.
+    const CaseResult result = grade(*ours, reply_with(c.expect), {});
+    if (c.grade == Grade::Accept) {
+      EXPECT_EQ(result.message, "") << c.id;
+    }
+    for (const Value& value : ours->expect) {
+      const Value* theirs = find_value(c.expect, value.name);
+      if (theirs == nullptr) continue;
+      EXPECT_EQ(value.format, theirs->format) << c.id << " " << value.name;
+      EXPECT_EQ(theirs->ulp, 0U) << c.id;
+    }
+  }
+  // An oracle that doubted everything would pass the above.
+  EXPECT_GT(agreed[Grade::Accept], judged[Grade::Accept] * 3 / 4);
+  EXPECT_GT(agreed[Grade::Reject], judged[Grade::Reject] * 3 / 4);
+  EXPECT_GT(judged[Grade::Either], 300);
+}
+
+TEST(Oracle, ABrokenDutyIsARejectOnlyBesideATwinThatMustBeAccepted) {
+  fuzz::Oracle oracle(golden());
+  const auto grade_with_bad_magic = [&](const std::string& id, bool has_twin) {
+    const fuzz::Input valid = fuzz::input_of(find_case(golden(), id)).value();
+    fuzz::Input broken = valid;
+    broken.bytes[0] = 'X';
+    return oracle.judge(broken, has_twin ? std::optional(fuzz::Twin{valid, "magic"}) : std::nullopt)
+        .value()
+        .grade;
+  };
+  EXPECT_EQ(grade_with_bad_magic("descriptor/example/metadata", true), Grade::Reject);
+  EXPECT_EQ(grade_with_bad_magic("descriptor/example/metadata", false), Grade::Either);
+  EXPECT_EQ(grade_with_bad_magic("descriptor/morton/holes", true), Grade::Either);
+}
+
+// New vectors do not change these mutants.
+constexpr const char* kOneSeed = " --case descriptor/example/metadata --count 400";
+
+class Fuzz : public RunnerTest {
+ protected:
+  Ran fuzz(const std::string& arguments) { return shell("\"$R\" fuzz " + arguments); }
+
+  // The Python starter with one piece of its reader replaced.
+  std::string starter_with(const std::string& old, const std::string& replacement) {
+    const Path starter = test::source_path("conformance/adapters/starters/python");
+    std::string reader = load_text(starter / "reader.py");
+    write("reader.py", reader.replace(reader.find(old), old.size(), replacement));
+    write("adapter.py", load_text(starter / "adapter.py"));
+    return "--command '" HURRAY_PYTHON " -B -S adapter.py'";
+  }
+
+  // The reference, with its replies passed through a line of Python that may change `line`.
+  std::string reference_with(const std::string& change) {
+    write("filter.py", "import re, sys\nfor line in sys.stdin:\n  " + change +
+                           "\n  print(line, end='', flush='=' not in line.split(' ')[0])\n");
+    return R"(--command '"${R%/*}/../libexec/hurray/hurray-host" --adapter )"
+           R"("${R%/*}/../libexec/hurray/reference-adapter.so" | )" HURRAY_PYTHON " -S filter.py'";
+  }
+
+  // The one finding in the pack, which must have this id.
+  Case only_finding(const Ran& ran, const std::string& id) {
+    EXPECT_EQ(ran.status, 1) << ran.err;
+    EXPECT_TRUE(has(ran.out, "\n1 finding, saved"));
+    const Case found = load_suite(directory_ / "fuzz-pack", Profile::Standard).cases.at(0);
+    EXPECT_EQ(found.id, id);
+    return found;
+  }
+};
+
+TEST_F(Fuzz, TheReferenceAgreesWithItself) {
+  const Ran ran = fuzz("--count 400");
+  EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
+  EXPECT_TRUE(has(ran.out, "400 mutants"));
+  EXPECT_FALSE(std::filesystem::exists(directory_ / "fuzz-pack"));
+}
+
+// They share no code with the reference and refuse only what a reader must, so a finding is most
+// likely a wrong verdict.
+TEST_F(Fuzz, TheStartersGiveNothing) {
+  for (const std::string& options : {"--count 2000 --adapter " + shell_word(HURRAY_STARTER),
+                                     starter_with("", "") + " --seed 2 --count 500"}) {
+    const Ran ran = fuzz(options);
+    EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
+  }
+}
+
+TEST_F(Fuzz, AMissingCheckIsFoundShrunkAndReplayed) {
+  const std::string lax = starter_with("alignment >= 64 or size == 0", "True");
+  const std::string id = "fuzz/accepted/handle.alignment-minimum";
+  const Case found = only_finding(fuzz(lax + kOneSeed), id);
+  EXPECT_EQ(fuzz::input_of(found)->bytes.size(), 45U);  // A scalar: no descriptor is shorter.
+  EXPECT_TRUE(has(found.edit, "buffer[0].alignment = "));
+
+  Ran ran = shell("\"$R\" run --vectors fuzz-pack --json report.json " + lax);
+  EXPECT_EQ(ran.json["/" + id + "/fault"], "wrong_verdict");
+  EXPECT_EQ(ran.json["/" + found.twin + "/outcome"], "pass");
+  EXPECT_TRUE(has(ran.json["/notes/0"] + ran.json["/notes/1"], "from the reference alone"));
+  EXPECT_EQ(shell("\"$R\" run --vectors fuzz-pack").status, 0);
+  EXPECT_TRUE(has(shell("\"$R\" explain --vectors fuzz-pack " + id).out, "reference alone"));
+
+  write("known", "fuzz/accepted/handle.*\n");
+  EXPECT_EQ(fuzz(lax + kOneSeed + " -o again --known-failures known").status, 0);
+}
+
+TEST_F(Fuzz, AWrongRejectionIsFoundTheSameWayEachTime) {
+  const std::string fussy = starter_with("    cursor.field(\"byte_offset\", 8)",
+                                         "    require(16 not in shape, "
+                                         "f'extent {shape}')\n"
+                                         "    cursor.field(\"byte_offset\", 8)");
+  const Case found = only_finding(fuzz(fussy + kOneSeed), "fuzz/rejected/decode/extent");
+  EXPECT_EQ(find_value(found.expect, "layout_tag")->text, "1");
+  EXPECT_EQ(find_value(found.expect, "rank")->text, "1");
+  EXPECT_EQ(fuzz(fussy + kOneSeed + " -o same").status, 1);
+  EXPECT_EQ(shell("diff -r fuzz-pack same").status, 0);
+}
+
+TEST_F(Fuzz, WrongValuesAreFoundInTensorsStreamsAndFiles) {
+  for (const auto& [options, change, id] : std::vector<std::array<std::string, 3>>{
+           {"--case tensor/quant/nf4/axis-0", R"(line = re.sub('(?<=^values=)-', '', line))",
+            "fuzz/wrong/values/quant.dequantize"},
+           {"--case stream/tensor/sparse-layouts",
+            R"(line = re.sub(r'(?<=\.shape\[1\]=).*', '1', line))",
+            "fuzz/wrong/read_stream/tensor-shape"},
+           {"--case file/kv/array-of-int64", R"(line = re.sub(r'(?<=\.value=)-', '', line))",
+            "fuzz/wrong/read_file/kv-value"}}) {
+    const Ran ran = fuzz(reference_with(change) + " --count 20 " + options);
+    EXPECT_TRUE(has(ran.out, "FAIL (wrong field) " + id));
+    const Suite pack = load_suite(directory_ / "fuzz-pack", Profile::Standard);
+    const Case& found = find_case(pack, id);
+    EXPECT_LT(fuzz::input_of(found)->bytes.size(), 160U) << id;
+    EXPECT_EQ(shell("\"$R\" run --vectors fuzz-pack && rm -r fuzz-pack").status, 0);
+  }
+}
+
+TEST_F(Fuzz, ATesteeThatAnswersNothingDoesNotPass) {
+  const Ran ran = fuzz(testee("[ $op = hello ] || { echo unsupported; continue; }") +
+                       " --seconds 0.2 --case descriptor/example");
+  EXPECT_EQ(ran.status, 2);
+  EXPECT_TRUE(has(ran.err, "answered no mutant"));
+}
+
+TEST_F(Fuzz, BadOptionsAreRefusedBeforeAnythingIsLost) {
+  for (const auto& [options, message] :
+       std::map<std::string, std::string>{{"-o pack", "not an empty directory"},
+                                          {"-o pack/part.json/below", "cannot write"},
+                                          {"--count 10,000", "\"10,000\" is not a whole number"},
+                                          {"--seed -1", "\"-1\" is not a whole number"},
+                                          {"--seconds 5m", "\"5m\" is not a number"},
+                                          {"--vectors pack --case b/write", "nothing to mutate"}}) {
+    const Ran ran = fuzz(options);
+    EXPECT_EQ(ran.status, 2) << options;
+    EXPECT_TRUE(has(ran.err, message));
+  }
+}
+
+}  // namespace
+}  // namespace hurray::runner
