@@ -7,3 +7,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(hurray-bench EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(hurray-bench PRIVATE hurray::reference hurray::net benchmark::benchmark
                       nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_compile_definitions(hurray-bench PRIVATE HURRAY_RUNNER="$<TARGET_FILE:hurray-conformance>"
+                           HURRAY_STARTER="$<TARGET_FILE:hurray_starter_c>")
+add_dependencies(hurray-bench hurray-conformance hurray_starter_c)

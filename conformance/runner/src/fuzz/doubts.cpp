@@ -207,6 +207,13 @@ bool has_spare_bits_set(const Tensor& tensor) {
   return false;
 }
 
+// Also where no element lies: a reader may scan the whole buffer.
+bool has_reserved_codes(const Tensor& tensor) {
+  return tensor.descriptor.type == ElementType::Float8E8M0 && !tensor.buffers.empty() &&
+         std::ranges::any_of(tensor.buffers[0].bytes(),
+                             [](std::uint8_t code) { return code == 0x00 || code == 0xFF; });
+}
+
 // The last entry of seq_ptr gives the length of the block table.
 bool has_oversized_table(const Tensor& tensor) {
   const auto* paged = std::get_if<BlockPaged>(&tensor.descriptor.layout);
@@ -228,6 +235,7 @@ Doubt about_part(const Tensor& tensor, std::size_t depth) {
   }
   if (d.statistics && d.statistics->computed_mask != 0) return "sparse-data";
   if (has_spare_bits_set(tensor)) return kWriterOnly;
+  if (has_reserved_codes(tensor)) return "e8m0-zero";
   if (has_oversized_table(tensor)) return "buffer-extent";
 
   const auto* head = std::get_if<Composite>(&d.layout);

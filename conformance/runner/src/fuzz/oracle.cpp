@@ -209,6 +209,7 @@ std::string home_clause(const Input& input, const std::vector<Tensor>& flat) {
 Oracle::Oracle(const Suite& golden) {
   Names choices;
   for (const Case& c : golden.cases) {
+    if (!is_fuzzed(c.operation)) continue;
     Lessons& lessons = by_operation_[c.operation];
     if (c.grade == Grade::Reject) lessons.duties.insert(c.clauses[0]);
     if (c.grade == Grade::Either && !c.reference_accepts) choices.insert(c.clauses[0]);

@@ -58,12 +58,17 @@ inspect::Kind Input::kind() const {
   return operation == "read_file" ? inspect::Kind::File : inspect::Kind::Stream;
 }
 
+bool is_fuzzed(std::string_view operation) {
+  return operation == "decode" || operation == "elements" || operation == "values" ||
+         operation == "read_stream" || operation == "read_file";
+}
+
 std::optional<Input> input_of(const Case& c) {
+  if (!is_fuzzed(c.operation)) return std::nullopt;
   Input input{c.operation, {}};
   if (input.is_list()) return Input{c.operation, tensors_as_stream(c.input)};
   const Value* bytes = find_value(c.input, "bytes");
-  const bool reads = c.operation == "read_stream" || c.operation == "read_file";
-  if (bytes == nullptr || (!reads && c.operation != "decode")) return std::nullopt;
+  if (bytes == nullptr) return std::nullopt;
   input.bytes = bytes->bytes();
   if (const Value* chunks = find_value(c.input, "chunks")) input.chunks = chunks->text;
   return input;

@@ -28,7 +28,10 @@ struct Input {
   std::vector<inspect::Row> rows() const { return inspect::annotate(bytes, kind()).rows; }
 };
 
-/// The request of a `decode`, `elements`, `values`, `read_stream` or `read_file` case.
+/// `decode`, `elements`, `values`, `read_stream` and `read_file`.
+bool is_fuzzed(std::string_view operation);
+
+/// The request of a case of such an operation.
 std::optional<Input> input_of(const Case& c);
 
 /// The tensors of a tensor list, flat. Fails unless each descriptor is valid and has its data.
