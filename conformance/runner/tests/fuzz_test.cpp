@@ -81,7 +81,7 @@ TEST(Oracle, ABrokenDutyIsARejectOnlyBesideATwinThatMustBeAccepted) {
 }
 
 // New vectors do not change these mutants.
-constexpr const char* kOneSeed = " --case descriptor/example/metadata --count 400";
+constexpr const char* kOneSeed = " --case descriptor/example/metadata --count ";
 
 class Fuzz : public RunnerTest {
  protected:
@@ -134,7 +134,7 @@ TEST_F(Fuzz, TheStartersGiveNothing) {
 TEST_F(Fuzz, AMissingCheckIsFoundShrunkAndReplayed) {
   const std::string lax = starter_with("alignment >= 64 or size == 0", "True");
   const std::string id = "fuzz/accepted/handle.alignment-minimum";
-  const Case found = only_finding(fuzz(lax + kOneSeed), id);
+  const Case found = only_finding(fuzz(lax + kOneSeed + "1200"), id);
   EXPECT_EQ(fuzz::input_of(found)->bytes.size(), 45U);  // A scalar: no descriptor is shorter.
   EXPECT_TRUE(has(found.edit, "buffer[0].alignment = "));
 
@@ -146,7 +146,7 @@ TEST_F(Fuzz, AMissingCheckIsFoundShrunkAndReplayed) {
   EXPECT_TRUE(has(shell("\"$R\" explain --vectors fuzz-pack " + id).out, "reference alone"));
 
   write("known", "fuzz/accepted/handle.*\n");
-  EXPECT_EQ(fuzz(lax + kOneSeed + " -o again --known-failures known").status, 0);
+  EXPECT_EQ(fuzz(lax + kOneSeed + "1200 -o again --known-failures known").status, 0);
 }
 
 TEST_F(Fuzz, AWrongRejectionIsFoundTheSameWayEachTime) {
@@ -154,10 +154,10 @@ TEST_F(Fuzz, AWrongRejectionIsFoundTheSameWayEachTime) {
                                          "    require(16 not in shape, "
                                          "f'extent {shape}')\n"
                                          "    cursor.field(\"byte_offset\", 8)");
-  const Case found = only_finding(fuzz(fussy + kOneSeed), "fuzz/rejected/decode/extent");
+  const Case found = only_finding(fuzz(fussy + kOneSeed + "400"), "fuzz/rejected/decode/extent");
   EXPECT_EQ(find_value(found.expect, "layout_tag")->text, "1");
   EXPECT_EQ(find_value(found.expect, "rank")->text, "1");
-  EXPECT_EQ(fuzz(fussy + kOneSeed + " -o same").status, 1);
+  EXPECT_EQ(fuzz(fussy + kOneSeed + "400 -o same").status, 1);
   EXPECT_EQ(shell("diff -r fuzz-pack same").status, 0);
 }
 
