@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace hurray::bench {
@@ -34,7 +35,7 @@ struct Side {
 /// A `work` that repeats `once`.
 template <typename Once>
 auto repeating(Once once) {
-  return [once](std::uint64_t times) mutable {
+  return [once = std::move(once)](std::uint64_t times) mutable {
     for (std::uint64_t i = 0; i < times; ++i) once();
   };
 }

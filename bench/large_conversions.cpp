@@ -122,7 +122,7 @@ Comparison gather_pages() {
 
 // Against ourselves on one thread.
 template <typename Convert>
-Comparison on_all_threads(const Tensor& tensor, Convert convert) {
+Comparison on_all_threads(const Tensor& tensor, const Convert& convert) {
   const Tensor one = random_bits(convert(tensor, 1, nullptr).descriptor);
   const Tensor all = random_bits(one.descriptor);
   return {Unit::GigaElementsPerSecond,
