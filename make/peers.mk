@@ -46,7 +46,7 @@ peers: peers-install tools ## Grade the authors' Rust crates and Python package;
 	echo; $(BUILD)/bin/hurray-conformance matrix --profile interop $(PEERS_ADAPTER) $(PEERS_COMMAND) \
 	  --json $(PEERS)/matrix.json --html $(PEERS)/matrix.html || status=1; \
 	$(call peers_rulings,check) || status=1; \
-	echo; rm -rf $(PEERS)/fuzz; $(BUILD)/bin/hurray-conformance fuzz $(PEERS_ADAPTER) --max-memory 512 \
+	echo; rm -rf $(PEERS)/fuzz; $(BUILD)/bin/hurray-conformance fuzz $(PEERS_ADAPTER) --count 5000 --max-memory 512 \
 	  --known-failures conformance/known-failures/hurray-rust-fuzz.txt -o $(PEERS)/fuzz || status=1; \
 	echo; echo "The reports are in $(PEERS)/, and docs/findings.md explains each deviation."; \
 	if [ $$status = 0 ]; then \

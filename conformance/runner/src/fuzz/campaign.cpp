@@ -1,6 +1,7 @@
 #include "fuzz/campaign.hpp"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
 #include "fuzz/pack.hpp"
@@ -177,19 +178,19 @@ void Campaign::add_finding(const Trial& trial, CaseResult result, const std::str
 }
 
 std::optional<Trial> Campaign::simpler(const Trial& trial, const std::string& id) {
-  std::vector<Trial> candidates;
+  const auto limit = complexity(trial);
+  std::multimap<decltype(complexity(trial)), Trial> candidates;
   for (Mutant& mutant : simplifications(trial.mutant)) {
     if (is_late_()) return std::nullopt;
     std::optional<Trial> candidate = trial_of(std::move(mutant));
-    if (candidate && complexity(*candidate) < complexity(trial)) {
-      candidates.push_back(std::move(*candidate));
-    }
+    if (!candidate) continue;
+    const auto size = complexity(*candidate);
+    if (size < limit) candidates.emplace(size, std::move(*candidate));
   }
-  std::ranges::stable_sort(candidates, {}, complexity);
 
   Examiner examiner(&testee_, rules_);
   std::vector<Trial*> asked;
-  for (Trial& candidate : candidates) {
+  for (auto& [size, candidate] : candidates) {
     if (is_late_() || examiner.has_given_up()) break;
     if (!make_case(candidate)) continue;
     examiner.ask(asked.emplace_back(&candidate)->vector);
