@@ -8,6 +8,7 @@ project(hurray VERSION ${version} LANGUAGES C CXX
 option(HURRAY_BUILD_TOOLS "Build hurray-inspect and hurray-conformance" ${PROJECT_IS_TOP_LEVEL})
 option(HURRAY_BUILD_HOST "Without the tools, still build hurray-host and the reference adapter" OFF)
 option(HURRAY_BUILD_TESTS "Build the tests (they need the tools)" ${PROJECT_IS_TOP_LEVEL})
+option(HURRAY_BUILD_DEVICE_CHECKS "Without the tests, still build the device checks" OFF)
 option(HURRAY_INSTALL "Add the install rules of the libraries" ${PROJECT_IS_TOP_LEVEL})
 option(HURRAY_BUILD_PYTHON "Build the Python package for Python_EXECUTABLE (needs pybind11)" OFF)
 option(HURRAY_BUILD_FUZZERS "Build the libFuzzer targets (clang only)" OFF)

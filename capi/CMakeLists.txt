@@ -1,4 +1,5 @@
-# libhurray: the C ABI over the reference library. Both forms contain that library whole.
+# libhurray: the C ABI over the reference library. Both forms contain that library whole, and
+# hurray::device too.
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(hurray_capi_objects OBJECT ${sources})
 # Two tests replace this object with a build of their own.
@@ -6,7 +7,8 @@ set_source_files_properties(src/handle.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION
 target_include_directories(hurray_capi_objects PUBLIC include)
 target_link_libraries(hurray_capi_objects PUBLIC hurray::reference)
 
-set(objects $<TARGET_OBJECTS:hurray_capi_objects> $<TARGET_OBJECTS:hurray_reference>)
+set(objects $<TARGET_OBJECTS:hurray_capi_objects> $<TARGET_OBJECTS:hurray_reference>
+            $<TARGET_OBJECTS:hurray_device>)
 add_library(hurray_shared SHARED ${objects})
 add_library(hurray_static STATIC ${objects})
 foreach(form shared static)
@@ -14,8 +16,10 @@ foreach(form shared static)
   target_include_directories(hurray_${form}
     INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   set_target_properties(hurray_${form} PROPERTIES OUTPUT_NAME hurray LINKER_LANGUAGE CXX)
-  add_dependencies(hurray_${form} hurray_capi_objects hurray_reference)
+  add_dependencies(hurray_${form} hurray_capi_objects hurray_reference hurray_device)
 endforeach()
+
+target_link_libraries(hurray_shared PRIVATE ${HURRAY_DEVICE_LIBRARIES})
 
 # The soname changes only if a line of abi/baseline.txt does.
 set_target_properties(hurray_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
@@ -30,6 +34,7 @@ endif()
 # A C program is linked by the C compiler, which does not bring the C++ runtime by itself.
 set(runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
 list(REMOVE_ITEM runtime ${CMAKE_C_IMPLICIT_LINK_LIBRARIES} gcc gcc_s c)
+list(APPEND runtime ${HURRAY_DEVICE_LIBRARIES})
 list(REMOVE_DUPLICATES runtime)
 target_link_libraries(hurray_static INTERFACE ${runtime})
 set(HURRAY_CXX_RUNTIME ${runtime} PARENT_SCOPE)

@@ -32,7 +32,8 @@ target_include_directories(hurray-fuzz PRIVATE src)
 target_compile_definitions(hurray-fuzz
   PRIVATE HURRAY_NETWORK_FIXTURE="${vectors}/network/fixture.hrry")
 target_link_options(hurray-fuzz PRIVATE -fsanitize=fuzzer)
-target_link_libraries(hurray-fuzz PRIVATE hurray_capi_objects hurray::net hurray_inspect_commands
+target_link_libraries(hurray-fuzz PRIVATE hurray_capi_objects hurray::device hurray::net
+  hurray_inspect_commands
                       hurray_reply_parser nlohmann_json::nlohmann_json)
 
 # Only the code under test guides the fuzzer.

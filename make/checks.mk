@@ -5,9 +5,9 @@ CLANG_TIDY ?= clang-tidy-22
 SANITIZER_CC ?= clang-19
 SANITIZER_CXX ?= clang++-19
 
-C_SOURCES = $$(git ls-files '*.c' '*.h' '*.cpp' '*.hpp' 'reference/*.inc')
+C_SOURCES = $$(git ls-files '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' 'reference/*.inc')
 SANITIZED_FLAGS = -DCMAKE_C_COMPILER=$(SANITIZER_CC) -DCMAKE_CXX_COMPILER=$(SANITIZER_CXX) \
-	-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-g1 -DCMAKE_CXX_FLAGS_DEBUG=-g1
+	-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-g1 -DCMAKE_CXX_FLAGS_DEBUG=-g1 -DHURRAY_CUDA=OFF
 FUZZER_FLAGS = -DHURRAY_SANITIZE=address,undefined -DHURRAY_BUILD_FUZZERS=ON
 # These check packaging and documents, which `make test` has done, and CI's time is short.
 NOT_SANITIZED = installed_consumers|doc_examples|coverage_is_current|starter_python|starter_javascript

@@ -19,7 +19,11 @@ endif()
 
 add_subdirectory(src/kernels)
 add_subdirectory(src/net)
+add_subdirectory(src/device)
 
 if(HURRAY_BUILD_TESTS)
   add_subdirectory(tests)
+endif()
+if((HURRAY_BUILD_TESTS OR HURRAY_BUILD_DEVICE_CHECKS) AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_subdirectory(tests/device)
 endif()

@@ -75,7 +75,7 @@ def main() -> int:
     parser.add_argument("--update", action="store_true", help="add what is new to the baseline")
     parser.add_argument("--same-as", type=Path, help="a header that must declare the same ABI")
     parser.add_argument("--library", type=Path, help="must export the functions and nothing else")
-    parser.add_argument("--used-in", type=Path, help="a source file that must name each function")
+    parser.add_argument("--used-in", type=Path, nargs="+", help="sources that name each function")
     arguments = parser.parse_args()
 
     abi = describe(arguments.cc, arguments.header)
@@ -92,8 +92,8 @@ def main() -> int:
     if arguments.library:
         problems += library_problems(arguments.library, functions)
     if arguments.used_in:
-        used = set(re.findall(r"\w+", arguments.used_in.read_text()))
-        problems += [f"not in {arguments.used_in.name}: {f}" for f in sorted(functions - used)]
+        used = set(re.findall(r"\w+", "".join(map(Path.read_text, arguments.used_in))))
+        problems += [f"not in {arguments.used_in[0].name}: {f}" for f in sorted(functions - used)]
 
     print(
         "\n".join(problems) or f"{len(functions)} functions, {len(abi)} declarations: as expected"

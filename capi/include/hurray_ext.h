@@ -23,7 +23,7 @@ extern "C" {
 #endif
 
 /* Goes up when something is added. Nothing is removed or changed. */
-#define HURRAY_EXT_VERSION 1
+#define HURRAY_EXT_VERSION 2
 
 /* The version of the library that is loaded. It serves programs built for that version or less. */
 uint32_t hurray_ext_version(void);
@@ -495,6 +495,67 @@ HurrayStatus hurray_ext_file_writer_append(HurrayExtFileWriter* writer, const ui
 HurrayStatus hurray_ext_file_writer_finish(HurrayExtFileWriter* writer);
 
 HurrayStatus hurray_ext_file_writer_destroy(HurrayExtFileWriter** writer);
+
+/* ---- CUDA and OpenCL devices (since version 2) ----------------------------------------------- */
+
+/* A driver is loaded when it is first asked for. Its own failures give HURRAY_ERR_EXT_IO. A
+ * tensor's buffer is a CUDA pointer or a cl_mem, unless it is pinned or unified. Destroying its
+ * last handle waits for the work that these functions gave to streams. */
+
+/* HURRAY_ERR_EXT_UNSUPPORTED, with the reason as its message, if there is no such device. */
+HurrayStatus hurray_ext_device_count(uint8_t device_tag, uint32_t* out);
+
+/* A CUDA stream or an OpenCL queue. Unlike other handles, any number of threads may use one. */
+typedef struct HurrayExtDeviceStream HurrayExtDeviceStream;
+
+HurrayStatus hurray_ext_device_stream_create(uint8_t device_tag, uint32_t index,
+                                             HurrayExtDeviceStream** out);
+
+/* The caller's cudaStream_t, which must outlive the tensors that it is given, or in-order
+ * cl_command_queue. A queue brings its own context and device, so `index` is then ignored. */
+HurrayStatus hurray_ext_device_stream_wrap(uint8_t device_tag, uint32_t index, void* native,
+                                           HurrayExtDeviceStream** out);
+
+/* Lends the cudaStream_t or cl_command_queue. */
+HurrayStatus hurray_ext_device_stream_native(const HurrayExtDeviceStream* stream, void** out);
+HurrayStatus hurray_ext_device_stream_synchronize(const HurrayExtDeviceStream* stream);
+HurrayStatus hurray_ext_device_stream_destroy(HurrayExtDeviceStream** stream);
+
+/* A producer-synced copy of a host tensor, on the stream's device. A large one is copied by several
+ * threads, which end before the call does. */
+HurrayStatus hurray_ext_tensor_upload(const HurrayExtTensor* tensor,
+                                      const HurrayExtDeviceStream* stream, uint8_t memory_class,
+                                      HurrayExtTensor** out);
+
+/* A copy in host memory, after whatever the tensor's sync mode says to wait for. */
+HurrayStatus hurray_ext_tensor_download(const HurrayExtTensor* tensor,
+                                        const HurrayExtDeviceStream* stream, HurrayExtTensor** out);
+
+/* The values of a quantized row-major, column-major or strided tensor. The result is in
+ * consumer-stream mode, for `stream`. Of the options, only `permissive` applies. */
+HurrayStatus hurray_ext_tensor_dequantize_on_device(const HurrayExtTensor* tensor,
+                                                    const HurrayExtDeviceStream* stream,
+                                                    uint8_t type,
+                                                    const HurrayExtViewOptions* options,
+                                                    HurrayExtTensor** out);
+
+/* The producer's side of a handoff: as hurray_ext_tensor_export(), ordered after the work on
+ * `producer`. Sync mode 0 waits on the host. Mode 1 records an event, and fills `out_event` for the
+ * consumer to release. Mode 2 makes `consumer` wait. The payload of another mode must be null. */
+HurrayStatus hurray_ext_tensor_hand_off(const HurrayExtTensor* tensor,
+                                        const HurrayExtDeviceStream* producer, uint8_t sync_mode,
+                                        const HurraySyncConsumerStreamPayload* consumer,
+                                        HurrayBufferList** out_list,
+                                        HurrayTensorContext** out_context,
+                                        HurraySyncEventPayload* out_event);
+
+/* The consumer's side: makes `stream` wait as the sync mode of an imported tensor asks, and gives
+ * a tensor over the same memory for the functions above. Pass the payload of that mode, and null
+ * for the other. On success the event has been released. */
+HurrayStatus hurray_ext_tensor_accept(const HurrayExtTensor* tensor,
+                                      const HurraySyncEventPayload* event,
+                                      const HurraySyncConsumerStreamPayload* declared,
+                                      const HurrayExtDeviceStream* stream, HurrayExtTensor** out);
 
 #ifdef __cplusplus
 }

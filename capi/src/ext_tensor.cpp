@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "extension.hpp"
+#include "hurray/device/context.hpp"
 #include "hurray/tensor/relayout.hpp"
 
 using namespace hurray;
@@ -17,12 +18,6 @@ struct ImportedList {
     if (list != nullptr) Destroy{}(list);
   }
 };
-
-Status require_not_head(const Descriptor& descriptor) {
-  HURRAY_EXPECT(layout_tag(descriptor.layout) != LayoutTag::Composite, InvalidArgument,
-                "the layout", "one with buffers of its own", "composite");
-  return {};
-}
 
 Status check_against_entry(const BufferHandle& given, const BufferHandle& entry, std::size_t i) {
   const auto field = [i](const char* member) { return indexed("list", i, member); };
@@ -54,6 +49,12 @@ Buffer borrow(const BufferState& source, const Buffer::Owner& owner) {
 // What is true of the memory, where `declared` may be only what a file or a stream said.
 Result<BufferHandle> true_handle(const Buffer& buffer, const BufferHandle& declared) {
   if (std::get_deleter<ImportedList>(buffer.owner()) != nullptr) return declared;
+  if (device::is_device_memory(buffer)) {
+    HURRAY_REQUIRE(declared.sync_mode == SyncMode::ProducerSynced, "abi.sync-mismatch"_clause,
+                   InvalidSyncMode, "sync_mode",
+                   "producer_synced (or use hurray_ext_tensor_hand_off)", name(declared.sync_mode));
+    return declared;
+  }
   BufferHandle handle{declared.byte_size, declared.alignment};
   if (handle.byte_size != 0) handle.alignment = std::min(handle.alignment, buffer.alignment());
   HURRAY_TRY(handle.validate());
@@ -61,6 +62,33 @@ Result<BufferHandle> true_handle(const Buffer& buffer, const BufferHandle& decla
 }
 
 }  // namespace
+
+namespace hurray::capi {
+
+Status require_not_head(const Descriptor& descriptor) {
+  HURRAY_EXPECT(layout_tag(descriptor.layout) != LayoutTag::Composite, InvalidArgument,
+                "the layout", "one with buffers of its own", "composite");
+  return {};
+}
+
+Status export_buffers(const Descriptor& descriptor, const std::vector<Buffer>& buffers,
+                      const DescriptorOptions& options, HurrayBufferList** out_list,
+                      HurrayTensorContext** out_context) {
+  auto list = make_handle<HurrayBufferList>({});
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    auto handle = make_handle<HurrayBuffer>({.data = const_cast<void*>(buffers[i].address()),
+                                             .declared = descriptor.buffers[i],
+                                             .owner = buffers[i].owner()});
+    list->state->push(handle.get());
+    static_cast<void>(handle.release());
+  }
+  HURRAY_ASSIGN(Bytes encoded, encode(descriptor, options));
+  HURRAY_TRY(give(out_context, {.descriptor = std::move(encoded)}));
+  *out_list = list.release();
+  return {};
+}
+
+}  // namespace hurray::capi
 
 HurrayStatus hurray_ext_tensor_allocate(const HurrayDescriptor* descriptor, HurrayExtTensor** out) {
   return extension([&]() -> Status {
@@ -119,20 +147,11 @@ HurrayStatus hurray_ext_tensor_export(const HurrayExtTensor* tensor, HurrayBuffe
     HURRAY_TRY(require_not_head(state.tensor.descriptor));
 
     Descriptor descriptor = state.tensor.descriptor;
-    auto list = make_handle<HurrayBufferList>({});
     for (std::size_t i = 0; i < descriptor.buffers.size(); ++i) {
-      const Buffer& buffer = state.tensor.buffers[i];
-      HURRAY_ASSIGN(descriptor.buffers[i], true_handle(buffer, descriptor.buffers[i]));
-      auto handle = make_handle<HurrayBuffer>({.data = const_cast<void*>(buffer.address()),
-                                               .declared = descriptor.buffers[i],
-                                               .owner = buffer.owner()});
-      list->state->push(handle.get());
-      static_cast<void>(handle.release());
+      BufferHandle& handle = descriptor.buffers[i];
+      HURRAY_ASSIGN(handle, true_handle(state.tensor.buffers[i], handle));
     }
-    HURRAY_ASSIGN(Bytes encoded, encode(descriptor, state.options));
-    HURRAY_TRY(give(out_context, {.descriptor = std::move(encoded)}));
-    *out_list = list.release();
-    return {};
+    return export_buffers(descriptor, state.tensor.buffers, state.options, out_list, out_context);
   });
 }
 

@@ -48,6 +48,13 @@ HurrayExtLayout from_layout(const Layout& layout, std::vector<HurrayExtTileLevel
 Result<Quantization> to_quantization(const HurrayExtQuantization* quantization);
 HurrayExtQuantization from_quantization(const QuantizationSection& section);
 
+Status require_not_head(const Descriptor& descriptor);
+
+/// Gives a list and a context over `buffers`, which `descriptor` tells the truth about.
+Status export_buffers(const Descriptor& descriptor, const std::vector<Buffer>& buffers,
+                      const DescriptorOptions& options, HurrayBufferList** out_list,
+                      HurrayTensorContext** out_context);
+
 /// Lets through whatever either lets through.
 DescriptorOptions merged(DescriptorOptions a, const DescriptorOptions& b);
 

@@ -25,6 +25,7 @@ enum class HandleTag : std::uint32_t {
   StreamWriter,
   File,
   FileWriter,
+  DeviceStream,
 };
 
 template <HandleTag Tag, typename T>

@@ -15,6 +15,15 @@ hurray_add_c_test(capi_standard_test SOURCES standard_test.c
 hurray_add_test(capi_tests SOURCES io_test.cpp ownership_test.cpp tags_test.cpp tensor_test.cpp
                 LIBRARIES hurray::shared Threads::Threads)
 
+find_package(OpenCL QUIET)
+if(OpenCL_FOUND)
+  hurray_add_test(capi_device_test SOURCES device_test.cpp
+                  LIBRARIES hurray::shared OpenCL::OpenCL Threads::Threads)
+  # The driver keeps memory that is not ours to free.
+  set_tests_properties(capi_device_test PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests"
+    ENVIRONMENT "POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl;ASAN_OPTIONS=detect_leaks=0")
+endif()
+
 # Whatever the build type, one test needs a debug build's handles, and the one that counts
 # allocations a release build's. Each has its own handle.cpp, in place of the archive's.
 hurray_add_c_test(capi_debug_test SOURCES debug_test.c ../src/handle.cpp
@@ -36,7 +45,7 @@ endforeach()
 add_test(NAME capi_abi WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/..
          COMMAND Python3::Interpreter abi/check_abi.py include/hurray_ext.h --cc ${CMAKE_C_COMPILER}
                  --baseline abi/baseline.txt --library $<TARGET_FILE:hurray_shared>
-                 --used-in tests/boundary_test.cpp)
+                 --used-in tests/boundary_test.cpp tests/device_test.cpp)
 
 add_test(NAME capi_conformance
          COMMAND hurray-conformance run --library $<TARGET_FILE:hurray_shared> --features all)

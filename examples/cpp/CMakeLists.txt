@@ -7,3 +7,8 @@ enable_testing()
 add_executable(quantize_and_stream quantize_and_stream.cpp)
 target_link_libraries(quantize_and_stream PRIVATE hurray::reference)
 add_test(NAME quantize_and_stream COMMAND quantize_and_stream)
+
+add_executable(device_handoff device_handoff.cpp)
+target_link_libraries(device_handoff PRIVATE hurray::device)
+add_test(NAME device_handoff COMMAND device_handoff)
+set_tests_properties(device_handoff PROPERTIES SKIP_RETURN_CODE 77)

@@ -12,6 +12,7 @@ from ._creation import (
     linspace,
     ones,
     ones_like,
+    to_device,
     zeros,
     zeros_like,
 )
@@ -21,6 +22,7 @@ from ._dlpack import from_dlpack
 from ._errors import (
     BufferError,
     CopyRequiredError,
+    DeviceError,
     Error,
     FileError,
     InternalError,
@@ -48,6 +50,7 @@ from ._layouts import (
 )
 from ._numpy import AlignedAllocatorCtx, aligned_allocator, from_numpy
 from ._operations import compute_statistics, dequantize, quantize, to_layout, validate
+from ._placement import device_count
 from ._printing import PrintOptionsCtx, get_print_options, print_options, set_print_options
 from ._reading import File, TensorSlice, load, load_kv, loads
 from ._reading import open as open
@@ -107,6 +110,7 @@ __all__ = [
     "CsrLayout",
     "Descriptor",
     "Device",
+    "DeviceError",
     "Dtype",
     "Error",
     "ExtensionType",
@@ -145,6 +149,7 @@ __all__ = [
     "decode_quantization",
     "dequantize",
     "device",
+    "device_count",
     "dtype",
     "dumps",
     "empty",
@@ -177,6 +182,7 @@ __all__ = [
     "save",
     "set_print_options",
     "sparse_coo",
+    "to_device",
     "to_layout",
     "uint8",
     "uint16",

@@ -11,11 +11,12 @@ from typing import Any
 from . import _core, _dense
 from . import dtype as types
 from ._arguments import optional_module, refuse_copy, wire_shape
-from ._devices import CPU, Device, declared_device
+from ._devices import CPU, Device, declared_device, requested_device
 from ._dlpack import view_of_dlpack
 from ._errors import InvalidDescriptorError, UnsupportedError
 from ._layouts import RowMajorLayout
 from ._numpy import from_numpy, is_numpy_type, numpy_type, view_of_array
+from ._placement import duplicate, moved, moved_tensor
 from ._sparse import from_scipy
 from ._tensor import Composite, Tensor, from_hurray, wrap_tensor
 from ._torch import view_of_torch
@@ -66,8 +67,18 @@ def _converted(tensor: Tensor, dtype: Dtype) -> Tensor:
     return wrap_tensor(_core.convert(tensor, dtype.tag))
 
 
-def _declared_on(tensor: Tensor, device: Place) -> Tensor:
+def to_device(obj: object, device: object) -> Tensor | Composite:
+    """A tensor or any library's array in the memory of "cpu", "cuda", "opencl:1" or a Device.
+
+    It is copied unless it is there already. A Device can also choose pinned or unified memory.
+    """
+    return moved(as_operand(obj), requested_device(device))
+
+
+def _declared_on(tensor: Tensor, device: Place, copy: bool | None) -> Tensor:
     place = declared_device(device)
+    if isinstance(device, str) and (place != CPU or _core.is_placed(tensor)):
+        return moved_tensor(tensor, place, copy)
     if device is None or place == tensor.device:
         return tensor
     if tensor.device != CPU:
@@ -117,10 +128,12 @@ def asarray(
         tensor = _converted(tensor, target)
     elif not native and tensor.layout.is_dense:
         tensor = _dense.shared_or_copied(tensor, copy)
+    elif copy and _core.is_placed(tensor):
+        tensor = duplicate(tensor)
     elif copy:
         copies = [buffer.copy() for buffer in _core.buffers_of(tensor)]
         tensor = wrap_tensor(_core.Tensor(tensor._fields, copies, ()), tensor._device_id)
-    return _declared_on(tensor, device)
+    return _declared_on(tensor, device, copy)
 
 
 def _static(shape: Sequence[int | None] | int) -> list[int]:
@@ -161,6 +174,8 @@ def ones(shape: Shape, *, dtype: Dtype | None = None, device: Place = None) -> T
 
 
 def _like(x: Tensor, dtype: Dtype | None, device: Place) -> dict[str, Any]:
+    if device is None and _core.is_placed(x):
+        device = f"{x.device.kind}:{x.device.device_id}"
     return {"shape": x.shape, "dtype": dtype or x.dtype, "device": device or x.device}
 
 

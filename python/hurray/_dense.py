@@ -7,7 +7,9 @@ from collections.abc import Sequence
 
 from . import _core
 from ._arguments import UNALIGNED, is_aligned, refuse_copy
+from ._devices import CPU, Device
 from ._layouts import ROW_MAJOR, ColMajorLayout, RowMajorLayout, StridedLayout
+from ._placement import duplicate
 from ._tensor import Tensor, wrap_tensor
 from ._types import Dtype
 
@@ -55,8 +57,13 @@ def view_of_memory(
     shape: Sequence[int],
     strides: Sequence[int] | None,
     writable: bool,
+    device: Device = CPU,
+    cl_mem: int = 0,
 ) -> Tensor:
-    """A tensor over someone else's memory, at any alignment. `strides` count elements."""
+    """A tensor over someone else's memory, at any alignment. `strides` count elements.
+
+    Under OpenCL, `address` is an offset into `cl_mem`.
+    """
     layout, before, count = ROW_MAJOR._record, 0, math.prod(shape)
     if strides is not None and count and not _same_walk(shape, strides, row_major_strides(shape)):
         if _same_walk(shape, strides, row_major_strides(shape[::-1])[::-1]):
@@ -67,10 +74,18 @@ def view_of_memory(
             before = -sum(step for step in reach if step < 0)
             count = sum(map(abs, reach)) + 1
     offset, size = before * dtype.bit_width // 8, _core.packed_size(count, dtype.bit_width)
-    buffer = _core.Buffer.at(address - offset, size, writable, owner)
-    handle = (size, _core.MIN_ALIGNMENT, 0, 0, 0)
-    fields = _core.Descriptor(dtype.tag, shape, layout, [handle], offset)
-    return wrap_tensor(_core.Tensor(fields, [buffer], ()))
+    start = address - offset
+    if device is CPU:
+        buffer = _core.Buffer.at(start, size, writable, owner)
+    else:
+        # A device's allocations are aligned, so the buffer can start early in place of a copy.
+        lead = 0 if size == 0 else start if cl_mem else start % _core.MIN_ALIGNMENT
+        offset, size = offset + lead, size + lead
+        buffer = _core.device_buffer(cl_mem or start - lead, size, owner)
+    handle = (size, _core.MIN_ALIGNMENT, device.tag, 0, device.memory_class_tag)
+    view = _core.Tensor(_core.Descriptor(dtype.tag, shape, layout, [handle], offset), [buffer], ())
+    number = device.device_id
+    return wrap_tensor(view if device is CPU else _core.adopt(view, number), number)
 
 
 def is_shareable(view: Tensor) -> bool:
@@ -80,6 +95,8 @@ def is_shareable(view: Tensor) -> bool:
 
 def shared_or_copied(view: Tensor, copy: bool | None) -> Tensor:
     """A view from view_of_memory() if it is aligned, else a copy (ruling python-alignment)."""
+    if _core.is_placed(view):
+        return duplicate(view) if copy else view
     if not copy and is_shareable(view):
         return view
     refuse_copy(copy, UNALIGNED)

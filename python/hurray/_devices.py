@@ -98,24 +98,26 @@ def device_of_tags(tag: int, memory_class_tag: int, device_id: int) -> Device:
     return device
 
 
-def require_cpu(device: object) -> None:
-    """Fails unless `device`, where the caller wants data to be put, is the CPU."""
-    kind = device.kind if isinstance(device, Device) else str(device).partition(":")[0]
-    if device is not None and kind != "cpu":
+def requested_device(device: object) -> Device:
+    """Where data is to be put: a Device, a torch.device, "cuda", "cuda:1", or None for the CPU."""
+    if isinstance(device, Device):
+        return device
+    kind, colon, number = str("cpu" if device is None else device).partition(":")
+    if kind == "cpu":
+        return CPU
+    if kind not in _KINDS or (colon and not number.isdecimal()):
         raise UnsupportedError(
-            f"cannot put data on device {kind!r}: this build has no device back end. "
-            "Use the CPU, then move the data with your framework, as in t.to_torch().to('cuda')"
+            f"cannot put data on device {str(device)!r}: expected 'cpu', 'cuda', 'opencl', "
+            "or one with its number, such as 'cuda:1'"
         )
+    return Device(kind, int(number or 0))
 
 
 def declared_device(device: object) -> Device:
     """A Device is a declaration for the descriptor. A string asks for memory on that device."""
-    if isinstance(device, Device):
-        return device
-    if device is not None and not isinstance(device, str):
+    if device is not None and not isinstance(device, Device | str):
         raise TypeError(f"expected a hurray.Device, not {type(device).__name__}")
-    require_cpu(device)
-    return CPU
+    return requested_device(device)
 
 
 def dlpack_device(device: Device) -> tuple[int, int]:

@@ -39,6 +39,10 @@ class StreamError(Error, OSError):
     """A stream is cut short, malformed, over a limit, or finished."""
 
 
+class DeviceError(Error, RuntimeError):
+    """A device's driver reported a failure."""
+
+
 class InternalError(Error, RuntimeError):
     """A bug in this package."""
 
@@ -54,13 +58,15 @@ class MissingTensorError(FileError, KeyError):
 for _public in (Error, *Error.__subclasses__()):
     _public.__module__ = "hurray"
 
-_FILE, _STREAM = 1, 2  # Doing, in src/binding.hpp.
+_FILE, _STREAM, _DEVICE = 1, 2, 3  # Doing, in src/binding.hpp.
 _BUFFER_KINDS = ("BufferTooSmall", "BufferMismatch")
 _CONTAINER_AREAS = ("file.", "index.", "kv.")
 _FRAMING_KINDS = ("StreamTruncated", "LimitExceeded", "InvalidMagic", "DescriptorTooShort")
 
 
 def _class_for(kind: str, clause: str, doing: int) -> type[Error]:
+    if doing == _DEVICE and kind == "Io":
+        return DeviceError
     if kind == "NotFound":
         return MissingFileError
     if kind in ("Io", "InvalidFile") or clause.startswith(_CONTAINER_AREAS):

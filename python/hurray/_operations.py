@@ -109,10 +109,15 @@ def dequantize(
 ) -> Tensor:
     """The values of any real tensor or composite, row-major, in a float type of 16 to 64 bits.
 
-    `permissive` gives MXFP's two reserved scale codes the values that OCP gives them.
+    `permissive` gives MXFP's two reserved scale codes the values that OCP gives them. A quantized
+    row-major, column-major or strided tensor on a device is converted there, to the same bits.
     """
+    source, tag = as_operand(tensor), as_dtype(dtype).tag
+    if isinstance(source, Tensor) and _core.is_placed(source):
+        number = source._device_id
+        return wrap_tensor(_core.dequantize_on_device(source, number, tag, permissive), number)
     view = _core.ViewOptions(permissive, sequence_lengths, memory_limit)
-    return wrap_tensor(_core.dequantize(as_operand(tensor), as_dtype(dtype).tag, view))
+    return wrap_tensor(_core.dequantize(source, tag, view))
 
 
 def compute_statistics(tensor: object) -> Statistics:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from . import _core
+from . import _core, _dense
 from ._arguments import Path, borrow, choice, options, path_bytes
 from ._descriptor import Descriptor, descriptor_of
-from ._devices import require_cpu
-from ._errors import MissingTensorError
+from ._devices import CPU, Device, requested_device
+from ._errors import MissingTensorError, UnsupportedError
 from ._metadata import kv_value
 from ._numpy import from_numpy
 from ._operations import dequantize, to_layout
+from ._placement import upload
 from ._tensor import Composite, Tensor, wrap
 
 _ACCESS = {"map": 0, "copy_on_write": 1, "read": 2}  # FileAccess, in the library.
@@ -58,6 +59,32 @@ _FRAMEWORKS: dict[str | None, Callable[[Tensor | Composite], Any]] = {
 }
 
 
+def _torch_needs_the_host(item: Tensor | Composite) -> bool:
+    """Whether it must be rearranged or unpacked, which only the host does."""
+    if not isinstance(item, Tensor) or _core.layout_tag_of(item) not in _dense.STRIDED_TAGS:
+        return True
+    if item._fields.quantization is not None:
+        return False
+    return item.dtype.is_sub_byte or min(_core.strides_of(item), default=0) < 0
+
+
+def _delivered(
+    items: Sequence[Tensor | Composite],
+    convert: Callable[[Tensor | Composite], Any],
+    device: Device,
+) -> list[Any]:
+    """What `convert` makes of each of a file's items, on `device`."""
+    if device.tag == 0:
+        return [convert(item) for item in items]
+    by_host = [convert is _as_torch and _torch_needs_the_host(item) for item in items]
+    direct = [item for item, detour in zip(items, by_host, strict=True) if not detour]
+    placed = iter(upload(direct, device))
+    return [
+        convert(item).to(f"cuda:{device.device_id}") if detour else convert(next(placed))
+        for item, detour in zip(items, by_host, strict=True)
+    ]
+
+
 class TensorSlice:
     """Indexed as a NumPy array is. Of a plain strided tensor, only the part asked for is read."""
 
@@ -85,8 +112,17 @@ class File(Mapping[str, Any]):
     Tensors outlive it, and keep the file's memory mapping until the last of them goes.
     """
 
-    def __init__(self, reader: _core.FileReader, name: str, framework: str | None) -> None:
+    def __init__(
+        self, reader: _core.FileReader, name: str, framework: str | None, device: Device = CPU
+    ) -> None:
         self._convert = choice(_FRAMEWORKS, framework, "framework")
+        self._device = device
+        if device.tag != 0:
+            if framework is not None and (self._convert, device.kind) != (_as_torch, "cuda"):
+                raise UnsupportedError(
+                    f"the framework {framework!r} has no arrays on {device.kind}"
+                )
+            upload([], device)  # Fails now if there is no such device.
         self._reader: _core.FileReader | None = reader
         self._name = name
         self._names: tuple[str, ...] | None = None
@@ -111,6 +147,9 @@ class File(Mapping[str, Any]):
     def _read(self, name: str) -> Tensor | Composite:
         return _item(self._open_reader().read(self._position(name)))
 
+    def _deliver(self, item: Tensor | Composite) -> Any:
+        return _delivered([item], self._convert, self._device)[0]
+
     def keys(self) -> list[str]:  # type: ignore[override]
         """The names in the order written. A composite's members are readable, and not listed."""
         return list(self._top_level())
@@ -125,11 +164,11 @@ class File(Mapping[str, Any]):
 
     def get_tensor(self, name: str) -> Any:
         """A Tensor or Composite; with a framework, that framework's array of its values."""
-        return self._convert(self._read(name))
+        return self._deliver(self._read(name))
 
     def get_slice(self, name: str) -> TensorSlice:
         """An object to index for a part of the tensor's values."""
-        return TensorSlice(self._read(name), self._convert)
+        return TensorSlice(self._read(name), self._deliver if self._device.tag else self._convert)
 
     def close(self) -> None:
         self._reader = None
@@ -168,20 +207,23 @@ def open(
 
     With `access="copy_on_write"` tensors are writable views of a mapping, and writes never reach
     the file. "map" gives read-only views. "read" copies, for a file that others may truncate.
+    With a `device` such as "cuda" or "opencl:1", each tensor that is read is copied there.
     """
-    require_cpu(device)
+    place = requested_device(device)
     how = choice(_ACCESS, access, "access")
     reader = _core.FileReader.open(path_bytes(path), options(permissive), how)
-    return File(reader, os.fsdecode(path), framework)
+    return File(reader, os.fsdecode(path), framework, place)
 
 
 def _contents(file: File, names: Iterable[str] | None) -> dict[str, Any]:
     if isinstance(names, str):
         raise TypeError("names must be a list of names, not one string")
     if names is not None:
-        return {name: file.get_tensor(name) for name in names}
-    tensors = file._open_reader().read_all()
-    return {named[0]: file._convert(_item(named)) for named in tensors}
+        items = {name: file._read(name) for name in names}
+    else:
+        items = {named[0]: _item(named) for named in file._open_reader().read_all()}
+    values = _delivered(list(items.values()), file._convert, file._device)
+    return dict(zip(items, values, strict=True))
 
 
 def load(

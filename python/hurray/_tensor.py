@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar
 
 from . import _core, dtype
-from ._arguments import aligned_buffer, options, wire_shape
+from ._arguments import aligned_buffer, options, refuse_copy, wire_shape
 from ._descriptor import Described, Descriptor, descriptor_of
 from ._devices import Device, declared_device, dlpack_device
 from ._errors import UnsupportedError
@@ -45,8 +45,8 @@ class Tensor(_core.Tensor, Described):
 
     `buffer` and each of `aux_buffers` (index arrays, then scales and zero points) is anything with
     the buffer protocol. It is shared if it is 64-byte aligned, and otherwise copied; `bytes` and
-    `bytearray` are always copied. `copy=True` and `copy=False` insist. `device` is what the
-    descriptor declares: the data stays where it is.
+    `bytearray` are always copied. `copy=True` and `copy=False` insist. A Device as `device` is
+    what the descriptor declares, and the data stays where it is; "cuda" copies the data there.
     """
 
     __hash__ = None  # type: ignore[assignment]
@@ -85,6 +85,11 @@ class Tensor(_core.Tensor, Described):
             _section(statistics, Statistics, "statistics"),
             _section(extension_type, ExtensionType, "extension_type"),
         )
+        if isinstance(device, str) and place.tag != 0:
+            refuse_copy(copy, f"the data is not in the memory of {place.kind}")
+            on_host = _core.Tensor(fields, buffers, ())
+            (placed,) = _core.upload([on_host], place.tag, place.device_id, 0)
+            fields, buffers = _core.descriptor_of(placed), list(_core.buffers_of(placed))
         _core.Tensor.__init__(self, fields, buffers, ())
         self._fields, self._device_id = fields, place.device_id
         _core.check(self, VIEW, options(permissive=isinstance(layout, UnknownLayout)))
@@ -238,6 +243,7 @@ class Composite(_core.Tensor):
 
     __hash__ = None  # type: ignore[assignment]
     _names_in_file: tuple[str, ...] = ()  # If it was read from one: its own, then its members'.
+    _device_id = 0
 
     def __init__(
         self,
@@ -263,6 +269,7 @@ class Composite(_core.Tensor):
         fields = _core.Descriptor(as_dtype(dtype).tag, wire_shape(shape), layout._record, ())
         _core.Tensor.__init__(self, fields, (), placed)
         self._fields: _core.Descriptor = fields
+        self._device_id = max((member._device_id for member in given), default=0)
         _core.check(self, PARSE, options())
 
     @property
@@ -290,7 +297,7 @@ class Composite(_core.Tensor):
 
     @property
     def members(self) -> tuple[Tensor | Composite, ...]:
-        return tuple(map(wrap, _core.members_of(self)))
+        return tuple(wrap(member, self._device_id) for member in _core.members_of(self))
 
     @property
     def member_count(self) -> int:
@@ -336,7 +343,7 @@ def wrap(native: _core.Tensor, device_id: int = 0) -> Tensor | Composite:
         return wrap_tensor(native, device_id)
     composite = Composite.__new__(Composite)
     _core.Tensor.__init__(composite, native)
-    composite._fields = _core.descriptor_of(native)
+    composite._fields, composite._device_id = _core.descriptor_of(native), device_id
     return composite
 
 

@@ -86,10 +86,10 @@ def view_of_torch(tensor: Any, copy: bool | None) -> Tensor:
     torch = optional_module("torch")
     if not isinstance(tensor, torch.Tensor):
         raise TypeError(f"expected a torch.Tensor, not {type(tensor).__name__}")
-    if tensor.device.type != "cpu":
+    if tensor.device.type != "cpu" and not (tensor.is_cuda and tensor.layout == torch.strided):
         raise UnsupportedError(
-            f"the tensor is on {tensor.device}, and this build has no device back end: "
-            "call its cpu() first"
+            f"the tensor is on {tensor.device}, and only the CPU's and dense CUDA tensors are "
+            "shared: call its cpu() first"
         )
     if tensor.is_quantized:
         raise UnsupportedError("call the tensor's dequantize() first, then hurray.quantize")
@@ -99,6 +99,9 @@ def view_of_torch(tensor: Any, copy: bool | None) -> Tensor:
     if tensor.is_conj() or tensor.is_neg():
         refuse_copy(copy, "the tensor is a lazy conjugate or negation")
         tensor = tensor.resolve_conj().resolve_neg()
+    if tensor.is_cuda:
+        with torch.cuda.device(tensor.device):  # It exports only from the current device.
+            return view_of_dlpack(tensor, copy)
     return view_of_dlpack(tensor, copy)
 
 

@@ -19,8 +19,10 @@ from typing import TypeVar
 from . import _api, _core  # noqa: F401 (the whole API, so that tensors have all their methods)
 from ._arguments import choice, path_bytes
 from ._creation import as_operand
+from ._devices import requested_device
 from ._errors import Error, MissingTensorError, UnsupportedError
 from ._layouts import CLASSES, layout_name
+from ._placement import device_count, upload
 from ._reading import File
 from ._tensor import Composite, Tensor, wrap
 
@@ -66,6 +68,12 @@ def _require_sockets() -> None:
         raise UnsupportedError(
             "this package was built without Asio (libasio-dev): it has no sockets"
         )
+
+
+def _names_a_device(item: Tensor | Composite) -> bool:
+    if isinstance(item, Composite):
+        return any(map(_names_a_device, item.members))
+    return item.device.tag != 0
 
 
 def _interruptibly(wait: Callable[[int], _T], timeout: float) -> _T:
@@ -118,17 +126,21 @@ class Client:
         transcode: bool = True,
         parallel: bool = False,
         min_alignment: int = 64,
+        device: object = "cpu",
     ) -> Tensor | Composite:
         """A whole, validated tensor. KeyError if the server has none of that key.
 
         `layouts` are names such as "csr", the most preferred first. The server may send another.
+        The server must offer the kind of `device`, and may answer with the CPU if it has no room.
         """
+        place = requested_device(device)
         tags = {layout_name(tag): tag for tag in CLASSES}
         names = [layouts] if isinstance(layouts, str) else layouts
         wanted = [choice(tags, name, "layout") for name in names]
         flags = (_ALLOW_TRANSCODE if transcode else 0) | (_PARALLEL_OK if parallel else 0)
         with self._turn() as client:
-            return wrap(client.get(key, wanted, min_alignment, flags))
+            item = wrap(client.get(key, wanted, min_alignment, flags, place.tag))
+        return upload([item], place)[0] if _names_a_device(item) else item
 
     def put(self, key: str, tensor: object) -> None:
         """Sends a Tensor, a Composite or any library's array, and waits until it is accepted."""
@@ -155,7 +167,8 @@ class Client:
 class Server:
     """Serves `tensors` and those of `files`, on threads of its own, until it is stopped.
 
-    Arrays are shared, not copied: do not change one while it is served.
+    Arrays are shared, not copied: do not change one while it is served. Besides the CPU it offers
+    the `devices` named, by default whichever of "cuda" and "opencl" are present.
     """
 
     def __init__(
@@ -171,8 +184,12 @@ class Server:
         max_connections: int | None = None,
         transcode_limit: int | None = None,
         put_limit: int | None = None,
+        devices: Iterable[str] | None = None,
     ) -> None:
         _require_sockets()
+        if devices is None:
+            devices = filter(device_count, ("cuda", "opencl"))
+        tags = sorted({requested_device(kind).tag for kind in devices})
         self._store = _core.NetStore(put_limit)
         for key, tensor in (tensors or {}).items():
             self.add(key, tensor)
@@ -186,7 +203,7 @@ class Server:
         )
         with _transport_errors():
             server = _core.NetServer.listen(
-                self._store, address, allow_put, _milliseconds(timeout), limits
+                self._store, address, allow_put, _milliseconds(timeout), limits, tags
             )
         self.address: str = server.address()
         """Where it listens, with the port that it got."""

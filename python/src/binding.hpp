@@ -18,7 +18,7 @@ static_assert(std::endian::native == std::endian::little,
               "arrays share Hurray's little-endian elements as they are");
 
 /// What was being done, which decides the Python exception along with the error's kind.
-enum class Doing : std::uint8_t { Other, File, Stream };
+enum class Doing : std::uint8_t { Other, File, Stream, Device };
 
 /// Becomes a Python exception in hurray._errors.translate.
 struct Failure {
@@ -75,6 +75,7 @@ void bind_streams(py::module_& module);
 void bind_dlpack(py::module_& module);
 void bind_native(py::module_& module);
 void bind_allocator(py::module_& module);
+void bind_devices(py::module_& module);
 void bind_net(py::module_& module);
 
 }  // namespace hurray::python

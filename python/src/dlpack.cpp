@@ -48,10 +48,16 @@ py::object make_dlpack(const py::object& source, const py::tuple& type, const py
                     .shape = exported->shape.data(),
                     .strides = exported->strides.data(),
                     .byte_offset = 0};
+  const Buffer& data = tensor.buffers[0];
+  if (!data.is_host() && is_empty(tensor.descriptor.shape)) {
+    managed.tensor.data = nullptr;
+  } else if (tensor.descriptor.buffers[0].device == Device::OpenCl) {  // A cl_mem is no address.
+    managed.tensor.data = const_cast<void*>(data.address());
+    managed.tensor.byte_offset = tensor.descriptor.byte_offset;
+  }
   managed.context = exported.get();
   managed.deleter = Exported<Managed>::destroy;
   if constexpr (std::is_same_v<Managed, dlpack::Versioned>) {
-    const Buffer& data = tensor.buffers[0];
     managed.major = dlpack::kMajor;
     managed.minor = dlpack::kMinor;
     managed.flags = (data.is_host() && !data.is_writable() ? dlpack::kReadOnly : 0) |
@@ -89,7 +95,7 @@ py::tuple take_dlpack(const py::object& capsule) {
   const auto per_dimension = [&](const std::int64_t* values) {
     return to_python(std::vector<std::int64_t>(values, values + tensor.ndim));
   };
-  return py::make_tuple(owner, reinterpret_cast<std::uintptr_t>(tensor.data) + tensor.byte_offset,
+  return py::make_tuple(owner, reinterpret_cast<std::uintptr_t>(tensor.data), tensor.byte_offset,
                         py::make_tuple(tensor.device_type, tensor.device_id),
                         py::make_tuple(tensor.type_code, tensor.type_bits, tensor.type_lanes),
                         per_dimension(tensor.shape),

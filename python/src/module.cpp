@@ -68,5 +68,6 @@ PYBIND11_MODULE(_core, module) {
   bind_dlpack(module);
   bind_native(module);
   bind_allocator(module);
+  bind_devices(module);
   bind_net(module);
 }

@@ -1,5 +1,6 @@
 // The network transport and shared memory. hurray.net keeps two threads from using one client.
 #include "binding.hpp"
+#include "hurray/device/network.hpp"
 #include "hurray/io/shared_memory.hpp"
 #include "records.hpp"
 
@@ -68,8 +69,8 @@ void bind_net_client(py::module_& module) {
                   })
       .def("get",
            [](net::Client& self, const std::string& key, const py::list& layouts,
-              py::handle min_alignment, std::uint32_t flags) {
-             net::TensorRequest request{.key = key, .flags = flags};
+              py::handle min_alignment, std::uint32_t flags, std::uint8_t device) {
+             net::TensorRequest request{.key = key, .device = Device{device}, .flags = flags};
              assign(request.min_alignment, min_alignment);
              for (const py::handle tag : layouts) {
                request.layouts.push_back({LayoutTag{tag.cast<std::uint8_t>()}});
@@ -109,8 +110,12 @@ void bind_net_server(py::module_& module) {
       .def_static(
           "listen",
           [](const net::Store& store, const std::string& address, bool allow_put,
-             std::int64_t timeout, const py::dict& limits) {
+             std::int64_t timeout, const py::dict& limits, const py::list& device_tags) {
             net::ServerOptions options;
+            std::vector<Device> kinds;
+            for (const py::handle tag : device_tags)
+              kinds.push_back(Device{tag.cast<std::uint8_t>()});
+            options.devices = unwrap(device::network_devices(kinds), Doing::Device);
             options.allow_put = allow_put;
             assign_limits(limits, timeout, options);
             assign_given(limits, "transcode_limit", options.transcode_limit);

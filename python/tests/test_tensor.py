@@ -262,9 +262,9 @@ def test_creation():
 def test_no_device_back_end(path):
     hurray.save(path, {})
     for attempt in (
-        lambda: hurray.zeros([1], device="cuda"),
-        lambda: hurray.open(path, "pt", "cuda:0"),
-        lambda: hurray.load(path, device=hurray.device.cuda),
+        lambda: hurray.zeros([1], device="metal"),
+        lambda: hurray.open(path, None, "rocm:0"),
+        lambda: hurray.load(path, device=hurray.device.vulkan),
     ):
         with pytest.raises(hurray.UnsupportedError, match="no device back end"):
             attempt()

@@ -18,6 +18,9 @@ constexpr std::string_view kLegend = R"(
 | reference only | Only `either` vectors, which pin the reference's outcome, or the reference's own tests name it. |
 | exempt | It binds the specification's editors or the Rust crates, needs special hardware, or a ruling departs from it or says why no test can observe it. |
 | open | Nothing checks it. |
+
+The tests of device clauses run on OpenCL. The CUDA back end is compiled, not yet run on a GPU
+([what ran where](docs/devices.md#what-has-run-where)).
 )";
 
 std::string escaped(std::string_view text) {

@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--host", default="127.0.0.1", help="where to listen; default: 127.0.0.1")
     add("--unix", metavar="PATH", help="listen on a new Unix socket instead")
     add("--allow-put", action="store_true", help="keep clients' tensors, in memory")
+    add("--device", action="append", help="cuda, opencl or cpu, to offer; default: those present")
     add("--timeout", type=float, default=60, metavar="SECONDS", help="for a stalled client")
     add("--memory-limit", type=int, metavar="BYTES", help="for all transfers under way")
     add("--transcode-limit", type=int, metavar="BYTES", help="for one transcoding; 0 for none")
@@ -36,6 +37,7 @@ def run(options: argparse.Namespace) -> int:
         memory_limit=options.memory_limit,
         transcode_limit=options.transcode_limit,
         put_limit=options.put_limit,
+        devices=options.device,
     )
     with server:
         if not server.address.startswith(("127.", "[::1]", "unix:")):

@@ -6,20 +6,11 @@
 #include "hurray/io/stream.hpp"
 #include "hurray/net/session.hpp"
 #include "net/endpoint.hpp"
+#include "net/negotiation.hpp"
 #include "net/shards.hpp"
 
 namespace hurray::net {
 namespace {
-
-Status upload(Tensor& tensor, const Devices& devices) {
-  for (std::size_t i = 0; i < tensor.buffers.size(); ++i) {
-    const BufferHandle& handle = tensor.descriptor.buffers[i];
-    if (handle.device == Device::Cpu) continue;
-    HURRAY_ASSIGN(tensor.buffers[i], devices.upload(tensor.buffers[i], handle));
-  }
-  for (Tensor& member : tensor.members) HURRAY_TRY(upload(member, devices));
-  return {};
-}
 
 class ClientEndpoint final : public Endpoint {
  public:
@@ -162,7 +153,7 @@ class ClientEndpoint final : public Endpoint {
       HURRAY_ASSIGN(whole, get.shards.complete(std::move(*whole)));
       if (!whole) return {};
     }
-    if (options().devices.upload) HURRAY_TRY(upload(*whole, options().devices));
+    if (options().devices.upload) HURRAY_TRY(place_as_declared(*whole, options().devices));
     replies_[entry->first] = {.tensor = std::move(whole)};
     gets_.erase(entry);
     return {};

@@ -77,6 +77,16 @@ bool can_place(const Devices& devices, Device device, std::uint64_t size) {
   return contains(devices.offered, device) && (!devices.has_room || devices.has_room(device, size));
 }
 
+Status place_as_declared(Tensor& tensor, const Devices& devices) {
+  for (std::size_t i = 0; i < tensor.buffers.size(); ++i) {
+    const BufferHandle& handle = tensor.descriptor.buffers[i];
+    if (handle.device == Device::Cpu) continue;
+    HURRAY_ASSIGN(tensor.buffers[i], devices.upload(tensor.buffers[i], handle));
+  }
+  for (Tensor& member : tensor.members) HURRAY_TRY(place_as_declared(member, devices));
+  return {};
+}
+
 Result<Device> select_device(const Devices& devices, const Hello& client, Device preferred,
                              std::uint64_t size) {
   HURRAY_REQUIRE(

@@ -13,6 +13,9 @@ namespace hurray::net {
 /// Whether `device` is offered and has room for `size` bytes.
 bool can_place(const Devices& devices, Device device, std::uint64_t size);
 
+/// Moves each received buffer to the device that its handle names, with `devices.upload`.
+Status place_as_declared(Tensor& tensor, const Devices& devices);
+
 /// Server Device Selection, for `size` bytes.
 Result<Device> select_device(const Devices& devices, const Hello& client, Device preferred,
                              std::uint64_t size);

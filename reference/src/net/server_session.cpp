@@ -13,6 +13,11 @@ namespace {
 constexpr std::size_t kRememberedComposites = 4096;
 constexpr std::uint32_t kPageAlignment = 4096;  // For a device (handle.page-alignment).
 
+bool is_on_a_device(const Tensor& tensor) {
+  return !std::ranges::all_of(tensor.buffers, &Buffer::is_host) ||
+         std::ranges::any_of(tensor.members, is_on_a_device);
+}
+
 class ServerEndpoint final : public Endpoint {
  public:
   ServerEndpoint(Store store, const ServerOptions& options, std::shared_ptr<MemoryBudget> budget)
@@ -68,10 +73,14 @@ class ServerEndpoint final : public Endpoint {
   }
 
   Status on_request(std::uint32_t stream, const TensorRequest& request) {
-    HURRAY_ASSIGN(const Tensor stored, store_.find(request.key));
+    HURRAY_ASSIGN(Tensor stored, store_.find(request.key));
     HURRAY_ASSIGN(const Device device,
                   select_device(server_.devices, *peer(), request.device, data_size(stored)));
     const auto lease = std::make_shared<Lease>(budget());
+    if (server_.devices.download && is_on_a_device(stored)) {
+      HURRAY_TRY(lease->grow(data_size(stored)));
+      HURRAY_ASSIGN(stored, server_.devices.download(stored));
+    }
     const Tensor tensor = select_layout(stored, request, server_.transcode_limit, *lease);
     const std::vector<Tensor> shards =
         select_shards(tensor, (request.flags & kParallelOk) != 0 ? free_streams(stream) : 1,
@@ -128,6 +137,11 @@ class ServerEndpoint final : public Endpoint {
     HURRAY_ASSIGN(std::optional<Tensor> whole, put.inbound.end());
     if (!whole) return {};
     composites_.erase(stream);
+    if (server_.devices.upload && server_.devices.download) {
+      const Status placed = place_as_declared(*whole, server_.devices);
+      HURRAY_REQUIRE(placed.ok(), "put.device"_clause, Unsupported, "the tensor's device",
+                     "one that can take it", cat("failing: ", placed.error().message()));
+    }
     HURRAY_TRY(store_.put(std::move(put.key), std::move(*whole)));
     puts_.erase(stream);
     outbox().add_reply(*encode_message(stream, TensorPutAck{}));

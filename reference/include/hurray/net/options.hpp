@@ -7,12 +7,13 @@
 #include <vector>
 
 #include "hurray/io/options.hpp"
-#include "hurray/tensor/buffer.hpp"
+#include "hurray/tensor/tensor.hpp"
 
 namespace hurray::net {
 
 /// The devices that an end offers. Frames always leave from and arrive in host memory. A server
-/// calls the functions from several threads.
+/// calls the functions from several threads. device::network_devices() gives those that are
+/// present.
 struct Devices {
   std::vector<Device> offered = {Device::Cpu};
 
@@ -22,6 +23,10 @@ struct Devices {
   /// Moves a client's received and validated buffer to the device, other than the CPU, that its
   /// handle names. Without it the bytes stay in host memory.
   std::function<Result<Buffer>(const Buffer& host, const BufferHandle& handle)> upload = {};
+
+  /// Gives a stored tensor in host memory, for a server to send. With both functions, a server
+  /// keeps a put on the device that it declares.
+  std::function<Result<Tensor>(const Tensor& stored)> download = {};
 };
 
 /// What both ends have.

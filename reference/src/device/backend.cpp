@@ -1,0 +1,42 @@
+#include "device/backend.hpp"
+
+#include <dlfcn.h>
+
+namespace hurray::device {
+namespace {
+
+Error lacks(Device kind, const char* what) {
+  return {ErrorKind::Unsupported, cat("the ", name(kind), " back end has no ", what)};
+}
+
+}  // namespace
+
+Result<Handle> Backend::sub_buffer(void* /*memory*/, std::size_t /*offset*/, std::size_t /*size*/) {
+  return lacks(kind, "sub-buffers");
+}
+
+Result<IpcHandle> Backend::export_memory(void* /*memory*/) { return lacks(kind, "IPC handles"); }
+
+Result<Handle> Backend::import_memory(const IpcHandle& /*handle*/, std::size_t /*size*/) {
+  return lacks(kind, "IPC handles");
+}
+
+Result<SharedEvent> Backend::export_event(void* /*stream*/) { return lacks(kind, "IPC events"); }
+
+Result<Handle> Backend::import_event(const IpcHandle& /*handle*/) {
+  return lacks(kind, "IPC events");
+}
+
+Error unavailable(const char* api, const Text& why) {
+  return {ErrorKind::Unsupported, cat(api, " is not available: ", why)};
+}
+
+Result<void*> load_library(const char* api, const char* file) {
+  if (void* library = dlopen(file, RTLD_NOW | RTLD_LOCAL)) return library;
+  const char* why = dlerror();
+  return unavailable(api, cat("its driver cannot be loaded (", why != nullptr ? why : file, ")"));
+}
+
+void* find_symbol(void* library, const char* symbol) { return dlsym(library, symbol); }
+
+}  // namespace hurray::device
