@@ -15,10 +15,13 @@ FUZZ_FLAGS = [
     '-DHURRAY_NETWORK_FIXTURE=""',
 ]
 
+# It defines the functions of cuda.h, which may be absent, under parameter names of its own.
+STAND_IN = ":!reference/tests/device/stand_in"
+
 
 def units(build: Path) -> list[list[str]]:
     """clang-tidy's arguments for each of the build's units, then for each source outside it."""
-    listed = subprocess.check_output(["git", "ls-files", "-z", "*.c", "*.cpp"], text=True)
+    listed = subprocess.check_output(["git", "ls-files", "-z", "*.c", "*.cpp", STAND_IN], text=True)
     sources = {Path(name).resolve() for name in listed.split("\0") if name}
     arguments = []
     for command in json.loads((build / "compile_commands.json").read_text()):

@@ -4,8 +4,6 @@
 //
 // Streams are threads. A device pointer faults if the host uses it. Every call wants a current
 // context. Memory and events are files in memory, which another process opens through /proc.
-#if __has_include(<cuda.h>)
-
 #include <cuda.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -326,5 +324,3 @@ CUresult cuIpcOpenEventHandle(CUevent* event, CUipcEventHandle handle) {
   const Shared page = open_mapping(handle.reserved);
   IN_CONTEXT(page ? give(event, new CUevent_st{flag_in(page)}) : CUDA_ERROR_INVALID_VALUE);
 }
-
-#endif
