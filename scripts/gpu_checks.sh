@@ -31,7 +31,8 @@ step() {
     77) skip "$name" "$(sed -n 's/^skipped: //p' "$build/step.log" | tail -n 1)" ;;
     *) note "FAILED   $name"; status=1 ;;
   esac
-  lines=$(grep -E '^(ratio|skipped  |FAILED|SKIPPED)' "$build/step.log" | cut -c 1-200) || return 0
+  lines=$(grep -E '^(ratio|skipped  |FAILED|SKIPPED)' "$build/step.log" | cut -c 1-200)
+  [ -n "$lines" ] || return 0
   note "$(echo "$lines" | sed 's/^/         /; 2,$s/^/  /')"
 }
 
