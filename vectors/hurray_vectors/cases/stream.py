@@ -107,15 +107,14 @@ def _repeats(g: Group) -> None:
     near, far = (
         filled(replace(VECTOR.descriptor, shard=Shard((2**57,), (start,)))) for start in (0, 2**56)
     )
-    pair = g.accept(
-        "same-descriptor",
-        "Equal descriptors have different data.",
-        Stream((MATRIX, other)),
-        _FRAMING,
-    )
+    description = "Equal descriptors have different data."
+    pair = g.accept("same-descriptor", description, Stream((MATRIX, other)), _FRAMING, write=True)
     description = "Equal descriptors come before, inside and after a composite."
     around = Stream((MATRIX, composites.head(GROUP, 2), other, MATRIX, other))
-    g.accept("same-descriptor-in-composite", description, around, f"{_FRAMING} composite.binding")
+    clauses = f"{_FRAMING} composite.binding"
+    g.accept("same-descriptor-in-composite", description, around, clauses, write=True)
+    description = "The second descriptor is the one that repeats."
+    g.accept("second-repeats", description, Stream((VECTOR, MATRIX, other)), _FRAMING, write=True)
     description = "Descriptors differ in their last byte alone."
     g.accept("last-byte-differs", description, Stream((near, far, near)), _FRAMING)
     description = "A descriptor repeats the one before it, but for its reserved last byte."

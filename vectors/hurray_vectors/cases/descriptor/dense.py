@@ -207,6 +207,18 @@ def _hilbert() -> Group:
         "shape.size-overflow",
         "size-overflow",
     )
+    description = "The largest extents that are a power of two."
+    top = g.tolerated(
+        "order-63", description, sized(curve(63, 2), 0), "shape.size-overflow", "size-overflow"
+    )
+    wrapped = sized(Descriptor(t.UINT8, (1, 1), Hilbert(64, 2)), 1)
+    description = "Extents of 1 are 2^64 only to a shift that wraps."
+    g.reject(
+        "order-64",
+        description,
+        top.becomes("order 64, with extents of 1", wrapped),
+        "hilbert.extent",
+    )
     variant = least.becomes("order 0, with extents of 1", curve(0, 2))
     g.reject("order-0", "The order is 0.", variant, "hilbert.order")
     for rank in (0, 1):

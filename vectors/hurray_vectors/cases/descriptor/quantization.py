@@ -73,6 +73,14 @@ def _section(g: Group) -> None:
             "header.length-bounds",
             "version-and-length",
         )
+    inside = valid.descriptor.wire().spans()["quantization_length"].stop - 1
+    g.reject(
+        "length-field-cut",
+        "descriptor_length ends inside quantization_length.",
+        valid.edit("descriptor_length", inside),
+        "header.length-bounds",
+        "version-and-length",
+    )
     g.cases.append(
         Case(
             id="descriptor/quantization/unclaimed",
@@ -177,6 +185,16 @@ def _payload(g: Group, name: str) -> None:
     length = wire.integer("quantization_length")
     variant = _cut(valid, length - 1)
     g.reject("payload-short", "The payload lacks its last byte.", variant, "quant.length", RULING)
+    for field, span in Wire(SCHEMES[name].fields()).spans().items():
+        if 4 <= span.start < length - 1:
+            description = f"The payload ends before {field}."
+            g.reject(
+                f"payload-{span.start}",
+                description,
+                _cut(valid, span.start),
+                "quant.length",
+                RULING,
+            )
     newer = g.accept(
         "minor-1",
         "A newer descriptor version leaves the scheme as it is.",

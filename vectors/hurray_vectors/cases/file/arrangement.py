@@ -20,6 +20,7 @@ _FILE = File(
     (Entry(b"blob", BYTES, b"a"),),
     version_minor=1,
 )
+_DATA_FIRST = "data0 descriptor0 descriptor1 data1 kv index"
 _PARTS = {
     "descriptor0": ("tensor[0].", "index[0].descriptor_offset"),
     "descriptor1": ("tensor[1].", "index[1].descriptor_offset"),
@@ -32,7 +33,7 @@ _PARTS = {
 
 def groups() -> Iterator[Group]:
     g = Group("file/arrangement")
-    for add in (_orders, _covered, _three_tensors, _spacing):
+    for add in (_orders, _faults_out_of_order, _covered, _three_tensors, _spacing):
         add(g)
     yield g
 
@@ -70,7 +71,7 @@ def _orders(g: Group) -> None:
     # Each order comes with the lengths that make one part reach a byte into the next.
     data0, data1 = ((f"tensor[{i}].buffer[0].byte_size", f"index[{i}].data_length") for i in (0, 1))
     for name, order, lengths in [
-        ("data-first", "data0 descriptor0 descriptor1 data1 kv index", data0),
+        ("data-first", _DATA_FIRST, data0),
         ("descriptors-first", "descriptor0 descriptor1 data1 data0 kv index", data0),
         ("index-first", "index descriptor0 data0 descriptor1 data1 kv", data1),
         ("kv-first", "kv descriptor0 data0 descriptor1 data1 index", ("kv_length",)),
@@ -86,6 +87,20 @@ def _orders(g: Group) -> None:
         description = "One part reaches a byte into the next."
         g.refused(
             f"{name}-overlap", description, _edited(wire, twin.id, changes), "file.overlap", BOUNDS
+        )
+
+
+def _faults_out_of_order(g: Group) -> None:
+    """An unusual order excuses no other fault."""
+    wire, twin = _arranged(_DATA_FIRST), "file/arrangement/data-first"
+    faults: list[tuple[str, str, Scalar, str]] = [
+        ("magic", "tensor[1].magic", b"BAAD", "header.magic"),
+        ("past-end", "index[1].data_offset", 2**14, "file.buffer-bounds"),
+    ]
+    for name, field, value, clause in faults:
+        description = f"The first tensor's data comes first, and {field} is wrong."
+        g.reject(
+            f"data-first-{name}", description, _edited(wire, twin, {field: value}), clause, BOUNDS
         )
 
 

@@ -78,6 +78,7 @@ def _entries(g: Group) -> None:
         ("longer", ONE, "index[0].descriptor_length", 62),
         ("padded", ONE, "index[0].descriptor_length", 64),
         ("shorter", ONE, "index[0].descriptor_length", 60),
+        *((str(n), ONE, "index[0].descriptor_length", n) for n in (0, 9, 19)),
         ("longer-in-last-entry", TWO, "index[1].descriptor_length", 54),
     ]:
         description = f"An entry gives {length} as a descriptor's length, which is not its own."
@@ -127,6 +128,7 @@ def _names(g: Group) -> None:
     g.tolerated(
         "nul", "Names differ after a NUL.", _file(b"a\0b", b"a\0c"), "index.name-utf8", NAMES
     )
+    g.accept("shortest", "The least entry has a name of one byte.", _file(b"a"), "index.encoding")
     variant = ONE.becomes("the name is empty", File((replace(ONE_FILE.tensors[0], name=b""),)))
     g.refused("empty", "A name has no bytes.", variant, "index.name-empty", NAMES)
     three = g.accept(

@@ -52,6 +52,8 @@ def _values(g: Group) -> None:
     )
     long = (Entry(b"blob", BYTES, noise(2**16 + 1, b"blob")), Entry(b"flags", BOOL, (1, 0, 0) * 86))
     g.accept("long-values", "A length passes 16 bits, and a count 8.", File(kv=long), clauses)
+    least = File(kv=tuple(Entry(bytes([key]), BOOL, key % 2) for key in b"abcdefghijklmnopqrst"))
+    g.accept("least-entries", "Twenty entries take five bytes each.", least, clauses)
     g.accept("no-entries", "A KV section has a count of 0.", File(kv=()), "kv.encoding")
     for value in (2, 255):
         variant = _MIXED.edit("kv[1].value", value)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ... import kv
 from ...container import HEADER_SIZE, TRAILER_SIZE, UNKNOWN_COUNT, File
 from ...tensor import Tensor, stream_wire
-from ...wire import Scalar
+from ...wire import Scalar, Wire, edit, zeros
 from .._containers.group import Group, Valid, Variant
 from .._containers.samples import MATRIX, VECTOR, filled
 
@@ -167,4 +167,13 @@ def _truncation() -> Group:
         short = length < HEADER_SIZE + TRAILER_SIZE
         clause = "file.truncated" if short else "file.trailer-magic"
         g.reject(f"at-{length}", f"The file ends {where}.", TWO.cut(length), clause, BOUNDS)
+    # Here the end is whole, and the middle is missing.
+    fields = [field for field in NONE.container.wire() if field.name != "index_entry_count"]
+    variant = Variant(NONE.container, Wire(fields), NONE.id, "the index is taken out")
+    g.reject("no-index", "A trailer follows the header at once.", variant, "index.bounds", BOUNDS)
+    fields = [zeros(f.name, 27) if f.name == "_reserved_header" else f for f in fields]
+    overlaid = edit(Wire(fields), "index_offset", 256)  # Its low byte is the header's last, too.
+    variant = Variant(NONE.container, overlaid, NONE.id, "the index and a byte are taken out")
+    description = "A whole trailer starts in the header's last byte."
+    g.reject("no-index-103", description, variant, "file.truncated", BOUNDS)
     return g

@@ -10,6 +10,7 @@ from . import (
     dense_layouts,
     elements,
     extents,
+    full_depth,
     merging,
     offsets,
     paged_layout,
@@ -34,6 +35,7 @@ _TOPICS = (
     composites,
     composite_rules,
     merging,
+    full_depth,
 )
 
 

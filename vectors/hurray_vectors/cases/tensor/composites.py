@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ... import element_types as t
 from ...case import Case
+from ...descriptor import DYNAMIC
 from ...element_types import ElementType
 from ...layouts import ADD, REPLACE, ColumnMajor, Morton, Strided, Tiled
 from ...numeric import Array, dense, quant, sparse
@@ -194,6 +195,12 @@ def _groups() -> Iterator[Case]:
     yield values(nested).accept(
         "composite/group/nested", "Nested members are listed in pre-order.", "composite.binding"
     )
+    for name, shape in {"dynamic": (DYNAMIC,), "overflowing": (2**40, 2**40)}.items():
+        yield values(group(t.INT16, shape, *vectors)).tolerate(
+            f"composite/group/{name}-head",
+            "The head's shape is advisory, and no size is taken from it.",
+            rulings=("dynamic-dimensions" if name == "dynamic" else "size-overflow",),
+        )
     sharded = changed(vectors[2], shard=Shard((9,), (4,)))
     twin = elements(group(t.INT16, (2,), vectors[0], sharded)).accept(
         "composite/group/sharded-member", "A member's shard section need not relate to the head."

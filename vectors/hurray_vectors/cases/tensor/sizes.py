@@ -112,6 +112,16 @@ def _types() -> Iterator[Case]:
         rulings=("float6-size",),
         alternatives=({"size[0]": "4"},),
     )
+    partial = {f"row-major-{n}": describe(t.FLOAT6_E3M2, (n,)) for n in (1, 2, 5, 6)}
+    partial["csr"] = describe(t.FLOAT6_E3M2, (2, 3), Csr(5))
+    for name, descriptor in partial.items():
+        yield sizes(_roomy(descriptor)).tolerate(
+            f"sizes/type/float6-{name}",
+            "The two formulas differ, and the reference counts whole groups.",
+            "type.float6-size",
+            rulings=("float6-size",),
+            ungraded=None,
+        )
     empty = {
         "row-major": describe(t.FLOAT32, (3, 0, 5)),
         "strided": describe(t.FLOAT32, (3, 0), Strided((5, 1))),
