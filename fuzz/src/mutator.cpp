@@ -160,7 +160,8 @@ void change_tensor(Outline& outline, std::size_t i, Random& random) {
   } else if (outline.syntax() == Syntax::Stream) {
     outline.replace(record.first, record.last, as_stream_record(*descriptor, outline, record));
   } else {
-    const std::size_t end = pieces[i].offset + outline.get(pieces[i + 3]);
+    const std::size_t end =
+        pieces[i].offset + *peek_descriptor_length(outline.copy(i, record.last));
     std::size_t last = i;
     while (last < pieces.size() && pieces[last].offset < end) ++last;
     outline.replace(i, last, *encode(*descriptor, {Mode::Permissive}));

@@ -1,63 +1,19 @@
 // Any bytes through the C ABI as a descriptor, a stream and a file: no call ends in a caught
 // exception, the verdict is the library's, and fields, tensors and metadata survive the round trip.
 #include <array>
-#include <cstring>
+#include <bit>
 
-#include "checks.hpp"
-#include "hurray_ext.h"
+#include "capi_structs.hpp"
 
 namespace hurray::fuzz {
 namespace {
-
-bool ok(HurrayStatus status) {
-  HURRAY_PROPERTY(status != HURRAY_ERR_INTERNAL_PANIC);
-  HURRAY_PROPERTY(status == HURRAY_OK || *hurray_ext_error_message() != '\0');
-  return status == HURRAY_OK;
-}
-
-ByteSpan encoding_of(const HurrayDescriptor* descriptor) {
-  const std::uint8_t* bytes = nullptr;
-  std::size_t size = 0;
-  HURRAY_PROPERTY(ok(hurray_ext_descriptor_encode(descriptor, &bytes, &size)));
-  return {bytes, size};
-}
-
-std::int32_t append_to(void* output, const std::uint8_t* bytes, std::size_t size) {
-  auto& all = *static_cast<Bytes*>(output);
-  all.insert(all.end(), bytes, bytes + size);
-  return 0;
-}
 
 std::int32_t read_from(void* source, std::uint8_t* target, std::size_t room, std::size_t* count) {
   *count = *(*static_cast<ByteSource*>(source))({target, room});
   return 0;
 }
 
-// What the C fields do not hold of a descriptor that strict mode accepts.
-Descriptor without_extras(Descriptor descriptor) {
-  descriptor.version_minor = kVersionMinor;
-  descriptor.trailing = {};
-  if (descriptor.quantization) descriptor.quantization->raw = {};
-  return descriptor;
-}
-
-void check_fields(const HurrayDescriptor* descriptor) {
-  const HurrayExtFields* fields = nullptr;
-  HURRAY_PROPERTY(ok(hurray_ext_descriptor_fields(descriptor, &fields)));
-  std::array<std::uint64_t, kMaxRank> shape{};
-  std::uintptr_t rank = shape.size();
-  HURRAY_PROPERTY(ok(hurray_descriptor_shape(descriptor, shape.data(), &rank)));
-  HURRAY_PROPERTY(rank == fields->rank &&
-                  std::ranges::equal(std::span(shape).first(rank), std::span(fields->shape, rank)));
-  HurrayDescriptor* rebuilt = nullptr;
-  if (!ok(hurray_ext_descriptor_build(fields, &rebuilt))) return;
-  const Result<Descriptor> original = decode_descriptor(encoding_of(descriptor));
-  HURRAY_PROPERTY(!original ||
-                  *decode_descriptor(encoding_of(rebuilt)) == without_extras(*original));
-  hurray_descriptor_destroy(rebuilt);
-}
-
-void use_descriptor(ByteSpan input, const HurrayExtDecodeOptions& options) {
+void use_descriptor(ByteSpan input, const HurrayExtDecodeOptions& options, Settings& settings) {
   HurrayDescriptor* descriptor = nullptr;
   const HurrayStatus status = hurray_descriptor_decode(input.data(), input.size(), &descriptor);
   HURRAY_PROPERTY(status >= HURRAY_ERR_INDEX_OUT_OF_BOUNDS);  // The last of the standard's codes.
@@ -67,6 +23,7 @@ void use_descriptor(ByteSpan input, const HurrayExtDecodeOptions& options) {
   if (!ok(hurray_ext_descriptor_decode(input.data(), input.size(), &options, &descriptor))) return;
   HURRAY_PROPERTY(as_text(input).starts_with(as_text(encoding_of(descriptor))));
   check_fields(descriptor);
+  build_from_spoiled_fields(descriptor, settings);
   hurray_descriptor_destroy(descriptor);
 }
 
@@ -139,39 +96,14 @@ void use_stream(ByteSpan input, const HurrayExtReadOptions& options, Settings& s
   hurray_ext_stream_reader_destroy(&reader);
 }
 
-// A file with only this metadata. Empty if the writer refuses it.
-Bytes file_with(const HurrayExtKv* kv, std::size_t count) {
-  const HurrayExtWriteOptions options = {sizeof options, nullptr, 0, 0, kv, count};
-  Bytes bytes;
-  HurrayExtFileWriter* writer = nullptr;
-  const bool written =
-      ok(hurray_ext_file_writer_from_callback(append_to, &bytes, &options, &writer)) &&
-      ok(hurray_ext_file_writer_finish(writer));
-  hurray_ext_file_writer_destroy(&writer);
-  return written ? bytes : Bytes{};
-}
-
-void check_metadata(const HurrayExtFile* file) {
-  const HurrayExtKv* kv = nullptr;
-  std::size_t count = 0;
-  if (!ok(hurray_ext_file_kv(file, &kv, &count))) return;
-  const Bytes bytes = file_with(kv, count);
-  if (bytes.empty()) return;
-  HurrayExtFile* copy = nullptr;
-  HURRAY_PROPERTY(ok(
-      hurray_ext_file_from_memory(bytes.data(), bytes.size(), nullptr, nullptr, nullptr, &copy)));
-  HURRAY_PROPERTY(ok(hurray_ext_file_kv(copy, &kv, &count)) && file_with(kv, count) == bytes);
-  hurray_ext_file_destroy(&copy);
-}
-
-void use_file(ByteSpan input, const HurrayExtReadOptions& options) {
+void use_file(ByteSpan input, const HurrayExtReadOptions& options, Settings& settings) {
   int releases = 0;
   const auto release = [](void* count) { ++*static_cast<int*>(count); };
   HurrayExtFile* file = nullptr;
   const bool opened = ok(
       hurray_ext_file_from_memory(input.data(), input.size(), &releases, release, &options, &file));
   if (opened) {
-    check_metadata(file);
+    check_metadata(file, settings);
     const std::size_t* top_level = nullptr;
     const HurrayExtString* names = nullptr;
     std::size_t count = 0;
@@ -204,9 +136,9 @@ void fuzz_capi(Settings settings, ByteSpan input) {
   options.decode = &decode;
   options.exact_reads = settings.below(2);
   options.max_descriptor_size = options.max_stream_buffer_size = kMemoryLimit;
-  use_descriptor(input, decode);
+  use_descriptor(input, decode, settings);
   use_stream(input, options, settings);
-  use_file(input, options);
+  use_file(input, options, settings);
 }
 
 }  // namespace hurray::fuzz

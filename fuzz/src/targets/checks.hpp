@@ -71,6 +71,16 @@ inline ByteSource chunked(ByteSpan input, Chunking chunking) {
   };
 }
 
+/// Gives a part of `input` and then fails, which no reader may take for the end.
+inline ByteSource breaking(ByteSpan input, Settings& settings) {
+  const ByteSpan part = input.first(settings.below(1 << 14) % (input.size() + 1));
+  return [source = memory_source(part)](MutableByteSpan target) -> Result<std::size_t> {
+    const std::size_t count = *source(target);
+    if (count == 0) return Error(ErrorKind::Io, "the source broke");
+    return count;
+  };
+}
+
 inline bool same_data(const Tensor& a, const Tensor& b) {
   const auto same_bytes = [](const Buffer& x, const Buffer& y) {
     return as_text(x.bytes()) == as_text(y.bytes());

@@ -1,4 +1,9 @@
-// Any bytes: the two readers and the annotator agree, and what is read can be saved and read again.
+// Any bytes: the readers (in memory, on disk, in order) and the annotator agree, and what is read
+// can be saved and read again.
+#include <unistd.h>
+
+#include <cstdio>
+
 #include "checks.hpp"
 #include "hurray/io/annotate.hpp"
 #include "hurray/io/faults.hpp"
@@ -26,11 +31,22 @@ void check_entries(const FileReader& reader, bool all_readable) {
     HURRAY_PROPERTY(!alone || (descriptor && alone->descriptor == *descriptor));
     HURRAY_PROPERTY(!whole || (members && whole->members.size() == members->size()));
   }
+  const std::size_t past = reader.entries().size();
+  HURRAY_PROPERTY(!reader.descriptor(past) && !reader.read_entry(past) && !reader.members(past) &&
+                  !reader.read_named(past));
   HURRAY_PROPERTY(reader.read("b").ok() <= reader.find("b").has_value());
 }
 
-Result<FileContents> read_by_index(ByteSpan input, const ReadOptions& options) {
-  HURRAY_ASSIGN(const FileReader reader, FileReader::open(Buffer::borrow(input), options));
+// The path of a temporary file that holds `input` until the next call.
+std::string path_holding(ByteSpan input) {
+  static const int fd = fileno(std::tmpfile());
+  HURRAY_PROPERTY(pwrite(fd, input.data(), input.size(), 0) == std::ssize(input) &&
+                  ftruncate(fd, std::ssize(input)) == 0);
+  return cat("/dev/fd/", fd);
+}
+
+Result<FileContents> read_by_index(const Result<FileReader>& opened) {
+  HURRAY_ASSIGN(const FileReader reader, opened);
   Result<std::vector<NamedTensor>> tensors = reader.read_all();
   check_entries(reader, tensors.ok());
   const Result<std::vector<std::string>> names = reader.names();
@@ -69,9 +85,21 @@ void check_saving(const FileContents& contents, const DescriptorOptions& options
 }  // namespace
 
 void fuzz_file(Settings settings, ByteSpan input) {
-  const ReadOptions options = read_options(settings);
-  const Result<FileContents> contents = read_by_index(input, options);
+  ReadOptions options = read_options(settings);
+  const Result<FileContents> contents =
+      read_by_index(FileReader::open(Buffer::borrow(input), options));
+  if (settings.below(4) == 3) {
+    options.access = settings.one_of({FileAccess::Read, FileAccess::Read, FileAccess::Map});
+    const auto on_disk = read_by_index(FileReader::open(path_holding(input), options));
+    HURRAY_PROPERTY(on_disk.ok() == contents.ok());
+    HURRAY_PROPERTY(contents ? std::ranges::equal(on_disk->tensors, contents->tensors, same,
+                                                  &NamedTensor::tensor, &NamedTensor::tensor)
+                             : on_disk.error().to_string().ends_with(contents.error().to_string()));
+  }
   const auto in_order = read_in_order(chunked(input, Chunking(settings)), options);
+  if (settings.below(4) == 3) {
+    HURRAY_PROPERTY(!read_in_order(breaking(input, settings), options));
+  }
   Contiguous listener;
   const Status annotated = annotate_file(input, listener, options);
   HURRAY_PROPERTY(listener.end == input.size() && annotated.ok() == contents.ok());

@@ -60,7 +60,7 @@ Bytes run_server(Settings settings, ByteSpan input, bool in_chunks) {
   options.allow_put = settings.below(4) != 3;
   options.transcode_limit = settings.one_of<std::uint64_t>({kMemoryLimit, 0, 100});
   options.max_shards = settings.one_of({4U, 1U, 64U});
-  options.max_streams = settings.one_of({64U, 2U});
+  options.max_streams = settings.one_of({64U, 2U, 1U});
   const net::Service service(store_for(input, settings), options);
   const Chunking chunking(settings);
   Bytes sent;

@@ -56,6 +56,10 @@ void fuzz_stream(Settings settings, ByteSpan input) {
     HURRAY_PROPERTY(tensors ? std::ranges::equal(*tensors, *other, same)
                             : other.error().to_string() == tensors.error().to_string());
   }
+  if (settings.below(4) == 3) {
+    StreamReader reader(breaking(input, settings), options);
+    HURRAY_PROPERTY(!reader.read_all() && !reader.next());
+  }
   Contiguous listener;
   const Status annotated = annotate_stream(input, listener, options);
   HURRAY_PROPERTY(listener.end == input.size() && annotated.ok() == tensors.ok());

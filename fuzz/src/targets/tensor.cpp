@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "elements.hpp"
+#include "hurray/tensor/composite.hpp"
 #include "hurray/tensor/slice.hpp"
 #include "hurray/tensor/statistics.hpp"
 
@@ -19,14 +20,17 @@ void read_corners(const View& view) {
   for (std::size_t k = 0; k < corner.size(); ++k) {
     corner[k] = view.shape()[k] - 1;
     static_cast<void>(view.value(corner));
+    HURRAY_PROPERTY(!view.parameters(corner) || view.descriptor().quantization);
   }
-  HURRAY_PROPERTY(corner.empty() || !view.bits(view.shape()));
+  HURRAY_PROPERTY(corner.empty() || (!view.bits(view.shape()) && !view.value(view.shape()) &&
+                                     !view.parameters(view.shape())));
 }
 
 void read_pages(const Tensor& tensor, Mode mode) {
   const Result<PagedView> view = PagedView::open(tensor, mode);
   const Shape& shape = tensor.descriptor.shape;
   if (!view || shape[1] == 0 || shape[2] == 0) return;
+  HURRAY_PROPERTY(!view->value(view->sequences(), {0, 0, 0}));
   for (std::uint32_t s = 0; s < std::min(view->sequences(), 8U); ++s) {
     const std::uint64_t capacity = view->capacity(s);
     HURRAY_PROPERTY(!view->bits(s, {capacity, 0, 0}));
@@ -89,6 +93,8 @@ void check_copies(const Tensor& tensor, const Elements& elements, const ViewOpti
   if (const auto shards = split(tensor, axis, 1 + settings.below(4), options)) {
     const Result<Tensor> whole = reassemble(*shards);
     HURRAY_PROPERTY(!whole || !comparable || *read_elements(*whole) == elements);
+    const Result<Tensor> parts = make_partition(tensor.descriptor.type, *shards);
+    HURRAY_PROPERTY(!parts || !comparable || *read_elements(*parts, {options.mode}) == elements);
   }
 }
 
@@ -120,6 +126,11 @@ void fuzz_tensor(Settings settings, ByteSpan input) {
   const std::vector<Tensor> tensors = leading_tensors(input);
   for (const Tensor& tensor : tensors) exercise_tensor(tensor, settings);
   static_cast<void>(reassemble(tensors, {.memory_limit = kMemoryLimit}));
+  if (tensors.empty()) return;
+  const Result<Tensor> overlay = make_overlay(tensors[0].descriptor.type,
+                                              settings.one_of({CombineOp::Add, CombineOp::Replace}),
+                                              tensors[0], {tensors.begin() + 1, tensors.end()});
+  if (overlay && tensors.size() > 1) exercise_tensor(*overlay, settings);
 }
 
 }  // namespace hurray::fuzz
