@@ -85,7 +85,11 @@ Result<bool> has_swapped_words(const Line& first) {
   const std::vector<std::string_view> words = first.words();
   const std::string_view group = words[1];
   if (group.size() == 2 || has_0x(group) || group.starts_with("4852")) return false;
-  if (group == "5248" && words.size() > 2 && words[2] == "5952") return true;
+  if (group == "5248" && words.size() > 2 && words[2] == "5952") {
+    // xxd prints bytes in order, unless its text column says otherwise. Swapping them regardless
+    // would hide the fault of a writer that swapped them.
+    return !words[0].ends_with(':') || first.text.find("HRRY") != std::string_view::npos;
+  }
   if (words[0].ends_with(':') && group != "59525248") return false;
   return first.fault(group,
                      "these are words of unknown order or base; dump single bytes, as xxd, "

@@ -227,6 +227,15 @@ TEST_F(Inspect, ADumpsTextColumnIsNotHex) {
   EXPECT_HAS(run({"--hex", "--json", "-"}, "00000000: 4142  AB\n").out, R"("size": 2,)");
 }
 
+TEST_F(Inspect, ADumpOfSwappedBytesIsNotPutRight) {
+  for (const char* text : {"00000000: 5248 5952  RHYR\n", "00000000: 5248 5952\n"}) {
+    EXPECT_HAS(run({"--hex", "-"}, text).out, "52 48 59 52");
+  }
+  for (const char* text : {"00000000: 5248 5952  HRRY\n", "0000000 5248 5952\n"}) {
+    EXPECT_HAS(run({"--hex", "-"}, text).out, "48 52 52 59");
+  }
+}
+
 TEST_F(Inspect, NamesTheHexThatItCannotRead) {
   const std::vector<std::pair<std::string, std::string>> texts = {
       {"48 52\r\n\r\n52 5g", "line 3, character 5: \"g\" is not a hex digit"},
