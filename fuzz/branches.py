@@ -16,6 +16,7 @@ PARSERS = {
         "reference/src/core/wire.cpp",
         "reference/src/descriptor/buffer_handle.cpp",
         "reference/src/descriptor/decode.cpp",
+        "reference/src/descriptor/fast_read.cpp",
         "reference/src/descriptor/sections.cpp",
         "reference/src/descriptor/sizes.cpp",
         "reference/src/descriptor/validate.cpp",

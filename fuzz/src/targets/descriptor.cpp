@@ -1,5 +1,5 @@
-// Any bytes: decoding never overruns, a listener changes nothing, and what is accepted encodes to
-// the bytes that it came from.
+// Any bytes: decoding never overruns, the fast decoder equals the one that a listener hears, and
+// what is accepted encodes to the bytes that it came from.
 #include "hurray/descriptor/descriptor.hpp"
 
 #include "checks.hpp"

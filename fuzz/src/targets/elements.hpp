@@ -31,7 +31,17 @@ inline Result<Tensor> on_every_path(ViewOptions options,
 
 inline Result<Tensor> checked_relayout(const Tensor& tensor, const Layout& layout,
                                        const ViewOptions& options) {
-  return on_every_path(options, [&](auto& path) { return relayout(tensor, layout, path); });
+  Result<Tensor> copy =
+      on_every_path(options, [&](auto& path) { return relayout(tensor, layout, path); });
+  if (!copy || !copy->members.empty()) return copy;
+  // What the caller's memory held before must not show through.
+  std::vector<Buffer> used;
+  for (const Buffer& buffer : copy->buffers) {
+    std::ranges::fill(used.emplace_back(*Buffer::allocate(buffer.size())).writable_bytes(), 0xA5);
+  }
+  const Result<Tensor> in_place = relayout_into(used, tensor, layout, options);
+  HURRAY_PROPERTY(!in_place || same_data(*in_place, *copy));
+  return copy;
 }
 
 inline ViewOptions view_options(Settings& settings, const Tensor& tensor) {

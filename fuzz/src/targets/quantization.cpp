@@ -52,6 +52,7 @@ QuantizeSpec any_spec(Settings& settings) {
   spec.block_size = settings.one_of({32U, 2U, 8U, 16U});
   spec.symmetric = !settings.flag();
   spec.scale_type = settings.one_of({Float32, Float16, BFloat16});
+  spec.full_range = spec.symmetric && settings.flag();
   return spec;
 }
 

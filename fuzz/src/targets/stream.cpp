@@ -68,7 +68,10 @@ void fuzz_stream(Settings settings, ByteSpan input) {
     HURRAY_PROPERTY(annotated.error().to_string() == tensors.error().to_string());
     return;
   }
+  // A reader fills the buffers of a tensor that was dropped again.
+  StreamReader reader(chunked(input, chunking), options);
   for (const Tensor& tensor : *tensors) {
+    HURRAY_PROPERTY(same(**reader.next(), tensor));
     for (const Buffer& buffer : tensor.buffers) {
       HURRAY_PROPERTY(buffer.alignment() >= kMinAlignment);
     }
