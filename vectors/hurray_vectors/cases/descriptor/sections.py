@@ -163,6 +163,9 @@ def _statistics() -> Group:
         variant = valid.edit("stats.computed_mask", 0b111111 | 1 << bit)
         description = f"Reserved bit {bit} of the mask is set."
         g.reject(f"mask-bit-{bit}", description, variant, "statistics.mask-reserved")
+    variant = valid.edit("stats.computed_mask", 1 << 6)
+    description = "The lowest reserved bit is the mask's only one."
+    g.reject("mask-bit-6-alone", description, variant, "statistics.mask-reserved")
     for name in ("reserved", "reserved2"):
         variant = valid.dirty(f"stats._{name}")
         g.refused(name, "A reserved byte is not zero.", variant, "statistics.reserved")

@@ -79,6 +79,10 @@ def _header() -> Group:
         g.reject(
             f"flag-bit-{bit}", f"Reserved flag bit {bit} is set.", variant, "file.flags-reserved"
         )
+    description = "The lowest reserved bit is the only flag."
+    g.reject(
+        "flag-bit-3-alone", description, UNCHECKED.edit("file_flags", 8), "file.flags-reserved"
+    )
     newer_file = Valid("file/header/minor-1", replace(ONE_FILE, version_minor=1))
     g.reject(
         "flag-bit-3-minor-1",

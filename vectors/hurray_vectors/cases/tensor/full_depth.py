@@ -1,6 +1,6 @@
 """Faults that only a scan of the data finds, asked where no value is worked out from them.
 
-A reader that hands out stored bits need not scan, so these are `either`, and its bits must be right.
+A reader that hands out stored bits need not scan, so these are `either`. Its bits must be right.
 """
 
 import math
