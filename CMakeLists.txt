@@ -44,6 +44,7 @@ endif()
 include(cmake/Install.cmake)
 if(HURRAY_BUILD_TESTS)
   add_subdirectory(examples/checks)
+  add_subdirectory(conformance/proof)
   add_subdirectory(bench)
 endif()
 

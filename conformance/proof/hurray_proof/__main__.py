@@ -1,4 +1,4 @@
-"""The command line. Exits with 0 if the suite is proven, 1 if not, and 2 if it could not tell."""
+"""The command line. Exits with 0, with 1 if it found a shortfall, or with 2 if it could not run."""
 
 from __future__ import annotations
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import subprocess
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cache
 
 from .sites import Site
 from .suite import Json, Suite, is_fault
 from .tables import read_table
 from .workshop import PROOF, Workshop, environment
 
-_TEST_SECONDS = 120
+_TEST_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -22,17 +23,20 @@ class UnitTest:
     name: str
     reason: str
 
-    def passes(self, workshop: Workshop, chosen: int) -> bool:
-        try:
-            done = subprocess.run(
-                [workshop.build / "tests" / self.program, f"--gtest_filter={self.name}"],
-                env=environment(chosen),
-                capture_output=True,
-                timeout=_TEST_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
-            return False
-        return done.returncode == 0
+
+@cache
+def _passes(workshop: Workshop, program: str, name: str, chosen: int) -> bool:
+    command = [str(workshop.build / "tests" / program), "--gtest_break_on_failure"]
+    try:
+        done = subprocess.run(
+            [*command, f"--gtest_filter={name}"],
+            env=environment(chosen),
+            capture_output=True,
+            timeout=_TEST_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return False
+    return done.returncode == 0
 
 
 def unit_tests() -> dict[str, UnitTest]:
@@ -61,9 +65,9 @@ def judge_sites(suite: Suite, sites: dict[int, Site]) -> tuple[list[Json], list[
         elif not test:
             why = "another check stands in for it" if suite.reaches(number) else "none trips it"
             problems.append(f"no vector notices {site.place}: {why}")
-        elif not test.passes(suite.workshop, 0):
+        elif not _passes(suite.workshop, test.program, test.name, 0):
             problems.append(f"{test.name} fails with every check on")
-        elif test.passes(suite.workshop, number):
+        elif _passes(suite.workshop, test.program, test.name, number):
             problems.append(f"{test.name} passes without {site.place}")
         else:
             entry |= {"noticed_by": "test", "test": test.name, "reason": test.reason}

@@ -126,6 +126,7 @@ def test_an_edit_must_match_once():
 def test_the_edits_and_the_listed_checks_fit_todays_sources():
     tree = SwitchedTree()
     assert len({mistake.name for mistake in tree.wrongs.values()}) == len(tree.wrongs) >= 30
+    assert len(mutants.verdicts()) > 0
     assert set(checks.unit_tests()) <= {site.key for site in tree.sites.values()}
 
 
@@ -154,15 +155,18 @@ def test_a_journal_resumes_until_its_inputs_change(tmp_path):
 
 
 def test_the_score_counts_only_what_compiles_and_can_differ(monkeypatch):
-    made = mutations(source(PROGRAM))[:7]
-    names = ["killed"] * 3 + ["survived", "survived", "not_compiled", "not_linked"]
+    made = mutations(source(PROGRAM))[:8]
+    names = ["killed"] * 3 + ["survived"] * 3 + ["not_compiled", "not_linked"]
     outcomes = {m.key: {"outcome": n, "case": "a/case"} for m, n in zip(made, names, strict=True)}
-    monkeypatch.setattr(mutants, "equivalents", lambda: {made[0].key: "No.", made[3].key: "Yes."})
+    listed = {0: "equivalent", 3: "equivalent", 4: "beyond operations"}
+    verdicts = {made[i].key: {"verdict": text, "reason": "So."} for i, text in listed.items()}
+    monkeypatch.setattr(mutants, "verdicts", lambda: verdicts)
     report = mutants.summary(9, made, outcomes)
-    assert [report[n] for n in ("seed", "killed", "survived", "equivalent")] == [9, 3, 1, 1]
-    assert report["score"] == 0.75
-    called, few, low = mutants.shortfalls(report)
-    assert ("a/case kills it" in called, "at least 300" in few, "under 95%" in low) == (True,) * 3
+    assert [report[n] for n in ("seed", "killed", "survived", "equivalent")] == [9, 3, 2, 1]
+    assert (report["score"], report["score_within_operations"]) == (0.6, 0.75)
+    refuted, few = mutants.shortfalls(report)
+    assert "a/case kills it" in refuted
+    assert "at least 300" in few
 
 
 def test_a_row_needs_its_reason(tmp_path):

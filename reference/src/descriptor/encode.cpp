@@ -1,3 +1,4 @@
+#include "core/length.hpp"
 #include "hurray/descriptor/descriptor.hpp"
 
 namespace hurray {
@@ -40,8 +41,7 @@ void write_descriptor(WireWriter& out, const Descriptor& descriptor, std::size_t
                                                  const DescriptorOptions& options) {
   HURRAY_TRY(validate(descriptor, options));
   const std::size_t length = encoded_size(descriptor);
-  HURRAY_REQUIRE(length == static_cast<std::uint32_t>(length), "header.encoding"_clause,
-                 SizeOverflow, "descriptor_length", "below 2^32", length);
+  HURRAY_TRY(require_length_fits(length, "descriptor_length", "header.encoding"_clause));
   HURRAY_EXPECT(length <= output.size(), BufferTooSmall, "the room for the descriptor", length,
                 output.size());
   WireWriter out(output.data());

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "core/length.hpp"
 #include "io/common.hpp"
 #include "io/records.hpp"
 
@@ -29,7 +30,6 @@ namespace io {
 namespace {
 
 constexpr WireReader::Overrun kPastKv{ErrorKind::InvalidFile, "kv.truncated"_clause};
-constexpr std::size_t kEntrySizeWithoutKey = 4;
 
 // The rules for keys, on the way in and on the way out.
 class Keys {
@@ -102,8 +102,6 @@ Result<KvValue> parse_array(WireReader& in, std::uint32_t i) {
                     "0x01 to 0x06", hex(static_cast<std::uint8_t>(tag)));
   const auto count = in.read<std::uint32_t>({"kv", i, "count"});
   HURRAY_TRY(in.status());
-  HURRAY_REQUIRE_AT(in.offset() - 4, count <= in.rest().size(), kPastKv.clause, InvalidFile,
-                    indexed("kv", i, "count"), "no more than fit kv_length", count);
   const std::string name = indexed("kv", i, "value");
   return with_type(tag, [&]<typename T>(const T& /*type*/) -> Result<KvValue> {
     std::vector<T> values;
@@ -168,9 +166,6 @@ Result<KvList> parse_kv(const Section& section, std::uint8_t version_minor) {
   WireReader in(section.bytes, kPastKv, section.listener, section.origin);
   const auto count = in.read<std::uint32_t>("kv_count");
   HURRAY_TRY(in.status());
-  const std::size_t room = in.rest().size() / kEntrySizeWithoutKey;
-  HURRAY_REQUIRE_AT(section.origin, count <= room, kPastKv.clause, InvalidFile, "kv_count",
-                    cat("at most the ", room, " that fit kv_length"), count);
   KvList kv;
   Keys keys;
   for (std::uint32_t i = 0; i < count; ++i) {
@@ -207,8 +202,7 @@ Result<Bytes> encode_kv(const KvList& kv) {
   };
   WireWriter counter;
   write(counter);
-  HURRAY_REQUIRE(std::in_range<std::uint32_t>(counter.size()), "kv.encoding"_clause, SizeOverflow,
-                 "kv_length", "under 4 GiB", counter.size());
+  HURRAY_TRY(require_length_fits(counter.size(), "kv_length", "kv.encoding"_clause));
   return written_by(write);
 }
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "core/length.hpp"
 #include "io/common.hpp"
 
 namespace hurray::net {
@@ -360,8 +361,7 @@ Result<Bytes> encode_message(std::uint32_t stream, const Message& message,
   HURRAY_ASSIGN(const Bytes descriptor, encode_descriptor_of(message, options));
   WireWriter counter;
   std::visit(PayloadWriter{counter, descriptor}, message);
-  HURRAY_REQUIRE(std::in_range<std::uint32_t>(counter.size()), "net.header"_clause, InvalidArgument,
-                 "payload_length", "under 4 GiB", counter.size());
+  HURRAY_TRY(require_length_fits(counter.size(), "payload_length", "net.header"_clause));
   return written_by([&](WireWriter& out) {
     write_header(out, message_type(message), stream, counter.size());
     std::visit(PayloadWriter{out, descriptor}, message);

@@ -314,7 +314,10 @@ TEST(Vectors, EveryWayToReadAFileAgrees) {
       EXPECT_EQ(cited(sequence), "index.count");
       continue;
     }
-    EXPECT_EQ(sequence.ok(), tensors.ok()) << outcome(sequence);
+    // Parts that are out of the writer's order can be found only through the index.
+    if (sequence || !vector.id.starts_with("file/arrangement/")) {
+      EXPECT_EQ(sequence.ok(), tensors.ok()) << outcome(sequence);
+    }
     if (!tensors || !read || !sequence) continue;
     EXPECT_TRUE(contents(*read) == contents(*tensors));
     EXPECT_TRUE(contents(sequence->tensors) == contents(*tensors));
@@ -327,6 +330,7 @@ TEST(Vectors, WriterFaultsAreFoundAlsoWhereReadersLetThemThrough) {
       {"file/header/minor-1", "file.written-version"},
       {"file/header/minor-255", "file.written-version"},
       {"file/index/minor-1-trailing", "file.written-version"},
+      {"file/kv/minor-1", "file.written-version"},
       {"file/kv/minor-1-trailing", "file.written-version"},
       {"file/header/hint-0", "file.count-hint"},
       {"file/header/hint-3", "file.count-hint"},
@@ -343,6 +347,8 @@ TEST(Vectors, WriterFaultsAreFoundAlsoWhereReadersLetThemThrough) {
     const Clauses faults = clauses_of(file_writer_faults(vector.bytes));
     if (vector.verdict != "ok") {
       EXPECT_TRUE(faults.contains(vector.verdict)) << vector.id;
+    } else if (vector.id.starts_with("file/arrangement/")) {
+      EXPECT_EQ(faults.empty(), !vector.is_either) << vector.id;
     } else if (const auto expected = tolerated.extract(vector.id)) {
       EXPECT_EQ(faults, Clauses{expected.mapped()}) << vector.id;
     } else {
