@@ -16,6 +16,9 @@ from .syntax import ProofError, Source, ancestors, arguments, descendants, one_l
 
 DIRECTORIES = ("reference/src", "reference/include", "capi/src")
 
+# The device layer, whose checks need a driver and which no vector reaches.
+LEFT_OUT = ("reference/src/device/", "capi/src/ext_device.cpp")
+
 # The position of the condition; the clause follows it.
 _MACROS = {"HURRAY_REQUIRE": 0, "HURRAY_REQUIRE_AT": 1}
 
@@ -144,8 +147,8 @@ def all_sites(sources: Sources) -> list[Site]:
     files = sorted(file for name in DIRECTORIES for file in (root / name).rglob("*.[ch]pp"))
     found = []
     seen: Counter[str] = Counter()
-    for file in files:
-        for site in sites(sources[file.relative_to(root).as_posix()], sources):
+    for path in (file.relative_to(root).as_posix() for file in files):
+        for site in () if path.startswith(LEFT_OUT) else sites(sources[path], sources):
             seen[site.key] += 1
             suffix = f" #{seen[site.key]}" if seen[site.key] > 1 else ""
             found.append(replace(site, condition=site.condition + suffix))

@@ -72,6 +72,31 @@ TEST(Guards, AnUnknownLayoutIsNotCarriedWithoutItsBuffers) {
   EXPECT_EQ(reply ? cited(reply->status) : "no reply", "layout.unknown-tag");
 }
 
+TEST(Guards, APutThatItsDeviceCannotTakeIsRefused) {
+  net::ServerOptions options;
+  options.allow_put = true;
+  options.devices.offered = {Device::Cpu, Device::Cuda};
+  options.devices.upload = [](const Buffer&, const BufferHandle&) -> Result<Buffer> {
+    return Error(ErrorKind::OutOfMemory, "the device is full");
+  };
+  options.devices.download = [](const Tensor& tensor) -> Result<Tensor> { return tensor; };
+  const net::Store store;
+  const net::Service service(store, options);
+  net::ServerSession server(service);
+  Descriptor descriptor = zeros({0}).descriptor;
+  descriptor.buffers[0].device = Device::Cuda;
+  server.feed(*net::encode_message(1, net::ClientHello{{.max_message_size = 1 << 20}}));
+  server.feed(*net::encode_message(2, net::TensorPut{"t", descriptor}));
+  server.feed(*net::encode_message(2, net::TensorDataEnd{}));
+  std::string sent;
+  for (auto parts = server.send_buffers(); !parts.empty(); parts = server.send_buffers()) {
+    sent.append(parts[0].begin(), parts[0].end());
+    server.sent(parts[0].size());
+  }
+  EXPECT_NE(sent.find("the device is full"), std::string::npos);
+  EXPECT_TRUE(store.keys().empty());
+}
+
 TEST(Guards, APrivateRuleGivesNoValues) {
   const Tensor head{{.shape = {0}, .layout = Composite{CompositionRule{0xF0}}}};
   EXPECT_EQ(cited(validate(head, Depth::View, kPermissive)), "composite.rule-private");
