@@ -33,15 +33,14 @@ target_compile_definitions(hurray-fuzz
   PRIVATE HURRAY_NETWORK_FIXTURE="${vectors}/network/fixture.hrry")
 target_link_options(hurray-fuzz PRIVATE -fsanitize=fuzzer)
 target_link_libraries(hurray-fuzz PRIVATE hurray_capi_objects hurray::device hurray::net
-  hurray_inspect_commands
-                      hurray_reply_parser nlohmann_json::nlohmann_json)
+                      hurray_inspect_commands hurray_reply_parser nlohmann_json::nlohmann_json)
 
 # Only the code under test guides the fuzzer.
 foreach(library reference net capi_objects annotate inspect_commands reply_parser)
   target_compile_options(hurray_${library} PRIVATE ${HURRAY_FUZZ_GUIDANCE})
 endforeach()
 
-foreach(goal fuzz fuzz_replay fuzz_merge)
+foreach(goal fuzz fuzz_replay fuzz_trace)
   add_custom_target(${goal})
 endforeach()
 
@@ -64,9 +63,14 @@ function(hurray_add_fuzzer name runs)
     COMMAND ${run} -max_total_time=${HURRAY_FUZZ_SECONDS} -print_final_stats=1
             ${found} ${inputs} ${corpus})
   add_custom_target(fuzz_replay_${name} COMMAND ${run} -runs=0 -verbosity=0 ${corpus} ${inputs})
-  add_custom_target(fuzz_merge_${name} VERBATIM
-    COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/merge.sh ${corpus} ${found} ${inputs} -- ${run})
-  foreach(goal fuzz fuzz_replay fuzz_merge)
+  # For merge.py: which input is the smallest to reach each edge.
+  set(trace traces/${name})
+  add_custom_target(fuzz_trace_${name}
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${trace}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${trace}/a ${trace}/b
+    COMMAND ${run} -merge=1 -merge_control_file=${trace}/known ${trace}/a ${inputs} ${corpus} 2> ${trace}/log
+    COMMAND ${run} -merge=1 -merge_control_file=${trace}/found ${trace}/b ${found} 2> ${trace}/log)
+  foreach(goal fuzz fuzz_replay fuzz_trace)
     add_dependencies(${goal}_${name} hurray-fuzz)
     add_dependencies(${goal} ${goal}_${name})
   endforeach()

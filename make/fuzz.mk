@@ -3,12 +3,14 @@
 FUZZ_SECONDS ?= 600
 LLVM_COV ?= llvm-cov-19
 LLVM_PROFDATA ?= llvm-profdata-19
+LLVM_OBJCOPY ?= llvm-objcopy-19
+LLVM_SYMBOLIZER ?= llvm-symbolizer-19
 
 LONG_RUN_FLAGS = $(SANITIZED_FLAGS) $(FUZZER_FLAGS) -DHURRAY_BUILD_TESTS=OFF -DCMAKE_CXX_FLAGS=-O1 \
 	-DHURRAY_FUZZ_GUIDANCE=-fsanitize=fuzzer-no-link -DHURRAY_FUZZ_SECONDS=$(FUZZ_SECONDS)
 MEASURED = $(abspath $(BUILD))/fuzz-coverage
 MEASURED_FLAGS = $(SANITIZED_FLAGS) -DHURRAY_BUILD_FUZZERS=ON -DHURRAY_BUILD_TESTS=OFF \
-	-DCMAKE_CXX_FLAGS="-fprofile-instr-generate -fcoverage-mapping" \
+	-DCMAKE_CXX_FLAGS="-fprofile-instr-generate -fcoverage-mapping" -DCMAKE_EXE_LINKER_FLAGS=-no-pie \
 	-DHURRAY_FUZZ_FOUND="$(abspath $(BUILD))/fuzz/fuzz/found"
 
 .PHONY: fuzz fuzz-coverage fuzz-merge
@@ -28,6 +30,9 @@ fuzz-coverage: clang-packages ## Measure the parsers' branches that the fuzzers'
 	$(PYTHON) fuzz/branches.py $(LLVM_COV) $(MEASURED)/bin/hurray-fuzz $(MEASURED)/all.profdata
 
 # In the unoptimised build, whose edges are the source's branches.
-fuzz-merge: clang-packages ## Add to fuzz/corpus what `make fuzz` found that reaches new code
+fuzz-merge: clang-packages ## Add to fuzz/corpus what `make fuzz` found that reaches new parsing code
+	@scripts/packages.sh $(BUILD)/deps llvm-19
 	@$(call configure,$(MEASURED),$(MEASURED_FLAGS))
-	@LLVM_PROFILE_FILE=/dev/null cmake --build $(MEASURED) -j $(JOBS) --target fuzz_merge
+	@LLVM_PROFILE_FILE=/dev/null cmake --build $(MEASURED) -j $(JOBS) --target fuzz_trace
+	$(PYTHON) -B fuzz/merge.py $(LLVM_OBJCOPY) $(LLVM_SYMBOLIZER) $(MEASURED)/bin/hurray-fuzz \
+		$(MEASURED)/fuzz/traces
