@@ -41,6 +41,15 @@ std::size_t layout_buffer_count(const Layout& layout, std::size_t rank) {
   }
 }
 
+std::optional<std::uint64_t> layout_nnz(const Layout& layout) {
+  return visit_layout(
+      []<typename L>(const L& fields) -> std::optional<std::uint64_t> {
+        if constexpr (SparseLayout<L>) return fields.nnz;
+        return std::nullopt;
+      },
+      layout);
+}
+
 Result<Layout> read_layout(WireReader& in, LayoutTag tag, std::size_t rank) {
 #define HURRAY_LAYOUT(type, name, value, addressing) \
   if (tag == LayoutTag::type) return widened(type::read(in, rank), in);

@@ -32,15 +32,6 @@ struct Moments {
   }
 };
 
-std::optional<std::uint64_t> layout_nnz(const Layout& layout) {
-  return std::visit(
-      []<typename L>(const L& fields) -> std::optional<std::uint64_t> {
-        if constexpr (SparseLayout<L>) return fields.nnz;
-        return std::nullopt;
-      },
-      layout);
-}
-
 Status check_pattern(const View& view, const Statistics& declared) {
   if (declared.nm_m == 0 || view.shape().empty()) return {};
   std::map<std::uint64_t, std::uint32_t> non_zeros;  // For each group, by its first element.

@@ -39,6 +39,17 @@ Status check_statistics_fields(const Tensor& tensor) {
   return {};
 }
 
+Status check_sparse_nnz(const Tensor& tensor) {
+  const Descriptor& descriptor = tensor.descriptor;
+  const std::optional<std::uint64_t> stored = layout_nnz(descriptor.layout);
+  if (!stored || !descriptor.statistics) return {};
+  const Statistics& stats = *descriptor.statistics;
+  HURRAY_REQUIRE(!stats.has(Statistics::kNnzValid) || stats.nnz == *stored,
+                 "statistics.sparse-nnz"_clause, InvalidStatistics, "stats.nnz", *stored,
+                 stats.nnz);
+  return {};
+}
+
 Status check_extension_fields(const Tensor& tensor) {
   if (!tensor.descriptor.extension_type) return {};
   const ExtensionType& type = *tensor.descriptor.extension_type;
@@ -166,7 +177,7 @@ std::vector<Error> writer_faults(const Tensor& tensor) {
          {check_scalar, check_device, check_statistics_fields, check_extension_fields}) {
       note(check(*parts[i]));
     }
-    if (strict) note(check_statistics_values(*parts[i]));
+    note(strict ? check_statistics_values(*parts[i]) : check_sparse_nnz(*parts[i]));
     const Descriptor& descriptor = parts[i]->descriptor;
     if (std::holds_alternative<Composite>(descriptor.layout) || !validate_extents(descriptor))
       continue;

@@ -137,6 +137,16 @@ TEST(WriterFaults, NameTheSizesThatReadersLetThrough) {
   EXPECT_EQ(faults(surplus), "buffers.surplus");
 }
 
+TEST(WriterFaults, CompareASparseTensorsCountsWithoutItsData) {
+  Tensor sparse = *relayout(counting(Float32, {2, 3}), Csr{});
+  const std::uint64_t stored = std::get<Csr>(sparse.descriptor.layout).nnz;
+  for (Buffer& buffer : sparse.buffers) buffer = Buffer::on_device(nullptr, buffer.size());
+  sparse.descriptor.statistics = {.computed_mask = Statistics::kNnzValid, .nnz = stored};
+  EXPECT_EQ(faults(sparse), "");
+  sparse.descriptor.statistics->nnz = stored + 1;
+  EXPECT_EQ(faults(sparse), "statistics.sparse-nnz");
+}
+
 TEST(WriterFaults, NameTheFieldsThatReadersLetThrough) {
   const Tensor bits = counting(Bool, {5});
   bits.buffers[0].writable_bytes()[0] |= 0x20;

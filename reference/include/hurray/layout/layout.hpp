@@ -31,6 +31,9 @@ inline Addressing addressing(const Layout& layout) { return addressing(layout_ta
 /// The buffers that the layout itself uses. Quantization parameters come after them.
 std::size_t layout_buffer_count(const Layout& layout, std::size_t rank);
 
+/// The entries that a sparse layout stores. Nothing for any other.
+std::optional<std::uint64_t> layout_nnz(const Layout& layout);
+
 /// Reads the fields of a public or private layout.
 Result<Layout> read_layout(WireReader& in, LayoutTag tag, std::size_t rank);
 
