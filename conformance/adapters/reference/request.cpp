@@ -51,15 +51,6 @@ Result<NamedValues> agreed(Result<NamedValues> answer, const Result<NamedValues>
       cat("the answer differs when read ", way, ": ", told(other), ", against ", told(answer)));
 }
 
-std::string to_hex(ByteSpan bytes) {
-  std::string text;
-  for (const std::uint8_t byte : bytes) {
-    text += "0123456789abcdef"[byte >> 4];
-    text += "0123456789abcdef"[byte & 0xF];
-  }
-  return text;
-}
-
 std::string to_text(double number) { return std::isnan(number) ? "nan" : cat(number); }
 
 }  // namespace hurray::conformance

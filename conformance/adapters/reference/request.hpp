@@ -65,8 +65,6 @@ class Request {
   HurrayCall* call_;
 };
 
-std::string to_hex(ByteSpan bytes);
-
 inline void append_item(std::string& list, const std::string& item) {
   if (!list.empty()) list += ' ';
   list += item;

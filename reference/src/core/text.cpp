@@ -84,6 +84,17 @@ std::string hex_bytes(ByteSpan bytes) {
   return text;
 }
 
+std::string to_hex(ByteSpan bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text;
+  text.reserve(bytes.size() * 2);
+  for (const std::uint8_t byte : bytes) {
+    text += kDigits[byte >> 4];
+    text += kDigits[byte & 15];
+  }
+  return text;
+}
+
 std::string indexed(std::string_view name, std::uint64_t index, std::string_view member) {
   return cat(name, "[", index, member.empty() ? "]" : "].", member);
 }

@@ -86,17 +86,6 @@ std::string without_indices(std::string_view field) {
   return general;
 }
 
-std::string to_hex(ByteSpan bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text;
-  text.reserve(bytes.size() * 2);
-  for (const std::uint8_t byte : bytes) {
-    text += kDigits[byte >> 4];
-    text += kDigits[byte & 15];
-  }
-  return text;
-}
-
 bool from_hex(std::string_view text, Bytes& bytes) {
   if (text.size() % 2 != 0) return false;
   bytes.resize(text.size() / 2);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "hurray/core/bytes.hpp"
+#include "hurray/core/text.hpp"
 
 namespace hurray::runner {
 
@@ -31,8 +32,6 @@ std::string slug(std::string_view text);
 
 /// "buffer[2].alignment" as "buffer[].alignment".
 std::string without_indices(std::string_view field);
-
-std::string to_hex(ByteSpan bytes);
 
 /// False if `text` is not pairs of hex digits.
 bool from_hex(std::string_view text, Bytes& bytes);

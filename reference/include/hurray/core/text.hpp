@@ -47,6 +47,9 @@ std::string hex(std::uint64_t value, int digits = 2);
 /// `bytes` as "0A FF".
 std::string hex_bytes(ByteSpan bytes);
 
+/// `bytes` as "0aff".
+std::string to_hex(ByteSpan bytes);
+
 /// "shape[2]", or with a `member`, "buffer[2].alignment".
 std::string indexed(std::string_view name, std::uint64_t index, std::string_view member = {});
 
