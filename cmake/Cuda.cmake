@@ -65,7 +65,7 @@ add_custom_command(
   OUTPUT ${embedded}
   COMMAND ${HURRAY_NVCC} -fatbin ${flags} ${architectures} -I${reference}/include -I${reference}/src
           ${reference}/src/device/kernels.cu -o kernels.fatbin
-  COMMAND ${HURRAY_BIN2C} --const --type longlong --name hurray_cuda_kernels kernels.fatbin
+  COMMAND ${HURRAY_BIN2C} --const --type longlong --name kHurrayCudaKernels kernels.fatbin
           > ${embedded}
   DEPENDS ${reference}/src/device/kernels.cu ${headers} ${reference}/include/hurray/quant/formulas.hpp
   COMMENT "Compiling the CUDA kernels" VERBATIM)

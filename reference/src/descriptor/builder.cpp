@@ -75,9 +75,6 @@ DescriptorBuilder& DescriptorBuilder::buffer(const BufferHandle& handle) {
 
 Result<Descriptor> DescriptorBuilder::build() const {
   Descriptor descriptor = descriptor_;
-  if (descriptor.rank() == 0 && layout_tag(descriptor.layout) == LayoutTag::ColumnMajor) {
-    descriptor.layout = RowMajor{};  // The same bytes, and all that shape.scalar-layout allows.
-  }
   DescriptorOptions options;
   const auto* own = std::get_if<PrivateLayout>(&descriptor.layout);
   if (own != nullptr) options.known_private_layouts = {own->id};

@@ -9,7 +9,7 @@
 #include "device/cuda_driver.hpp"
 
 // The fat binary of kernels.cu, which the build turns into C.
-extern "C" const unsigned long long hurray_cuda_kernels[];
+extern "C" const unsigned long long kHurrayCudaKernels[];
 
 #define HURRAY_QUOTE(symbol) #symbol
 #define HURRAY_CUDA(function, ...) HURRAY_TRY(cu_.check(cu_.function(__VA_ARGS__), #function))
@@ -280,7 +280,7 @@ class CudaBackend final : public Backend {
     if (module_ == nullptr) {
       CUmodule loaded = nullptr;
       const Status status =
-          cu_.check(cu_.cuModuleLoadData(&loaded, hurray_cuda_kernels), "cuModuleLoadData");
+          cu_.check(cu_.cuModuleLoadData(&loaded, kHurrayCudaKernels), "cuModuleLoadData");
       if (!status) return status.error().within("the kernels, built for " HURRAY_CUDA_BUILT_FOR);
       module_ = loaded;
     }

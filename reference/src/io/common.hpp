@@ -94,14 +94,16 @@ inline ReadOptions in_place(ReadOptions options) {
 /// not the `wanted` one.
 Error with_format(const Error& error, ByteSpan start, std::string_view wanted);
 
+/// Made at start-up, since it must be there when memory has run out.
+inline const Error kThrown(ErrorKind::Io, "an earlier call ended in an exception");
+
 /// Runs `step`, which gives a Status or a Result, unless an earlier one has failed or thrown.
 template <typename Step>
 auto unless_failed(Status& status, const Step& step) -> decltype(step()) {
   HURRAY_TRY(status);
-  static const Error thrown(ErrorKind::Io, "an earlier call ended in an exception");
   // With one return statement to itself, the result is built in place: a tensor is slow to move.
   return [&] {
-    status = thrown;
+    status = kThrown;
     auto result = step();
     status = result ? Status{} : result.error();
     return result;

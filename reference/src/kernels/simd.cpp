@@ -4,6 +4,8 @@
 // the processor here keeps libhurray, the static libraries and the wheel free of it.
 #include "kernels/simd.hpp"
 
+#include "hurray/core/small_vector.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -62,7 +64,7 @@ HWY_AFTER_NAMESPACE();
 namespace hurray::kernels {
 namespace {
 
-std::vector<const Simd*> detect() {
+SmallVector<const Simd*, 4> detect() {
 #ifdef __x86_64__
   __builtin_cpu_init();
   unsigned int unused = 0;
@@ -75,7 +77,7 @@ std::vector<const Simd*> detect() {
   const bool avx2 = sse4 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
                     __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma") &&
                     (features & bit_F16C) != 0;
-  std::vector<const Simd*> found;
+  SmallVector<const Simd*, 4> found;
   if (avx2) found.push_back(&N_AVX2::kSimd);
   if (sse4) found.push_back(&N_SSE4::kSimd);
   return found;
@@ -87,7 +89,7 @@ std::vector<const Simd*> detect() {
 }  // namespace
 
 std::span<const Simd* const> available_simd() {
-  static const std::vector<const Simd*> found = detect();
+  static const SmallVector<const Simd*, 4> found = detect();
   return found;
 }
 

@@ -39,6 +39,8 @@ Result<std::uint64_t> byte_offset_for(const Strided& layout, const Descriptor& l
 
 Result<Descriptor> describe_dense(const Elements& elements, Layout target) {
   const Shape& shape = elements.like.shape;
+  // The same bytes, and the only layout that a scalar may have (shape.scalar-layout).
+  if (shape.empty() && target == Layout(ColumnMajor{})) target = RowMajor{};
   const bool row_major = target == Layout(RowMajor{}) || target == Layout(Strided{});
   const Shape padded = row_major ? with_whole_blocks(elements) : shape;
   if (RowMajor::strides(padded) != RowMajor::strides(shape)) {

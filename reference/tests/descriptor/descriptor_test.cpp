@@ -203,11 +203,6 @@ TEST(Builder, RefusesWhatWeDoNotWrite) {
             "view.buffer-extent");
 }
 
-TEST(Builder, MakesAScalarRowMajor) {
-  EXPECT_EQ(DescriptorBuilder(Float32, {}).layout(ColumnMajor{}).build()->layout,
-            Layout(RowMajor{}));
-}
-
 TEST(Builder, MortonBitsAreTheFewestThatLeaveNoHoles) {
   EXPECT_EQ(Morton::covering({7, 3}).bits, (PerDimension<std::uint32_t>{3, 2}));
   EXPECT_EQ(Morton::covering({8, 8}).bits, (PerDimension<std::uint32_t>{3, 3}));

@@ -9,6 +9,13 @@ namespace {
 using enum ElementType;
 using Entries = std::vector<std::uint64_t>;
 
+TEST(Relayout, KeepsAScalarRowMajor) {
+  const Tensor scalar = *from_values(ElementType::Int8, {}, std::vector<Number>{7.0});
+  const Tensor moved = *relayout(scalar, ColumnMajor{});
+  EXPECT_EQ(layout_tag(moved.descriptor.layout), LayoutTag::RowMajor);
+  EXPECT_EQ(bytes_of(moved), Bytes{7});
+}
+
 TEST(Relayout, DenseLayoutsPutElementsWhereTheSpecificationSays) {
   const Tensor matrix = counting(UInt8, {2, 3});
   EXPECT_EQ(bytes_of(*relayout(matrix, ColumnMajor{})), (Bytes{1, 4, 2, 5, 3, 6}));

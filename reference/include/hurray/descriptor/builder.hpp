@@ -25,7 +25,7 @@ class DescriptorBuilder {
   DescriptorBuilder& buffer(const BufferHandle& handle);
 
   /// Validates at the Parse depth and, where the tensor can be sized, checks that it fits its
-  /// buffers and that its layout is one that we write. A column-major scalar becomes row-major.
+  /// buffers and that its layout is one that we write.
   Result<Descriptor> build() const;
 
  private:
