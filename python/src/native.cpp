@@ -37,14 +37,19 @@ void destroy_unused_capsule(PyObject* capsule) {
   handles.context = static_cast<HurrayTensorContext*>(PyCapsule_GetContext(capsule));
 }
 
+std::uint32_t capsule_alignment(const Buffer& buffer, const BufferHandle& declared) {
+  if (buffer.size() == 0) return kMinAlignment;
+  // On a device the pointer may be a driver's handle, whose bits say nothing of the memory.
+  return buffer.is_host() ? std::min(declared.alignment, buffer.alignment()) : declared.alignment;
+}
+
 // Each handle shares its memory's ownership, so a consumer may destroy the context first.
 void push_buffer(HurrayBufferList* list, const Buffer& buffer, const BufferHandle& declared) {
   auto share = std::make_unique<Buffer>(buffer);
   HurrayBuffer* handle = nullptr;
   require_ok(
       hurray_buffer_from_ptr(
-          const_cast<void*>(buffer.address()), buffer.size(),
-          buffer.size() == 0 ? kMinAlignment : std::min(declared.alignment, buffer.alignment()),
+          const_cast<void*>(buffer.address()), buffer.size(), capsule_alignment(buffer, declared),
           tag_byte(declared.device), tag_byte(declared.sync_mode), tag_byte(declared.memory_class),
           [](void*, void* held) { delete static_cast<Buffer*>(held); }, share.get(), &handle),
       "a buffer");

@@ -53,6 +53,11 @@ def test_a_round_trip(kind):
     assert np.array_equal(on_host(hurray.from_hurray(tensor)), WEIGHTS)
 
 
+def test_a_capsule_does_not_take_a_drivers_handle_for_an_address(kind):
+    alive = [hurray.to_device(WEIGHTS, kind) for _ in range(64)]
+    assert all(np.array_equal(on_host(hurray.from_hurray(t)), WEIGHTS) for t in alive)
+
+
 def test_a_tensor_that_only_declares_a_device_is_moved(kind):
     declared = hurray.Tensor(b"\x05", hurray.dtype.uint8, [1], hurray.Device(kind))
     assert hurray._core.is_placed(hurray.to_device(declared, kind))
