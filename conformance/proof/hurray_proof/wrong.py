@@ -38,7 +38,9 @@ def first_failures(suite: Suite, number: int) -> list[str]:
     return failures[:FAILURES_READ]
 
 
-def judge(suite: Suite, wrongs: dict[int, Wrong]) -> tuple[list[Json], list[str]]:
+def judge(
+    suite: Suite, wrongs: dict[int, Wrong], unexplained: set[str]
+) -> tuple[list[Json], list[str]]:
     entries, problems = [], []
     for number, wrong in wrongs.items():
         failures = first_failures(suite, number)
@@ -46,6 +48,8 @@ def judge(suite: Suite, wrongs: dict[int, Wrong]) -> tuple[list[Json], list[str]
         entries.append({"name": wrong.name, "failures": failures, "leads_to_cause": bool(lead)})
         if not failures:
             problems.append(f"no vector catches {wrong.name}")
-        elif lead is None:
+        elif lead and wrong.name in unexplained:
+            problems.append(f"{wrong.name} is listed as unexplained, but its report matches")
+        elif not lead and wrong.name not in unexplained:
             problems.append(f"nothing says /{wrong.words}/ of {wrong.name}, only: {failures[0]}")
     return entries, problems

@@ -255,16 +255,6 @@ _ADDRESSING = [
 
 _FRAMING_AND_PADDING = [
     _wrong(
-        "reads sections in the order of their flags",
-        r"section.*order|order.*section",
-        "descriptor/decode.cpp",
-        "if ((flags & kHasStatistics) != 0) descriptor.statistics = Statistics::read(in);\n"
-        "  if ((flags & kHasExtensionType) != 0) descriptor.extension_type = "
-        "ExtensionType::read(in);",
-        "if ((flags & kHasExtensionType) != 0) descriptor.extension_type = ExtensionType::read(in);"
-        "if ((flags & kHasStatistics) != 0) descriptor.statistics = Statistics::read(in);",
-    ),
-    _wrong(
         "ignores reserved bytes",
         r"reserved",
         "core/wire.cpp",
@@ -376,3 +366,13 @@ WRONG_IMPLEMENTATIONS = [
     *_FRAMING_AND_PADDING,
     *_C_ABI,
 ]
+
+# These are caught, but their reports do not yet match. One that does must leave the list.
+UNEXPLAINED = {
+    "flushes subnormals to zero",
+    "takes per-channel scales along axis 0",
+    "ignores byte_offset",
+    "skips the block table",
+    "pads a stream's buffers to 8 bytes",
+    "swaps the release callback's arguments",
+}

@@ -1,6 +1,7 @@
 // Checks that no vector can trip, because only a caller of the library can break their rule.
 // beyond-vectors.tsv names these tests, and those of other programs that do the same.
 #include "core/length.hpp"
+#include "hurray/io/faults.hpp"
 #include "hurray/io/file_reader.hpp"
 #include "hurray/io/file_writer.hpp"
 #include "hurray/io/stream.hpp"
@@ -9,6 +10,7 @@
 #include "hurray/tensor/relayout.hpp"
 #include "hurray/tensor/statistics.hpp"
 #include "hurray_ext.h"
+#include "net/negotiation.hpp"
 #include "support/support.hpp"
 
 namespace hurray::test {
@@ -29,6 +31,84 @@ Descriptor with_layout(const Layout& layout) {
 std::string first_fault(const Tensor& tensor) {
   const std::vector<Error> faults = writer_faults(tensor);
   return faults.empty() ? "ok" : std::string(faults[0].clause().id);
+}
+
+template <typename R>
+std::string field_at_fault(const R& result) {
+  return result.ok() ? "ok" : result.error().field();
+}
+
+// How a request with `flags`, on stream 2, ends when the server sends `messages`.
+Status client_verdict(std::uint32_t flags, const std::vector<Bytes>& messages) {
+  net::ClientSession client;
+  client.feed(*net::encode_message(1, net::ServerHello{{.max_message_size = 1 << 20}}));
+  EXPECT_EQ(*client.get({.key = "t", .flags = flags}), 2U);
+  for (const Bytes& message : messages) client.feed(message);
+  return client.take(2).value_or(net::Reply{}).status;
+}
+
+Bytes announced(const Descriptor& descriptor, std::uint32_t index, std::uint32_t shards) {
+  const std::uint64_t size = descriptor.buffers.empty() ? 0 : descriptor.buffers[0].byte_size;
+  return *net::encode_message(2 + index, net::TensorDescriptor{descriptor, size, index, shards});
+}
+
+TEST(Guards, AClientNamesTheFirstFaultOfAShard) {
+  const auto fault = [](const std::vector<Bytes>& messages) {
+    return field_at_fault(client_verdict(net::kParallelOk, messages));
+  };
+  Descriptor first = zeros({1}).descriptor;
+  first.shard = Shard{{2}, {0}};
+  Descriptor second = first;
+  second.shard = Shard{{3}, {1}};
+  const Descriptor head{.shape = {1}, .layout = Composite{}, .shard = first.shard};
+  EXPECT_EQ(field_at_fault(client_verdict(0, {announced(first, 0, 2)})), "total_shards");
+  EXPECT_EQ(fault({announced(first, 0, net::kMaxShards + 1)}), "total_shards");
+  EXPECT_EQ(fault({announced(head, 0, 2)}), "the shard");
+  EXPECT_EQ(fault({announced(first, 0, 2), announced(second, 1, 2)}), "parent_shape");
+}
+
+TEST(Guards, AClientNamesTheFirstFaultOfAFrame) {
+  const Bytes frame = *net::encode_message(2, net::TensorData{});
+  const Descriptor head{.shape = {0}, .layout = Composite{.member_count = 1}};
+  const Bytes end = *net::encode_message(2, net::TensorDataEnd{});
+  EXPECT_EQ(cited(client_verdict(0, {announced(head, 0, 1), end, frame})),
+            "transfer.descriptor-first");
+  Bytes cut = frame;
+  cut[8] = 7;  // Its payload_length.
+  cut.pop_back();
+  EXPECT_EQ(cited(client_verdict(0, {announced(zeros({1}).descriptor, 0, 1), cut})),
+            "transfer.encoding");
+}
+
+TEST(Guards, AServerWithNoCpuSaysSo) {
+  EXPECT_EQ(cited(net::select_device({.offered = {Device::Cuda}}, {}, Device::Cpu, 1)),
+            "negotiation.cpu-unavailable");
+}
+
+TEST(Guards, AStreamInMemoryHandsOutNoCutTensor) {
+  Bytes stream = *encode_stream(std::vector<Tensor>{zeros({2})});
+  stream.pop_back();
+  EXPECT_EQ(cited(StreamReader(Buffer::borrow(stream)).next()), "stream.truncated");
+}
+
+TEST(Guards, AKvSectionAfterTheIndexIsAWritersFault) {
+  Bytes file = *encode_file({});
+  const std::size_t kv = file.size() - kFileTrailerSize;
+  file.insert(file.begin() + static_cast<std::ptrdiff_t>(kv), 8, 0);
+  file[12] |= kHasKvMetadata;
+  store_le<std::uint64_t>(&file[kv + 8 + 16], kv);
+  store_le<std::uint32_t>(&file[kv + 8 + 24], 4);
+  const std::vector<Error> faults = file_writer_faults(file);
+  ASSERT_EQ(faults.size(), 1U);
+  EXPECT_EQ(faults[0].clause().id, "file.structure");
+}
+
+TEST(Guards, APagedTensorNamesTheArgumentAtFault) {
+  const Result<Tensor> paged = relayout(zeros({2, 1, 1}), BlockPaged{.page_size = 2},
+                                        {.sequence_lengths = SequenceLengths{1, 1}});
+  ASSERT_OK(paged);
+  EXPECT_EQ(field_at_fault(View::open(*paged)), "sequence_lengths");
+  EXPECT_EQ(field_at_fault(PagedView::open(*paged)->bits(2, {0, 0, 0})), "the sequence");
 }
 
 TEST(Guards, ALengthMustFit32Bits) {
