@@ -11,9 +11,11 @@ SANITIZED_FLAGS = -DCMAKE_C_COMPILER=$(SANITIZER_CC) -DCMAKE_CXX_COMPILER=$(SANI
 FUZZER_FLAGS = -DHURRAY_SANITIZE=address,undefined -DHURRAY_BUILD_FUZZERS=ON
 # These check packaging and documents, which `make test` has done, and CI's time is short.
 NOT_SANITIZED = installed_consumers|doc_examples|coverage_is_current|starter_python|starter_javascript
+# These start thousands of processes, which takes minutes under the sanitizers.
+SLOW_SANITIZED = host_test|inspect_tests|runner_test
 
-.PHONY: format lint clang-packages test-sanitized test-threads
-FULL_CHECKS += test-threads
+.PHONY: format lint clang-packages test-sanitized test-sanitized-tools test-threads
+FULL_CHECKS += test-sanitized-tools test-threads
 
 format: $(VENV)/.installed ## Format all code
 	$(CLANG_FORMAT) -i $(C_SOURCES)
@@ -33,7 +35,11 @@ clang-packages:
 test-sanitized: clang-packages ## Run the C++ tests, and each fuzzer briefly, under ASan and UBSan
 	@$(call configure,$(BUILD)/sanitized,$(SANITIZED_FLAGS) $(FUZZER_FLAGS))
 	@cmake --build $(BUILD)/sanitized -j $(JOBS)
-	ctest --test-dir $(BUILD)/sanitized -j $(JOBS) --output-on-failure -E '$(NOT_SANITIZED)'
+	ctest --test-dir $(BUILD)/sanitized -j $(JOBS) --output-on-failure \
+		-E '$(NOT_SANITIZED)|$(SLOW_SANITIZED)'
+
+test-sanitized-tools: test-sanitized ## The same for the slow tests of the inspector, the host and the runner
+	ctest --test-dir $(BUILD)/sanitized -j $(JOBS) --output-on-failure -R '$(SLOW_SANITIZED)'
 
 test-threads: clang-packages ## Run the file, stream, network and fast-path tests under ThreadSanitizer
 	@$(call configure,$(BUILD)/threads,$(SANITIZED_FLAGS) -DHURRAY_SANITIZE=thread)

@@ -72,7 +72,7 @@ class CDevice : public testing::Test {
 TEST_F(CDevice, AHandOffOrdersAForeignConsumerInEachMode) {
   for (const std::uint8_t mode : {kSynced, kEvent, kConsumerStream}) {
     const std::uint8_t value = 10 + mode;
-    const auto late = write_late(value);
+    [[maybe_unused]] const auto late = write_late(value);
     const HurraySyncConsumerStreamPayload declared = {reader, kOpenCl};
     HurraySyncEventPayload event = {};
     List list;
@@ -101,7 +101,7 @@ TEST_F(CDevice, AHandOffOrdersAForeignConsumerInEachMode) {
 TEST_F(CDevice, AcceptingWaitsForAForeignProducerAndReleasesOnce) {
   for (const std::uint8_t mode : {kEvent, kConsumerStream}) {
     const std::uint8_t value = 20 + mode;
-    const auto late = write_late(value);
+    [[maybe_unused]] const auto late = write_late(value);
     cl_event written = nullptr;
     ASSERT_EQ(clEnqueueMarkerWithWaitList(writer, 0, nullptr, &written), CL_SUCCESS);
     clFlush(writer);

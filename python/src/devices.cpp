@@ -56,7 +56,9 @@ bool is_placed(const Tensor& tensor) {
 
 Result<Tensor> to_host(const Tensor& tensor, int index) {
   if (tensor.members.empty() && is_placed(tensor)) {
-    return run_on_its_device(tensor, index, &device::download);
+    return run_on_its_device(tensor, index, [](const device::Stream& stream, const Tensor& placed) {
+      return device::download(stream, placed);
+    });
   }
   // A head, or host memory that only declares a device.
   Tensor result{tensor.descriptor, tensor.buffers};

@@ -6,20 +6,18 @@
 
 #include "hurray/core/result.hpp"
 
-#define HURRAY_CUDA_FUNCTIONS(X)                                                                  \
-  X(cuInit)                                                                                       \
-  X(cuGetErrorName)                                                                               \
-  X(cuGetErrorString)                                                                             \
-  X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetAttribute)                   \
-      X(cuDevicePrimaryCtxRetain) X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuCtxEnablePeerAccess) \
-          X(cuMemGetInfo) X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemFree) X(cuMemHostAlloc)       \
-              X(cuMemFreeHost) X(cuMemGetAddressRange) X(cuPointerGetAttributes) X(cuMemcpyAsync) \
-                  X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamWaitEvent) X(cuEventCreate)      \
-                      X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize)    \
-                          X(cuModuleLoadData) X(cuModuleGetFunction) X(cuLaunchKernel)            \
-                              X(cuLaunchHostFunc) X(cuIpcGetMemHandle) X(cuIpcOpenMemHandle)      \
-                                  X(cuIpcCloseMemHandle) X(cuIpcGetEventHandle)                   \
-                                      X(cuIpcOpenEventHandle)
+// clang-format off
+#define HURRAY_CUDA_FUNCTIONS(X) \
+  X(cuInit) X(cuGetErrorName) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) \
+  X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain) X(cuCtxPushCurrent) \
+  X(cuCtxPopCurrent) X(cuCtxEnablePeerAccess) X(cuMemGetInfo) X(cuMemAlloc) X(cuMemAllocManaged) \
+  X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemGetAddressRange) \
+  X(cuPointerGetAttributes) X(cuMemcpyAsync) X(cuStreamCreate) X(cuStreamDestroy) \
+  X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) \
+  X(cuEventSynchronize) X(cuModuleLoadData) X(cuModuleGetFunction) X(cuLaunchKernel) \
+  X(cuLaunchHostFunc) X(cuIpcGetMemHandle) X(cuIpcOpenMemHandle) X(cuIpcCloseMemHandle) \
+  X(cuIpcGetEventHandle) X(cuIpcOpenEventHandle)
+// clang-format on
 
 namespace hurray::device {
 

@@ -9,18 +9,17 @@
 
 #include "hurray/core/result.hpp"
 
-#define HURRAY_OPENCL_FUNCTIONS(X)                                                               \
-  X(clGetPlatformIDs)                                                                            \
-  X(clGetDeviceIDs)                                                                              \
-  X(clGetDeviceInfo)                                                                             \
-  X(clCreateContext) X(clRetainContext) X(clCreateCommandQueue) X(clRetainCommandQueue)          \
-      X(clReleaseCommandQueue) X(clGetCommandQueueInfo) X(clCreateBuffer) X(clCreateSubBuffer)   \
-          X(clReleaseMemObject) X(clGetMemObjectInfo) X(clEnqueueMapBuffer)                      \
-              X(clEnqueueUnmapMemObject) X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer)          \
-                  X(clEnqueueCopyBuffer) X(clEnqueueNativeKernel) X(clEnqueueMarkerWithWaitList) \
-                      X(clEnqueueBarrierWithWaitList) X(clFlush) X(clFinish) X(clWaitForEvents)  \
-                          X(clGetEventInfo) X(clRetainEvent) X(clReleaseEvent)                   \
-                              X(clCreateUserEvent) X(clSetUserEventStatus)
+// clang-format off
+#define HURRAY_OPENCL_FUNCTIONS(X) \
+  X(clGetPlatformIDs) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clRetainContext) \
+  X(clCreateCommandQueue) X(clRetainCommandQueue) X(clReleaseCommandQueue) \
+  X(clGetCommandQueueInfo) X(clCreateBuffer) X(clCreateSubBuffer) X(clReleaseMemObject) \
+  X(clGetMemObjectInfo) X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject) X(clEnqueueReadBuffer) \
+  X(clEnqueueWriteBuffer) X(clEnqueueCopyBuffer) X(clEnqueueNativeKernel) \
+  X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList) X(clFlush) X(clFinish) \
+  X(clWaitForEvents) X(clGetEventInfo) X(clRetainEvent) X(clReleaseEvent) X(clCreateUserEvent) \
+  X(clSetUserEventStatus)
+// clang-format on
 
 // Null in a loader for OpenCL 1.2.
 #define HURRAY_OPENCL_2_FUNCTIONS(X) X(clSVMAlloc) X(clSVMFree) X(clEnqueueSVMMemcpy)
