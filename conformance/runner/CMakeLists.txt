@@ -38,6 +38,8 @@ if(HURRAY_BUILD_TESTS)
            COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/tests/network/test_peers.py
                    $<TARGET_FILE:hurray-conformance>)
 
+  add_test(NAME caps_take_hex COMMAND hurray-conformance run
+           --case descriptor/example/metadata --max-memory 0x100000 --timeout 0x3C)
   add_test(NAME coverage_is_current
            COMMAND hurray-conformance coverage --check ${PROJECT_SOURCE_DIR})
 

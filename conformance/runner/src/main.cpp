@@ -82,10 +82,22 @@ bool read_number(const std::string& text, std::unsigned_integral auto& value) {
 
 // Not left to CLI11, which reads 010 as 8 and -1 as the largest number.
 template <typename T>
+bool read_hex(const std::string& text, T& value) {
+  if (!text.starts_with("0x") && !text.starts_with("0X")) return false;
+  std::uint64_t number = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data() + 2, end, number, 16);
+  value = static_cast<T>(number);
+  return error == std::errc() && stop == end &&
+         (!std::is_integral_v<T> || static_cast<std::uint64_t>(value) == number);
+}
+
+template <typename T>
 void add_number(CLI::App& app, const char* flag, T& value, T least, T most, const char* type,
                 const char* help) {
   const auto set = [&value, flag, least, most](const std::string& text) {
-    if (read_number(text, value) && value >= least && value <= most) return;
+    if ((read_number(text, value) || read_hex(text, value)) && value >= least && value <= most)
+      return;
     throw CLI::ValidationError(
         flag, cat("\"", text, "\" is not a ", std::is_integral_v<T> ? "whole " : "", "number from ",
                   least, " to ", most));
@@ -95,7 +107,7 @@ void add_number(CLI::App& app, const char* flag, T& value, T least, T most, cons
 }
 
 void add_seconds(CLI::App& app, const char* flag, double& value, const char* help) {
-  add_number(app, flag, value, 0.001, 1e9, "SECONDS", help);
+  add_number(app, flag, value, 1e-9, 1e9, "SECONDS", help);
 }
 
 void add_mebibytes(CLI::App& app, const char* flag, std::uint64_t& value, const char* help) {

@@ -111,7 +111,7 @@ TEST_F(Grading, WhatCannotRunIsExitTwoWithTheCause) {
                                           {"--junit pack", "cannot write pack"},
                                           {"--html ./report.json", "another option names it"},
                                           {"--known-failures gone", "cannot read gone"},
-                                          {"--timeout 0", "not a number from 0.001"},
+                                          {"--timeout 0", "not a number from 1e-09"},
                                           {"--adapter x.so", "only one"},
                                           {"--frobnicate", "--frobnicate"}}) {
     const Ran ran = run(right + " " + arguments);
