@@ -80,7 +80,6 @@ bool read_number(const std::string& text, std::unsigned_integral auto& value) {
   return error == std::errc() && stop == text.data() + text.size();
 }
 
-// Not left to CLI11, which reads 010 as 8 and -1 as the largest number.
 template <typename T>
 bool read_hex(const std::string& text, T& value) {
   if (!text.starts_with("0x") && !text.starts_with("0X")) return false;
@@ -92,6 +91,7 @@ bool read_hex(const std::string& text, T& value) {
          (!std::is_integral_v<T> || static_cast<std::uint64_t>(value) == number);
 }
 
+// Not left to CLI11, which reads 010 as 8 and -1 as the largest number.
 template <typename T>
 void add_number(CLI::App& app, const char* flag, T& value, T least, T most, const char* type,
                 const char* help) {
