@@ -13,7 +13,7 @@ from ..schemes import PerTensor
 from ..sizing import describe
 from ..tensor import features_of, tensor_list
 from ..values import FloatType, Hex, Numbers, Stored, integers
-from . import codec, dense, read, rules
+from . import codec, dense, hints, read, rules
 from .array import Index, indices
 from .composite import Tensors, Tree, flat
 from .read import Lengths
@@ -24,7 +24,10 @@ Ungraded = Collection[int]
 
 @dataclass(frozen=True)
 class Question:
-    """`clauses` are those that any answer rests on; `broken` is None where it is not worked out."""
+    """`clauses` are those that any answer rests on, and `hints` what any answer may overlook.
+
+    `broken` is None where it is not worked out.
+    """
 
     operation: str
     input: Values
@@ -32,6 +35,7 @@ class Question:
     clauses: tuple[str, ...]
     answer: Callable[[Ungraded], Values]
     broken: set[str] | None = None
+    hints: tuple[str, ...] = ()
 
     def accept(
         self,
@@ -57,7 +61,7 @@ class Question:
             rulings=rulings,
             expect=self.answer(ungraded),
             alternatives=alternatives,
-            hint=hint,
+            hint=" ".join(filter(None, (*self.hints, hint))) or None,
         )
 
     def tolerate(
@@ -203,7 +207,8 @@ def _about_data(
         request["sequence_lengths"] = integers(lengths)
     clauses = (*clauses, _addressing(listed[0].descriptor))
     broken = rules.broken(listed, lengths)
-    return Question(operation, request, features_of(listed), clauses, answer, broken)
+    pitfalls = dict.fromkeys(hint for each in listed for hint in hints.about(each.descriptor))
+    return Question(operation, request, features_of(listed), clauses, answer, broken, (*pitfalls,))
 
 
 def _value_type(descriptor: Descriptor) -> ElementType:

@@ -239,6 +239,9 @@ def _write_case(read: Case, container: Stream | File) -> Case:
     source = Stored(stream_wire(container.tensors).encode(), ".hrrs")
     if isinstance(container, File):
         clauses = ("file.written-version", "file.crc-written", "file.count-hint", "file.kv-flag")
+        hint = (
+            "Each buffer starts at the header's alignment, and each descriptor at a multiple of 8."
+        )
     else:
         clauses = (
             "version.written",
@@ -246,6 +249,7 @@ def _write_case(read: Case, container: Stream | File) -> Case:
             "header.length-exact",
             "type.bit-preservation",
         )
+        hint = "Nothing is padded in a stream: buffers and items follow one another directly."
     # A writer may promise more alignment, and may pad a quantization payload.
     free = (".alignment", ".descriptor_length")
     contents = _contents(container, source)
@@ -256,4 +260,5 @@ def _write_case(read: Case, container: Stream | File) -> Case:
         input=_write_request(container),
         clauses=tuple(dict.fromkeys(read.clauses + clauses)),
         expect={name: value for name, value in contents.items() if not name.endswith(free)},
+        hint=hint,
     )

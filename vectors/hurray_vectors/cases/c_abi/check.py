@@ -17,6 +17,18 @@ INDEX_OUT_OF_BOUNDS = -11
 
 Plain = Mapping[str, int | str | bytes]
 
+# By the value that a check observes: the mistake that most often makes it wrong.
+_HINTS = {
+    "same_release_arguments": (
+        "If same_release_arguments is 0, check the order: the callback takes the buffer's"
+        " pointer first, then the context."
+    ),
+}
+
+
+def _hint(expect: Plain) -> str:
+    return " ".join(hint for name, hint in _HINTS.items() if name in expect)
+
 
 def _values(plain: Plain) -> Values:
     return {k: Hex.of(v) if isinstance(v, bytes) else str(v) for k, v in plain.items()}
@@ -39,6 +51,7 @@ class Check:
             clauses=tuple(clauses.split()),
             expect=_values(expect),
             alternatives=tuple(_values({**expect, **change}) for change in also),
+            hint=_hint(expect),
         )
 
     def tolerated(self, clauses: str, agreed: Plain, ours: Plain | None = None) -> Case:
@@ -47,6 +60,7 @@ class Check:
             self._either(clauses),
             expect=_values(agreed) or None,
             reference_expect=_values({**agreed, **ours}) if ours else None,
+            hint=_hint(agreed),
         )
 
     def refused(self, clause: str, twin: str, edit: str) -> Case:

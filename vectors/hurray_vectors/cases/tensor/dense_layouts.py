@@ -34,7 +34,7 @@ _SHAPES: list[tuple[str, ElementType, tuple[int, ...], Layout, str]] = [
     ("row-major/scalar-int4", t.INT4, (), RowMajor(), "A packed scalar is in the lowest bits."),
     ("row-major/empty", t.FLOAT32, (3, 0, 5), RowMajor(), "An empty tensor is valid."),
     ("column-major/rank-64", t.INT8, (2, *[1] * 62, 3), _COLUMNS, "Rank 64 is legal."),
-    ("strided/example", t.FLOAT32, (3, 4), Strided((-4, 1)), "byte_offset names element [0, 0]."),
+    ("strided/example", t.FLOAT32, (3, 4), Strided((-4, 1)), "It is not the lowest address."),
     ("strided/empty", t.FLOAT32, (3, 0), Strided((-5, 1)), "An empty tensor needs no bytes."),
     ("strided/unit-extent", t.INT8, (1, 5), Strided((-(2**62), 1)), "That stride is never taken."),
     ("strided/int4-reversed", t.INT4, (3,), Strided((-1,)), _SIGNED),
@@ -102,7 +102,7 @@ def _each_width() -> Iterator[Case]:
             f"A {layout.name} tensor starts 12 bytes into its buffer.",
             "address.whole-byte",
             rulings=("buffer-extent",),
-            hint="byte_offset is added, and it counts bytes.",
+            hint="It counts bytes, not elements.",
         )
     for each in (t.BOOL, t.INT4, t.FLOAT6_E2M3):
         yield elements(laid_out(each, (3, 5), lead=5)).accept(
@@ -110,13 +110,13 @@ def _each_width() -> Iterator[Case]:
             f"Packed {each.name} elements start at bit 0 of byte 5.",
             "offset.sub-byte",
             *packing_clauses(each),
-            hint="byte_offset counts bytes, not elements or groups.",
+            hint="It counts bytes, not elements or groups.",
         )
     yield values(laid_out(t.FLOAT32, (2, 3), lead=8)).accept(
         "layout/row-major/byte-offset-values",
         "The values start 8 bytes into the buffer.",
         "address.whole-byte",
-        hint="byte_offset is lost on the way to the array library.",
+        hint="It may be lost on the way to the array library.",
     )
 
 

@@ -50,6 +50,13 @@ def _value_clause(element_type: ElementType) -> str:
     return "value.integer" if whole else f"value.{element_type.name.replace('_', '-')}"
 
 
+def _value_hint(element_type: ElementType) -> str:
+    own = _HINTS.get(element_type, "")
+    if codec.COMPLEX_PARTS.get(element_type, element_type) not in codec.FLOAT_FORMATS:
+        return own
+    return f"{own} Exponent bits of 0 mark a subnormal, which is not flushed to zero.".lstrip()
+
+
 def _cited_standard(element_type: ElementType) -> list[str]:
     """IEEE 754 and OCP define every float but bfloat16."""
     cited = element_type.category == "float" and element_type != t.BFLOAT16
@@ -83,7 +90,7 @@ def _every_code() -> Iterator[Case]:
             _value_clause(each),
             *_cited_standard(each),
             rulings=("minifloat-values",) if each in codec.FLOAT_FORMATS else (),
-            hint=_HINTS.get(each),
+            hint=_value_hint(each),
         )
 
 
@@ -142,7 +149,7 @@ def _edges() -> Iterator[Case]:
             _value_clause(each),
             *_cited_standard(each),
             "type.little-endian",
-            hint=_HINTS.get(each),
+            hint=_value_hint(each),
         )
 
 

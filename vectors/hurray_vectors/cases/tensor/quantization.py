@@ -95,7 +95,7 @@ def _per_channel() -> Iterator[Case]:
         yield values(random_tensor(t.INT8, (3, 3, 3), PerChannel(axis))).accept(
             f"quant/per-channel/cube-axis-{axis}",
             f"Symmetric channels along axis {axis} of a cube, where any axis would fit the scales.",
-            hint="The scales were applied along another axis.",
+            hint=None if axis else "The axis is 0: were the scales taken along another axis?",
         )
     for name, shape, scheme, description in [
         ("rank-1", (5,), PerChannel(0, 1, 2), "Each element is a channel."),
