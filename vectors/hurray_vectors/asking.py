@@ -164,5 +164,6 @@ def _about_file(file: File) -> list[str]:
     if file.alignment not in (2**k for k in range(12, 22)):
         raise ValueError("a file's alignment is a power of two from 4096 to 2 MiB")
     odd = file.gaps or file.index is not None or file.kv_trailing or file.index_trailing
-    rulings = ["file-bounds"] if odd or file.count_hint not in (None, 2**64 - 1) else []
+    unusual = odd or not file.tensors or file.count_hint not in (None, 2**64 - 1)
+    rulings = ["file-bounds"] if unusual else []
     return rulings + ["kv-and-names"] * any(b"\0" in each.name for each in file.tensors)

@@ -14,10 +14,13 @@ from .descriptor import DYNAMIC, Descriptor
 from .layouts import BlockPaged, Composite, Layout, Strided, Tiled
 from .numeric import codec, dense, quant, read, sparse
 from .numeric.composite import Tree
-from .schemes import Mxfp, Nf4, PerBlock, PerTensor
+from .schemes import Mxfp, Nf4, PerBlock, PerTensor, Scheme
 from .sections import STATISTICS_BY_BIT
 from .sizing import describe
 from .tensor import Tensor
+
+# A reader may take the sizes of their buffers as exact (ruling buffer-extent).
+EXACTLY_SIZED = (*sparse.LAYOUTS, BlockPaged, layouts.Hilbert)
 
 _LAX = "writer-only-rules"
 _INT32 = t.INT32.integer_range
@@ -121,9 +124,16 @@ def _tree(tree: Tree, depth: int) -> Iterator[str]:
         if tree.rule != layouts.GROUP:
             if 0 in member.descriptor.shape:
                 yield "composite-edges"
-            if member.descriptor.quantization and d.element_type not in (t.FLOAT32, t.FLOAT16):
+            if not _decodes_to(member.descriptor.quantization, d.element_type):
                 yield "member-type"
         yield from _tree(member, depth + 1)
+
+
+def _decodes_to(scheme: Scheme | None, head_type: t.ElementType) -> bool:
+    """Under every reading: the formulas give float32, and the overlay example gives float16."""
+    if isinstance(scheme, PerBlock):
+        return head_type == scheme.scale_type and head_type != t.BFLOAT16
+    return scheme is None or head_type == t.FLOAT32
 
 
 def _unused_entries(tensor: Tensor) -> Iterator[str]:
@@ -274,7 +284,7 @@ def _sizes(d: Descriptor) -> Iterator[str]:
     if max([prod(d.shape), *(buffer.byte_size for buffer in d.buffers)]) >= 2**62:
         yield "size-overflow"
     own = len(describe(d.element_type, d.shape, d.layout).buffers)
-    strict = isinstance(d.layout, layouts.Hilbert | BlockPaged)
+    strict = isinstance(d.layout, EXACTLY_SIZED)
     for i, (needed, given) in enumerate(zip(exact, d.buffers, strict=True)):
         if _data_decides(d, i):
             continue

@@ -10,6 +10,7 @@ from ..asking import Subject
 from ..cases._containers.group import Stream
 from ..container import UNKNOWN_COUNT, File
 from ..descriptor import DYNAMIC, Descriptor
+from ..doubts import EXACTLY_SIZED
 from ..element_types import ElementType
 from ..numeric import Array, composite
 from ..sections import Buffer
@@ -86,9 +87,7 @@ def _descriptor(dice: Dice, operation: str) -> Descriptor:
     if operation == "sizes":
         if not d.buffers or d.element_type.bits == 6:
             return _descriptor(dice, operation)
-        if d.buffers[0].byte_size and not isinstance(
-            d.layout, layouts.Hilbert | layouts.BlockPaged
-        ):
+        if d.buffers[0].byte_size and not isinstance(d.layout, EXACTLY_SIZED):
             # The answer must be worked out, not copied from the handle.
             d = replace(d, buffers=(Buffer(d.buffers[0].byte_size + 64), *d.buffers[1:]))
         return d

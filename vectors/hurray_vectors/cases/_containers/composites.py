@@ -1,5 +1,6 @@
 """Composites with their members, which read the same in a stream and in a file."""
 
+import struct
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from ... import element_types as t
 from ...descriptor import Descriptor
 from ...layouts import ADD, GROUP, OVERLAY, PARTITION, REPLACE, ColumnMajor, Composite
-from ...schemes import PerTensor
+from ...schemes import PerBlock, PerTensor
 from ...sections import BASE, CORRECTION, Shard
 from ...sizing import describe
 from ...tensor import Tensor
@@ -164,6 +165,7 @@ def _torn(g: Group, name: str, valid: Valid, kept: int) -> None:
 
 
 def _member_types(g: Group) -> None:
+    clause, ruling = "composite.quantized-head-type", "member-type"
     codes = _with(box(_SHAPE, (0, 0), None, t.INT8), quantization=PerTensor(0.5, 3))
     for element in (t.FLOAT32, t.FLOAT16, t.BFLOAT16, t.INT32):
         name, description = (
@@ -171,11 +173,18 @@ def _member_types(g: Group) -> None:
             f"int8 codes under a {element.name} head.",
         )
         tensors = [head(PARTITION, 1, element=element), codes]
-        clause, ruling = "composite.quantized-head-type", "member-type"
-        if element in (t.FLOAT32, t.FLOAT16):
+        if element == t.FLOAT32:
             _accept(g, name, description, tensors, clause, ruling)
         else:
             g.tolerated(name, description, g.holding(tensors), clause, ruling)
+        if element == t.FLOAT16:
+            g.written(name, description, g.holding(tensors), clause, ruling)
+    blocks = describe(t.INT8, _SHAPE, quantization=PerBlock(0, 4, scale_type=t.FLOAT16))
+    scales = struct.pack("<6e", 0.5, 0.25, 2, 0.125, 3, 1)
+    member = filled(replace(blocks, shard=Shard(_SHAPE, (0, 0))), scales)
+    description = "Blocks of int8 codes with float16 scales under a float16 head."
+    tensors = [head(PARTITION, 1, element=t.FLOAT16), member]
+    _accept(g, "quantized-blocks-float16", description, tensors, clause, ruling)
     for kind, member, verb in (("paged", PAGED, g.reject), ("csf", CSF, g.refused)):
         shape, element = member.descriptor.shape, member.descriptor.element_type
         clause = f"composite.{kind}-member"

@@ -167,7 +167,7 @@ class Group:
         clause: str,
         rulings: str,
     ) -> None:
-        """A writer may trust its caller. The reference refuses; the twin is from `written`."""
+        """A writer need not refuse, though its output is checked. The twin is from `written`."""
         self.cases.append(
             Case(
                 id=_write_id(f"{self._prefix}/{name}"),

@@ -187,7 +187,7 @@ def _sizes(g: Group) -> None:
         exact = sample(layout).descriptor
         larger = resized(exact, 0, 100)
         description = f"A {layout} tensor's buffer is 100 bytes larger than it needs."
-        if layout in ("hilbert", "block_paged"):
+        if layout in ("csr", "hilbert", "block_paged"):
             g.tolerated(f"over-{layout}", description, larger, clause, ruling)
         else:
             g.accept(f"over-{layout}", description, larger, clause, ruling)

@@ -138,7 +138,7 @@ def _three_tensors(g: Group) -> None:
         named(a=dense(t.INT32, 12), b=dense(t.INT32, 4), c=dense(t.INT32, 2)), index=(2, 1, 0)
     )
     description = "Three vectors, listed backwards."
-    three = g.accept("three", description, file, "index.encoding file.random-access")
+    three = g.accept("three", description, file, "index.encoding")
     last: dict[str, Scalar] = {"tensor[2].buffer[0].byte_size": 9, "index[0].data_length": 9}
     description = "Only the last tensor's buffer reaches into the index."
     g.refused("three-last-overlaps", description, three.edits(last), "file.overlap", BOUNDS)
@@ -160,4 +160,4 @@ def _spacing(g: Group) -> None:
     many = named(m=MATRIX, z=SCALAR, a=EMPTY, q=dense(t.INT8, 2), c=dense(t.INT8, 3))
     description = "Five entries are in neither name order nor write order."
     shuffled = File(many, index=(3, 0, 4, 1, 2))
-    g.accept("shuffled-index", description, shuffled, "index.encoding file.random-access")
+    g.accept("shuffled-index", description, shuffled, "index.encoding")

@@ -91,7 +91,7 @@ def _entries(g: Group) -> None:
         "reversed",
         "The entries are neither sorted nor in write order.",
         replace(_file(b"m", b"z", b"a"), index=(1, 2, 0)),
-        "index.encoding index.count file.random-access",
+        "index.encoding index.count",
     )
     g.tolerated(
         "tensor-unlisted",

@@ -1,4 +1,4 @@
-"""A file's KV section. Most of these files have no tensors, which keeps them small."""
+"""A file's KV section."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,9 +8,9 @@ from ...container import HAS_KV_METADATA, File
 from ...kv import ARRAY, BOOL, BYTES, FLOAT64, INT64, STRING, UINT64, Entry
 from ...wire import U32_MAX, U64_MAX, Scalar
 from .._containers.group import Group, Valid
-from .._containers.samples import noise
+from .._containers.samples import SCALAR, noise
 from .index import BAD_UTF8, NAMES
-from .structure import BOUNDS, ONE, TWO, TWO_FILE
+from .structure import BOUNDS, ONE, TWO, TWO_FILE, named
 
 _VALUES: dict[str, tuple[int, tuple[Scalar, ...]]] = {
     "string": (STRING, (b"llama", b"", "mod\xe8le \u6a21 \U0001f680\n".encode())),
@@ -21,7 +21,14 @@ _VALUES: dict[str, tuple[int, tuple[Scalar, ...]]] = {
     "bytes": (BYTES, (b"\x00\xffHRRY\x80", b"", b"text")),
 }
 _ENTRIES = (Entry(b"one", STRING, b"abc"), Entry(b"two", BOOL, 1), Entry(b"six", UINT64, (5, 6)))
-_MIXED_FILE = File(kv=_ENTRIES)
+
+
+def _holding(entries: tuple[Entry, ...]) -> File:
+    """With a tensor, since a file of none may be refused (ruling file-bounds)."""
+    return File(named(s=SCALAR), entries)
+
+
+_MIXED_FILE = _holding(_ENTRIES)
 _MIXED = Valid("file/kv/mixed", _MIXED_FILE)
 
 
@@ -37,7 +44,7 @@ def _values(g: Group) -> None:
     g.accept("mixed", "A string, a bool and an array.", _MIXED_FILE, clauses, write=True)
     for name, (tag, values) in _VALUES.items():
         entries = tuple(Entry(f"{name}.{i}".encode(), tag, value) for i, value in enumerate(values))
-        g.accept(name, f"Values of type {name}.", File(kv=entries), clauses, NAMES, write=True)
+        g.accept(name, f"Values of type {name}.", _holding(entries), clauses, NAMES, write=True)
         array = _array_file(name)
         description = f"An array of {name}, and an entry after it."
         g.accept(f"array-of-{name}", description, array, f"{clauses} kv.array-type", write=True)
@@ -45,16 +52,16 @@ def _values(g: Group) -> None:
     g.accept(
         "empty-arrays",
         "Empty arrays keep their element types.",
-        File(kv=empty),
+        _holding(empty),
         clauses,
         NAMES,
         write=True,
     )
     long = (Entry(b"blob", BYTES, noise(2**16 + 1, b"blob")), Entry(b"flags", BOOL, (1, 0, 0) * 86))
-    g.accept("long-values", "A length passes 16 bits, and a count 8.", File(kv=long), clauses)
-    least = File(kv=tuple(Entry(bytes([key]), BOOL, key % 2) for key in b"abcdefghijklmnopqrst"))
+    g.accept("long-values", "A length passes 16 bits, and a count 8.", _holding(long), clauses)
+    least = _holding(tuple(Entry(bytes([key]), BOOL, key % 2) for key in b"abcdefghijklmnopqrst"))
     g.accept("least-entries", "Twenty entries take five bytes each.", least, clauses)
-    g.accept("no-entries", "A KV section has a count of 0.", File(kv=()), "kv.encoding")
+    g.accept("no-entries", "A KV section has a count of 0.", _holding(()), "kv.encoding")
     for value in (2, 255):
         variant = _MIXED.edit("kv[1].value", value)
         g.reject(f"bool-{value}", f"A bool is {value}.", variant, "kv.bool", NAMES)
@@ -71,7 +78,7 @@ def _values(g: Group) -> None:
 
 
 def _array_file(name: str) -> File:
-    return File(kv=(Entry(b"list", *_VALUES[name]), Entry(b"after", INT64, -1)))
+    return _holding((Entry(b"list", *_VALUES[name]), Entry(b"after", INT64, -1)))
 
 
 def _keys(g: Group) -> None:
@@ -83,14 +90,14 @@ def _keys(g: Group) -> None:
         ),
         ("key-long", "A key has 300 bytes.", ("\u6a21" * 100,)),
     ]:
-        file = File(kv=tuple(Entry(key.encode(), INT64, i) for i, key in enumerate(keys)))
+        file = _holding(tuple(Entry(key.encode(), INT64, i) for i, key in enumerate(keys)))
         g.accept(name, description, file, "kv.key-unique kv.key-utf8", NAMES, write=True)
     for name, position in (("adjacent", 1), ("apart", 2)):
         description = f"Keys 0 and {position} are equal."
         variant = _MIXED.edit(f"kv[{position}].key", b"one")
         g.reject(f"duplicate-{name}", description, variant, "kv.key-unique", NAMES)
     first, *rest = _ENTRIES
-    variant = _MIXED.becomes("the first key is empty", File(kv=(replace(first, key=b""), *rest)))
+    variant = _MIXED.becomes("the first key is empty", _holding((replace(first, key=b""), *rest)))
     g.refused("key-empty", "A key has no bytes.", variant, "kv.key-empty", NAMES)
     for name in ("stray-byte", "surrogate"):
         variant = _MIXED.edit("kv[1].key", BAD_UTF8[name])
@@ -99,7 +106,7 @@ def _keys(g: Group) -> None:
 
 def _given_keys(g: Group) -> None:
     def file(*keys: bytes) -> File:
-        return File(kv=tuple(Entry(key, INT64, i) for i, key in enumerate(keys)))
+        return _holding(tuple(Entry(key, INT64, i) for i, key in enumerate(keys)))
 
     description = "A key has 65535 bytes."
     g.accept("key-longest", description, file(b"k" * (2**16 - 1)), "kv.encoding")
@@ -134,7 +141,7 @@ def _tags(g: Group) -> None:
     empty = g.accept(
         "one-empty-array",
         "An empty array ends the section.",
-        File(kv=(Entry(b"none", BYTES, ()),)),
+        _holding((Entry(b"none", BYTES, ()),)),
         "kv.array-type",
         NAMES,
     )

@@ -37,7 +37,9 @@ UNCHECKED = Valid("file/crc/absent", replace(ONE_FILE, checksum=False))
 def groups() -> Iterator[Group]:
     g = Group("file/structure")
     clauses = "file.structure file.little-endian index.encoding"
-    g.accept("no-tensors", "The least file has 112 bytes.", NONE.container, clauses, write=True)
+    description = "A file of no tensors has 112 bytes, though the text speaks of one or more."
+    g.tolerated("no-tensors", description, NONE.container, clauses, BOUNDS)
+    g.written("no-tensors", description, NONE.container, clauses, BOUNDS)
     g.accept("one-tensor", "One tensor and no KV section.", ONE.container, clauses, write=True)
     description = "Two tensors and a KV section."
     g.accept("every-section", description, TWO.container, f"{clauses} kv.encoding", write=True)

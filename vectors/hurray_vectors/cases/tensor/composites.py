@@ -227,11 +227,24 @@ def _quantized_members() -> Iterator[Case]:
         )
 
     description = "Quantized members are dequantized, then rounded to the head's type."
-    clause, twins = "composite.quantized-head-type", []
-    for each in (t.FLOAT32, t.FLOAT16):
-        name = f"composite/quantized/{each.name}-head"
-        twins.append(values(thirds(each), ulp=1).accept(name, description, clause, rulings=_TYPE))
-    yield from twins
+    clause = "composite.quantized-head-type"
+    twin = values(thirds(t.FLOAT32), ulp=1).accept(
+        "composite/quantized/float32-head", description, clause, rulings=_TYPE
+    )
+    yield twin
+    yield values(thirds(t.FLOAT16), ulp=1).tolerate(
+        "composite/quantized/float16-head", description, clause, rulings=_TYPE
+    )
+    halves = (
+        ((row, 0), random_tensor(each, (1, 16), PerBlock(1, 4, 1, 2, t.FLOAT16)))
+        for row, each in enumerate((t.INT4, t.INT8))
+    )
+    yield values(partition(t.FLOAT16, (2, 16), *halves), ulp=1).accept(
+        "composite/quantized/blocks-float16-head",
+        "Blocks with float16 scales decode to float16, as in the specification's overlay.",
+        clause,
+        rulings=_TYPE,
+    )
     for each in (t.BFLOAT16, t.FLOAT64):
         name = f"composite/quantized/{each.name}-head"
         yield values(thirds(each)).tolerate(name, description, clause, rulings=_TYPE, ungraded=None)
@@ -239,7 +252,7 @@ def _quantized_members() -> Iterator[Case]:
         "composite/quantized/int32-head",
         "Real values have no place in an integer head.",
         clause,
-        twins[0],
+        twin,
         "the head's type_tag = int32",
         rulings=_TYPE,
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ... import element_types as t
 from ...case import Case
 from ...descriptor import DYNAMIC, Descriptor
+from ...doubts import EXACTLY_SIZED
 from ...element_types import ElementType
 from ...layouts import (
     BlockPaged,
@@ -145,16 +146,23 @@ def _types() -> Iterator[Case]:
 def _layouts() -> Iterator[Case]:
     for name, element_type, shape, layout, byte_offset, hint in _LAYOUTS:
         descriptor = describe(element_type, shape, layout, byte_offset=byte_offset)
-        if not isinstance(layout, Hilbert | BlockPaged):
-            descriptor = _roomy(descriptor, 1 if isinstance(layout, Csf) else None)
+        if not isinstance(layout, EXACTLY_SIZED):
+            descriptor = _roomy(descriptor)
         yield sizes(descriptor).accept(
             f"sizes/{name}",
             f"The sizes of a {layout.name} {element_type.name} tensor of shape {list(shape)}.",
             rulings=("buffer-extent",),
             hint=hint,
         )
-    for name, layout in {"hilbert": Hilbert(1, 3), "paged": BlockPaged(2, 3, 1)}.items():
-        yield sizes(_roomy(describe(t.FLOAT32, (2, 2, 2), layout), 1)).tolerate(
+    for name, shape, layout, grown in [
+        ("hilbert", (2, 2, 2), Hilbert(1, 3), 1),
+        ("paged", (2, 2, 2), BlockPaged(2, 3, 1), 1),
+        ("coo", (2, 3, 5), Coo(7), None),
+        ("csr", (3, 5), Csr(7), None),
+        ("csc", (3, 5), Csc(7), None),
+        ("csf", (2, 3, 5), Csf(7, (0, 1, 2)), 1),
+    ]:
+        yield sizes(_roomy(describe(t.FLOAT32, shape, layout), grown)).tolerate(
             f"sizes/{name}/oversized-handle",
             f"A {layout.name} handle declares more than the exact size that the text asks for.",
             rulings=("buffer-extent",),

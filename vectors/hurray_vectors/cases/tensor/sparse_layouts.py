@@ -78,7 +78,7 @@ def _common(name: str, build: _Build, shape: tuple[int, ...]) -> Iterator[Case]:
             f"sparse/{name}/{variant}", description, *(["csf.empty"] if empty_tree else [])
         )
     tensor = build(scattered(t.INT32, shape, stored), None)
-    yield elements(resized(resized(tensor, 0, 20), len(tensor.data) - 1, 16)).accept(
+    yield elements(resized(resized(tensor, 0, 20), len(tensor.data) - 1, 16)).tolerate(
         f"sparse/{name}/oversized",
         "The first and last buffers have room to spare.",
         f"{name}.size",
