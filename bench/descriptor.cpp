@@ -19,6 +19,27 @@ struct DescriptorJob {
   bool peer_agrees = false;
 };
 
+void require_no_heap(const DescriptorBuilder& builder) {
+  DescriptorJob job(builder);
+  require(allocations([&] { static_cast<void>(encode(job.descriptor)); }) > 0,
+          "allocations are counted");
+  require(allocations([&] {
+            static_cast<void>(encode_into(job.output, *decode_descriptor(job.bytes)));
+          }) == 0,
+          "decoding and encoding allocate nothing up to rank 8");
+}
+
+void require_no_heap_at_rank_8() {
+  const DescriptorBuilder dense(ElementType::Int8, Shape(8, 32));
+  require_no_heap(dense);
+  require_no_heap(DescriptorBuilder(dense).layout(Strided{Strides(8, 1)}).statistics({}));
+  require_no_heap(DescriptorBuilder(dense).layout(Coo{100}).shard({Shape(8, 64), Index(8, 0)}));
+  DescriptorBuilder largest(dense);
+  largest.layout(Csf{0, {0, 1, 2, 3, 4, 5, 6, 7}}).quantization(PerChannelAffine{0, 17, 18});
+  for (int i = 0; i < 19; ++i) largest.buffer({128});
+  require_no_heap(largest);
+}
+
 Comparison decoding(const DescriptorBuilder& builder) {
   auto* peer = peer_function<std::int64_t(const void*, std::size_t, std::uint64_t)>("peer_decode");
   const auto job = std::make_shared<DescriptorJob>(builder);
@@ -50,50 +71,14 @@ Comparison encoding(const DescriptorBuilder& builder) {
             [job, peer](std::uint64_t times) {
               job->peer_agrees = peer(job->bytes.data(), job->bytes.size(), times);
             }}},
-          [job] { require(job->peer_agrees && job->output == job->bytes, "the bytes are equal"); }};
-}
-
-// How much of our encoding is the validation that hurray-core leaves out.
-Comparison validating(const DescriptorBuilder& builder) {
-  Comparison comparison = encoding(builder);
-  const auto job = std::make_shared<DescriptorJob>(builder);
-  comparison.ours.work = repeating([job] {
-    auto status = validate(job->descriptor);
-    benchmark::DoNotOptimize(status);
-  });
-  comparison.baselines[0].name = "hurray-core's encode";
-  comparison.check = [job] { require(validate(job->descriptor).ok(), "the descriptor is valid"); };
-  return comparison;
-}
-
-void require_no_heap(const DescriptorBuilder& builder) {
-  DescriptorJob job(builder);
-  require(allocations([&] { static_cast<void>(encode(job.descriptor)); }) > 0,
-          "allocations are counted");
-  require(allocations([&] {
-            static_cast<void>(encode_into(job.output, *decode_descriptor(job.bytes)));
-          }) == 0,
-          "decoding and encoding allocate nothing up to rank 8");
-}
-
-void require_no_heap_at_rank_8() {
-  const DescriptorBuilder dense(ElementType::Int8, Shape(8, 32));
-  require_no_heap(dense);
-  require_no_heap(DescriptorBuilder(dense).layout(Strided{Strides(8, 1)}).statistics({}));
-  require_no_heap(DescriptorBuilder(dense).layout(Coo{100}).shard({Shape(8, 64), Index(8, 0)}));
-  DescriptorBuilder largest(dense);
-  largest.layout(Csf{0, {0, 1, 2, 3, 4, 5, 6, 7}}).quantization(PerChannelAffine{0, 17, 18});
-  for (int i = 0; i < 19; ++i) largest.buffer({128});
-  require_no_heap(largest);
+          [job] {
+            require(job->peer_agrees && job->output == job->bytes, "the bytes are equal");
+            require_no_heap_at_rank_8();
+          }};
 }
 
 bool add_descriptor(const std::string& variant, const DescriptorBuilder& builder) {
-  return add("descriptor.decode/" + variant, 3,
-             [builder] {
-               require_no_heap_at_rank_8();
-               return decoding(builder);
-             }) &&
-         add("descriptor.validate/" + variant, 0, [builder] { return validating(builder); }) &&
+  return add("descriptor.decode/" + variant, 3, [builder] { return decoding(builder); }) &&
          add("descriptor.encode/" + variant, 2, [builder] { return encoding(builder); });
 }
 

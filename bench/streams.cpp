@@ -1,4 +1,6 @@
 // Streams: small tensors in memory, and large ones through a pipe.
+#include <benchmark/benchmark.h>
+
 #include <algorithm>
 #include <cstring>
 #include <memory>
@@ -60,8 +62,7 @@ Comparison small_reads(Shapes shapes) {
 }
 
 // The baseline copies each descriptor, already encoded, and each buffer from where it lies.
-Comparison small_writes(Shapes shapes) {
-  const auto job = std::make_shared<SmallStream>(shapes);
+Comparison small_writes(const std::shared_ptr<SmallStream>& job) {
   job->plain_copy.resize(job->wire.size());
   const auto ours = [job] {
     job->our_copy.clear();
@@ -79,6 +80,27 @@ Comparison small_writes(Shapes shapes) {
           {"ours", repeating(ours), SmallStream::kCount},
           {{"memcpy", repeating(copy), SmallStream::kCount}},
           [job] { require(job->our_copy == job->plain_copy, "the streams are equal"); }};
+}
+
+// The most that any writer of a Tensor could reach: the same copies, each after a look at the
+// fields that say what the tensor is. Nothing is checked or encoded, and there is no sink.
+Comparison least_small_writes() {
+  const auto job = std::make_shared<SmallStream>(Shapes::Mixed);
+  Comparison comparison = small_writes(job);
+  job->our_copy.resize(job->wire.size());
+  comparison.ours.work = repeating([job] {
+    std::uint8_t* target = job->our_copy.data();
+    const ByteSpan* part = job->parts.data();
+    for (const Tensor& tensor : job->tensors) {
+      const Descriptor& descriptor = tensor.descriptor;
+      benchmark::DoNotOptimize(descriptor.flags() + descriptor.shape[0] +
+                               descriptor.buffers[0].byte_size + descriptor.trailing.size());
+      target = std::ranges::copy(*part, target).out;
+      target = std::ranges::copy(tensor.buffers[0].bytes(), target).out;
+      part += 2;
+    }
+  });
+  return comparison;
 }
 
 // The baseline reads into one buffer again and again, so it never waits for new memory. We give
@@ -116,9 +138,11 @@ Comparison large_transfers() {
 const bool stream_rows =
     add("stream.small.read/alike", 2, [] { return small_reads(Shapes::Alike); }) &&
     add("stream.small.read/mixed", 2, [] { return small_reads(Shapes::Mixed); }) &&
-    add("stream.small.write/alike", 0.8, [] { return small_writes(Shapes::Alike); }) &&
-    add("stream.small.write/mixed", 0.8, [] { return small_writes(Shapes::Mixed); }) &&
-    add("stream.large", 0.9, large_transfers);
+    add("stream.small.write/alike", 0.8,
+        [] { return small_writes(std::make_shared<SmallStream>(Shapes::Alike)); }) &&
+    add("stream.small.write/mixed", 0.8,
+        [] { return small_writes(std::make_shared<SmallStream>(Shapes::Mixed)); }) &&
+    add("stream.small.limit", 0, least_small_writes) && add("stream.large", 0.9, large_transfers);
 
 }  // namespace
 }  // namespace hurray::bench

@@ -17,6 +17,7 @@ PARSERS = {
         "reference/src/descriptor/buffer_handle.cpp",
         "reference/src/descriptor/decode.cpp",
         "reference/src/descriptor/fast_read.cpp",
+        "reference/src/descriptor/fast_write.cpp",
         "reference/src/descriptor/sections.cpp",
         "reference/src/descriptor/sizes.cpp",
         "reference/src/descriptor/validate.cpp",
@@ -34,6 +35,7 @@ PARSERS = {
         "reference/src/tensor/view.cpp",
     ],
     "stream": [
+        "reference/src/io/fast_stream.cpp",
         "reference/src/io/item_parser.cpp",
         "reference/src/io/read_ahead.cpp",
         "reference/src/io/stream_decoder.cpp",
@@ -41,6 +43,7 @@ PARSERS = {
     ],
     "file": [
         "reference/src/io/annotate.cpp",
+        "reference/src/io/fast_index.cpp",
         "reference/src/io/file_reader.cpp",
         "reference/src/io/footer.cpp",
         "reference/src/io/kv.cpp",

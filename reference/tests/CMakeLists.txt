@@ -20,6 +20,7 @@ endforeach()
 file(GLOB tests CONFIGURE_DEPENDS kernels/*.cpp)
 hurray_add_test(kernels_tests SOURCES ${tests})
 target_include_directories(kernels_tests PRIVATE ../src)
+target_include_directories(io_tests PRIVATE ../src)
 
 file(GLOB tests CONFIGURE_DEPENDS net/*.cpp)
 hurray_add_test(net_tests SOURCES ${tests} LIBRARIES hurray::net)

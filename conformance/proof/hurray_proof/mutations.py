@@ -27,7 +27,8 @@ LEFT_OUT_FILES = (
     # Calls to the operating system, and their error paths.
     *("io/atomic_file", "io/posix", "io/shared_memory", "io/transfer"),
     # Fast paths, which their own tests hold to the plain ones.
-    *("descriptor/fast_read", "io/buffer_pool"),
+    *("descriptor/fast_read", "descriptor/fast_write", "io/fast_index", "io/fast_stream"),
+    "io/buffer_pool",
     # Names other formats for an error's message.
     "io/input",
     # No operation calls these: the builder, the inspector's and the runner's own readings, and
@@ -36,8 +37,9 @@ LEFT_OUT_FILES = (
 )
 
 _LEFT_OUT_FUNCTIONS = (
-    # A fast path.
+    # Fast paths, and the functions that only choose them.
     *("crc32c", "crc32c_by_instruction", "product"),
+    *("FromMemory::next_if_common", "StreamReader::next", "StreamWriter::write"),
     # No operation calls the quantizers, though they share a table with the dequantizers.
     *(f"{q}::{f}" for q in ("Affine", "Nf4", "Mxfp") for f in ("choose", "quantize", "zero_code")),
     *("usable_codes", "finite_scale", "round_scale_up", "largest_value", "ValueRange::magnitude"),

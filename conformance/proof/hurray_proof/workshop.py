@@ -29,12 +29,19 @@ foreach(target hurray_reference hurray_net hurray_capi_objects hurray_reference_
 endforeach()
 """
 
-# The plain decoder is what gets changed, so it must be what runs.
-_PLAIN_DECODING = Edit(
-    "reference/src/descriptor/fast_read.cpp",
-    "bool fast_read(ByteSpan input, Descriptor& descriptor) {",
-    "bool fast_read(ByteSpan input, Descriptor& descriptor) { return false;",
-)
+# The plain code is what gets changed, so it must be what runs: each fast path declines at once.
+_DECLINING = {
+    f"reference/src/{path}": (opening, f"{opening} return {answer};")
+    for path, opening, answer in (
+        (
+            "descriptor/fast_read.cpp",
+            "fast_read(ByteSpan input, Descriptor& descriptor) {",
+            "false",
+        ),
+        ("descriptor/fast_write.cpp", "fast_size(const Descriptor& descriptor) {", "0"),
+        ("io/fast_index.cpp", "std::vector<std::size_t>& starts) {", "IndexScan::Unusual"),
+    )
+}
 
 
 @dataclass(frozen=True)
@@ -97,9 +104,9 @@ class Workshop:
             data = changed.get(path) or (ROOT / path).read_bytes()
             if path == "CMakeLists.txt":
                 data += _CMAKE_SUFFIX.encode()
-            elif path == _PLAIN_DECODING.path:
+            elif path in _DECLINING:
                 source = Source(path, data)
-                data = woven(source, _PLAIN_DECODING.applied(source))
+                data = woven(source, Edit(path, *_DECLINING[path]).applied(source))
             target = self.tree / path
             if not target.is_file() or target.read_bytes() != data:
                 target.parent.mkdir(parents=True, exist_ok=True)

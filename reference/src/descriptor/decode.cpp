@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "descriptor/fast_read.hpp"
+#include "descriptor/fast_write.hpp"
 #include "descriptor/header_rules.hpp"
 #include "hurray/descriptor/descriptor.hpp"
 
@@ -168,9 +169,9 @@ Descriptor new_descriptor() {
 Result<Descriptor> decode_descriptor(ByteSpan input, const DescriptorOptions& options,
                                      Listener* listener, std::uint64_t origin) {
   Result<Descriptor> result(std::in_place, [] { return new_descriptor(); });
-  if (listener != nullptr || !fast_read(input, *result) || !validate(*result, options)) {
-    result = decode_plainly(input, options, listener, origin);
-  }
+  const bool done = listener == nullptr && fast_read(input, *result) &&
+                    (fast_size(*result) != 0 || validate(*result, options));
+  if (!done) result = decode_plainly(input, options, listener, origin);
   return result;
 }
 

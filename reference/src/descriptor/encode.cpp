@@ -1,4 +1,5 @@
 #include "core/length.hpp"
+#include "descriptor/fast_write.hpp"
 #include "hurray/descriptor/descriptor.hpp"
 
 namespace hurray {
@@ -28,6 +29,19 @@ void write_descriptor(WireWriter& out, const Descriptor& descriptor, std::size_t
   out.write_bytes(descriptor.trailing);
 }
 
+[[gnu::noinline]] Result<std::size_t> encode_plainly(MutableByteSpan output,
+                                                     const Descriptor& descriptor,
+                                                     const DescriptorOptions& options) {
+  HURRAY_TRY(validate(descriptor, options));
+  const std::size_t length = encoded_size(descriptor);
+  HURRAY_TRY(require_length_fits(length, "descriptor_length", "header.encoding"_clause));
+  HURRAY_EXPECT(length <= output.size(), BufferTooSmall, "the room for the descriptor", length,
+                output.size());
+  WireWriter out(output.data());
+  write_descriptor(out, descriptor, length);
+  return length;
+}
+
 }  // namespace
 
 [[gnu::flatten]] std::size_t encoded_size(const Descriptor& descriptor) {
@@ -39,13 +53,9 @@ void write_descriptor(WireWriter& out, const Descriptor& descriptor, std::size_t
 [[gnu::flatten]] Result<std::size_t> encode_into(MutableByteSpan output,
                                                  const Descriptor& descriptor,
                                                  const DescriptorOptions& options) {
-  HURRAY_TRY(validate(descriptor, options));
-  const std::size_t length = encoded_size(descriptor);
-  HURRAY_TRY(require_length_fits(length, "descriptor_length", "header.encoding"_clause));
-  HURRAY_EXPECT(length <= output.size(), BufferTooSmall, "the room for the descriptor", length,
-                output.size());
-  WireWriter out(output.data());
-  write_descriptor(out, descriptor, length);
+  const std::size_t length = fast_size(descriptor);
+  if (length == 0 || length > output.size()) return encode_plainly(output, descriptor, options);
+  fast_write(output.first(length), descriptor);
   return length;
 }
 

@@ -78,6 +78,10 @@ constexpr std::uint32_t kPastLane = [] {
     crc = product(crc, kPastLane) ^ static_cast<std::uint32_t>(lanes[1]);
     crc = product(crc, kPastLane) ^ static_cast<std::uint32_t>(lanes[2]);
   }
+  // The last bytes go by table, which is so tested on every processor.
+  for (; bytes.size() >= 4 * kSlices; bytes = bytes.subspan(8)) {
+    crc = static_cast<std::uint32_t>(_mm_crc32_u64(crc, load_le<std::uint64_t>(bytes.data())));
+  }
   return crc32c_by_table(bytes, ~crc);
 }
 

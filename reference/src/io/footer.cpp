@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "io/common.hpp"
+#include "io/fast_index.hpp"
 
 namespace hurray::io {
 namespace {
@@ -72,8 +73,11 @@ Status Footer::read_index(const Storage& storage, const FileHeader& header, cons
   HURRAY_ASSIGN(index_owner_, storage.fetch(offset, length, 1));
   index_ = index_owner_.bytes();
   HURRAY_TRY(check_crc(index_, header, trailer_.index_crc32c, end + kAtIndexCrc));
-  HURRAY_TRY(parse_index({index_, offset}, header.version_minor, limits, starts_));
-  return order_names((header.flags & kSortedIndex) != 0);
+  const IndexScan scan = fast_index(index_, limits, starts_);
+  if (scan == IndexScan::Unusual) {
+    HURRAY_TRY(parse_index({index_, offset}, header.version_minor, limits, starts_));
+  }
+  return scan == IndexScan::Ascending ? Status{} : order_names((header.flags & kSortedIndex) != 0);
 }
 
 // A string_view compares as unsigned bytes, as the specification asks.

@@ -55,10 +55,6 @@ Status check_contents(const Tensor& tensor, const DescriptorOptions& options) {
 }  // namespace
 
 Status validate_for_writing(const Tensor& tensor, const DescriptorOptions& options) {
-  if (tensor.members.empty() && io::is_plain(tensor.descriptor)) {
-    HURRAY_TRY(check_host_memory(tensor));
-    return validate(tensor, Depth::View, options);
-  }
   DescriptorOptions admitting = options;
   for (const Tensor* part : flatten(tensor)) {
     HURRAY_TRY(check_host_memory(*part));
@@ -81,12 +77,6 @@ bool is_opaque(const Descriptor& descriptor) {
          (head != nullptr && is_private(head->rule)) ||
          (descriptor.quantization && descriptor.scheme() == nullptr) ||
          (find_info(descriptor.type) == nullptr && !descriptor.extension_type);
-}
-
-bool is_plain(const Descriptor& descriptor) {
-  return descriptor.buffers.size() == 1 && addressing(descriptor.layout) == Addressing::Dense &&
-         !descriptor.quantization && descriptor.type != ElementType::Float8E8M0 &&
-         !is_opaque(descriptor);
 }
 
 Status validate_for_pieces(const Descriptor& descriptor, DescriptorOptions options) {

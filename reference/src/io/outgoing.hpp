@@ -15,9 +15,6 @@ namespace hurray::io {
 /// Whether a tensor can only be copied: nothing says what its buffers should hold.
 bool is_opaque(const Descriptor& descriptor);
 
-/// Whether a tensor has one buffer, which may hold any bits: the Full depth has nothing to scan.
-bool is_plain(const Descriptor& descriptor);
-
 /// As much of validate_for_writing() as can be done before the data comes. Refuses a head.
 Status validate_for_pieces(const Descriptor& descriptor, DescriptorOptions options);
 

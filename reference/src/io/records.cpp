@@ -11,7 +11,6 @@ namespace {
 constexpr WireReader::Overrun kPastFile{ErrorKind::InvalidFile, "file.truncated"_clause};
 constexpr WireReader::Overrun kPastIndex{ErrorKind::InvalidFile, "index.truncated"_clause};
 constexpr std::string_view kTrailerMagic = "HRRY";
-constexpr std::size_t kEntrySizeWithoutName = 34;
 
 std::string show_file_flags(std::uint64_t flags) {
   std::string names;
@@ -30,17 +29,6 @@ Status check_reserved(const Section& section, const char* label, std::size_t at,
   WireReader in(section.bytes.subspan(at), kPastFile, nullptr, section.origin + at);
   in.read_reserved(label, size, clause);
   return in.status();
-}
-
-// The size of the entry that starts `rest`, or 0 if parse_entry() would find a fault in it.
-std::size_t sound_entry_size(ByteSpan rest) {
-  if (rest.size() < kEntrySizeWithoutName) return 0;
-  const std::size_t length = load_le<std::uint16_t>(rest.data());
-  const std::size_t size = kEntrySizeWithoutName + length;
-  const bool sound = length > 0 && size <= rest.size() &&
-                     load_le<std::uint32_t>(&rest[size - 4]) == 0 &&
-                     is_utf8(text_of(rest.subspan(2, length)));
-  return sound ? size : 0;
 }
 
 Status parse_entry(WireReader& in, std::uint64_t i) {
@@ -150,18 +138,7 @@ Status parse_index(const Section& section, std::uint8_t version_minor, const Lim
   HURRAY_TRY(
       check_limit("index_entry_count", count, limits.tensor_count, "tensor_count", section.origin));
   starts.resize(static_cast<std::size_t>(count));
-
-  // Field by field is for a listener, and for saying what is wrong with an entry.
-  std::size_t i = 0;
-  ByteSpan rest = in.rest();
-  for (; section.listener == nullptr && i < count; ++i) {
-    const std::size_t size = sound_entry_size(rest);
-    if (size == 0) break;
-    starts[i] = section.bytes.size() - rest.size();
-    rest = rest.subspan(size);
-  }
-  in.read_bytes("index", in.rest().size() - rest.size());
-  for (; i < count; ++i) {
+  for (std::size_t i = 0; i < starts.size(); ++i) {
     starts[i] = section.bytes.size() - in.rest().size();
     HURRAY_TRY(parse_entry(in, i));
   }

@@ -22,6 +22,7 @@ inline constexpr std::uint64_t kAtIndexOffset = 0, kAtKvOffset = 16, kAtIndexCrc
 
 /// Where an index entry's fields lie, counted from the end of its name.
 inline constexpr std::size_t kAtDescriptorLength = 8, kAtDataOffset = 12, kAtDataLength = 20;
+inline constexpr std::size_t kEntrySizeWithoutName = 34;
 
 /// A part of a file, and who hears its fields.
 struct Section {

@@ -3,23 +3,30 @@
 
 #include "hurray/io/stream.hpp"
 #include "io/common.hpp"
+#include "io/fast_stream.hpp"
 #include "io/outgoing.hpp"
 
 namespace hurray {
 
 StreamWriter::StreamWriter(ByteSink sink, DescriptorOptions options)
-    : sink_(std::move(sink)), options_(std::move(options)) {}
+    : sink_(std::move(sink)), options_(std::move(options)), thrown_(io::kThrown) {}
 
 Status StreamWriter::write(const Tensor& tensor) {
   HURRAY_TRY(status_);
-  if (repeats_last(tensor)) return send_plain(tensor.buffers[0].bytes());
+  io::FastDescriptor room;
+  const std::array<ByteSpan, 2> parts = io::fast_parts(tensor, room);
+  if (parts[0].empty()) return write_plainly(tensor);
+  // As unless_failed(), which copies an error: its atomic count would wait for the sink's stores.
+  std::swap(status_, thrown_);
+  Status sent = sink_(parts);
+  std::swap(status_, thrown_);
+  if (!sent) return status_ = sent;
+  offset_ += parts[0].size() + parts[1].size();
+  return {};
+}
+
+Status StreamWriter::write_plainly(const Tensor& tensor) {
   HURRAY_TRY(validate_for_writing(tensor, options_));
-  if (io::is_plain(tensor.descriptor)) {
-    last_encoded_.clear();  // Until it matches again.
-    last_ = tensor.descriptor;
-    HURRAY_ASSIGN(last_encoded_, io::encode_for_writing(last_, options_, UINT32_MAX));
-    return send_plain(tensor.buffers[0].bytes());
-  }
   io::Gather out(offset_);
   for (const Tensor* part : flatten(tensor)) {
     HURRAY_ASSIGN(Bytes descriptor, io::encode_for_writing(part->descriptor, options_, UINT32_MAX));
@@ -28,21 +35,6 @@ Status StreamWriter::write(const Tensor& tensor) {
   }
   HURRAY_TRY(io::unless_failed(status_, [&] { return out.send(sink_); }));
   offset_ = out.offset();
-  return {};
-}
-
-// These are all that the verdict on a plain tensor depends on.
-bool StreamWriter::repeats_last(const Tensor& tensor) const {
-  return !last_encoded_.empty() && tensor.members.empty() && tensor.buffers.size() == 1 &&
-         tensor.buffers[0].is_host() && tensor.buffers[0].size() == last_.buffers[0].byte_size &&
-         tensor.descriptor == last_;
-}
-
-Status StreamWriter::send_plain(ByteSpan data) {
-  const std::array<ByteSpan, 2> parts = {last_encoded_, data};
-  const auto send = [&] { return sink_(std::span(parts).first(data.empty() ? 1 : 2)); };
-  HURRAY_TRY(io::unless_failed(status_, send));
-  offset_ += last_encoded_.size() + data.size();
   return {};
 }
 

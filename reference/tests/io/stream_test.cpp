@@ -236,7 +236,7 @@ TEST(Stream, AWriterRefusesWhatFailsFullValidationAndGoesOn) {
   EXPECT_OK(writer.write(floats({2})));
 }
 
-TEST(Stream, ARepeatedDescriptorExcusesNothing) {
+TEST(Stream, ACommonDescriptorExcusesNothing) {
   const Tensor good = floats({2});
   std::vector<Tensor> bad(6, good);
   bad[0].buffers[0] = *Buffer::allocate(4);

@@ -97,17 +97,13 @@ class StreamWriter {
   std::uint64_t offset() const { return offset_; }
 
  private:
-  bool repeats_last(const Tensor& tensor) const;
-  Status send_plain(ByteSpan data);
+  Status write_plainly(const Tensor& tensor);
 
   ByteSink sink_;
   DescriptorOptions options_;
   std::uint64_t offset_ = 0;
   Status status_;
-
-  // Streams repeat their descriptors, so the last plain one is kept, validated and encoded.
-  Descriptor last_;
-  Bytes last_encoded_;
+  Status thrown_;  // Takes the place of `status_` during a call to the sink.
 };
 
 /// Every tensor of a stream in memory, as StreamReader gives them.

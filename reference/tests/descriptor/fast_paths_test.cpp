@@ -1,4 +1,5 @@
 // Without a listener the decoder may take a fast path. With one it cannot, so that is the oracle.
+// The encoder's fast path must give the bytes back, and refuse whatever validate() refuses.
 #include <filesystem>
 #include <set>
 
@@ -17,7 +18,12 @@ void expect_as_when_heard(const Bytes& bytes, Mode mode) {
   const Result<Descriptor> plain = decode_descriptor(bytes, {.mode = mode}, &listener);
   const Result<Descriptor> fast = decode_descriptor(bytes, {.mode = mode});
   ASSERT_EQ(test::outcome(fast), test::outcome(plain)) << hex_bytes(bytes);
-  ASSERT_TRUE(!plain || *fast == *plain) << hex_bytes(bytes);
+  if (!plain) return;
+  ASSERT_TRUE(*fast == *plain) << hex_bytes(bytes);
+  Bytes encoded(encoded_size(*plain), 0xAA);
+  ASSERT_OK(encode_into(encoded, *plain, {.mode = mode}));
+  ASSERT_TRUE(std::ranges::equal(encoded, ByteSpan(bytes).first(encoded.size())))
+      << hex_bytes(bytes);
 }
 
 std::vector<Bytes> descriptor_vectors() {
@@ -67,6 +73,31 @@ TEST(FastRead, AgreesOnEachByteChangedOrCutInEachLayoutAndScheme) {
     if (kinds.insert(kind).second) expect_agreement_on_each_edit(bytes);
   }
   EXPECT_GE(kinds.size(), 17U);
+}
+
+// Each of these is out of the decoder's fast path, or cannot be decoded at all.
+TEST(FastWrite, RefusesWhatValidationRefuses) {
+  const Descriptor valid{.type = ElementType::Int8,
+                         .shape = {4, 32},
+                         .buffers = {{128}, {16}},
+                         .quantization = QuantizationSection{PerBlockAffine{.axis = 1}}};
+  ASSERT_OK(encode(valid));
+  std::vector<Descriptor> wrong(9, valid);
+  wrong[0].shard = Shard{{2, 32}, {0, 0}};
+  wrong[1].statistics = Statistics{.computed_mask = 1U << 31};
+  wrong[2].extension_type = ExtensionType{};
+  wrong[3].member_role = MemberRole{2};
+  wrong[4].trailing = {0};
+  wrong[5].quantization->scheme.reset();
+  wrong[6].buffers.resize(256);
+  wrong[7].shape.resize(65, 1);
+  wrong[8].byte_offset = 129;
+  for (const Descriptor& descriptor : wrong) {
+    EXPECT_FALSE(validate(descriptor));
+    EXPECT_EQ(test::outcome(encode(descriptor)), test::outcome(validate(descriptor)));
+  }
+  Bytes room(encoded_size(valid) - 1);
+  EXPECT_EQ(encode_into(room, valid).error().kind(), ErrorKind::BufferTooSmall);
 }
 
 }  // namespace
