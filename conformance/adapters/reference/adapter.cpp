@@ -21,6 +21,20 @@ constexpr auto kOperations = std::to_array<std::pair<std::string_view, Operation
     {"write_stream", answer_write_stream},
     {"read_file", answer_read_file},
     {"write_file", answer_write_file},
+    {"pack", answer_pack},
+    {"decode.permissive", answer_decode},
+    {"elements.permissive", answer_elements},
+    {"values.permissive", answer_values},
+    {"relay.permissive", answer_relay},
+    {"encode.guards", answer_encode},
+    {"offsets.guards", answer_offsets},
+    {"elements.guards", answer_elements},
+    {"values.guards", answer_values},
+    {"write_stream.guards", answer_write_stream},
+    {"write_file.guards", answer_write_file},
+    {"read_stream.limits", answer_read_stream},
+    {"read_file.limits", answer_read_file},
+    {"read_file.by_name", answer_read_by_name},
 #ifdef HURRAY_HAS_NET
     {"client_get", answer_client_get},
     {"client_put", answer_client_put},
@@ -32,7 +46,8 @@ constexpr auto kOperations = std::to_array<std::pair<std::string_view, Operation
 std::string features() {
   std::string list =
       "writer sizes offsets elements values stream file statistics extension_type quantization "
-      "quantization.nf4 quantization.mxfp layout.block_paged layout.composite layout.hilbert";
+      "quantization.nf4 quantization.mxfp layout.block_paged layout.composite layout.hilbert "
+      "pack permissive guards limits by_name";
   for (const ElementTypeInfo& type : kElementTypes) {
     if (type.tier() == 2) list += cat(" type.", type.name);
   }

@@ -1,10 +1,7 @@
+#include "containers.hpp"
+
 #include <algorithm>
 #include <map>
-
-#include "hurray/io/file_reader.hpp"
-#include "hurray/io/file_writer.hpp"
-#include "hurray/io/stream.hpp"
-#include "request.hpp"
 
 namespace hurray::conformance {
 namespace {
@@ -17,7 +14,7 @@ struct Listed {
   std::optional<std::string> name;
 };
 
-Result<NamedValues> contents_of(const std::vector<Listed>& list) {
+Result<NamedValues> listed_contents(const std::vector<Listed>& list) {
   std::map<const Tensor*, std::size_t> positions;
   for (const Listed& item : list) positions.emplace(item.tensor, positions.size());
   NamedValues values = {{"tensor_count", cat(list.size())}};
@@ -98,13 +95,14 @@ KvValue kv_value_from(const Request& request, std::size_t i) {
   }
 }
 
-Result<NamedValues> contents_of(const Result<std::vector<Tensor>>& tensors) {
-  HURRAY_TRY(tensors);
+}  // namespace
+
+Result<NamedValues> contents_of(const std::vector<Tensor>& tensors) {
   std::vector<Listed> list;
-  for (const Tensor& tensor : *tensors) {
+  for (const Tensor& tensor : tensors) {
     for (const Tensor* part : flatten(tensor)) list.push_back({part, {}});
   }
-  return contents_of(list);
+  return listed_contents(list);
 }
 
 Result<NamedValues> contents_of(const FileReader& reader, const std::vector<NamedTensor>& tensors) {
@@ -121,64 +119,19 @@ Result<NamedValues> contents_of(const FileReader& reader, const std::vector<Name
   std::map<std::string_view, const KvEntry*> sorted;
   for (const KvEntry& entry : kv) sorted.emplace(entry.key, &entry);
 
-  HURRAY_ASSIGN(NamedValues values, contents_of(list));
+  HURRAY_ASSIGN(NamedValues values, listed_contents(list));
   values.emplace_back("kv_count", cat(kv.size()));
   std::size_t i = 0;
   for (const auto& [key, entry] : sorted) append_kv(values, i++, *entry);
   return values;
 }
 
-// The file with no mapping, and each of its tensors once more by name.
-Result<NamedValues> contents_by_name(const std::string& path) {
-  HURRAY_ASSIGN(const FileReader reader, FileReader::open(path, {.access = FileAccess::Read}));
-  HURRAY_ASSIGN(std::vector<NamedTensor> tensors, reader.read_all());
-  for (NamedTensor& named : tensors) {
-    HURRAY_ASSIGN(named.tensor, reader.read(named.name));
-  }
-  return contents_of(reader, tensors);
-}
-
-}  // namespace
-
-Result<NamedValues> stream_contents(ByteSpan stream, const std::vector<std::uint64_t>& chunks) {
-  std::size_t turn = 0;
-  const ByteSource whole = memory_source(stream);
-  StreamReader reader([&](MutableByteSpan target) {
-    const std::uint64_t chunk = chunks.empty() ? target.size() : chunks[turn++ % chunks.size()];
-    return whole(
-        target.first(static_cast<std::size_t>(std::clamp<std::uint64_t>(chunk, 1, target.size()))));
-  });
-  return contents_of(reader.read_all());
-}
-
-Result<NamedValues> file_contents(const std::string& path) {
-  HURRAY_ASSIGN(const FileReader reader, FileReader::open(path));
-  HURRAY_ASSIGN(const std::vector<NamedTensor> tensors, reader.read_all());
-  return contents_of(reader, tensors);
-}
-
-Result<NamedValues> answer_read_stream(const Request& request) {
-  const ByteSpan stream = request.bytes("bytes");
-  return agreed(stream_contents(stream, request.list("chunks")),
-                contents_of(read_stream(Buffer::borrow(stream))), "from memory");
-}
-
-Result<NamedValues> answer_write_stream(const Request& request) {
+Result<std::vector<NamedTensor>> named_tensors_from(const Request& request) {
   HURRAY_ASSIGN(const std::vector<Tensor> tensors, request.tensors());
-  HURRAY_ASSIGN(const Bytes stream, encode_stream(tensors));
-  return NamedValues{{"bytes", to_hex(stream)}};
-}
-
-Result<NamedValues> answer_read_file(const Request& request) {
-  const std::string path = request.text("path");
-  return agreed(file_contents(path), contents_by_name(path), "by name, with no mapping");
-}
-
-Result<NamedValues> answer_write_file(const Request& request) {
-  HURRAY_ASSIGN(const std::vector<Tensor> tensors, request.tensors());
-  std::size_t position = 0;
+  const std::vector<std::size_t> order = request.pre_order();
+  std::size_t next = 0;
   const auto next_name = [&] {
-    return text_of(request.bytes(indexed("tensor", position++, "name")));
+    return text_of(request.bytes(indexed("tensor", order.at(next++), "name")));
   };
   std::vector<NamedTensor> named;
   for (const Tensor& tensor : tensors) {
@@ -186,13 +139,15 @@ Result<NamedValues> answer_write_file(const Request& request) {
     named.back().member_names.resize(flatten(tensor).size() - 1);
     for (std::string& name : named.back().member_names) name = next_name();
   }
-  FileOptions options;
+  return named;
+}
+
+KvList kv_list_from(const Request& request) {
+  KvList kv;
   for (std::size_t i = 0; i < request.get("kv_count"); ++i) {
-    options.kv.push_back(
-        {text_of(request.bytes(indexed("kv", i, "key"))), kv_value_from(request, i)});
+    kv.push_back({text_of(request.bytes(indexed("kv", i, "key"))), kv_value_from(request, i)});
   }
-  HURRAY_TRY(save_file(request.text("path"), named, std::move(options)));
-  return NamedValues{};
+  return kv;
 }
 
 }  // namespace hurray::conformance

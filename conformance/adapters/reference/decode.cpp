@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <stdexcept>
 
+#include "promises.hpp"
 #include "request.hpp"
 
 namespace hurray::conformance {
@@ -13,6 +15,10 @@ class FieldCollector final : public Listener {
 
   void on_field(const Field& field) override {
     const std::string& name = field.name;
+    promise(field.offset == heard_, "a listener hears every byte, in order");
+    heard_ += field.size;
+    promise(!name.ends_with(".memory_class") || field.bytes[0] != 0,
+            "a listener hears a Standard class and the reserved byte as one field");
     if (name == "tile_shape[0]" && tile_levels_++ > 0) nesting_ += "inner.";
     if (name == "buffer_count") nesting_.clear();
 
@@ -38,6 +44,7 @@ class FieldCollector final : public Listener {
   std::string prefix_;
   std::string nesting_;
   int tile_levels_ = 0;
+  std::uint64_t heard_ = 0;
 };
 
 }  // namespace
@@ -55,9 +62,15 @@ Status append_fields(NamedValues& values, const Descriptor& descriptor, const st
 }
 
 Result<NamedValues> answer_decode(const Request& request) {
-  HURRAY_ASSIGN(const Descriptor descriptor, decode_descriptor(request.bytes("bytes")));
+  const ByteSpan input = request.bytes("bytes");
+  const DescriptorOptions options{.mode = request.mode()};
+  HURRAY_ASSIGN(const Descriptor descriptor, decode_descriptor(input, options));
   NamedValues fields;
   HURRAY_TRY(append_fields(fields, descriptor, ""));
+  Bytes used(encoded_size(descriptor), 0xA5);
+  promise(encode_into(used, descriptor, options) && used.size() <= input.size() &&
+              std::ranges::equal(used, input.first(used.size())),
+          "what was decoded encodes to the same bytes, into memory that held others");
   return fields;
 }
 

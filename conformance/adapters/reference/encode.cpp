@@ -62,7 +62,7 @@ QuantizationSection quantization_from(const Request& in) {
     case Scheme::Nf4: return {Nf4{axis, block, scales}};
     case Scheme::Mxfp: return {Mxfp{axis, block, scales}};
   }
-  return {};
+  return {std::nullopt, Bytes{in.get<std::uint8_t>("scheme_tag")}};
 }
 
 BufferHandle handle_from(const Request& in, std::uint64_t i) {
@@ -116,7 +116,7 @@ Result<NamedValues> answer_encode(const Request& request) {
     descriptor.buffers.push_back(handle_from(request, i));
   }
   if (request.has("scheme_tag")) descriptor.quantization = quantization_from(request);
-  if (request.has("parent_shape[0]")) {
+  if (request.has("parent_shape[0]") || request.has("shard_offset[0]")) {
     descriptor.shard = Shard{request.array<std::uint64_t>("parent_shape"),
                              request.array<std::uint64_t>("shard_offset")};
   }

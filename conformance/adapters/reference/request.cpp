@@ -1,11 +1,46 @@
 #include "request.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <stdexcept>
 
 #include "hurray/tensor/composite.hpp"
+#include "promises.hpp"
 
 namespace hurray::conformance {
+namespace {
+
+Result<std::vector<Tensor>> assembled(const std::vector<Tensor>& flat) {
+  std::vector<Tensor> whole;
+  CompositeAssembler assembler;
+  for (const Tensor& tensor : flat) {
+    HURRAY_ASSIGN(std::optional<Tensor> finished, assembler.push(tensor));
+    if (finished) whole.push_back(std::move(*finished));
+  }
+  HURRAY_TRY(assembler.finish());
+  return whole;
+}
+
+// Takes a tensor from the front of `flat`, and as many of its members as there are.
+Tensor take_with_members(std::span<const Tensor>& flat) {
+  Tensor tensor = flat.front();
+  flat = flat.subspan(1);
+  const auto* head = std::get_if<Composite>(&tensor.descriptor.layout);
+  while (head != nullptr && tensor.members.size() < head->member_count && !flat.empty()) {
+    tensor.members.push_back(take_with_members(flat));
+  }
+  return tensor;
+}
+
+bool binds_by_hand(std::span<const Tensor> flat, Mode mode) {
+  while (!flat.empty()) {
+    if (!validate(take_with_members(flat), Depth::Parse, {.mode = mode})) return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 std::vector<std::uint64_t> Request::list(const std::string& name) const {
   const std::string items = text(name);
@@ -18,37 +53,80 @@ std::vector<std::uint64_t> Request::list(const std::string& name) const {
   }
 }
 
-Result<std::vector<Tensor>> Request::tensors() const {
-  std::vector<Tensor> whole;
-  CompositeAssembler assembler;
-  for (std::uint64_t i = 0; i < get("tensor_count"); ++i) {
-    Tensor tensor;
-    HURRAY_ASSIGN(tensor.descriptor, decode_descriptor(bytes(indexed("tensor", i, "descriptor"))));
-    for (std::size_t j = 0; j < tensor.descriptor.buffers.size(); ++j) {
-      // Borrowed where they lie, so that a read past the end meets the host's guard page.
-      tensor.buffers.push_back(Buffer::borrow(bytes(indexed("tensor", i, indexed("data", j)))));
-    }
-    HURRAY_ASSIGN(std::optional<Tensor> finished, assembler.push(std::move(tensor)));
-    if (finished) whole.push_back(std::move(*finished));
-  }
-  HURRAY_TRY(assembler.finish());
-  return whole;
+ReadOptions Request::read_options() const {
+  ReadOptions options{.descriptor = {.mode = mode()}};
+  const auto cap = [&](const char* name, std::uint64_t& limit) {
+    if (has(name)) read(name, limit);
+  };
+  cap("max_descriptor_length", options.limits.descriptor_size);
+  cap("max_tensor_count", options.limits.tensor_count);
+  cap("max_buffer_bytes", options.limits.stream_buffer_size);
+  cap("max_index_length", options.limits.index_size);
+  cap("max_kv_length", options.limits.kv_size);
+  return options;
 }
 
-Result<NamedValues> agreed(Result<NamedValues> answer, const Result<NamedValues>& other,
-                           const char* way) {
-  // One way may run out of memory where the other needs none.
-  const auto is_starved = [](const Result<NamedValues>& result) {
-    return !result && result.error().kind() == ErrorKind::OutOfMemory;
-  };
-  if (is_starved(answer) || is_starved(other)) return answer;
-  if (answer && other && *answer == *other) return answer;
-  if (!answer && !other && answer.error().clause() == other.error().clause()) return answer;
-  const auto told = [](const Result<NamedValues>& result) {
-    return result ? "accepted" : result.error().to_string();
-  };
-  throw std::logic_error(
-      cat("the answer differs when read ", way, ": ", told(other), ", against ", told(answer)));
+Result<Tensor> Request::tensor(std::size_t i) const {
+  Tensor tensor;
+  HURRAY_ASSIGN(tensor.descriptor,
+                decode_descriptor(bytes(indexed("tensor", i, "descriptor")),
+                                  {.mode = is_careless() ? Mode::Permissive : mode()}));
+  const std::vector<std::uint64_t> on_device = list(indexed("tensor", i, "on_device"));
+  for (std::size_t j = 0;; ++j) {
+    const std::string name = indexed("tensor", i, indexed("data", j));
+    if (is_careless() ? !has(name) : j == tensor.descriptor.buffers.size()) return tensor;
+    // Borrowed where they lie, so that a read past the end meets the host's guard page.
+    tensor.buffers.push_back(std::ranges::count(on_device, j) == 0
+                                 ? Buffer::borrow(bytes(name))
+                                 : Buffer::on_device(nullptr, bytes(name).size()));
+  }
+}
+
+std::vector<std::size_t> Request::top_level() const {
+  std::vector<std::size_t> positions(get<std::size_t>("tensor_count"));
+  std::iota(positions.begin(), positions.end(), std::size_t{0});
+  for (std::size_t i = 0; is_careless() && i < get("tensor_count"); ++i) {
+    for (const std::uint64_t member : list(indexed("tensor", i, "members"))) {
+      if (member <= i) throw std::invalid_argument("a member must be a later tensor in the list");
+      std::erase(positions, member);
+    }
+  }
+  return positions;
+}
+
+Result<Tensor> Request::with_listed_members(std::size_t i) const {
+  HURRAY_ASSIGN(Tensor head, tensor(i));
+  for (const std::uint64_t member : list(indexed("tensor", i, "members"))) {
+    HURRAY_ASSIGN(head.members.emplace_back(),
+                  with_listed_members(static_cast<std::size_t>(member)));
+  }
+  return head;
+}
+
+void Request::append_pre_order(std::size_t i, std::vector<std::size_t>& order) const {
+  order.push_back(i);
+  if (!is_careless()) return;
+  for (const std::uint64_t member : list(indexed("tensor", i, "members"))) {
+    append_pre_order(static_cast<std::size_t>(member), order);
+  }
+}
+
+std::vector<std::size_t> Request::pre_order() const {
+  std::vector<std::size_t> order;
+  for (const std::size_t i : top_level()) append_pre_order(i, order);
+  return order;
+}
+
+Result<std::vector<Tensor>> Request::tensors() const {
+  std::vector<Tensor> listed;
+  for (const std::size_t i : top_level()) {
+    HURRAY_ASSIGN(listed.emplace_back(), is_careless() ? with_listed_members(i) : tensor(i));
+  }
+  if (is_careless()) return listed;
+  Result<std::vector<Tensor>> whole = assembled(listed);
+  promise(whole.ok() == binds_by_hand(listed, mode()),
+          "validation and the assembler give one verdict on a composite");
+  return whole;
 }
 
 std::string to_text(double number) { return std::isnan(number) ? "nan" : cat(number); }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "hurray/conformance/contents.hpp"
+#include "hurray/io/options.hpp"
 #include "hurray/tensor/tensor.hpp"
 #include "hurray_adapter.h"
 
@@ -58,10 +59,30 @@ class Request {
   /// A list of unsigned integers.
   std::vector<std::uint64_t> list(const std::string& name) const;
 
+  /// Whether the operation is `X.guards`, whose request is to be passed on as it is.
+  bool is_careless() const { return std::string_view(call_->operation).ends_with(".guards"); }
+
+  /// Permissive for an operation `X.permissive`.
+  Mode mode() const {
+    return std::string_view(call_->operation).ends_with(".permissive") ? Mode::Permissive
+                                                                       : Mode::Strict;
+  }
+
+  /// The mode, and the caps that an operation `X.limits` gives.
+  ReadOptions read_options() const;
+
   /// A tensor list's top-level tensors, with their members bound.
   Result<std::vector<Tensor>> tensors() const;
 
+  /// A tensor list's positions, in the pre-order of tensors().
+  std::vector<std::size_t> pre_order() const;
+
  private:
+  Result<Tensor> tensor(std::size_t i) const;
+  std::vector<std::size_t> top_level() const;
+  Result<Tensor> with_listed_members(std::size_t i) const;
+  void append_pre_order(std::size_t i, std::vector<std::size_t>& order) const;
+
   HurrayCall* call_;
 };
 
@@ -73,14 +94,10 @@ inline void append_item(std::string& list, const std::string& item) {
 /// A number as docs/operations.md writes it.
 std::string to_text(double number);
 
-/// `answer`, where the library has a second way to it, which gave `other`. Throws if they differ,
-/// so that every vector grades both.
-Result<NamedValues> agreed(Result<NamedValues> answer, const Result<NamedValues>& other,
-                           const char* way);
-
 /// Each operation of docs/operations.md. An error is a rejection.
 using Operation = Result<NamedValues>(const Request& request);
 Operation answer_decode, answer_encode, answer_sizes, answer_offsets, answer_elements,
-    answer_values, answer_read_stream, answer_write_stream, answer_read_file, answer_write_file;
+    answer_values, answer_read_stream, answer_write_stream, answer_read_file, answer_write_file,
+    answer_pack, answer_relay, answer_read_by_name;
 
 }  // namespace hurray::conformance

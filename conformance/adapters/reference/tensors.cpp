@@ -1,7 +1,9 @@
 #include <array>
+#include <set>
 
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/tensor/view.hpp"
+#include "promises.hpp"
 #include "request.hpp"
 
 namespace hurray::conformance {
@@ -15,17 +17,45 @@ std::string to_text(const Number& number) {
   return to_string(number);
 }
 
+ViewOptions options_of(const Request& request) {
+  ViewOptions options{.mode = request.mode()};
+  if (request.has("sequence_lengths")) options.sequence_lengths = request.list("sequence_lengths");
+  return options;
+}
+
+// A caller need not validate first. Reading is then safe, and refuses what the View depth does.
+void read_unvalidated(const Tensor& tensor, ViewOptions options) {
+  options.memory_limit = 1 << 20;
+  const bool is_read = read_values(tensor, options).ok();
+  const bool is_open = View::open(tensor, options).ok();
+  promise(!(is_read || is_open) || validate(tensor, Depth::View, {.mode = Mode::Permissive}),
+          "a view validates its tensor");
+}
+
 // Tensor 0 of the request, fully validated.
 Result<Tensor> asked_for(const Request& request) {
   HURRAY_ASSIGN(std::vector<Tensor> tensors, request.tensors());
   HURRAY_EXPECT(!tensors.empty(), InvalidArgument, "tensor_count", "at least 1", 0);
-  HURRAY_TRY(validate(tensors[0], Depth::Full));
-  return std::move(tensors[0]);
+  const Status status = validate(tensors[0], Depth::Full, {.mode = request.mode()});
+  if (status) return std::move(tensors[0]);
+  read_unvalidated(tensors[0], options_of(request));
+  return status.error();
 }
 
-ViewOptions options_of(const Request& request) {
-  if (!request.has("sequence_lengths")) return {};
-  return {.sequence_lengths = request.list("sequence_lengths")};
+// The list `name`, with the `item` at each of the request's `indices`.
+Result<NamedValues> at_indices(const char* name, const Request& request, std::size_t rank,
+                               FunctionRef<Result<std::string>(const Index&)> item) {
+  const std::vector<std::uint64_t> indices = request.list("indices");
+  const auto count = request.get<std::size_t>("count");
+  HURRAY_EXPECT(indices.size() == count * rank, InvalidArgument, "the length of indices",
+                count * rank, indices.size());
+  std::string list;
+  for (std::size_t i = 0; i < count; ++i) {
+    HURRAY_ASSIGN(const std::string text,
+                  item(Index(std::span<const std::uint64_t>(indices).subspan(i * rank, rank))));
+    append_item(list, text);
+  }
+  return NamedValues{{name, list}};
 }
 
 std::string to_text(ElementBits element, std::uint32_t width) {
@@ -52,19 +82,89 @@ Status append_elements(std::string& list, const Tensor& tensor, const ViewOption
   });
 }
 
+using Item = Result<std::string> (*)(const View&, const Index&);
+
+Result<std::string> element_item(const View& view, const Index& index) {
+  HURRAY_ASSIGN(const ElementBits bits, view.bits(index));
+  return to_text(bits, view.width());
+}
+
+Result<std::string> value_item(const View& view, const Index& index) {
+  HURRAY_ASSIGN(const Number value, view.value(index));
+  return to_text(value);
+}
+
+// Over buffers that nothing but a view of the result will keep alive.
+Result<Tensor> deep_copy(Tensor tensor) {
+  for (Buffer& buffer : tensor.buffers) {
+    HURRAY_ASSIGN(buffer, Buffer::copy_of(buffer.bytes()));
+  }
+  for (Tensor& member : tensor.members) {
+    HURRAY_ASSIGN(member, deep_copy(member));
+  }
+  return tensor;
+}
+
+Result<View> view_of_copy(const Tensor& tensor, const ViewOptions& options) {
+  HURRAY_ASSIGN(const Tensor copy, deep_copy(tensor));
+  return View::open(copy, options);
+}
+
+Status visit_stored(const View& view) {
+  std::set<std::uint64_t> seen;
+  HURRAY_TRY(view.for_each_stored([&](const Index& index, ElementRef /*element*/) {
+    promise(seen.insert(row_major_position(view.shape(), index)).second,
+            "each stored element is visited once");
+    return Status{};
+  }));
+  promise(!view.is_complete() || seen.size() == *element_count(view.shape()),
+          "a complete view stores every element");
+  return {};
+}
+
+// A view searches a COO tensor's entries in sorted order. Without that order, they are scanned.
+Status scan_coo(const Tensor& tensor) {
+  const auto* coo = std::get_if<Coo>(&tensor.descriptor.layout);
+  if (coo == nullptr) return {};
+  const Shape& shape = tensor.descriptor.shape;
+  const std::array spans = {tensor.buffers[0].bytes(), tensor.buffers[1].bytes()};
+  const std::vector<std::uint64_t> sorted = coo->sorted_positions(shape, spans);
+  return for_each_index(shape, [&](const Index& index) {
+    promise(coo->find(shape, spans, index, {}) == coo->find(shape, spans, index, sorted),
+            "a scan and a search find the same COO entry");
+    return Status{};
+  });
+}
+
 // The list `name` again, with each element looked up by its index.
 Result<NamedValues> by_index(const char* name, const Tensor& tensor, const ViewOptions& options,
-                             FunctionRef<Result<std::string>(const View&, const Index&)> item) {
+                             Item item) {
   std::string list;
-  HURRAY_TRY(for_each_part(tensor, [&](const Tensor& part) -> Status {
-    HURRAY_ASSIGN(const View view, View::open(part, options));
+  const Status status = for_each_part(tensor, [&](const Tensor& part) -> Status {
+    HURRAY_ASSIGN(const View view, view_of_copy(part, options));
+    HURRAY_TRY(visit_stored(view));
+    HURRAY_TRY(scan_coo(part));
     return for_each_index(view.shape(), [&](const Index& index) -> Status {
       HURRAY_ASSIGN(const std::string text, item(view, index));
       append_item(list, text);
       return {};
     });
-  }));
+  });
+  HURRAY_TRY(status);
   return NamedValues{{name, list}};
+}
+
+Result<NamedValues> answer_list(const char* name, const Request& request, Item item,
+                                Result<std::string> (*in_bulk)(const Tensor&, const ViewOptions&)) {
+  HURRAY_ASSIGN(const Tensor tensor, asked_for(request));
+  const ViewOptions options = options_of(request);
+  if (request.is_careless() && request.has("indices")) {
+    HURRAY_ASSIGN(const View view, View::open(tensor, options));
+    return at_indices(name, request, view.shape().size(),
+                      [&](const Index& index) { return item(view, index); });
+  }
+  HURRAY_ASSIGN(const std::string list, in_bulk(tensor, options));
+  return agreed(NamedValues{{name, list}}, by_index(name, tensor, options, item), "by index");
 }
 
 }  // namespace
@@ -80,18 +180,11 @@ Result<NamedValues> answer_sizes(const Request& request) {
 
 Result<NamedValues> answer_offsets(const Request& request) {
   HURRAY_ASSIGN(const Descriptor descriptor, decode_descriptor(request.bytes("bytes")));
-  const std::vector<std::uint64_t> indices = request.list("indices");
-  const auto count = request.get<std::size_t>("count");
-  const std::size_t rank = descriptor.rank();
-  HURRAY_EXPECT(indices.size() == count * rank, InvalidArgument, "the length of indices",
-                count * rank, indices.size());
-  std::string offsets;
-  for (std::size_t i = 0; i < count; ++i) {
-    const Index index(std::span<const std::uint64_t>(indices).subspan(i * rank, rank));
-    HURRAY_ASSIGN(const std::int64_t offset, element_offset(descriptor, index));
-    append_item(offsets, cat(offset));
-  }
-  return NamedValues{{"offsets", offsets}};
+  return at_indices("offsets", request, descriptor.rank(),
+                    [&](const Index& index) -> Result<std::string> {
+                      HURRAY_ASSIGN(const std::int64_t offset, element_offset(descriptor, index));
+                      return cat(offset);
+                    });
 }
 
 Result<std::string> elements_text(const Tensor& tensor, const ViewOptions& options) {
@@ -108,25 +201,11 @@ Result<std::string> values_text(const Tensor& tensor, const ViewOptions& options
 }
 
 Result<NamedValues> answer_elements(const Request& request) {
-  HURRAY_ASSIGN(const Tensor tensor, asked_for(request));
-  HURRAY_ASSIGN(const std::string list, elements_text(tensor, options_of(request)));
-  const auto item = [](const View& view, const Index& index) -> Result<std::string> {
-    HURRAY_ASSIGN(const ElementBits bits, view.bits(index));
-    return to_text(bits, view.width());
-  };
-  return agreed(NamedValues{{"elements", list}},
-                by_index("elements", tensor, options_of(request), item), "by index");
+  return answer_list("elements", request, element_item, elements_text);
 }
 
 Result<NamedValues> answer_values(const Request& request) {
-  HURRAY_ASSIGN(const Tensor tensor, asked_for(request));
-  HURRAY_ASSIGN(const std::string list, values_text(tensor, options_of(request)));
-  const auto item = [](const View& view, const Index& index) -> Result<std::string> {
-    HURRAY_ASSIGN(const Number value, view.value(index));
-    return to_text(value);
-  };
-  return agreed(NamedValues{{"values", list}},
-                by_index("values", tensor, options_of(request), item), "by index");
+  return answer_list("values", request, value_item, values_text);
 }
 
 }  // namespace hurray::conformance

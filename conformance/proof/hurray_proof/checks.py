@@ -48,7 +48,8 @@ def unit_tests() -> dict[str, UnitTest]:
 def is_rejected_for_a_clause(case: Json) -> bool:
     """A peer on the network sees no clause, and nor does a caller of the standard C ABI."""
     is_invalid = "reject" in (case["grade"], case.get("reference", {}).get("status"))
-    return is_invalid and case["operation"] not in ("serve", "client_get", "client_put", "c_abi")
+    shows_clause = case["operation"] not in ("serve", "client_get", "client_put", "c_abi")
+    return is_invalid and shows_clause and case.get("reference_clause") != "none"
 
 
 def judge_sites(suite: Suite, sites: dict[int, Site]) -> tuple[list[Json], list[str]]:

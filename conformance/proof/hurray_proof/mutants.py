@@ -21,7 +21,7 @@ _SUITE = ("vectors/data/", "conformance/runner/src/")
 _ADAPTER = "conformance/adapters/reference/CMakeLists.txt"
 _OPERATIONS = (
     *("decode", "encode", "sizes", "offsets", "elements", "values"),
-    *("read_stream", "write_stream", "read_file", "write_file"),
+    *("read_stream", "write_stream", "read_file", "write_file", "pack", "relay"),
 )
 
 
@@ -148,7 +148,7 @@ def _judge(workshop: Workshop, mutations: dict[int, Mutation], journal: Journal)
     print(f"Building {len(mutations)} mutants into one adapter", flush=True)
     refused = _build(workshop, mutations)
     linked = workshop.linked_changes()
-    suite = Suite(workshop, lambda case: case["operation"] in _OPERATIONS)
+    suite = Suite(workshop, lambda case: case["operation"].partition(".")[0] in _OPERATIONS)
     print(f"Finding which of {len(suite.cases)} cases reach each", flush=True)
     suite.trace()
 

@@ -43,8 +43,6 @@ _LEFT_OUT_FUNCTIONS = (
     # No operation calls the quantizers, though they share a table with the dequantizers.
     *(f"{q}::{f}" for q in ("Affine", "Nf4", "Mxfp") for f in ("choose", "quantize", "zero_code")),
     *("usable_codes", "finite_scale", "round_scale_up", "largest_value", "ValueRange::magnitude"),
-    # Nor this: an overlay refuses to add in float128.
-    "encode_float128",
 )
 
 # Functions, and the arguments of calls, that only word a message or find the offset that it gives.

@@ -11,7 +11,7 @@ from .sites import Sources, all_sites
 from .suite import Json, Suite
 from .syntax import ProofError, Source
 from .workshop import ROOT, Settings, Workshop
-from .wrong_implementations import UNEXPLAINED, WRONG_IMPLEMENTATIONS
+from .wrong_implementations import WRONG_IMPLEMENTATIONS
 
 _PROGRAMS = ("hurray-host", "hurray_reference_adapter", "reference-server", "hurray_shared")
 
@@ -63,7 +63,7 @@ def run_checks(settings: Settings) -> list[str]:
 
 def run_wrong(settings: Settings) -> list[str]:
     tree = SwitchedTree()
-    entries, problems = wrong.judge(tree.build(settings, set()), tree.wrongs, UNEXPLAINED)
+    entries, problems = wrong.judge(tree.build(settings, set()), tree.wrongs)
     print(
         f"Of {len(entries)} wrong implementations, {sum(bool(e['failures']) for e in entries)} are "
         f"caught, {sum(e['leads_to_cause'] for e in entries)} with words that lead to the cause."

@@ -11,6 +11,9 @@ from .suite import Json, Suite, in_growing_groups, is_fault
 # As many as the runner's terminal report shows in full.
 FAILURES_READ = 5
 
+# Few third parties claim these, so their cases do not count.
+_FURTHER_FEATURES = {"pack", "permissive", "guards", "limits", "by_name"}
+
 
 @dataclass(frozen=True)
 class Wrong:
@@ -28,7 +31,11 @@ def told(result: Json, case: Json) -> str:
 
 
 def first_failures(suite: Suite, number: int) -> list[str]:
-    cases = {case["id"]: case for case in suite.reaching(number)}
+    cases = {
+        case["id"]: case
+        for case in suite.reaching(number)
+        if _FURTHER_FEATURES.isdisjoint(case.get("features", ()))
+    }
     failures: list[str] = []
     for group in in_growing_groups(list(cases.values()), 32):
         results = suite.run_as_third_party(group, number)
@@ -38,9 +45,7 @@ def first_failures(suite: Suite, number: int) -> list[str]:
     return failures[:FAILURES_READ]
 
 
-def judge(
-    suite: Suite, wrongs: dict[int, Wrong], unexplained: set[str]
-) -> tuple[list[Json], list[str]]:
+def judge(suite: Suite, wrongs: dict[int, Wrong]) -> tuple[list[Json], list[str]]:
     entries, problems = [], []
     for number, wrong in wrongs.items():
         failures = first_failures(suite, number)
@@ -48,8 +53,6 @@ def judge(
         entries.append({"name": wrong.name, "failures": failures, "leads_to_cause": bool(lead)})
         if not failures:
             problems.append(f"no vector catches {wrong.name}")
-        elif lead and wrong.name in unexplained:
-            problems.append(f"{wrong.name} is listed as unexplained, but its report matches")
-        elif not lead and wrong.name not in unexplained:
+        elif not lead:
             problems.append(f"nothing says /{wrong.words}/ of {wrong.name}, only: {failures[0]}")
     return entries, problems

@@ -366,13 +366,3 @@ WRONG_IMPLEMENTATIONS = [
     *_FRAMING_AND_PADDING,
     *_C_ABI,
 ]
-
-# These are caught, but their reports do not yet match. One that does must leave the list.
-UNEXPLAINED = {
-    "flushes subnormals to zero",
-    "takes per-channel scales along axis 0",
-    "ignores byte_offset",
-    "skips the block table",
-    "pads a stream's buffers to 8 bytes",
-    "swaps the release callback's arguments",
-}

@@ -176,18 +176,10 @@ def test_a_row_needs_its_reason(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("failures", "unexplained", "problem"),
-    [
-        ([], {"swaps"}, "no vector catches"),
-        (["a/b | it is wrong"], set(), "nothing says"),
-        (["a/b | it is wrong"], {"swaps"}, None),
-        (["a", "Nibble"], set(), None),
-        (["a", "Nibble"], {"swaps"}, "swaps is listed"),
-    ],
+    ("failures", "problem"),
+    [([], "no vector catches"), (["a/b | it is wrong"], "nothing says"), (["a", "Nibble"], None)],
 )
-def test_a_wrong_implementation_needs_the_right_words(monkeypatch, failures, unexplained, problem):
+def test_a_wrong_implementation_needs_the_right_words(monkeypatch, failures, problem):
     monkeypatch.setattr(wrong, "first_failures", lambda suite, number: failures)
-    _, problems = wrong.judge(
-        None, {1: wrong.Wrong("swaps", "nibble", Edit("", "", ""))}, unexplained
-    )
+    _, problems = wrong.judge(None, {1: wrong.Wrong("swaps", "nibble", Edit("", "", ""))})
     assert [text[: len(problem or "")] for text in problems] == ([problem] if problem else [])

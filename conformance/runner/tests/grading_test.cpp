@@ -59,6 +59,27 @@ TEST_F(Grading, OnlyTheReferenceIsHeldToClausesAndToEitherCases) {
   EXPECT_EQ(run(lax + " --profile interop").json["/a/open/outcome"], "fail");
 }
 
+TEST_F(Grading, AFurtherOperationIsPutOnlyToATesteeThatNamesItsFeature) {
+  write_pack(
+      {make_case("a/one", "decode", "accept", R"(, "input": {"n": "1"}, "expect": {"rank": "1"})"),
+       make_case("a/careless", "encode.guards", "reject",
+                 R"(, "features": ["guards"], "input": {"n": "2"},
+                           "reference_clause": "none")")});
+  for (const char* claims : {"", " --features all"}) {
+    Ran ran = run(testee() + claims);
+    EXPECT_EQ(ran.status, 0) << ran.err;
+    EXPECT_EQ(ran.json["/summary/skip"], "0");
+    EXPECT_FALSE(has(ran.out, "guards"));
+  }
+  EXPECT_EQ(run(testee() + " --features all,guards").json["/a/careless/fault"], "wrong_verdict");
+
+  const auto as_reference = [&](const std::string& reply) {
+    return run(testee(on(2, reply), "guards") + " --as-reference").json;
+  };
+  EXPECT_EQ(as_reference("reject")["/a/careless/outcome"], "pass");
+  EXPECT_EQ(as_reference("clause=header.magic\\nreject")["/a/careless/fault"], "wrong_clause");
+}
+
 TEST_F(Grading, ASkipCostsOnlyWhatWasClaimed) {
   const std::string reader = testee(on(5, "unsupported") + on(4, "unsupported"), "writr");
   Ran ran = run(reader);

@@ -93,7 +93,9 @@ int matrix_command(const Options& options) {
   const Suite suite = open_suite(options);
   const conformance::Registry registry = open_registry();
   Selection selection = select(suite, options.filter);
-  std::erase_if(selection, [](const Case* c) { return !c->writes() || c->grade != Grade::Accept; });
+  std::erase_if(selection, [](const Case* c) {
+    return !c->writes() || c->grade != Grade::Accept || is_unasked(*c, {});
+  });
   if (selection.empty()) throw CannotRun("none of the chosen cases writes a stream or a file");
 
   Matrix matrix{&suite, &registry, command_line(options, "matrix")};

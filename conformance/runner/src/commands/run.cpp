@@ -45,7 +45,7 @@ void note_profile(Run& run) {
       counted(static_cast<std::size_t>(count), "network case")));
 }
 
-void keep_askable(Selection& selection, const Identity& testee) {
+void keep_askable(Selection& selection, const Identity& testee, bool has_given_features) {
   keep_network_roles(selection, testee);
   if (!testee.c_abi) std::erase_if(selection, [](const Case* c) { return c->operation == kCAbi; });
   if (selection.empty()) throw CannotRun("the chosen cases can be put only to a --library");
@@ -54,6 +54,9 @@ void keep_askable(Selection& selection, const Identity& testee) {
     throw CannotRun(fmt::format("none of the chosen cases applies to this testee ({}: {})",
                                 selection[0]->id, exclusion(*selection[0], testee)));
   }
+  // The reference is to answer them all, so for it they show as skipped.
+  if (testee.spec.kind == TesteeSpec::Kind::Reference && !has_given_features) return;
+  std::erase_if(selection, [&](const Case* c) { return is_unasked(*c, testee.features); });
 }
 
 bool is_installed(const Suite& suite) {
@@ -99,7 +102,7 @@ void examine(const Options& options, const TesteeSpec& spec, Selection selection
     settle_claims(features, run);
   }
   server.settle_claims(run.testee.features);
-  keep_askable(selection, run.testee);
+  keep_askable(selection, run.testee, features.has_value());
   print(terminal_heading(run));
 
   if (run.testee.c_abi) rules.visible = &run.testee.visible;

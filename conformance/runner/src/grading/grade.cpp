@@ -43,11 +43,12 @@ void grade_values(const Case& c, const Reply& reply, const GradingRules& rules,
 
 void grade_clause(const Case& c, const Reply& reply, CaseResult& result) {
   const std::string_view cited = trimmed(reply.value("clause"));
-  if (std::find(c.clauses.begin(), c.clauses.end(), cited) != c.clauses.end()) return;
+  const bool is_listed = std::find(c.clauses.begin(), c.clauses.end(), cited) != c.clauses.end();
+  if (c.is_refused_without_clause ? cited.empty() : is_listed) return;
   result.fault = Fault::WrongClause;
   result.message =
       fmt::format("cited {}, expected {}", cited.empty() ? "no clause" : shortened(cited, 100),
-                  joined(c.clauses, " or "));
+                  c.is_refused_without_clause ? "no clause" : joined(c.clauses, " or "));
 }
 
 }  // namespace
@@ -97,7 +98,7 @@ void Examiner::ask(const Case& c) {
 
   Request request{c.operation};
   Path path;
-  if (c.operation == "read_file" || c.operation == "write_file") {
+  if (c.reads_file() || c.writes_file()) {
     path = scratch_.next_file();
     request.values.emplace_back("path", path);
   }
@@ -109,7 +110,7 @@ void Examiner::ask(const Case& c) {
   }
   for (const Value& value : c.input) {
     if (server && network::is_script_value(value)) continue;
-    if (c.operation == "read_file" && value.name == "bytes") {
+    if (c.reads_file() && value.name == "bytes") {
       save(path, value.bytes());
     } else {
       request.values.emplace_back(value.name, value.line());
@@ -118,7 +119,7 @@ void Examiner::ask(const Case& c) {
 
   Answer answer = testee_->ask(request, [&] {
     std::error_code ignored;
-    if (c.operation == "write_file") std::filesystem::remove_all(path, ignored);
+    if (c.writes_file()) std::filesystem::remove_all(path, ignored);
     if (server) server->restart();
   });
   if (answer.aftermath) blame_previous(*answer.aftermath);
@@ -130,7 +131,7 @@ void Examiner::ask(const Case& c) {
     return;
   }
   CaseResult& result = results_.emplace_back(grade(c, answer.reply, rules_));
-  if (Bytes bytes; c.operation == "encode" && result.fault != Fault::None &&
+  if (Bytes bytes; c.base_operation() == "encode" && result.fault != Fault::None &&
                    from_hex(trimmed(answer.reply.value("bytes")), bytes) && !bytes.empty()) {
     keep_output(std::move(bytes), result);
   }
@@ -144,7 +145,7 @@ CaseResult Examiner::grade_writer(const Case& c, Reply reply, const Path& path) 
                       .message = std::move(message)};
   };
   Bytes output;
-  if (c.operation == "write_file") {
+  if (c.writes_file()) {
     std::error_code error;
     const std::uint64_t size = std::filesystem::file_size(path, error);
     if (error) return invalid("accepted, but left no file at path");

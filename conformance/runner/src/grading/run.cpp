@@ -82,7 +82,8 @@ std::vector<Verdict> verdicts(const Suite& suite, const Identity& testee,
       testee.features.contains(network::kServer) || testee.features.contains(network::kClient);
   std::erase_if(features, [&](const std::string& feature) {
     if (is_lone_server(testee)) return !feature.starts_with(network::kServer);
-    return network::is_network(feature) && !has_transport && !testee.features.contains(feature);
+    if (testee.features.contains(feature)) return false;
+    return is_further(feature) || (network::is_network(feature) && !has_transport);
   });
 
   std::vector<Verdict> all;

@@ -82,7 +82,7 @@ std::vector<BrokenRule> broken_rules(ByteSpan bytes, Kind kind,
 
 WrittenOutput read_back(const Case& c, ByteSpan output, const Path& path,
                         const conformance::Registry& registry, Profile profile) {
-  const Kind kind = c.operation == "write_file" ? Kind::File : Kind::Stream;
+  const Kind kind = c.writes_file() ? Kind::File : Kind::Stream;
   WrittenOutput written{broken_rules(output, kind, registry, profile), {}};
   if (!written.broken_rules.empty()) {
     // Breaking such a clause in another tensor too would show in the contents.

@@ -89,8 +89,8 @@ Exhibit table(std::string_view title, ByteSpan bytes, Kind kind, Focus focus,
 }
 
 Kind kind_of(const Case& c) {
-  if (c.operation.ends_with("_stream")) return Kind::Stream;
-  return c.operation.ends_with("_file") ? Kind::File : Kind::Descriptor;
+  if (c.base_operation().ends_with("_stream") || c.base_operation() == "relay") return Kind::Stream;
+  return c.base_operation().ends_with("_file") ? Kind::File : Kind::Descriptor;
 }
 
 bool is_bytes(const Value& value) {

@@ -62,7 +62,7 @@ std::string verdict_tiles(const Run& run) {
 
 // A wrong field is told by its name: the case's first clause is often about something else.
 std::string cause_cells(const Run& run, const CaseResult& result) {
-  const std::string& operation = result.vector->operation;
+  const std::string_view operation = result.vector->base_operation();
   if (result.difference &&
       (operation == "decode" || operation.starts_with("read_") || result.vector->writes())) {
     return fmt::format("<td><code>{}</code></td><td>This field is wrong or missing.</td>",

@@ -9,6 +9,8 @@
 namespace hurray::runner {
 namespace {
 
+constexpr std::string_view kFurther[] = {"pack", "permissive", "guards", "limits", "by_name"};
+
 using Attribute = Strings (*)(const Case&);
 
 // Keeps the cases of which some `attribute` matches some pattern.
@@ -37,6 +39,12 @@ void narrow(const Suite& suite, const Strings& patterns, std::string_view noun, 
 
 }  // namespace
 
+bool is_further(std::string_view feature) { return std::ranges::count(kFurther, feature) != 0; }
+
+bool is_unasked(const Case& c, const Names& claimed) {
+  return std::ranges::any_of(unclaimed(c, claimed), is_further);
+}
+
 Selection select(const Suite& suite, const Filter& filter) {
   Selection selection;
   for (const Case& c : suite.cases) selection.push_back(&c);
@@ -54,6 +62,7 @@ Names known_features(const Suite& suite) {
   const std::string listed = conformance::format_features();
   Names features = {std::string(kCAbi)};
   for (const std::string_view feature : split(listed)) features.emplace(feature);
+  for (const std::string_view feature : kFurther) features.emplace(feature);
   for (const Case& c : suite.cases) features.insert(c.features.begin(), c.features.end());
   return features;
 }
@@ -63,7 +72,8 @@ Names parse_features(const Suite& suite, std::string_view list) {
   Names features;
   for (const std::string_view word : split(list, ", \t\r\n")) {
     if (word == "none") continue;
-    const Strings found = matching(std::string(word == "all" ? "*" : word), known);
+    Strings found = matching(std::string(word == "all" ? "*" : word), known);
+    if (word == "all" || word == "*") std::erase_if(found, is_further);
     features.insert(found.begin(), found.end());
     if (found.empty()) {
       const std::string near = suggestion(word, known);

@@ -10,6 +10,12 @@ namespace hurray::runner {
 /// The feature, and the operation, of the cases that only the standard C ABI can be asked.
 inline constexpr std::string_view kCAbi = "c_abi";
 
+/// Whether it is one of the features of the further operations, which a testee has to name.
+bool is_further(std::string_view feature);
+
+/// Whether the case lists such a feature that is not among those `claimed`.
+bool is_unasked(const Case& c, const Names& claimed);
+
 /// A case is chosen if it matches some entry of each list that is not empty.
 struct Filter {
   Strings cases;
@@ -26,8 +32,8 @@ Selection select(const Suite& suite, const Filter& filter);
 /// The features of docs/operations.md, and any others that the suite's cases list.
 Names known_features(const Suite& suite);
 
-/// The names in a list that commas or spaces separate; "all" is every feature and "none" is none.
-/// Throws CannotRun, with suggestions, for an unknown name.
+/// The names in a list that commas or spaces separate; "all" is every feature but the further ones,
+/// and "none" is none. Throws CannotRun, with suggestions, for an unknown name.
 Names parse_features(const Suite& suite, std::string_view list);
 
 /// The features that the case needs and `claimed` lacks.

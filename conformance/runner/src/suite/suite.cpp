@@ -165,8 +165,7 @@ class PackReader {
     c.edit = text_or_empty(node, "edit");
     c.hint = text_or_empty(node, "hint");
     c.input = read_values(&member(node, "input", Kind::Object));
-    require(c.operation != "read_file" || find_value(c.input, "bytes") != nullptr, "input",
-            "must have bytes");
+    require(!c.reads_file() || find_value(c.input, "bytes") != nullptr, "input", "must have bytes");
 
     c.grade = parse_grade(node, "grade");
     c.expect =
@@ -185,6 +184,10 @@ class PackReader {
       require(status == "accept" || status == "reject", "status", "must be accept or reject");
       c.reference_accepts = status == "accept";
       c.reference_expect = read_values(optional_member(reference, "expect", Kind::Object));
+    }
+    if (const JsonNode* cited = optional_member(node, "reference_clause", Kind::String)) {
+      require(cited->text == "none", "reference_clause", "must be none");
+      c.is_refused_without_clause = true;
     }
     if (node.find("interop_grade") != nullptr) {
       const Grade interop = parse_grade(node, "interop_grade");

@@ -35,8 +35,16 @@ struct Case {
   std::string twin;
   std::string edit;
   std::string hint;
+  bool is_refused_without_clause = false;  ///< By the reference, as a caller's mistake.
 
-  bool writes() const { return operation == "write_stream" || operation == "write_file"; }
+  /// The operation `X` of which this is `X.Y`, or else the operation itself.
+  std::string_view base_operation() const {
+    return std::string_view(operation).substr(0, operation.find('.'));
+  }
+
+  bool reads_file() const { return base_operation() == "read_file"; }
+  bool writes_file() const { return base_operation() == "write_file"; }
+  bool writes() const { return base_operation() == "write_stream" || writes_file(); }
 };
 
 struct Suite {
