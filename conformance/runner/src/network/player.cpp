@@ -132,6 +132,8 @@ class Player {
   Connection::Got read(const Deadline& deadline) {
     flush();
     while (true) {
+      // A peer that keeps talking, in whole messages or not, must not keep the wait going.
+      if (deadline.expired() && ++overtime_ > kReadsInOvertime) return Connection::Got::Nothing;
       if (unread_.size() >= kHeaderSize) {
         const Message header = Message::parse(ByteSpan(unread_).first(kHeaderSize));
         const bool is_whole = unread_.size() - kHeaderSize >= header.length;
@@ -164,11 +166,7 @@ class Player {
     return Connection::Got::Bytes;
   }
 
-  // A peer that keeps talking must not keep the wait going.
-  bool reads_on(const Deadline& deadline) {
-    if (deadline.expired() && ++overtime_ > kMessagesInOvertime) return false;
-    return read(deadline) == Connection::Got::Bytes;
-  }
+  bool reads_on(const Deadline& deadline) { return read(deadline) == Connection::Got::Bytes; }
 
   void await(const Step& step) {
     played_.awaited = step.kinds.front();
@@ -222,7 +220,7 @@ class Player {
 
   // A hello that allows less than this cannot be meant, and excuses the peer from nothing.
   static constexpr std::uint32_t kLeastUsefulLimit = 256;
-  static constexpr unsigned kMessagesInOvertime = 1000;
+  static constexpr unsigned kReadsInOvertime = 1000;
 
   const Script& script_;
   Role peer_;

@@ -29,6 +29,7 @@ SERVER_FAULTS = [
     ("wrong-stream", "transfer/scalar", "fail", "net.header"),
     ("no-pong", "ping", "fail", "net.ping"),
     ("deaf", "ping", "timeout", "net.ping"),
+    ("trickle", "ping", "timeout", "net.ping"),
     ("silence", "hello/plain", "timeout", "hello.server-first"),
     ("death", "framing/type-next", "crash", "net.unknown-type"),
     ("no-error", "framing/type-next", "fail", "net.unknown-type"),

@@ -2,6 +2,7 @@
 
 import socket
 import struct
+import time
 
 CLIENT_HELLO, SERVER_HELLO, REQUEST, DESCRIPTOR, DATA, END, PUT, ACK, ERROR, PING, PONG = range(
     1, 12
@@ -33,6 +34,13 @@ class Link:
     def send(self, kind, stream, payload=b""):
         self.connection.sendall(struct.pack("<III", kind, stream, len(payload)) + payload)
 
+    def trickle(self, kind, stream, size):
+        """One message that takes over a minute, with no pause that looks like silence."""
+        self.connection.sendall(struct.pack("<III", kind, stream, size))
+        for _ in range(size):
+            time.sleep(0.001)
+            self.connection.sendall(b"\0")
+
     def refuse(self, refusal):
         if self.fault == "after-error":  # In one write, so that the two arrive together.
             error = struct.pack("<5I", ERROR, refusal.stream, 8, refusal.code, 0)
@@ -60,7 +68,9 @@ class Link:
                 raise Refusal(6, stream)
             if kind == PING and self.fault == "no-pong":
                 raise Refusal
-            if kind == PING and self.fault != "deaf":
+            if kind == PING and self.fault == "trickle":
+                self.trickle(PONG, stream, 1 << 16)
+            elif kind == PING and self.fault != "deaf":
                 self.send(PONG, 77 if self.fault == "eccentric" else stream)
             if kind < PING:
                 return kind, stream, payload
