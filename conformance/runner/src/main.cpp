@@ -69,26 +69,21 @@ void add_testee(CLI::App& app, Options& options, TesteeSpec::Kind kind, const ch
       ->trigger_on_parse();
 }
 
-bool read_number(const std::string& text, double& value) {
-  const std::optional<double> number = parse_number(text);
-  value = number.value_or(0);
-  return number.has_value();
-}
-
-bool read_number(const std::string& text, std::unsigned_integral auto& value) {
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && stop == text.data() + text.size();
-}
-
+// In decimal, or a whole number in hex after "0x".
 template <typename T>
-bool read_hex(const std::string& text, T& value) {
-  if (!text.starts_with("0x") && !text.starts_with("0X")) return false;
-  std::uint64_t number = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data() + 2, end, number, 16);
-  value = static_cast<T>(number);
-  return error == std::errc() && stop == end &&
-         (!std::is_integral_v<T> || static_cast<std::uint64_t>(value) == number);
+std::optional<T> read_number(std::string_view text) {
+  const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
+  if constexpr (std::is_floating_point_v<T>) {
+    if (!is_hex) return parse_number(text);
+    const std::optional<std::uint64_t> whole = read_number<std::uint64_t>(text);
+    return whole ? std::optional(static_cast<T>(*whole)) : std::nullopt;
+  } else {
+    if (is_hex) text.remove_prefix(2);
+    T value = 0;
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, value, is_hex ? 16 : 10);
+    return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
+  }
 }
 
 // Not left to CLI11, which reads 010 as 8 and -1 as the largest number.
@@ -96,8 +91,11 @@ template <typename T>
 void add_number(CLI::App& app, const char* flag, T& value, T least, T most, const char* type,
                 const char* help) {
   const auto set = [&value, flag, least, most](const std::string& text) {
-    if ((read_number(text, value) || read_hex(text, value)) && value >= least && value <= most)
+    const std::optional<T> number = read_number<T>(text);
+    if (number && *number >= least && *number <= most) {
+      value = *number;
       return;
+    }
     throw CLI::ValidationError(
         flag, cat("\"", text, "\" is not a ", std::is_integral_v<T> ? "whole " : "", "number from ",
                   least, " to ", most));

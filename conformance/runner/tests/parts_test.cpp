@@ -97,6 +97,12 @@ TEST(ReplyParser, AnythingElseIsACrash) {
   }
 }
 
+TEST(Text, IsShortenedBetweenCharacters) {
+  EXPECT_EQ(shortened("a权重", 3), "a...");
+  EXPECT_EQ(shortened("a权重", 4), "a权...");
+  EXPECT_EQ(shortened("a权重", 7), "a权重");
+}
+
 TEST(Text, MarkupLeavesNothingActive) {
   EXPECT_EQ(markup("<a b=\"c\" d='e'>&"), "&lt;a b=&quot;c&quot; d=&#39;e&#39;&gt;&amp;");
   EXPECT_EQ(markup("é\xEF\xBF\xBF\\\n"), "é&#xFFFD;\\\n");

@@ -32,7 +32,7 @@ def main() -> None:
             request[name] = text
         values, status = answer(operation, request)
         replies.writelines(f"{name}={value}\n" for name, value in values.items())
-        print(status, file=replies, flush=True)
+        print(*status.split(), file=replies, flush=True)
 
 
 if __name__ == "__main__":

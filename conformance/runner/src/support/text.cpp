@@ -62,7 +62,10 @@ std::string counted(std::size_t count, std::string_view noun) {
 
 std::string shortened(std::string_view text, std::size_t limit) {
   if (text.size() <= limit) return std::string(text);
-  return std::string(text.substr(0, limit)) + "...";
+  // A character's last three bytes at most are continuations; more than that is not UTF-8.
+  std::size_t end = limit;
+  while (end > 0 && limit - end < 3 && (text[end] & 0xC0) == 0x80) --end;
+  return std::string(text.substr(0, end)) + "...";
 }
 
 std::string slug(std::string_view text) {
