@@ -3,7 +3,6 @@
 from . import _core, device, dtype
 from ._creation import (
     arange,
-    asarray,
     empty,
     empty_like,
     eye,
@@ -12,7 +11,6 @@ from ._creation import (
     linspace,
     ones,
     ones_like,
-    to_device,
     zeros,
     zeros_like,
 )
@@ -49,6 +47,7 @@ from ._layouts import (
     layout_tag_kind,
 )
 from ._numpy import AlignedAllocatorCtx, aligned_allocator, from_numpy
+from ._operands import asarray, to_device
 from ._operations import compute_statistics, dequantize, quantize, to_layout, validate
 from ._placement import device_count
 from ._printing import PrintOptionsCtx, get_print_options, print_options, set_print_options

@@ -86,6 +86,18 @@ def borrow(source: object, copy: bool | None = None) -> _core.Buffer:
         ) from error
 
 
+def as_stored(source: Any, copy: bool | None = None, *, is_bool: bool = False) -> Any:
+    """A NumPy array in Hurray's byte order, and its bools packed if the tensor `is_bool`."""
+    own = getattr(source, "dtype", None)
+    if getattr(own, "byteorder", "") == ">":
+        refuse_copy(copy, "the array is big-endian")
+        return source.astype(source.dtype.newbyteorder("<"), order="C")
+    if is_bool and getattr(own, "kind", "") == "b":
+        refuse_copy(copy, "NumPy gives each bool a byte, and Hurray packs them")
+        return optional_module("numpy").packbits(source, bitorder="little")
+    return source
+
+
 def aligned_buffer(source: object, copy: bool | None) -> _core.Buffer:
     """As borrow(), shared only if that keeps the format's alignment (ruling python-alignment)."""
     if getattr(getattr(source, "dtype", None), "hasobject", False):

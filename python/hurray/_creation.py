@@ -1,139 +1,21 @@
-"""Tensors from anything array-like, and the creation functions. NumPy works out the values."""
+"""zeros, ones, arange and their kin. NumPy works out the values."""
 
 from __future__ import annotations
 
 import math
 import numbers
-import sys
 from collections.abc import Sequence
 from typing import Any
 
-from . import _core, _dense
+from . import _core
 from . import dtype as types
-from ._arguments import optional_module, refuse_copy, wire_shape
-from ._devices import CPU, Device, declared_device, requested_device
-from ._dlpack import view_of_dlpack
+from ._arguments import optional_module, wire_shape
 from ._errors import InvalidDescriptorError, UnsupportedError
-from ._layouts import RowMajorLayout
-from ._numpy import from_numpy, is_numpy_type, numpy_type, view_of_array
-from ._placement import duplicate, moved, moved_tensor
-from ._sparse import from_scipy
-from ._tensor import Composite, Tensor, from_hurray, wrap_tensor
-from ._torch import view_of_torch
+from ._operands import Place, asarray
+from ._tensor import Tensor
 from ._types import Dtype, as_dtype, buffer_size_bytes
 
 Shape = Sequence[int] | int
-Place = Device | str | None
-
-
-def _is_instance(obj: object, module: str, *classes: str) -> bool:
-    """Asks without importing: an object of a library that is not loaded cannot exist."""
-    loaded = sys.modules.get(module)
-    return loaded is not None and isinstance(obj, tuple(getattr(loaded, c) for c in classes))
-
-
-def _foreign_view(obj: Any, copy: bool | None) -> Tensor | None:
-    """Another library's array at any alignment, or None if `obj` is not one."""
-    if _is_instance(obj, "numpy", "ndarray", "generic"):
-        return view_of_array(obj, copy)
-    if _is_instance(obj, "torch", "Tensor"):
-        return view_of_torch(obj, copy)
-    if _is_instance(obj, "scipy.sparse", "spmatrix", "sparray"):
-        return from_scipy(obj, copy=copy)
-    if hasattr(obj, "__dlpack__"):
-        return view_of_dlpack(obj, copy)
-    return None
-
-
-def as_operand(obj: object, *, row_major: bool = False) -> Tensor | Composite:
-    """`obj` for the library to read at once. An unaligned array is not copied."""
-    if isinstance(obj, Tensor | Composite):
-        return obj
-    if hasattr(obj, "__hurray__"):
-        return from_hurray(obj)
-    view = _foreign_view(obj, None)
-    if view is None:
-        raise UnsupportedError(
-            f"expected a hurray.Tensor, a hurray.Composite or an array, not {type(obj).__name__}"
-        )
-    if row_major and _core.layout_tag_of(view) != RowMajorLayout._TAG and view.layout.is_dense:
-        return _dense.row_major_copy(view)
-    return view
-
-
-def _converted(tensor: Tensor, dtype: Dtype) -> Tensor:
-    if is_numpy_type(dtype) and is_numpy_type(tensor.dtype) and not _dense.why_not_an_array(tensor):
-        return from_numpy(tensor.to_numpy().astype(numpy_type(dtype), order="C"))
-    return wrap_tensor(_core.convert(tensor, dtype.tag))
-
-
-def to_device(obj: object, device: object) -> Tensor | Composite:
-    """A tensor or any library's array in the memory of "cpu", "cuda", "opencl:1" or a Device.
-
-    It is copied unless it is there already. A Device can also choose pinned or unified memory.
-    """
-    return moved(as_operand(obj), requested_device(device))
-
-
-def _declared_on(tensor: Tensor, device: Place, copy: bool | None) -> Tensor:
-    place = declared_device(device)
-    if isinstance(device, str) and (place != CPU or _core.is_placed(tensor)):
-        return moved_tensor(tensor, place, copy)
-    if device is None or place == tensor.device:
-        return tensor
-    if tensor.device != CPU:
-        raise UnsupportedError(f"cannot move a tensor from {tensor.device.kind} to {place.kind}")
-    data, *others = _core.buffers_of(tensor)
-    return Tensor(
-        data,
-        tensor.dtype,
-        tensor.shape,
-        place,
-        aux_buffers=others,
-        layout=tensor.layout,
-        quantization=tensor.quantization,
-        statistics=tensor.statistics,
-        shard=tensor.shard,
-        extension_type=tensor.extension_type,
-        byte_offset=tensor._fields.byte_offset,
-    )
-
-
-def asarray(
-    obj: object, *, dtype: Dtype | None = None, device: Place = None, copy: bool | None = None
-) -> Tensor:
-    """A tensor from a tensor, any library's array, a buffer, nested lists or a number.
-
-    Between types that NumPy has, `dtype` converts as NumPy's astype does. Any other conversion
-    rounds to the nearest value, ties to even, and saturates in a type that has no infinity.
-    """
-    target = None if dtype is None else as_dtype(dtype)
-    declared_device(device)
-    native = isinstance(obj, Tensor) or hasattr(obj, "__hurray__")
-    if native:
-        tensor: Tensor | None = obj if isinstance(obj, Tensor) else from_hurray(obj)
-    else:
-        tensor = _foreign_view(obj, copy)
-    if tensor is None:
-        if isinstance(obj, Composite):
-            raise UnsupportedError("merge a composite with hurray.to_layout(c, 'row_major')")
-        if isinstance(obj, list | tuple | range | numbers.Number):
-            refuse_copy(copy, f"a {type(obj).__name__} has no buffer")
-        source = memoryview(obj) if isinstance(obj, bytes) else obj
-        direct = numpy_type(target) if target and is_numpy_type(target) else None
-        tensor = view_of_array(optional_module("numpy").asarray(source, direct), copy)
-
-    if target is not None and target is not tensor.dtype:
-        refuse_copy(copy, f"{tensor.dtype} has to be converted to {target}")
-        tensor = _converted(tensor, target)
-    elif not native and tensor.layout.is_dense:
-        tensor = _dense.shared_or_copied(tensor, copy)
-    elif copy and _core.is_placed(tensor):
-        tensor = duplicate(tensor)
-    elif copy:
-        copies = [buffer.copy() for buffer in _core.buffers_of(tensor)]
-        tensor = wrap_tensor(_core.Tensor(tensor._fields, copies, ()), tensor._device_id)
-    return _declared_on(tensor, device, copy)
 
 
 def _static(shape: Sequence[int | None] | int) -> list[int]:

@@ -8,6 +8,7 @@ from ._arguments import optional_module
 from ._errors import FileError
 
 _STRING, _INT64, _UINT64, _FLOAT64, _BOOL, _BYTES = range(1, 7)  # KvTag, in the library.
+_RANGES = {_INT64: range(-(2**63), 2**63), _UINT64: range(2**64)}
 
 
 def _kv_tag(key: str, value: object) -> int:
@@ -37,7 +38,10 @@ def kv_entry(key: str, value: Any) -> tuple[str, int, object]:
         tags = {_UINT64}
     if len(tags) > 1:
         raise FileError(f"metadata {key!r} is a list of several types, expected one")
-    return key, tags.pop() if tags else _STRING, items if is_list else items[0]
+    tag = tags.pop() if tags else _STRING
+    if tag in _RANGES and not all(int(item) in _RANGES[tag] for item in items):
+        raise OverflowError(f"metadata {key!r} fits neither int64 nor uint64")
+    return key, tag, items if is_list else items[0]
 
 
 def kv_value(tag: int, value: Any, exact: bool) -> Any:

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from . import _core, _schemes
 from . import dtype as types
 from ._arguments import borrow, choice, options, path_bytes
-from ._creation import as_operand
 from ._descriptor import Descriptor
 from ._errors import FileError
 from ._layouts import ROW_MAJOR, Layout
+from ._operands import as_operand
 from ._sections import Statistics, statistics_of_record
 from ._tensor import FULL, PARSE, VIEW, Composite, Tensor, wrap, wrap_tensor
 from ._types import Dtype, as_dtype

@@ -9,8 +9,8 @@ from typing import Any
 
 from . import _core
 from ._arguments import borrow, options
-from ._creation import as_operand
 from ._errors import StreamError, UnsupportedError
+from ._operands import as_operand
 from ._tensor import Composite, Tensor, wrap
 from ._transport import Transport
 

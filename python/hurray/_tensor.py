@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar
 
 from . import _core, dtype
-from ._arguments import aligned_buffer, options, refuse_copy, wire_shape
+from ._arguments import aligned_buffer, as_stored, options, refuse_copy, wire_shape
 from ._descriptor import Described, Descriptor, descriptor_of
 from ._devices import Device, declared_device, dlpack_device
 from ._errors import UnsupportedError
@@ -45,8 +45,9 @@ class Tensor(_core.Tensor, Described):
 
     `buffer` and each of `aux_buffers` (index arrays, then scales and zero points) is anything with
     the buffer protocol. It is shared if it is 64-byte aligned, and otherwise copied; `bytes` and
-    `bytearray` are always copied. `copy=True` and `copy=False` insist. A Device as `device` is
-    what the descriptor declares, and the data stays where it is; "cuda" copies the data there.
+    `bytearray` are always copied. So are NumPy's big-endian arrays, to be swapped, and its bools,
+    to be packed. `copy=True` and `copy=False` insist. A Device as `device` is what the descriptor
+    declares, and the data stays where it is; "cuda" copies the data there.
     """
 
     __hash__ = None  # type: ignore[assignment]
@@ -72,10 +73,13 @@ class Tensor(_core.Tensor, Described):
             raise UnsupportedError("a composite head has no buffers: make a hurray.Composite")
         scheme = _expect(quantization, Scheme, "quantization")
         place = declared_device(device)
-        sources = (buffer,) if aux_buffers is None else (buffer, *aux_buffers)
+        element = as_dtype(dtype)
+        sources = [as_stored(buffer, copy, is_bool=element.name == "bool")]
+        if aux_buffers is not None:
+            sources += [as_stored(source, copy) for source in aux_buffers]
         buffers = [aligned_buffer(source, copy) for source in sources]
         fields = _core.Descriptor(
-            as_dtype(dtype).tag,
+            element.tag,
             wire_shape(shape),
             layout._record,
             [(b.size, _core.MIN_ALIGNMENT, place.tag, 0, place.memory_class_tag) for b in buffers],

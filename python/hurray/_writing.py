@@ -9,10 +9,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from . import _core
-from ._arguments import Path, borrow, options, path_bytes, wire_shape
-from ._creation import as_operand
+from ._arguments import Path, as_stored, borrow, options, path_bytes, wire_shape
 from ._errors import BufferError, FileError
 from ._metadata import kv_entry
+from ._operands import as_operand
 from ._tensor import Composite
 from ._types import Dtype, as_dtype, buffer_size_bytes
 
@@ -83,7 +83,7 @@ class FileWriter:
         with self._lock:
             self._open_writer().begin(_name(name), element.tag, extents)
             try:
-                for chunk in map(borrow, chunks):
+                for chunk in map(borrow, map(as_stored, chunks)):
                     given += chunk.size
                     if given > size:
                         break

@@ -18,10 +18,10 @@ from typing import TypeVar
 
 from . import _api, _core  # noqa: F401 (the whole API, so that tensors have all their methods)
 from ._arguments import choice, path_bytes
-from ._creation import as_operand
 from ._devices import requested_device
 from ._errors import Error, MissingTensorError, UnsupportedError
 from ._layouts import CLASSES, layout_name
+from ._operands import as_operand
 from ._placement import device_count, upload
 from ._reading import File
 from ._tensor import Composite, Tensor, wrap
@@ -176,7 +176,7 @@ class Server:
         tensors: Mapping[str, object] | None = None,
         address: str = "127.0.0.1:0",
         *,
-        files: Iterable[str | os.PathLike[str]] = (),
+        files: Iterable[str | os.PathLike[str]] | os.PathLike[str] = (),
         allow_put: bool = False,
         timeout: float = 60,
         memory_limit: int | None = None,
@@ -189,11 +189,13 @@ class Server:
         _require_sockets()
         if devices is None:
             devices = filter(device_count, ("cuda", "opencl"))
+        elif isinstance(devices, str):
+            devices = [devices]
         tags = sorted({requested_device(kind).tag for kind in devices})
         self._store = _core.NetStore(put_limit)
         for key, tensor in (tensors or {}).items():
             self.add(key, tensor)
-        for path in files:
+        for path in [files] if isinstance(files, str | os.PathLike) else files:
             self._store.add_file(path_bytes(path))
         limits = _given(
             memory_limit=memory_limit,

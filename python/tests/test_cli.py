@@ -63,6 +63,7 @@ def test_progress_shows_on_a_terminal_and_a_name_stays_text():
         ("convert w.npy gone/b.hrry", "No such file or directory"),
         ("convert w.npy . --to hurray", "is not a regular file"),
         ("convert . b.hrry", "a folder must hold"),
+        ("serve --allow-put --device gpu", "cannot put data on device 'gpu'"),
         ("vectors --count 0 -o pack", "one case or more"),
         ("vectors --count 1 -o w.npy", "w.npy"),
     ],
@@ -85,7 +86,12 @@ def test_a_missing_library_is_named(package, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(
-    "arguments", ["", "unknown", "convert a", "convert a b --max-shard-size x"]
+    "arguments",
+    [
+        *("", "unknown", "convert a"),
+        *("convert a b --max-shard-size x", "convert a b --max-shard-size 0"),
+        *("serve --put-limit -1", f"serve --memory-limit {2**64}", "serve --timeout nan"),
+    ],
 )
 def test_a_wrong_command_line_is_status_2(arguments):
     with pytest.raises(SystemExit) as exit:

@@ -17,7 +17,7 @@ import scipy.sparse
 
 import hurray
 from hurray import vectors
-from hurray.convert import ConvertError, _model, convert
+from hurray.convert import ConvertError, _chunks, convert
 
 RNG = np.random.default_rng(7)
 MATRIX = RNG.normal(size=(6, 64)).astype(np.float32)
@@ -70,7 +70,7 @@ def test_safetensors_there_and_back_is_bit_identical(model, tmp_path):
 
 @pytest.mark.parametrize("dtype", ["bool", "uint2", "int4", "float6_e2m3fn", "float16"])
 def test_a_tensor_of_several_chunks(dtype):
-    array = RNG.integers(0, 4, (3, _model.CHUNK_ELEMENTS // 2 + 3)).astype(dtype)
+    array = RNG.integers(0, 4, (3, _chunks.CHUNK_ELEMENTS // 2 + 3)).astype(dtype)
     hurray.save("a.hrry", {"x": array})
     convert("a.hrry", "b.npz")
     assert np.load("b.npz")["x"].tobytes() == array.tobytes()

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import hurray
-from hurray.convert import ConvertError, _model, convert
+from hurray.convert import ConvertError, _chunks, convert
 
 Q, V = gguf.GGMLQuantizationType, gguf.GGUFValueType
 EXACT = [Q.Q8_0, Q.Q5_0, Q.Q4_0, Q.MXFP4]
@@ -49,7 +49,7 @@ def weights(rows=5):
 
 @pytest.mark.parametrize("qtype", EXACT, ids=lambda q: q.name)
 def test_quantized_weights_go_there_and_back_bit_for_bit(qtype, tmp_path):
-    blocks = gguf.quantize(weights(rows=_model.CHUNK_ELEMENTS // 96 + 2), qtype)
+    blocks = gguf.quantize(weights(rows=_chunks.CHUNK_ELEMENTS // 96 + 2), qtype)
     write("a.gguf", {"w": (blocks, qtype)})
     convert("a.gguf", "b.hrry")
     assert np.array_equal(hurray_values(tmp_path / "b.hrry"), gguf.dequantize(blocks, qtype))

@@ -113,8 +113,9 @@ def test_an_unused_capsule_lets_go():
 
 def test_no_stream_needs_a_synced_tensor():
     for export in (hurray.Tensor.__dlpack__, hurray.Tensor.__hurray__):
-        with pytest.raises(BufferError, match="producer_synced"):
-            export(with_sync_mode(1))
+        for mode in (1, 2):
+            with pytest.raises(BufferError, match="producer_synced"):
+                export(with_sync_mode(mode))
 
 
 def test_a_stream_handle():
@@ -146,7 +147,17 @@ def test_device_mapping():
     for kind, numbers in table.items():
         for memory, number in zip(("standard", "host_pinned", "unified"), numbers, strict=False):
             assert on(kind, 0, memory).__dlpack_device__() == (number, 0)
-    assert hurray.from_dlpack(np.zeros(1)).descriptor.encode()[-4] == 0  # kDLCPU is 1.
+
+    def offered_as(device_type):
+        managed = exported(hurray.zeros([1]))
+        managed.device[0] = device_type
+        return managed.capsule
+
+    # DLPack's 1, 3 and 11 are host memory. As Hurray's tags, the first two are CUDA and Metal.
+    for device_type in (1, 3, 11):
+        assert hurray.from_dlpack(offered_as(device_type)).device == hurray.Device("cpu")
+    with pytest.raises(hurray.UnsupportedError, match="device type 7"):
+        hurray.from_dlpack(offered_as(7))
 
 
 def test_a_pair_that_is_not_in_the_table():

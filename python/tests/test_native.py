@@ -40,7 +40,7 @@ def foreign(call, tensor, *, version=4, buffers=None):
     handles, context, released = c_void_p(), c_void_p(), []
     call("buffer_list_new", c_uint64(0), byref(handles))
     for index in range(tensor.buffer_count if buffers is None else buffers):
-        data, handle = tensor.buffer(index), c_void_p()
+        data, handle = tensor.buffer(index % tensor.buffer_count), c_void_p()
         where = c_void_p(address(data)), c_uint64(data.size)
         call("buffer_from_ptr", *where, 64, 0, 0, 0, None, None, byref(handle))
         call("buffer_list_push", handles, handle)
@@ -115,10 +115,11 @@ def test_the_owner_is_let_go_on_every_path(call):
 
 
 def test_count(call):
-    offer = foreign(call, csr(), buffers=2)
-    with pytest.raises(hurray.BufferError):
-        hurray.from_hurray(offer)
-    assert offer.released == [1]
+    for count in (2, 4):
+        offer = foreign(call, csr(), buffers=count)
+        with pytest.raises(hurray.BufferError):
+            hurray.from_hurray(offer)
+        assert offer.released == [1]
 
 
 def test_version(call):

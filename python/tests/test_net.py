@@ -26,6 +26,13 @@ def test_get_negotiates_and_put_arrives():
         assert server.keys() == ["t"]
 
 
+def test_one_file_or_device_needs_no_list(path):
+    hurray.save(path, {"w": WEIGHT})
+    for files in (path, str(path)):
+        with net.Server(files=files, devices="cpu") as server:
+            assert server.keys() == ["w"]
+
+
 def test_a_refusal_leaves_the_connection_usable():
     with net.Server() as server, net.Client(server.address) as client:
         with pytest.raises(KeyError, match="UNKNOWN_TENSOR"):
@@ -75,7 +82,7 @@ def test_the_commands_round_trip_and_sigterm_stops_the_server(tmp_path):
 
     hurray.save(tmp_path / "served.hrry", {"w": WEIGHT})
     hurray.save(tmp_path / "more.hrry", {"v": -WEIGHT})
-    serve = [*HURRAY, "serve", "served.hrry", "--port", "0", "--allow-put"]
+    serve = [*HURRAY, "serve", "served.hrry", "--port", "0", "--allow-put", "--put-limit", "1MiB"]
     with subprocess.Popen(serve, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = server.stdout.readline().strip()

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from samples import versioned
+
 import hurray
 
 ROOT = Path(__file__).parents[2]
@@ -32,9 +34,14 @@ def test_the_compatibility_matrix_has_this_release():
     oldest = re.search(r'requires-python = ">=(.*)"', (ROOT / "pyproject.toml").read_text())[1]
     written = hurray.zeros([1]).descriptor.encode()
     page = (ROOT / "docs/python-compatibility.md").read_text()
-    assert re.search(
-        rf"\| {series} \| {oldest} and later.*\| writes {written[4]}\.{written[5]},", page
-    )
+    file = hurray.dumps({})
+    capsule = versioned(hurray.zeros([1]).__dlpack__(max_version=(1, 99)))
+    row = next(line for line in page.splitlines() if line.startswith(f"| {series} |"))
+    _, python, descriptors, files, _, dlpack = row.strip("| ").split(" | ")
+    assert python.startswith(f"{oldest} and later")
+    assert descriptors.startswith(f"writes {written[4]}.{written[5]},")
+    assert files.startswith(f"writes {file[8]}.{file[9]},")
+    assert dlpack.startswith(f"{capsule.major}.{capsule.minor},")
 
 
 def test_every_public_name_is_used_by_a_test():

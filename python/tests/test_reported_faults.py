@@ -236,3 +236,27 @@ def test_a_short_buffer():
 def test_float8_saturates():
     tensor = hurray.asarray([464, 465, 1000], dtype=dtype.float8_e4m3)
     assert tensor.to_numpy().tolist() == [448, 448, 448]
+
+
+def test_a_big_endian_array_as_a_buffer(path):
+    values, indices = np.array([1.5, 2], ">f4"), np.array([0, 2], ">u8")
+    layout = hurray.CooLayout(2)
+    sparse = hurray.Tensor(values, hurray.float32, [3], aux_buffers=[indices], layout=layout)
+    assert hurray.dequantize(sparse).to_numpy().tolist() == [1.5, 0, 2]
+    with pytest.raises(hurray.CopyRequiredError, match="big-endian"):
+        hurray.Tensor(values, hurray.float32, [2], copy=False)
+    with hurray.FileWriter(path) as writer:
+        writer.write_chunks("x", hurray.float32, [2], [values[:1], values[1:]])
+    assert hurray.load(path, framework="np")["x"].tolist() == [1.5, 2]
+
+
+def test_numpy_bools_as_a_buffer():
+    bools = np.array([[True, True], [False, True]])
+    assert bytes(hurray.Tensor(bools, hurray.bool, [2, 2]).buffer(0)) == b"\x0b"
+    assert bytes(hurray.Tensor(bools, hurray.uint8, [4]).buffer(0)) == b"\1\1\0\1"
+
+
+@pytest.mark.parametrize("value", [2**64, -(2**63) - 1, [-1, 2**63]])
+def test_metadata_that_fits_no_integer_type_is_named(value):
+    with pytest.raises(OverflowError, match="'steps'"):
+        hurray.dumps({}, kv={"steps": value})

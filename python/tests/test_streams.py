@@ -45,9 +45,18 @@ def test_incremental(pair):
 
 def test_other_threads_run_while_a_stream_waits(pair):
     array = np.arange(2**20)  # More than a socket holds, so each side must wait for the other.
-    with ThreadPoolExecutor() as threads:
+    wire = stream_of(array)
+    # The other side is Python code, which needs the GIL again after each piece.
+    with ThreadPoolExecutor() as threads, pair[1].makefile("rb", buffering=0) as far:
+        sent = threads.submit(hurray.StreamWriter(pair[0]).write, array)
+        taken = bytearray()
+        while len(taken) < len(wire):
+            taken += far.read(4096)
+        assert sent.result() is None and taken == wire
+
         received = threads.submit(next, hurray.StreamReader(pair[1]))
-        hurray.StreamWriter(pair[0]).write(array)
+        for start in range(0, len(wire), 4096):
+            pair[0].sendall(wire[start : start + 4096])
         assert np.array_equal(received.result(), array)
 
 
@@ -72,10 +81,11 @@ def test_a_composite_is_one_item():
 
 def test_finish(pair):
     with hurray.StreamWriter(pair[0]) as writer:
+        pair[0].close()  # The writer's duplicate is now all that keeps the stream open.
         writer.write(csr())
-    writer.finish()
-    pair[0].close()
     assert len(list(hurray.StreamReader(pair[1]))) == 1  # The end shows that the duplicate closed.
+    writer.finish()
+    writer.finish()
 
 
 def test_write_after_finish():

@@ -14,6 +14,7 @@ import threading
 from collections.abc import Sequence
 from importlib import metadata
 
+from .._errors import Error
 from ._terminal import printable
 
 
@@ -25,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         return int(options.run(options))
-    except (OSError, ValueError, ImportError, MemoryError) as error:
+    except (Error, OSError, ValueError, ImportError, MemoryError) as error:
         reason = printable(str(error) or type(error).__name__)
         print(f"hurray {options.command}: error: {reason}", file=sys.stderr)
         return 1

@@ -4,10 +4,10 @@ Metadata is kept. What OUT cannot hold is an error, and then OUT is left as it w
 """
 
 import argparse
-import re
 import sys
 from pathlib import Path
 
+from ._options import positive_size
 from ._terminal import ProgressLine, printable
 
 
@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--block-size", type=int, metavar="N", help="with --quantize: the elements in a block")
     add(
         "--max-shard-size",
-        type=_size,
+        type=positive_size,
         default="5GB",
         metavar="SIZE",
         help="for a safetensors index, such as 500MB or 2GiB; default: 5GB",
@@ -78,11 +78,3 @@ def run(options: argparse.Namespace) -> int:
 
 def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
-
-
-def _size(text: str) -> int:
-    found = re.fullmatch(r"([1-9]\d*) ?(?:([KMGT])(I?))?B?", text.upper())
-    if not found:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 500MB or 2GiB")
-    power = "KMGT".index(found[2]) + 1 if found[2] else 0
-    return int(int(found[1]) * (1024 if found[3] else 1000) ** power)

@@ -6,6 +6,8 @@ FILE is replaced only once the whole tensor has come and is valid.
 import argparse
 from pathlib import Path
 
+from ._options import seconds, size
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -14,8 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, metavar="FILE")
     add("--layout", action="append", default=[], help="a preference, such as csr; may be repeated")
     add("--parallel", action="store_true", help="let the server send it as shards")
-    add("--timeout", type=float, default=60, metavar="SECONDS", help="for a stalled server")
-    add("--memory-limit", type=int, metavar="BYTES", help="the most to receive")
+    add("--timeout", type=seconds, default=60, metavar="SECONDS", help="for a stalled server")
+    add("--memory-limit", type=size, metavar="SIZE", help="the most to receive")
 
 
 def run(options: argparse.Namespace) -> int:

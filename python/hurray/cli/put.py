@@ -3,13 +3,15 @@
 import argparse
 from pathlib import Path
 
+from ._options import seconds
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("address", metavar="HOST:PORT", help="or unix:PATH")
     add("file", type=Path, metavar="FILE")
     add("names", nargs="*", metavar="NAME", help="only these tensors")
-    add("--timeout", type=float, default=60, metavar="SECONDS", help="for a stalled server")
+    add("--timeout", type=seconds, default=60, metavar="SECONDS", help="for a stalled server")
 
 
 def run(options: argparse.Namespace) -> int:

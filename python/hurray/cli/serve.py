@@ -9,6 +9,8 @@ import sys
 import time
 from pathlib import Path
 
+from ._options import seconds, size
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -18,10 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--unix", metavar="PATH", help="listen on a new Unix socket instead")
     add("--allow-put", action="store_true", help="keep clients' tensors, in memory")
     add("--device", action="append", help="cuda, opencl or cpu, to offer; default: those present")
-    add("--timeout", type=float, default=60, metavar="SECONDS", help="for a stalled client")
-    add("--memory-limit", type=int, metavar="BYTES", help="for all transfers under way")
-    add("--transcode-limit", type=int, metavar="BYTES", help="for one transcoding; 0 for none")
-    add("--put-limit", type=int, metavar="BYTES", help="for all the puts that are kept")
+    add("--timeout", type=seconds, default=60, metavar="SECONDS", help="for a stalled client")
+    add("--memory-limit", type=size, metavar="SIZE", help="for all transfers under way")
+    add("--transcode-limit", type=size, metavar="SIZE", help="for one transcoding; 0 for none")
+    add("--put-limit", type=size, metavar="SIZE", help="for all the puts that are kept")
 
 
 def run(options: argparse.Namespace) -> int:

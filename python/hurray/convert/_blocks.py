@@ -12,7 +12,8 @@ import numpy as np
 
 import hurray
 
-from ._model import CHUNK_ELEMENTS, Bytes, ConvertError, aligned
+from ._chunks import CHUNK_ELEMENTS, aligned
+from ._model import Bytes, ConvertError
 
 SIZE = 32
 STORAGE = {"Q8_0": "int8", "Q5_0": "int8", "Q4_0": "int4", "MXFP4": "float4_e2m1"}

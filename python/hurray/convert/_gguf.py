@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from .._arguments import optional_module
 from . import _blocks, _metadata
+from ._chunks import CHUNK_ELEMENTS, file_chunks
 from ._metadata import Value
 from ._model import (
-    CHUNK_ELEMENTS,
     Bytes,
     ConvertError,
     Item,
@@ -20,8 +21,6 @@ from ._model import (
     Progress,
     Special,
     as_plain,
-    file_chunks,
-    library,
     no_such_type,
 )
 
@@ -34,7 +33,7 @@ _MAX_RANK, _MAX_NAME = 4, 63
 
 
 def read(path: Path) -> Model:
-    gguf = library("gguf")
+    gguf = optional_module("gguf")
 
     class Reader(gguf.GGUFReader):  # type: ignore[name-defined,misc]
         # The package reads nothing past the end without noticing, once for each item of a count.
@@ -94,7 +93,7 @@ def _item(gguf: Any, path: Path, tensor: Any) -> Item:
 
 
 def write(model: Model, path: Path, progress: Progress) -> None:
-    gguf = library("gguf")
+    gguf = optional_module("gguf")
     writer = gguf.GGUFWriter(path, arch="")
     writer.kv_data[0].clear()
     _add_metadata(gguf, writer, model)

@@ -11,20 +11,9 @@ import numpy as np
 import hurray
 
 from . import _blocks, _metadata
+from ._chunks import CHUNK_ELEMENTS, pack_bits, unpack_bits
 from ._metadata import Value
-from ._model import (
-    CHUNK_ELEMENTS,
-    Bytes,
-    ConvertError,
-    Item,
-    Model,
-    Plain,
-    Progress,
-    Special,
-    naming,
-    pack_bits,
-    unpack_bits,
-)
+from ._model import Bytes, ConvertError, Item, Model, Plain, Progress, Special, naming
 
 # The tensors that were Q5_0 in GGUF, which look like Q8_0 here.
 BLOCK_TYPES = "hurray.convert.block_types"

@@ -17,8 +17,8 @@ import numpy as np
 from numpy.lib import format as npy
 
 from . import _metadata
+from ._chunks import CHUNK_ELEMENTS, read_chunks
 from ._model import (
-    CHUNK_ELEMENTS,
     Bytes,
     ConvertError,
     Item,
@@ -29,7 +29,6 @@ from ._model import (
     as_plain,
     naming,
     no_such_type,
-    read_chunks,
 )
 
 _NATIVE = (

@@ -7,7 +7,8 @@ from typing import Any
 import hurray
 
 from . import _blocks
-from ._model import ConvertError, Item, Model, Plain, Special, aligned, naming
+from ._chunks import aligned
+from ._model import ConvertError, Item, Model, Plain, Special, naming
 
 _FLOATS = ("float16", "bfloat16", "float32", "float64")
 

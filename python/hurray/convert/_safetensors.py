@@ -13,10 +13,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from .._arguments import optional_module
 from . import _metadata
+from ._chunks import CHUNK_ELEMENTS, file_chunks, pack_bits, unpack_bits
 from ._metadata import Value
 from ._model import (
-    CHUNK_ELEMENTS,
     Bytes,
     ConvertError,
     Item,
@@ -25,11 +26,7 @@ from ._model import (
     Progress,
     Special,
     as_plain,
-    file_chunks,
-    library,
     no_such_type,
-    pack_bits,
-    unpack_bits,
 )
 
 # What an index's own metadata holds besides total_size, as JSON.
@@ -66,7 +63,7 @@ def read(path: Path) -> Model:
 
 
 def _read(path: Path) -> tuple[list[Item], dict[str, str]]:
-    with library("safetensors").safe_open(path, framework="np") as checked:
+    with optional_module("safetensors").safe_open(path, framework="np") as checked:
         names = checked.offset_keys()
     with path.open("rb") as file:
         header, start = _header(file)
@@ -152,7 +149,7 @@ def write(model: Model, path: Path, progress: Progress) -> None:
 
 def _write_blank(items: list[Plain], texts: dict[str, str], path: Path) -> None:
     """The package wants all data in memory at once, so it gets zero pages, which take none."""
-    safetensors = library("safetensors")
+    safetensors = optional_module("safetensors")
     if not hasattr(safetensors, "TensorSpec"):
         raise ImportError("writing needs safetensors 0.8 or later: pip install -U safetensors")
     size = max([1, *map(_size, items)])
