@@ -32,6 +32,19 @@ OPERATIONS: dict[str, frozenset[str]] = {
     "client_put": frozenset({"network.client", "network.client.put"}),
     "decode_message": frozenset({"network.messages"}),
     "encode_message": frozenset({"network.messages", "writer"}),
+    "pack": frozenset({"pack"}),
+    "relay.permissive": frozenset({"permissive", "stream", "writer"}),
+}
+# An operation named X.Y needs the feature Y, and whatever X needs.
+OPERATIONS |= {
+    f"{base}.{feature}": OPERATIONS[base] | {feature}
+    for feature, bases in {
+        "permissive": "decode elements values",
+        "guards": "encode offsets elements values write_stream write_file",
+        "limits": "read_stream read_file",
+        "by_name": "read_file",
+    }.items()
+    for base in bases.split()
 }
 
 
@@ -40,7 +53,8 @@ class Case:
     """`features` are those of the input; the operation's own are added when the case is written.
 
     An `either` case says in `reference` what the reference library does, and may hold it to more
-    values than other testees in `reference_expect`.
+    values than other testees in `reference_expect`. Without `cited`, the reference refuses the case
+    and names no clause, since the fault is in its caller's arguments.
     """
 
     id: str
@@ -59,6 +73,7 @@ class Case:
     edit: str | None = None
     interop_grade: Grade | None = None
     hint: str | None = None
+    cited: bool = True
 
     def __post_init__(self) -> None:
         refused = not self.reference_accepts
@@ -76,6 +91,7 @@ class Case:
             ),
             "an invalid case names exactly one clause": not refused or len(self.clauses) == 1,
             "an invalid case needs a twin": not refused or self.twin,
+            "only a refusal can go uncited": self.cited or refused,
             "twin and edit go together": (self.twin is None) == (self.edit is None),
         }
         for complaint, holds in rules.items():

@@ -160,6 +160,7 @@ class _Part:
             "edit": case.edit,
             "hint": case.hint,
             "reference": reference,
+            "reference_clause": None if case.cited else "none",
             "input": request,
             "expect": values(case.expect or {}),
             "alternatives": [values(other) for other in case.alternatives],

@@ -67,6 +67,7 @@ _CASE = _object(
         "reference": _object(
             {"status": {"enum": ["accept", "reject"]}}, {"expect": _ref("values")}
         ),
+        "reference_clause": {"const": "none"},
         "twin": _text(ID_PATTERN),
         "edit": _WORDS,
         "interop_grade": _GRADE,

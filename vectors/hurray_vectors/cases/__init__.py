@@ -6,7 +6,8 @@ import pkgutil
 from ..case import Case
 
 # Reports follow the manifest, so the parts that others build on come first.
-_ORDER = {name: i for i, name in enumerate(("descriptor", "tensor", "stream", "file"))}
+_FIRST = ("descriptor", "tensor", "stream", "file", "c_abi", "network")
+_ORDER = {name: i for i, name in enumerate(_FIRST)}
 
 
 def parts() -> dict[str, list[Case]]:

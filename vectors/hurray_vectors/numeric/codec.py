@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Literal
 
 from .. import element_types as t
@@ -55,8 +56,12 @@ class FloatFormat:
             return sign | ceiling
         if value == 0:
             return sign
-        exponent = max(math.frexp(value)[1] - 1, 1 - self.bias)
-        significand = round(math.ldexp(abs(value), self.mantissa_bits - exponent))
+        if isinstance(value, int) and abs(value) > 2**53:  # No float64 need hold it.
+            exponent = abs(value).bit_length() - 1
+            significand = round(Fraction(abs(value) << self.mantissa_bits, 1 << exponent))
+        else:
+            exponent = max(math.frexp(value)[1] - 1, 1 - self.bias)
+            significand = round(math.ldexp(abs(value), self.mantissa_bits - exponent))
         # The significand's leading bit, or a carry out of it, adds itself to the exponent field.
         return sign | min((exponent + self.bias - 1 << self.mantissa_bits) + significand, ceiling)
 
@@ -124,6 +129,21 @@ def encode(element_type: ElementType, value: Number) -> int:
     elif math.isfinite(value) and value == int(value) and int(value) in element_type.integer_range:
         return int(value) % (1 << element_type.bits)
     raise ValueError(f"{element_type.name} cannot hold {value}")
+
+
+def nearest(element_type: ElementType, value: float) -> int:
+    """The code that a real type gives any value, by the ruling rounding."""
+    if element_type in FLOAT_FORMATS:
+        return encode(element_type, value)
+    if math.isnan(value) or (element_type == t.FLOAT8_E8M0 and value <= 0):
+        raise ValueError(f"{element_type.name} has nothing near {value}")
+    if element_type == t.BOOL:
+        return int(value != 0)
+    if element_type == t.FLOAT8_E8M0:
+        exact = Fraction(min(max(value, 2.0**-126), 2.0**127))
+        return next(code for code in range(1, 255) if exact < 3 * Fraction(2) ** (code - 128))
+    held = element_type.integer_range
+    return encode(element_type, round(min(max(value, held.start), held.stop - 1)))
 
 
 def rounded(element_type: ElementType, value: Number) -> Number:

@@ -235,8 +235,15 @@ def _write_request(container: Stream | File) -> Values:
     return request
 
 
+def written_contents(container: Stream | File) -> Values:
+    """What reading a writer's output must give."""
+    contents = _contents(container, Stored(stream_wire(container.tensors).encode(), ".hrrs"))
+    # A writer may promise more alignment, and may pad a quantization payload.
+    free = (".alignment", ".descriptor_length")
+    return {name: value for name, value in contents.items() if not name.endswith(free)}
+
+
 def _write_case(read: Case, container: Stream | File) -> Case:
-    source = Stored(stream_wire(container.tensors).encode(), ".hrrs")
     if isinstance(container, File):
         clauses = ("file.written-version", "file.crc-written", "file.count-hint", "file.kv-flag")
         hint = (
@@ -250,15 +257,12 @@ def _write_case(read: Case, container: Stream | File) -> Case:
             "type.bit-preservation",
         )
         hint = "Nothing is padded in a stream: buffers and items follow one another directly."
-    # A writer may promise more alignment, and may pad a quantization payload.
-    free = (".alignment", ".descriptor_length")
-    contents = _contents(container, source)
     return replace(
         read,
         id=_write_id(read.id),
         operation=read.operation.replace("read", "write"),
         input=_write_request(container),
         clauses=tuple(dict.fromkeys(read.clauses + clauses)),
-        expect={name: value for name, value in contents.items() if not name.endswith(free)},
+        expect=written_contents(container),
         hint=hint,
     )

@@ -1,8 +1,10 @@
 """The cases of descriptor.json: `decode` and `encode`."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from ...case import Case
+from ...wire import Wire
 from . import (
     affine,
     blocks,
@@ -20,6 +22,7 @@ from . import (
     truncation,
     writers,
 )
+from .group import Group
 
 _MODULES = (
     *(examples, header, matrix, shapes, buffers, dense, sparse, paged, composite, sections),
@@ -27,7 +30,16 @@ _MODULES = (
 )
 
 
+@cache
+def _groups() -> list[Group]:
+    return [group for module in _MODULES for group in module.groups()]
+
+
 def cases() -> Iterator[Case]:
-    for module in _MODULES:
-        for group in module.groups():
-            yield from group.cases
+    for group in _groups():
+        yield from group.cases
+
+
+def decoded() -> dict[str, tuple[Case, Wire]]:
+    """The `decode` cases with the fields of their inputs, by id."""
+    return {c.id: (c, g.wires[c.id]) for g in _groups() for c in g.cases if c.id in g.wires}

@@ -55,11 +55,12 @@ class Valid:
 
 
 class Group:
-    """The cases under one prefix of ids."""
+    """The cases under one prefix of ids. `wires` has the input of each `decode` case, by id."""
 
     def __init__(self, name: str) -> None:
         self._name = name
         self.cases: list[Case] = []
+        self.wires: dict[str, Wire] = {}
 
     def accept(
         self,
@@ -167,6 +168,7 @@ class Group:
             reference_expect=fields if ungraded else None,
         )
         self.cases.append(case)
+        self.wires[case.id] = wire
         if encode:
             self.cases.append(
                 replace(
@@ -184,6 +186,7 @@ class Group:
     def _invalid(
         self, name: str, description: str, variant: Variant, clause: str, rulings: str
     ) -> Case:
+        self.wires[f"descriptor/{self._name}/{name}"] = variant.wire
         return Case(
             id=f"descriptor/{self._name}/{name}",
             description=description,

@@ -12,7 +12,7 @@ from .._containers.samples import EMPTY, MATRIX, SCALAR, dense
 from .structure import BOUNDS, ONE, TWO, TWO_FILE, named
 
 # The size of each part is a multiple of 8, so that the next one can touch it.
-_FILE = File(
+MOVABLE = File(
     tuple(
         replace(each, descriptor=replace(each.descriptor, version_minor=1, trailing=bytes(3)))
         for each in named(weight=dense(t.INT32, 12), biases=dense(t.INT16, 8))
@@ -29,6 +29,18 @@ _PARTS = {
     "kv": ("kv", "kv_offset"),
     "index": ("index", "index_offset"),
 }
+_DATA0, _DATA1 = ((f"tensor[{i}].buffer[0].byte_size", f"index[{i}].data_length") for i in (0, 1))
+# Each order comes with the lengths that make one part reach a byte into the next.
+ORDERS: dict[str, tuple[str, tuple[str, ...]]] = {
+    "data-first": (_DATA_FIRST, _DATA0),
+    "descriptors-first": ("descriptor0 descriptor1 data1 data0 kv index", _DATA0),
+    "index-first": ("index descriptor0 data0 descriptor1 data1 kv", _DATA1),
+    "kv-first": ("kv descriptor0 data0 descriptor1 data1 index", ("kv_length",)),
+    "kv-before-index": ("descriptor1 data1 descriptor0 data0 kv index", ("kv_length",)),
+    "kv-last": ("descriptor0 data0 descriptor1 data1 index kv", ("index_length",)),
+    "kv-by-trailer": ("descriptor0 descriptor1 data0 data1 index kv", ("kv_length",)),
+    "data-last": ("kv index descriptor0 descriptor1 data0 data1", _DATA1),
+}
 
 
 def groups() -> Iterator[Group]:
@@ -38,9 +50,9 @@ def groups() -> Iterator[Group]:
     yield g
 
 
-def _arranged(order: str) -> Wire:
-    """`_FILE` with its parts in this order, each at the next offset that its alignment allows."""
-    fields = [field for field in _FILE.wire() if not field.name.startswith("_padding")]
+def arranged(order: str) -> Wire:
+    """`MOVABLE` with its parts in this order, each at the next offset that its alignment allows."""
+    fields = [field for field in MOVABLE.wire() if not field.name.startswith("_padding")]
     names = [field.name for field in fields]
     start, stop = names.index("tensor[0].magic"), names.index("index_offset")
     placed, offsets = fields[:start], {}
@@ -64,25 +76,14 @@ def _edited(wire: Wire, twin: str, changes: dict[str, Scalar]) -> Variant:
     for name, value in changes.items():
         wire = edit(wire, name, value)
     words = ", ".join(describe_edit(name, value) for name, value in changes.items())
-    return Variant(_FILE, sealed(wire), twin, words)
+    return Variant(MOVABLE, sealed(wire), twin, words)
 
 
 def _orders(g: Group) -> None:
-    # Each order comes with the lengths that make one part reach a byte into the next.
-    data0, data1 = ((f"tensor[{i}].buffer[0].byte_size", f"index[{i}].data_length") for i in (0, 1))
-    for name, order, lengths in [
-        ("data-first", _DATA_FIRST, data0),
-        ("descriptors-first", "descriptor0 descriptor1 data1 data0 kv index", data0),
-        ("index-first", "index descriptor0 data0 descriptor1 data1 kv", data1),
-        ("kv-first", "kv descriptor0 data0 descriptor1 data1 index", ("kv_length",)),
-        ("kv-before-index", "descriptor1 data1 descriptor0 data0 kv index", ("kv_length",)),
-        ("kv-last", "descriptor0 data0 descriptor1 data1 index kv", ("index_length",)),
-        ("kv-by-trailer", "descriptor0 descriptor1 data0 data1 index kv", ("kv_length",)),
-        ("data-last", "kv index descriptor0 descriptor1 data0 data1", data1),
-    ]:
-        wire = _arranged(order)
+    for name, (order, lengths) in ORDERS.items():
+        wire = arranged(order)
         description = f"The parts come in the order: {', '.join(order.split())}."
-        twin = g.tolerated(name, description, Variant(_FILE, wire), "file.structure", BOUNDS)
+        twin = g.tolerated(name, description, Variant(MOVABLE, wire), "file.structure", BOUNDS)
         changes: dict[str, Scalar] = {field: wire.integer(field) + 1 for field in lengths}
         description = "One part reaches a byte into the next."
         g.refused(
@@ -92,7 +93,7 @@ def _orders(g: Group) -> None:
 
 def _faults_out_of_order(g: Group) -> None:
     """An unusual order excuses no other fault."""
-    wire, twin = _arranged(_DATA_FIRST), "file/arrangement/data-first"
+    wire, twin = arranged(_DATA_FIRST), "file/arrangement/data-first"
     faults: list[tuple[str, str, Scalar, str]] = [
         ("magic", "tensor[1].magic", b"BAAD", "header.magic"),
         ("past-end", "index[1].data_offset", 2**14, "file.buffer-bounds"),
