@@ -12,11 +12,10 @@ from hurray_vectors.__main__ import main
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
-# No request can show these: they are about permissive mode, timing, seeking, future versions,
+# No request can show these: they are about timing, seeking, future versions,
 # or what a library computes for its caller.
 # version.unknown-feature has cases, which cite the clause of the flag or tag in question.
 BEYOND_VECTORS = {
-    "version.permissive-scheme",
     "version.trailing-field",
     "version.unknown-feature",
     "stream.incremental-read",

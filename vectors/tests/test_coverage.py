@@ -10,7 +10,7 @@ from hurray_vectors import element_types
 
 CLAUSES = Path(__file__).resolve().parents[2] / "conformance" / "clauses"
 # `sizes` is the sum that a writer does before it declares a buffer.
-WRITING = ("encode", "write_stream", "write_file", "sizes")
+WRITING = ("encode", "write_stream", "write_file", "sizes", "pack")
 
 
 def can_show(case, clause):
@@ -19,7 +19,7 @@ def can_show(case, clause):
         return True
     if "refuses" in clause["text"]:
         return False
-    return clause["binds"] != "writer" or case["operation"] in WRITING
+    return clause["binds"] != "writer" or case["operation"].removesuffix(".guards") in WRITING
 
 
 @pytest.fixture(scope="module")

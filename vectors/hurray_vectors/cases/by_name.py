@@ -19,7 +19,9 @@ from ._further.group import Group, Request
 from .file.arrangement import MOVABLE, ORDERS, arranged
 from .file.structure import named
 
-_LOOKUP = "file.random-access index.encoding"
+_LOOKUP = "index.encoding"
+# Only a file that cannot be read from end to end shows that a reader goes through the index.
+_ALONE = "file.random-access"
 _THREE = File(
     named(m=dense(t.INT32, 12), z=dense(t.INT32, 4), a=dense(t.INT32, 2)),
     (Entry(b"flag", BOOL, 1),),
@@ -132,7 +134,7 @@ def _composites() -> Iterator[Group]:
                 g.reject(name, f"by-name/composite/{name}", change, request, clause)
             else:
                 description = f"Tensor {position} is sound, though {change}."
-                g.tolerated(name, description, *_found(file, wire, position), _LOOKUP, agreed=True)
+                g.tolerated(name, description, *_found(file, wire, position), _ALONE, agreed=True)
         yield g
 
 
@@ -157,7 +159,7 @@ def _faults() -> Iterator[Group]:
             name, (request, expect) = f"tensor-{position}", _found(_THREE, wire, position)
             if position not in spoilt:
                 description = f"Tensor {position} is sound, though {change}."
-                g.tolerated(name, description, request, expect, _LOOKUP, agreed=True)
+                g.tolerated(name, description, request, expect, _ALONE, agreed=True)
             else:
                 # A reader may stop at the entry that it wants, and never meet the index's end.
                 verb = g.refused if label == "index" else g.reject
@@ -171,7 +173,7 @@ def _strays() -> Iterator[Group]:
         description = f"The parts come in the order: {', '.join(order.split())}."
         for position in (0, 1):
             found = _found(MOVABLE, wire, position)
-            g.tolerated(f"tensor-{position}", description, *found, _LOOKUP, agreed=True)
+            g.tolerated(f"tensor-{position}", description, *found, _ALONE, agreed=True)
         if "index_length" not in lengths:
             longer: dict[str, Scalar] = {field: wire.integer(field) + 1 for field in lengths}
             _overlapping(g, "longer", MOVABLE, wire, longer, g.prefix)
@@ -206,7 +208,7 @@ def _overlapping(
             g.refused(name, f"{twins}/tensor-{position}", change, request, "file.overlap")
         else:
             description = f"Tensor {position} is not the one that strays, where {change}."
-            g.tolerated(name, description, request, expect, _LOOKUP, agreed=True)
+            g.tolerated(name, description, request, expect, _ALONE, agreed=True)
 
 
 def _trespasses(wire: Wire, count: int, position: int) -> bool:

@@ -18,8 +18,10 @@ from ..descriptor.sections import having
 RULING = "caller-mistakes"
 
 # Faults in what the writer works out, and tags whose fields a caller could not name.
-_NOT_GIVEN = ("header.", "flags.reserved", "layout.", "quant.length", "quant.reserved-flags")
-_NOT_GIVEN += ("quant.invalid-scheme", "quant.unknown-scheme")
+_NOT_GIVEN = (
+    *("header.", "flags.reserved", "quant.length", "quant.reserved-flags"),
+    *("layout.", "quant.invalid-scheme", "quant.unknown-scheme"),
+)
 
 
 class _Fields(Group):

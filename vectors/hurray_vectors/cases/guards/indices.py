@@ -115,9 +115,9 @@ def _by_index(g: Group, name: str, tensors: list[Tensor]) -> None:
         {key: _reversed(value) for key, value in (case.expect or {}).items()},
         " ".join(case.clauses),
     )
-    # The text forbids reading a tile's padding, and is silent on other layouts.
-    verb = g.reject if name == "tiled" else g.refused
     for where, wanted in _outside(shape):
+        # The text forbids reading a tile's padding, and is silent on other indices.
+        verb = g.reject if name == "tiled" and "extent" in where else g.refused
         request = whole.adding(**_at(wanted))
         verb(f"{name}-{where}", twin, f"an index is {list(wanted[-1])}", request, _BOUNDS)
 

@@ -173,12 +173,17 @@ def _for_writers(g: _Lists) -> None:
         "shape": (PLAIN, changed(PLAIN, shape=(7,)), "view.buffer-extent"),
     }
     for name, (sound, broken, clause) in faults.items():
-        for where, members in {
-            "before": lambda each: (each, _DYNAMIC),
-            "after": lambda each: (_DYNAMIC, each),
-            "nested": lambda each: (PLAIN, composite.group(t.INT8, (), _DYNAMIC, each)),
-        }.items():
-            valid, faulty = (composite.group(t.INT8, (), *members(x)) for x in (sound, broken))
+        for where, valid in _beside_dynamic(sound).items():
+            faulty = _beside_dynamic(broken)[where]
             twin = g.valid(f"beside-dynamic/{name}-{where}-valid", valid)
             change = f"the {name} of a member beside a dynamic one is not legal"
             g.fault(f"beside-dynamic/{name}-{where}", twin, change, given(faulty), clause)
+
+
+def _beside_dynamic(tensor: Tensor) -> dict[str, list[Tensor]]:
+    after = composite.group(t.INT8, (), _DYNAMIC, tensor)
+    return {
+        "before": composite.group(t.INT8, (), tensor, _DYNAMIC),
+        "after": after,
+        "nested": composite.group(t.INT8, (), PLAIN, after),
+    }

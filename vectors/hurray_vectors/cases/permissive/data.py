@@ -7,7 +7,7 @@ from dataclasses import replace
 from ... import element_types as t
 from ...layouts import Composite
 from ...numeric import codec, composite, question, sparse
-from ...numeric.composite import Tensors, flat
+from ...numeric.composite import Tensors
 from ...numeric.question import Question
 from ...schemes import Mxfp, Nf4, PerBlock, PerChannel
 from ...sections import ExtensionType
@@ -61,7 +61,7 @@ def _opaque(g: Group, ask: _Ask) -> None:
     private = changed(PLAIN, element_type=t.private_type(0xF1, 8), extension_type=ExtensionType(8))
     request = _plain_list(given([private]))
     if g.operation.startswith("values"):
-        g.reject("private-type", alone, "the type is private", request, "version.private-type")
+        g.refused("private-type", alone, "the type is private", request, "version.private-type")
     else:
         description = "A private type's bits are moved unread."
         g.tolerated("private-type", description, request, ask(PLAIN).answer(()), "extension.size")

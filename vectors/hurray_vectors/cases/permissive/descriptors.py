@@ -1,4 +1,4 @@
-"""`decode.permissive`: the faults of the strict cases again, and what lies behind an opaque part."""
+"""`decode.permissive`: the strict cases' faults again, and what lies behind an opaque part."""
 
 from collections.abc import Iterator
 from dataclasses import replace
