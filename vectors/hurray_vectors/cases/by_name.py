@@ -218,16 +218,18 @@ def _trespasses(wire: Wire, count: int, position: int) -> bool:
         start = wire.integer(f"{prefix}_offset")
         return range(start, start + wire.integer(f"{prefix}_length"))
 
+    def meet(one: range, parts: Sequence[range]) -> bool:
+        return any(one.start < other.stop and other.start < one.stop for other in parts)
+
     size = len(wire.encode())
+    container = [range(HEADER_SIZE), part("kv"), part("index"), range(size - TRAILER_SIZE, size)]
     others = [i for i in range(count) if i != position]
-    framing = [range(HEADER_SIZE), part("kv"), part("index"), range(size - TRAILER_SIZE, size)]
-    framing += [part(f"index[{i}].descriptor") for i in others]
+    framing = container + [part(f"index[{i}].descriptor") for i in others]
     descriptor, data = part(f"index[{position}].descriptor"), part(f"index[{position}].data")
+    if meet(descriptor, [*container, data]):
+        return True
     end = min(each.start for each in framing if each.start > descriptor.start)
     if descriptor.stop <= data.start and data.stop <= end:
         return False
-    return any(
-        own.start < other.stop and other.start < own.stop
-        for own in (descriptor, data)
-        for other in (*framing, *(part(f"index[{i}].data") for i in others))
-    )
+    parts = framing + [part(f"index[{i}].data") for i in others]
+    return meet(descriptor, parts) or meet(data, parts)

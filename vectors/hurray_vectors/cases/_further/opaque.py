@@ -33,6 +33,9 @@ def _edited(name: str, tensor: Tensor, field: str, value: Scalar, clauses: str) 
     return Opaque(name, describe_edit(field, value), other, strict, unread)
 
 
+# A payload that does not validate is kept as raw bytes, and so is of no known scheme.
+_RAW = "quant.unknown-scheme quant.opaque-data"
+
 OPAQUE = (
     _edited("unknown-type", PLAIN, "type_tag", 0x47, "type.unknown-tag type.opaque-data"),
     _edited("unknown-layout", PLAIN, "layout_tag", 0x0C, "layout.unknown-tag layout.opaque-data"),
@@ -43,12 +46,10 @@ OPAQUE = (
         "layout.private-unknown",
         "layout.opaque-data",
     ),
-    _edited("unknown-scheme", _SCALED, "scheme_tag", 6, "quant.unknown-scheme quant.opaque-data"),
-    _edited(
-        "private-scheme", _CHANNELS, "scheme_tag", 0xF0, "quant.unknown-scheme quant.opaque-data"
-    ),
-    _edited("newer-scheme", _SCALED, "scheme_version", 2, "quant.scheme-version quant.opaque-data"),
-    _edited("bad-axis", _CHANNELS, "axis", 2, "per-channel.axis quant.opaque-data"),
+    _edited("unknown-scheme", _SCALED, "scheme_tag", 6, _RAW),
+    _edited("private-scheme", _CHANNELS, "scheme_tag", 0xF0, _RAW),
+    _edited("newer-scheme", _SCALED, "scheme_version", 2, _RAW),
+    _edited("bad-axis", _CHANNELS, "axis", 2, _RAW),
     Opaque(
         "trailing",
         "3 bytes follow a version 1.0 descriptor's last section",

@@ -1,5 +1,6 @@
 """What all quantization schemes share: the section, storage types and parameter buffers."""
 
+import struct
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -122,6 +123,18 @@ def _padding(g: Group) -> None:
         replace(plain, quantization_padding=bytes(13), shard=Shard((8, 200), (5, 70))),
         "quant.padding quant.encoding",
         RULING,
+    )
+    g.accept(
+        "appended-field",
+        "Version 1.1 appends a float32 to the MXFP payload, as in the specification's example.",
+        replace(
+            quantized("mxfp").descriptor,
+            version_minor=1,
+            quantization_padding=struct.pack("<f", 0.1),
+            shard=Shard((8, 200), (5, 70)),
+        ),
+        "quant.padding version.newer-minor",
+        "version-and-length",
     )
     dirty = replace(plain, quantization_padding=b"\x01\x02\x03\x04")
     g.tolerated(

@@ -22,6 +22,8 @@ _NOT_GIVEN = (
     *("header.", "flags.reserved", "quant.length", "quant.reserved-flags"),
     *("layout.", "quant.invalid-scheme", "quant.unknown-scheme"),
 )
+# Faults that a typed API has no way to state, such as a boolean of 2.
+_INEXPRESSIBLE = (".boolean", "coo.is-sorted", "per-channel.scale-type", ".symmetric-index")
 
 
 class _Fields(Group):
@@ -63,6 +65,8 @@ def _can_be_given(fault: Fault) -> bool:
     twin = fault.twin_wire
     return (
         not fault.clause.startswith(_NOT_GIVEN)
+        and not fault.clause.endswith(_INEXPRESSIBLE)
+        and fault.wire.integer("rank") == sum(f.name.startswith("shape[") for f in fault.wire)
         and not twin.integer("version_minor")
         and fields_to_encode(fault.wire) != fields_to_encode(twin)
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ... import element_types as t
 from ...container import File
 from ...descriptor import DYNAMIC
+from ...layouts import PrivateLayout
 from ...numeric import composite, question, sparse
 from ...schemes import PerChannel
 from ...tensor import Tensor
@@ -20,6 +21,7 @@ from .fields import RULING
 _CSR = sparse.csr(sample(t.INT8, (2, 2)))
 _CHANNELS = quantized(PLAIN, PerChannel(0, 1, 2))
 _DYNAMIC = changed(PLAIN, shape=(DYNAMIC, 3))
+_PRIVATE = changed(PLAIN, layout=PrivateLayout(7, b"abc"))
 _HALVES = composite.partition(t.INT8, (4, 3), ((0, 0), PLAIN), ((2, 0), PLAIN))
 _NESTED = composite.group(t.INT8, (), PLAIN, composite.group(t.INT8, (), PLAIN, _CSR), PLAIN)
 
@@ -51,7 +53,7 @@ class _Lists(Group):
             expect, clauses = asked.answer(()), " ".join(asked.clauses)
         request = self.request(as_given or given(tensors))
         description = "Tensors that are what their descriptors say."
-        if as_given or any(DYNAMIC in each.descriptor.shape for each in tensors):
+        if as_given or _DYNAMIC in tensors or _PRIVATE in tensors:
             return self.tolerated(name, description, request, expect, clauses, agreed=True)
         return self.accept(name, description, request, expect, clauses)
 
@@ -155,6 +157,8 @@ def _members(g: _Lists, plain: str, nested: str) -> None:
 
 def _opaque(g: _Lists, plain: str, nested: str) -> None:
     for each in OPAQUE:
+        if g.writes and each.name == "private-layout":
+            continue
         member = [*given(_NESTED)[:5], each.tensor]
         for name, twin, change, tensors in [
             (each.name, plain, each.change, [each.tensor]),
@@ -164,7 +168,9 @@ def _opaque(g: _Lists, plain: str, nested: str) -> None:
 
 
 def _for_writers(g: _Lists) -> None:
-    """A dynamic shape is copied unviewed, which excuses nothing else."""
+    """A dynamic shape or a private layout is copied unviewed, which excuses nothing else."""
+    _buffers(g, "private-layout", [_PRIVATE], 0)
+    g.valid("private-layout/member", composite.group(t.INT8, (), PLAIN, _PRIVATE))
     _buffers(g, "dynamic", [_DYNAMIC], 0)
     _buffers(g, "second", [PLAIN, _CHANNELS], 1)
     faults = {

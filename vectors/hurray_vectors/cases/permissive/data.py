@@ -54,14 +54,14 @@ def _opaque(g: Group, ask: _Ask) -> None:
             g.tolerated(each.name, description, request, ask(PLAIN).answer(()), "header.encoding")
             continue
         # Of a known scheme that breaks its rules, the text says nothing in this mode.
-        verb = g.reject if "unknown" in each.strict else g.refused
+        verb = g.refused if each.name in ("newer-scheme", "bad-axis") else g.reject
         verb(each.name, alone, each.change, request, each.unread)
         member = _plain_list([*given(pair)[:2], each.tensor])
         verb(f"{each.name}-member", grouped, f"in a member, {each.change}", member, each.unread)
     private = changed(PLAIN, element_type=t.private_type(0xF1, 8), extension_type=ExtensionType(8))
     request = _plain_list(given([private]))
     if g.operation.startswith("values"):
-        g.refused("private-type", alone, "the type is private", request, "version.private-type")
+        g.refused("private-type", alone, "the type is private", request, "type.opaque-data")
     else:
         description = "A private type's bits are moved unread."
         g.tolerated("private-type", description, request, ask(PLAIN).answer(()), "extension.size")
@@ -76,7 +76,7 @@ def _composites(g: Group, ask: _Ask) -> None:
             "private-rule",
             "the composition rule is private",
             [changed(head, layout=Composite(0xF0, 2)), first, second],
-            "layout.opaque-data",
+            "composite.rule-private",
         ),
         ("overlap", "both members have one box", [head, first, first], "partition.overlap"),
     ]:
