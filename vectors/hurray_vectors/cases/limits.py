@@ -14,6 +14,7 @@ from ..contents import file_contents, stream_contents
 from ..layouts import GROUP
 from ..tensor import Tensor, features_of, stream_wire
 from ..values import Stored
+from ..wire import edit
 from ._containers.composites import head
 from ._containers.samples import CSR, EMPTY, MATRIX, SCALAR, VECTOR, dense
 from ._further.group import Group, Request
@@ -78,6 +79,17 @@ def _streams() -> Iterator[Group]:
     request = Request({"bytes": stream, "chunks": "65536", "max_buffer_bytes": "0"})
     description = "An empty tensor is within a cap of no bytes."
     g.accept("empty", description, request, stream_contents([EMPTY], stream), "stream.framing")
+    wire = stream_wire([CSR])
+    for j in (0, 1):
+        wire = edit(wire, f"tensor[0].buffer[{j}].byte_size", 2**63)
+    request = Request({"bytes": Stored(wire.encode(), ".hrrs"), "chunks": "65536"})
+    g.reject(
+        "sum-wraps",
+        "limits/stream/largest-first/at-every-cap",
+        "two buffers declare 2^63 bytes each, and the sum wraps to within the cap",
+        _capped(request, {"max_buffer_bytes": 1024}),
+        "limits.resource",
+    )
     yield g
 
 

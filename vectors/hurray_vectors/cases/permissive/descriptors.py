@@ -10,7 +10,7 @@ from ...layouts import Composite, PrivateLayout
 from ...sections import Shard
 from ...sizing import describe
 from ...values import Stored
-from ...wire import Wire, edit
+from ...wire import Field, Wire, edit, size_of
 from .._further.faults import Fault, faults, short_id
 from .._further.group import Group, Request
 from ..descriptor.group import sized
@@ -36,7 +36,7 @@ _PAYLOAD_FIELDS = {field.name for scheme in SCHEMES.values() for field in scheme
 
 
 def groups() -> Iterator[Group]:
-    yield from (_strict_faults(), _opaque_parts())
+    yield from (_strict_faults(), _opaque_parts(), _shortest())
 
 
 def _request(wire: Wire, features: frozenset[str]) -> Request:
@@ -146,4 +146,39 @@ def _opaque_parts() -> Group:
         wire = descriptor.wire()
         request = _request(wire, descriptor.features)
         g.tolerated(name, description, request, decoded_fields(wire), clause, agreed=True)
+    return g
+
+
+def _ending(fields: list[Field]) -> Wire:
+    length = replace(Wire(fields)["descriptor_length"], value=size_of(fields))
+    return Wire(length if field.name == length.name else field for field in fields)
+
+
+def _shortest() -> Group:
+    """An opaque part may have no bytes, or just its tag, which must still be a legal one."""
+    g = Group("permissive/decode/shortest", "decode.permissive", RULING)
+    scaled = having("quantization").descriptor
+    fields = list(scaled.wire())
+    names = [field.name for field in fields]
+    before = fields[: names.index("quantization_length")]
+
+    def carrying(payload: bytes) -> Wire:
+        length = Field("quantization_length", "u32", len(payload))
+        return _ending([*before, length, Field("quant._payload", "bytes", payload)])
+
+    for name, payload in (("payload-0", b""), ("payload-1", b"\x06")):
+        wire, description = carrying(payload), f"A payload has {len(payload)} bytes."
+        request = _request(wire, scaled.features)
+        twin = g.tolerated(name, description, request, decoded_fields(wire), "quant.encoding")
+    for tag in (0x00, 0xFF):
+        request = _request(carrying(bytes([tag])), scaled.features)
+        change = f"the payload's one byte is 0x{tag:02X}"
+        g.reject(f"payload-1-{tag:02x}", twin, change, request, "quant.invalid-scheme")
+    core = list(edit(describe(t.INT8, (3, 8)).wire(), "layout_tag", 0x0C))
+    core = core[: names.index("buffer_count")]
+    wire, description = _ending(core), "Nothing follows byte_offset under an unknown layout."
+    request = _request(wire, frozenset())
+    twin = g.tolerated("layout", description, request, _up_to_layout(wire), "header.encoding")
+    request = _request(_ending(core[:-1]), frozenset())
+    g.reject("layout-cut", twin, "byte_offset is missing", request, "header.length-bounds")
     return g
