@@ -155,7 +155,7 @@ class File(Mapping[str, Any]):
         return list(self._top_level())
 
     def metadata(self, *, exact: bool = False) -> dict[str, Any]:
-        """The key-value metadata. If `exact`, uint64 is NumPy's, so that saving keeps its type."""
+        """The metadata. If `exact`, uint64 and empty lists keep their types, as NumPy's."""
         return {key: kv_value(*entry, exact) for key, entry in self._open_reader().kv().items()}
 
     def descriptor(self, name: str) -> Descriptor:

@@ -368,3 +368,16 @@ def test_memory_does_not_grow_with_a_tensor():
     output = subprocess.check_output([sys.executable, "-c", MEASURE, *chain], env=environment)
     assert os.path.getsize("a.npy") > 2**27
     assert float(output) < 80, "MiB of growth, for a tensor of 128 MiB"
+
+
+@pytest.mark.parametrize("suffix", ["hrry", "safetensors", "gguf", "npz"])
+def test_empty_metadata_lists_keep_their_types(suffix):
+    kinds = ("str", "int64", "uint64", "float64", "bool", "bytes")
+    hurray.save("a.hrry", {"w": MATRIX}, kv={kind: np.array([], kind) for kind in kinds})
+    convert("a.hrry", f"b.{suffix}")
+    convert(f"b.{suffix}", "c.hrry")
+    found = hurray.open("c.hrry").metadata(exact=True)
+    assert found.pop("str") == []
+    assert {key: value.dtype.kind for key, value in found.items()} == dict(
+        zip(kinds[1:], "iufbS", strict=True)
+    )

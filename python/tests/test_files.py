@@ -160,3 +160,16 @@ def test_validate(path):
         hurray.save(path, {"m": unsorted})
     with pytest.raises(hurray.FileError):
         hurray.validate(b"neither")
+
+
+def test_empty_metadata_lists_keep_their_types(path):
+    for tag, kind in enumerate(("str", "int64", "uint64", "float64", "bool", "bytes"), 1):
+        hurray.save(path, {}, kv={"the key": np.array([], kind)})
+        assert b"the key" + bytes([7, tag, 0, 0, 0, 0]) in path.read_bytes()
+        assert hurray.load_kv(path) == {"the key": []}
+        assert hurray.dumps({}, kv=hurray.open(path).metadata(exact=True)) == path.read_bytes()
+
+
+def test_a_bytearray_is_metadata_as_bytes_are(path):
+    hurray.save(path, {}, kv={"one": bytearray(b"a"), "two": [b"b", bytearray(b"c")]})
+    assert hurray.load_kv(path) == {"one": b"a", "two": [b"b", b"c"]}

@@ -57,7 +57,7 @@ def read(path: Path) -> Model:
 
 def _value(data: Any) -> Value:
     if isinstance(data, np.ndarray | np.generic):
-        return Value(data.dtype.name, data.tolist())
+        return Value("bytes" if data.dtype.kind == "S" else data.dtype.name, data.tolist())
     kinds = {str: "string", bytes: "bytes", bool: "bool", int: "int64", float: "float64"}
     first = (data[0] if data else "") if isinstance(data, list) else data
     return Value(kinds[type(first)], data)
@@ -152,8 +152,6 @@ def write(model: Model, path: Path, progress: Progress) -> None:
 
 def _widened(value: Value) -> Value:
     """The nearest of the KV section's types."""
-    if value.data == []:
-        return Value("string", [])
     if value.kind == "raw_string":
         return Value("bytes", value.data)
     family = value.kind.rstrip("0123456789")
@@ -161,4 +159,5 @@ def _widened(value: Value) -> Value:
 
 
 def _kv(value: Value) -> Any:
-    return np.array(value.data, np.uint64)[()] if value.kind == "uint64" else value.data
+    needs_type = value.kind == "uint64" or (value.data == [] and value.kind != "string")
+    return np.array(value.data, value.kind)[()] if needs_type else value.data
