@@ -21,6 +21,10 @@ class FieldCollector final : public Listener {
             "a listener hears a Standard class and the reserved byte as one field");
     if (name == "tile_shape[0]" && tile_levels_++ > 0) nesting_ += "inner.";
     if (name == "buffer_count") nesting_.clear();
+    // No bytes are no field to a listener.
+    if (name == "extension_data_length" && field.value == Field::Value(std::uint64_t{0})) {
+      put("extension_data", "");
+    }
 
     if (const auto* u = std::get_if<std::uint64_t>(&field.value)) {
       put(name == "scale_type" ? "scale_type_tag" : name, cat(*u));

@@ -153,8 +153,8 @@ void promise_file_round_trip(const std::vector<Tensor>& tensors, Mode mode) {
   }
 }
 
-Result<NamedValues> file_contents(const std::string& path) {
-  return whole_file(FileReader::open(path));
+Result<NamedValues> file_contents(const std::string& path, Mode mode) {
+  return whole_file(FileReader::open(path, {.descriptor = {.mode = mode}}));
 }
 
 Result<NamedValues> answer_read_file(const Request& request) {

@@ -117,8 +117,10 @@ Result<NamedValues> write_each_way(const std::vector<Tensor>& tensors, Mode mode
 
 }  // namespace
 
-Result<NamedValues> stream_contents(ByteSpan stream, const std::vector<std::uint64_t>& chunks) {
-  return read_through(StreamReader(in_chunks(stream, chunks))).contents();
+Result<NamedValues> stream_contents(ByteSpan stream, const std::vector<std::uint64_t>& chunks,
+                                    Mode mode) {
+  return read_through(StreamReader(in_chunks(stream, chunks), {.descriptor = {.mode = mode}}))
+      .contents();
 }
 
 Result<NamedValues> answer_read_stream(const Request& request) {

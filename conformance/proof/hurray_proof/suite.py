@@ -8,6 +8,7 @@ import subprocess
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import filterfalse
 from threading import current_thread
 from typing import Any, TypeVar
 
@@ -23,6 +24,11 @@ _BATCH_SIZE = 24
 
 def is_fault(result: Json) -> bool:
     return result["outcome"] in ("fail", "crash", "timeout")
+
+
+def is_passed(result: Json) -> bool:
+    """The reference must answer every case, so a skip is no pass."""
+    return result["outcome"] in ("pass", "either")
 
 
 class Suite:
@@ -63,7 +69,7 @@ class Suite:
         log = self.workshop.directory / f"trace-{current_thread().name}.txt"
         log.write_text("")
         for result in self._run(batch, environment(trace=log), ["--as-reference"], []):
-            if result["outcome"] not in ("pass", "either"):
+            if not is_passed(result):
                 raise ProofError(f"with no change, {result['id']} does not pass: {result}")
         return set(map(int, log.read_text().split()))
 
@@ -80,10 +86,10 @@ class Suite:
         for positions in in_growing_groups(self._in_likely_order(number, killers), 1):
             cases = [case for position in positions for case in self._batches[position]]
             results = self.run(cases, number, "--fail-fast")
-            if fault := next(filter(is_fault, results), None):
+            if fault := next(filterfalse(is_passed, results), None):
                 holders = (p for p in positions for c in self._batches[p] if c["id"] == fault["id"])
                 killers.insert(0, next(holders))
-                return fault
+                return {"fault": "unclaimed", **fault}
         return None
 
     def _in_likely_order(self, number: int, killers: list[int]) -> list[int]:
@@ -117,6 +123,8 @@ class Suite:
             text=True,
             errors="replace",
         )
+        if "none of the chosen cases applies" in done.stderr:
+            return [{"id": case["id"], "outcome": "skip"} for case in cases]
         if done.returncode not in (0, 1):
             raise ProofError(f"the runner failed under change {env['HURRAY_PROOF']}: {done.stderr}")
         results: list[Json] = json.loads(report.read_text("utf-8"))["cases"]

@@ -93,8 +93,10 @@ WrittenOutput read_back(const Case& c, ByteSpan output, const Path& path,
     }
   }
 
-  const auto contents =
-      kind == Kind::File ? conformance::file_contents(path) : conformance::stream_contents(output);
+  // A further operation may hand a writer a private layout.
+  const Mode mode = c.base_operation() == c.operation ? Mode::Strict : Mode::Permissive;
+  const auto contents = kind == Kind::File ? conformance::file_contents(path, mode)
+                                           : conformance::stream_contents(output, {}, mode);
   if (contents) {
     written.contents = {contents->begin(), contents->end()};
   } else if (first_fault(written.broken_rules) == nullptr) {

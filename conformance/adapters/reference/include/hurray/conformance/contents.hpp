@@ -22,9 +22,10 @@ Result<std::string> elements_text(const Tensor& tensor, const ViewOptions& optio
 Result<std::string> values_text(const Tensor& tensor, const ViewOptions& options = {});
 
 /// The contents of a stream, read `chunks` bytes at a time in turn, or at once if there are none.
-Result<NamedValues> stream_contents(ByteSpan stream, const std::vector<std::uint64_t>& chunks = {});
+Result<NamedValues> stream_contents(ByteSpan stream, const std::vector<std::uint64_t>& chunks = {},
+                                    Mode mode = Mode::Strict);
 
 /// The contents and the KV of the file at `path`.
-Result<NamedValues> file_contents(const std::string& path);
+Result<NamedValues> file_contents(const std::string& path, Mode mode = Mode::Strict);
 
 }  // namespace hurray::conformance
