@@ -95,8 +95,10 @@ Comparison least_small_writes() {
       const Descriptor& descriptor = tensor.descriptor;
       benchmark::DoNotOptimize(descriptor.flags() + descriptor.shape[0] +
                                descriptor.buffers[0].byte_size + descriptor.trailing.size());
-      target = std::ranges::copy(*part, target).out;
-      target = std::ranges::copy(tensor.buffers[0].bytes(), target).out;
+      for (const ByteSpan bytes : {*part, tensor.buffers[0].bytes()}) {
+        std::memcpy(target, bytes.data(), bytes.size());
+        target += bytes.size();
+      }
       part += 2;
     }
   });

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/copy.hpp"
 #include "hurray/io/atomic_file.hpp"
 #include "hurray/io/stream.hpp"
 #include "io/common.hpp"
@@ -169,7 +170,7 @@ struct FileWriter::State {
     while (at.buffer < handles.size()) {
       const ByteSpan part = io::clip(piece, 0, handles[at.buffer].byte_size - at.filled);
       if (!at.tensor.buffers.empty() && at.tensor.buffers[at.buffer].is_writable()) {
-        std::ranges::copy(part, at.tensor.buffers[at.buffer].writable_bytes().data() + at.filled);
+        copy_bytes(part, at.tensor.buffers[at.buffer].writable_bytes().data() + at.filled);
       }
       out.add(part);
       piece = piece.subspan(part.size());

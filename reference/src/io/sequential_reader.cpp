@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "core/copy.hpp"
 #include "hurray/io/file_reader.hpp"
 #include "hurray/io/input.hpp"
 #include "io/common.hpp"
@@ -23,8 +24,8 @@ io::Storage tail_storage(std::uint64_t start, const Buffer& tail) {
             if (offset >= start) return tail.slice(offset - start, size);
             HURRAY_ASSIGN(Buffer bytes, Buffer::allocate(size));
             const std::uint64_t zeros = std::min(start - offset, size);
-            std::ranges::copy(io::clip(tail.bytes(), 0, size - zeros),
-                              bytes.writable_bytes().data() + zeros);
+            copy_bytes(io::clip(tail.bytes(), 0, size - zeros),
+                       bytes.writable_bytes().data() + zeros);
             return bytes;
           }};
 }

@@ -12,6 +12,7 @@
 #include <deque>
 #include <utility>
 
+#include "core/copy.hpp"
 #include "hurray/io/stream.hpp"
 #include "io/common.hpp"
 #include "io/outgoing.hpp"
@@ -90,7 +91,7 @@ class Image {
   }
 
   void write(MutableByteSpan zeros) const {
-    for (const auto& [offset, bytes] : parts_) std::ranges::copy(bytes, zeros.data() + offset);
+    for (const auto& [offset, bytes] : parts_) copy_bytes(bytes, zeros.data() + offset);
   }
 
  private:

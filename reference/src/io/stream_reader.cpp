@@ -2,6 +2,7 @@
 #include <utility>
 #include <variant>
 
+#include "core/copy.hpp"
 #include "hurray/io/stream.hpp"
 #include "io/buffer_pool.hpp"
 #include "io/common.hpp"
@@ -101,7 +102,7 @@ class FromMemory {
     io::prefetch(io::clip(stream_.bytes(), offset + kPrefetchDistance,
                           std::min(data.size() + io::kCacheLine, kPrefetchDistance)));
     Result<Buffer> copy = pool_.take(data.size(), alignment);
-    if (copy) std::copy(data.begin(), data.end(), copy->writable_bytes().begin());
+    if (copy) copy_bytes(data, copy->writable_bytes().data());
     return copy;
   }
 

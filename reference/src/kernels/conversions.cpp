@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/copy.hpp"
 #include "hurray/tensor/relayout.hpp"
 #include "kernels/fast.hpp"
 #include "tensor/plain.hpp"
@@ -48,7 +49,7 @@ Result<Tensor> settle_in(std::span<const Buffer> buffers, Tensor result) {
                   cat("the size of ", indexed("buffers", i)), cat("at least ", made.size()),
                   buffers[i].size());
     if (made.data() == buffers[i].address()) continue;
-    std::ranges::copy(made, buffers[i].writable_bytes().begin());
+    copy_bytes(made, buffers[i].writable_bytes().data());
     HURRAY_ASSIGN(result.buffers[i], buffers[i].slice(0, made.size()));
   }
   return result;

@@ -97,7 +97,8 @@ struct Simd {
   void (*decode)(const Codes&, const std::uint8_t* in, Applied, std::size_t count,
                  std::uint8_t* out, bool stream);
 
-  /// Quantizes a multiple of kStep finite float32 values, to one code in each byte.
+  /// Quantizes a multiple of kStep finite float32 values, at most kPiece, to one code in each byte.
+  /// Reads whole vectors of scales.
   void (*encode)(const Codes&, const std::uint8_t* in, Applied, std::size_t count,
                  std::uint8_t* out);
 

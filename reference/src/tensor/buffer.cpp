@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "core/copy.hpp"
+
 namespace hurray {
 namespace {
 
@@ -55,7 +57,7 @@ Result<Buffer> Buffer::allocate_uninitialized(std::uint64_t size, std::uint32_t 
 
 Result<Buffer> Buffer::copy_of(ByteSpan bytes) {
   HURRAY_ASSIGN(Buffer buffer, allocate_uninitialized(bytes.size()));
-  std::copy(bytes.begin(), bytes.end(), buffer.writable_bytes().begin());
+  copy_bytes(bytes, buffer.writable_bytes().data());
   return buffer;
 }
 

@@ -101,10 +101,13 @@ Result<Tensor> write_sparse(const Elements& elements, const SparseSteps& steps, 
   HURRAY_ASSIGN(const std::uint32_t width, element_width(empty));
   HURRAY_ASSIGN(const Entries entries, collect(elements, width, budget));
   const std::vector<std::size_t> positions = sorted(entries, steps.storage_order);
+  // Entries are fetched from all over memory, so each is asked for a little ahead.
+  const auto soon = [&](std::size_t i) { return positions[std::min(i + 16, entries.count - 1)]; };
   std::vector<std::uint64_t> coordinates;
   coordinates.reserve(entries.coordinates.size());
-  for (const std::size_t position : positions) {
-    const std::uint64_t* index = &entries.coordinates[position * rank];
+  for (std::size_t i = 0; i < entries.count; ++i) {
+    __builtin_prefetch(entries.coordinates.data() + soon(i) * rank);
+    const std::uint64_t* index = entries.coordinates.data() + positions[i] * rank;
     coordinates.insert(coordinates.end(), index, index + rank);
   }
   const IndexArrays arrays = steps.build(coordinates);
@@ -115,6 +118,7 @@ Result<Tensor> write_sparse(const Elements& elements, const SparseSteps& steps, 
   }
   HURRAY_ASSIGN(Tensor tensor, allocate_within(std::move(descriptor), elements, budget));
   for (std::size_t i = 0; i < entries.count; ++i) {
+    __builtin_prefetch(entries.values.bytes().data() + soon(i) * width / 8);
     copy_element({entries.values.bytes().data(), static_cast<std::int64_t>(positions[i])},
                  tensor.buffers[0].writable_bytes().data(), static_cast<std::int64_t>(i), width);
   }

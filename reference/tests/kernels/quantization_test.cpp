@@ -204,6 +204,38 @@ TEST_F(FastQuantization, ValuesAtAndBesideEveryNf4Midpoint) {
   expect_fast_quantize(tensor, {.scheme = Scheme::Nf4, .storage = UInt4, .block_size = 64}, codes);
 }
 
+// Short scales are not divided by, so every one of their significands is tried, with either sign.
+TEST_F(FastQuantization, ValuesAtAndBesideTiesUnderEveryFloat16Scale) {
+  const Tensor tensor = noise(*DescriptorBuilder(Float32, {1024 * 32}).build());
+  for (std::size_t i = 0; i < 1024 * 32; ++i) {
+    const std::size_t block = i / 32;
+    const float scale = std::ldexp(static_cast<float>(1024 + block), block % 2 == 0 ? -20 : 2);
+    const float tie = (static_cast<float>(below(254)) - 126.5F) * scale;
+    const float near = std::nextafter(tie, std::array{-kInfinity, tie, kInfinity}[i % 3]);
+    const float extreme = block % 3 == 0 ? 128 * scale : -128 * scale;
+    set_element(tensor, 0, Float32, i, i % 32 == 0 ? extreme : near);
+  }
+  Tensor codes;
+  for (const ElementType scale_type : {Float16, BFloat16}) {
+    expect_fast_quantize(tensor, {.scale_type = scale_type, .full_range = true}, codes);
+  }
+}
+
+// Too few binades for a scale to be extreme, which would leave a whole piece to the divider.
+TEST_F(FastQuantization, EverySchemeAndStorageTypeWithOrdinaryScales) {
+  for (const QuantizeSpec& spec : every_spec()) {
+    SCOPED_TRACE(label(spec, {}));
+    const Tensor tensor = values(Float32, {9 * 64}, spec, -8, 8);
+    for (std::size_t i = 0; i < 9 * 64; i += 32) {
+      set_element(tensor, 0, Float32, i, 1);
+      set_element(tensor, 0, Float32, i + 1, -0.0);
+      set_element(tensor, 0, Float32, i + 2, 0x1p-140);
+    }
+    Tensor codes;
+    expect_fast_quantize(tensor, spec, codes);
+  }
+}
+
 TEST_F(FastQuantization, UnusualValuesGiveThePlainPathsResultOrError) {
   const std::vector<QuantizeSpec> specs = every_spec();
   const std::array unusual = {kNan, -kNan, kInfinity, -kInfinity, 0x1.FFFFFEp127F, -0x1.FFFFFEp127F,

@@ -39,24 +39,6 @@ struct TwoBitDecoder {
   U32 to_top;
 };
 
-// Interleaving works within each half of a vector. Codes that go in dealt out between the halves,
-// four at a time, come out in order.
-HWY_INLINE U8 deal(U8 codes) {
-  static constexpr std::int32_t kOrder[] = {0, 2, 4, 6, 1, 3, 5, 7};
-  return across_halves(codes, kOrder);
-}
-
-HWY_INLINE Four floats_of_bytes(U8 b0, U8 b1, U8 b2, U8 b3) {
-  const auto low0 = hn::BitCast(u16, hn::InterleaveLower(u8, b0, b1));
-  const auto low1 = hn::BitCast(u16, hn::InterleaveUpper(u8, b0, b1));
-  const auto high0 = hn::BitCast(u16, hn::InterleaveLower(u8, b2, b3));
-  const auto high1 = hn::BitCast(u16, hn::InterleaveUpper(u8, b2, b3));
-  return {hn::BitCast(f32, hn::InterleaveLower(u16, low0, high0)),
-          hn::BitCast(f32, hn::InterleaveUpper(u16, low0, high0)),
-          hn::BitCast(f32, hn::InterleaveLower(u16, low1, high1)),
-          hn::BitCast(f32, hn::InterleaveUpper(u16, low1, high1))};
-}
-
 HWY_INLINE U8 level_byte(const Codes& codes, std::size_t byte) {
   return hn::LoadDup128(u8, codes.level_bytes[byte].data());
 }
@@ -72,29 +54,66 @@ struct LevelDecoder {
         b2(level_byte(codes, 2)),
         b3(level_byte(codes, 3)) {}
 
-  // Each byte of the input, alone in a 16-bit lane, in the order that deal() gives.
-  static HWY_INLINE hn::Vec<decltype(u16)> spread(const std::uint8_t* in) {
-#if HWY_TARGET == HWY_AVX2
+  // Two bytes of the input in each 32-bit lane. Their four codes are those of one lane of two
+  // vectors of floats, and of the next lane of both, so that few of the steps after are shuffles.
+  static HWY_INLINE U32 spread(const std::uint8_t* in) {
     constexpr std::uint8_t o = 0x80;
-    static constexpr std::uint8_t kOrder[] = {0, o, 1, o, 4, o, 5, o, 8,  o, 9,  o, 12, o, 13, o,
-                                              2, o, 3, o, 6, o, 7, o, 10, o, 11, o, 14, o, 15, o};
-    return hn::BitCast(u16, hn::TableLookupBytesOr0(hn::LoadDup128(u8, in), hn::LoadU(u8, kOrder)));
+#if HWY_TARGET == HWY_AVX2
+    static constexpr std::uint8_t kOrder[] = {0, 4, o, o, 1, 5, o, o, 8,  12, o, o, 9,  13, o, o,
+                                              2, 6, o, o, 3, 7, o, o, 10, 14, o, o, 11, 15, o, o};
+    const U8 bytes = hn::LoadDup128(u8, in);
 #else
-    return hn::PromoteTo(u16, hn::LoadU(hn::Half<decltype(u8)>(), in));
+    static constexpr std::uint8_t kOrder[] = {0, 2, o, o, 1, 3, o, o, 4, 6, o, o, 5, 7, o, o};
+    const auto bytes = hn::LoadU(hn::Half<decltype(u8)>(), in);
 #endif
+    return hn::BitCast(u32, hn::TableLookupBytesOr0(bytes, hn::LoadU(u8, kOrder)));
+  }
+
+  // Each 32-bit lane of the arguments holds half of a float of `first`, and then of `second`.
+  static HWY_INLINE void join(U8 lows, U8 highs, F32& first, F32& second) {
+    U32 even = hn::ShiftLeft<16>(hn::BitCast(u32, highs));
+    U32 odd = hn::And(hn::BitCast(u32, highs), hn::Set(u32, 0xFFFF0000));
+    if (kFourBytes) {
+      even = hn::OrAnd(even, hn::BitCast(u32, lows), hn::Set(u32, 0xFFFF));
+      odd = hn::Or(odd, hn::ShiftRight<16>(hn::BitCast(u32, lows)));
+    }
+    first = hn::BitCast(f32, even);
+    second = hn::BitCast(f32, odd);
   }
 
   HWY_INLINE Four operator()(const std::uint8_t* in) const {
-    const auto pairs = spread(in);
+    const U32 pairs = spread(in);
     const U8 codes =
-        hn::And(hn::BitCast(u8, hn::Or(pairs, hn::ShiftLeft<4>(pairs))), hn::Set(u8, 15));
-    return floats_of_bytes(kFourBytes ? hn::TableLookupBytes(b0, codes) : hn::Zero(u8),
-                           kFourBytes ? hn::TableLookupBytes(b1, codes) : hn::Zero(u8),
-                           hn::TableLookupBytes(b2, codes), hn::TableLookupBytes(b3, codes));
+        hn::And(hn::BitCast(u8, hn::Or(pairs, hn::ShiftLeft<12>(pairs))), hn::Set(u8, 15));
+    const U8 v0 = hn::TableLookupBytes(b0, codes);
+    const U8 v1 = hn::TableLookupBytes(b1, codes);
+    const U8 v2 = hn::TableLookupBytes(b2, codes);
+    const U8 v3 = hn::TableLookupBytes(b3, codes);
+    Four v;
+    join(hn::InterleaveLower(u8, v0, v1), hn::InterleaveLower(u8, v2, v3), v.a, v.b);
+    join(hn::InterleaveUpper(u8, v0, v1), hn::InterleaveUpper(u8, v2, v3), v.c, v.d);
+    return v;
   }
 
   U8 b0, b1, b2, b3;
 };
+
+// Interleaving works within each half of a vector. Codes that go in dealt out between the halves,
+// four at a time, come out in order.
+HWY_INLINE U8 deal(U8 codes) {
+  static constexpr std::int32_t kOrder[] = {0, 2, 4, 6, 1, 3, 5, 7};
+  return across_halves(codes, kOrder);
+}
+
+HWY_INLINE Four floats_of_top_bytes(U8 b2, U8 b3) {
+  const auto zero = hn::Zero(u16);
+  const auto first = hn::BitCast(u16, hn::InterleaveLower(u8, b2, b3));
+  const auto second = hn::BitCast(u16, hn::InterleaveUpper(u8, b2, b3));
+  return {hn::BitCast(f32, hn::InterleaveLower(u16, zero, first)),
+          hn::BitCast(f32, hn::InterleaveUpper(u16, zero, first)),
+          hn::BitCast(f32, hn::InterleaveLower(u16, zero, second)),
+          hn::BitCast(f32, hn::InterleaveUpper(u16, zero, second))};
+}
 
 // 6-bit and 8-bit floats, which fill the top two bytes of a float32. Normal ones only need their
 // fields moved and their bias changed; the few others are looked up.
@@ -135,8 +154,7 @@ struct FloatDecoder {
     const U8 high =
         hn::IfThenElse(normal, hn::Add(hn::ShiftRight<kMantissa + 1>(magnitude), rebias),
                        hn::TableLookupBytes(b3, entry));
-    return floats_of_bytes(hn::Zero(u8), hn::Zero(u8), low,
-                           hn::Or(high, hn::And(top, hn::Set(u8, 0x80))));
+    return floats_of_top_bytes(low, hn::Or(high, hn::And(top, hn::Set(u8, 0x80))));
   }
 
   U8 b2, b3, rebias;

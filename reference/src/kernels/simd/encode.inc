@@ -56,33 +56,88 @@ HWY_INLINE I16 side_by_side(I32 even, I32 odd) {
   return hn::OddEven(hn::BitCast(i16, hn::ShiftLeft<16>(odd)), hn::BitCast(i16, even));
 }
 
+template <Sharing kSharing>
+struct Divider {
+  static constexpr Sharing kShared = kSharing;
+
+  HWY_INLINE Four operator()(Four v, const Applied& applied, std::size_t i) const {
+    const Four s = parameters<kSharing>(applied.scales, applied.shift, i);
+    return {hn::Div(v.a, s.a), hn::Div(v.b, s.b), hn::Div(v.c, s.c), hn::Div(v.d, s.d)};
+  }
+};
+
+// Divides by multiplying with 1 / scale, kept as the sum of two floats, and rounding once. That is
+// within 2^-45 of the quotient, relatively. A quotient by a scale of 11 significant bits, as a
+// float16 has, is at least 2^-36 from any midpoint of two floats, so both round alike. Below 2^-60
+// they may not, but there every code is a zero, and both have its sign.
+class ReciprocalDivider {
+ public:
+  static constexpr Sharing kShared = Sharing::Four;
+
+  // For at most kPiece values. False if a scale is too long or too far from 1.
+  HWY_INLINE bool prepare(const Applied& applied, std::size_t count) {
+    first_ = applied.phase >> applied.shift;
+    const std::size_t slots = ((applied.phase + count - 1) >> applied.shift) + 1 - first_;
+    const F32 one = hn::Set(f32, 1);
+    for (std::size_t i = 0; i < slots; i += kFloats) {
+      const F32 scale = hn::IfThenElse(hn::FirstN(f32, slots - i),
+                                       hn::LoadU(f32, applied.scales + first_ + i), one);
+      const F32 shortened = hn::And(hn::BitCast(f32, hn::Set(u32, 0x7FFFE000)), scale);
+      const F32 usable = hn::Min(hn::Max(shortened, hn::Set(f32, 0x1p-60F)), hn::Set(f32, 0x1p60F));
+      if (!hn::AllTrue(f32, hn::Eq(usable, hn::Abs(scale)))) return false;
+      // The first part falls short, so that the second has the same sign and zeros keep theirs.
+      const F32 nearest = hn::Div(one, scale);
+      const auto beyond =
+          hn::VecFromMask(f32, hn::Lt(hn::NegMulAdd(nearest, scale, one), hn::Zero(f32)));
+      const F32 high =
+          hn::BitCast(f32, hn::Add(hn::BitCast(i32, nearest), hn::BitCast(i32, beyond)));
+      hn::StoreU(high, f32, &highs_[i]);
+      hn::StoreU(hn::Mul(hn::NegMulAdd(high, scale, one), nearest), f32, &lows_[i]);
+    }
+    return true;
+  }
+
+  HWY_INLINE Four operator()(Four v, const Applied& applied, std::size_t i) const {
+    const std::size_t slot = (i >> applied.shift) - first_;
+    const F32 high = hn::Set(f32, highs_[slot]);
+    const F32 low = hn::Set(f32, lows_[slot]);
+    return {hn::MulAdd(v.a, high, hn::Mul(v.a, low)), hn::MulAdd(v.b, high, hn::Mul(v.b, low)),
+            hn::MulAdd(v.c, high, hn::Mul(v.c, low)), hn::MulAdd(v.d, high, hn::Mul(v.d, low))};
+  }
+
+ private:
+  std::size_t first_ = 0;
+  std::array<float, kPiece / kBytes + kFloats> highs_;
+  std::array<float, kPiece / kBytes + kFloats> lows_;
+};
+
 template <bool kZeroPoints, typename Encoder>
-HWY_INLINE I32 code_of(const Encoder& encoder, F32 value, F32 scale, F32 zero_point) {
-  const I32 code = encoder(hn::Div(value, scale));
+HWY_INLINE I32 code_of(const Encoder& encoder, F32 steps, F32 zero_point) {
+  const I32 code = encoder(steps);
   return kZeroPoints ? hn::BitCast(i32, hn::Add(hn::BitCast(f32, code), zero_point)) : code;
 }
 
-template <typename Encoder, Sharing kSharing, bool kZeroPoints>
-void encode_span(const Codes& codes, const std::uint8_t* in, const Applied applied,
-                 std::size_t count, std::uint8_t* out) {
+template <typename Encoder, bool kZeroPoints, typename Divide>
+void encode_span(const Divide& divide, const Codes& codes, const std::uint8_t* in,
+                 const Applied applied, std::size_t count, std::uint8_t* out) {
   static constexpr std::uint8_t kByVector[] = {0, 4, 8,  12, 1, 5, 9,  13,
                                                2, 6, 10, 14, 3, 7, 11, 15};
   static constexpr std::int32_t kJoinHalves[] = {0, 4, 1, 5, 2, 6, 3, 7};
   const Encoder encoder(codes);
   for (std::size_t i = applied.phase; i < applied.phase + count; i += kBytes) {
-    // The next piece arrives while this one waits for the divider.
+    // The next piece arrives while this one is worked on.
     for (std::size_t line = 0; line < 4 * kBytes; line += kCacheLine)
       prefetch(in, 4 * kPiece + line);
-    const Four v{load(f32, in), load(f32, in + kBytes), load(f32, in + 2 * kBytes),
-                 load(f32, in + 3 * kBytes)};
-    const Four s = parameters<kSharing>(applied.scales, applied.shift, i);
+    const Four v = divide({load(f32, in), load(f32, in + kBytes), load(f32, in + 2 * kBytes),
+                           load(f32, in + 3 * kBytes)},
+                          applied, i);
     const F32 zero = hn::Zero(f32);
-    const Four z = kZeroPoints ? parameters<kSharing>(applied.zero_points, applied.shift, i)
+    const Four z = kZeroPoints ? parameters<Divide::kShared>(applied.zero_points, applied.shift, i)
                                : Four{zero, zero, zero, zero};
-    const I16 ac = side_by_side(code_of<kZeroPoints>(encoder, v.a, s.a, z.a),
-                                code_of<kZeroPoints>(encoder, v.c, s.c, z.c));
-    const I16 bd = side_by_side(code_of<kZeroPoints>(encoder, v.b, s.b, z.b),
-                                code_of<kZeroPoints>(encoder, v.d, s.d, z.d));
+    const I16 ac = side_by_side(code_of<kZeroPoints>(encoder, v.a, z.a),
+                                code_of<kZeroPoints>(encoder, v.c, z.c));
+    const I16 bd = side_by_side(code_of<kZeroPoints>(encoder, v.b, z.b),
+                                code_of<kZeroPoints>(encoder, v.d, z.d));
     const I16 abcd =
         hn::OrAnd(hn::ShiftLeft<8>(encoder.finish(bd)), encoder.finish(ac), hn::Set(i16, 0xFF));
     const U8 halves = hn::TableLookupBytes(hn::BitCast(u8, abcd), hn::LoadDup128(u8, kByVector));
@@ -93,21 +148,28 @@ void encode_span(const Codes& codes, const std::uint8_t* in, const Applied appli
 }
 
 template <typename Encoder, bool kZeroPoints = false>
-decltype(Simd::encode) encode_span_for(const Applied& applied) {
-  switch (sharing_of(applied)) {
-    case Sharing::Four: return encode_span<Encoder, Sharing::Four, kZeroPoints>;
-    case Sharing::Vector: return encode_span<Encoder, Sharing::Vector, kZeroPoints>;
-    default: return encode_span<Encoder, Sharing::None, kZeroPoints>;
+void encode_by(const Codes& codes, const std::uint8_t* in, Applied applied, std::size_t count,
+               std::uint8_t* out) {
+  const auto with = [&](const auto& divide) {
+    encode_span<Encoder, kZeroPoints>(divide, codes, in, applied, count, out);
+  };
+  const Sharing sharing = sharing_of(applied);
+  if (sharing == Sharing::None) return with(Divider<Sharing::None>());
+  if (sharing == Sharing::Vector) return with(Divider<Sharing::Vector>());
+  // NF4's scales are any float32, and SSE4 cannot multiply and add with one rounding.
+  if constexpr (!std::is_same_v<Encoder, Nf4Encoder> && HWY_TARGET != HWY_SSE4) {
+    ReciprocalDivider reciprocals;
+    if (count > 0 && reciprocals.prepare(applied, count)) return with(reciprocals);
   }
+  with(Divider<Sharing::Four>());
 }
 
 void encode(const Codes& codes, const std::uint8_t* in, Applied applied, std::size_t count,
             std::uint8_t* out) {
-  const auto span = codes.kind == Codes::Kind::Float ? encode_span_for<FloatEncoder>(applied)
-                    : codes.kind == Codes::Kind::Nf4 ? encode_span_for<Nf4Encoder>(applied)
-                    : applied.zero_points == nullptr
-                        ? encode_span_for<IntegerEncoder>(applied)
-                        : encode_span_for<IntegerEncoder, true>(applied);
+  const auto span = codes.kind == Codes::Kind::Float ? encode_by<FloatEncoder>
+                    : codes.kind == Codes::Kind::Nf4 ? encode_by<Nf4Encoder>
+                    : applied.zero_points == nullptr ? encode_by<IntegerEncoder>
+                                                     : encode_by<IntegerEncoder, true>;
   span(codes, in, applied, count, out);
 }
 

@@ -95,7 +95,10 @@ void extend_ranges(const std::uint8_t* in, std::size_t count, Ranges ranges) {
   for (; i < count; ++i) extend_by_one(in + 4 * i, ranges.from(i));
 }
 
-HWY_INLINE F64 binade_of(F64 value) { return hn::And(value, hn::Set(f64, HUGE_VAL)); }
+template <typename V>
+HWY_INLINE V binade_of(V value) {
+  return hn::And(value, hn::Set(hn::DFromV<V>(), HUGE_VALF));
+}
 
 // A positive value of the scale's type: the nearest to `exact`, or the least that is not below it.
 template <bool kUp>
@@ -108,54 +111,80 @@ HWY_INLINE F64 round_scale(F64 exact, const ScaleRule& rule) {
              : hn::Max(nearest, step);
 }
 
-// The schemes' `choose`, in double as they are.
+// A function of doubles whose results a float holds exactly, for each half of two vectors.
+template <typename Function>
+HWY_INLINE F32 in_double(Function function, F32 a, F32 b) {
+  const hn::Half<decltype(f32)> half;
+  const F64 lower = function(hn::PromoteTo(f64, hn::LowerHalf(half, a)),
+                             hn::PromoteTo(f64, hn::LowerHalf(half, b)));
+  const F64 upper = function(hn::PromoteTo(f64, hn::UpperHalf(half, a)),
+                             hn::PromoteTo(f64, hn::UpperHalf(half, b)));
+  return hn::Combine(f32, hn::DemoteTo(half, upper), hn::DemoteTo(half, lower));
+}
+
+// The size of an affine scheme's scale, which covers the sum of the two lengths if it is asymmetric
+// and otherwise the first.
+template <ScaleRule::Kind kKind>
+struct AffineScale {
+  HWY_INLINE F64 operator()(F64 length, F64 depth) const {
+    if (kKind == ScaleRule::Kind::FullRange) {
+      return round_scale<false>(hn::Mul(length, hn::Set(f64, -1 / rule.lowest_code)), rule);
+    }
+    if (kKind == ScaleRule::Kind::Symmetric) {
+      return round_scale<true>(hn::Div(length, hn::Set(f64, rule.highest_code)), rule);
+    }
+    const F64 steps = hn::Set(f64, rule.highest_code - rule.lowest_code);
+    return round_scale<true>(hn::Div(hn::Add(length, depth), steps), rule);
+  }
+
+  ScaleRule rule;
+};
+
+struct ZeroPoint {
+  HWY_INLINE F64 operator()(F64 depth, F64 scale) const {
+    return hn::Add(hn::Set(f64, lowest_code), hn::Round(hn::Div(depth, scale)));
+  }
+
+  double lowest_code;
+};
+
+// The schemes' `choose`. What rounds is in double, as it is there.
 template <ScaleRule::Kind kKind>
 bool choose_by(const ScaleRule rule, Ranges ranges, std::size_t count, float* scales,
                float* zero_points) {
   using Kind = ScaleRule::Kind;
-  const hn::Rebind<float, decltype(f64)> half;
-  const hn::Rebind<std::int32_t, decltype(f64)> half_bits;
-  const F64 zero = hn::Zero(f64);
-  const F64 lowest = hn::Set(f64, rule.lowest_code);
-  const F64 highest = hn::Set(f64, rule.highest_code);
+  const F32 zero = hn::Zero(f32);
+  const F32 highest = hn::Set(f32, static_cast<float>(rule.highest_code));
   // Nearer to the largest float32, a code could stand for infinity.
-  const F64 most_high = hn::Set(f64, 0x1p125);
-  const F64 most_deep = kKind == Kind::Symmetric && rule.lowest_code == 0 ? zero : most_high;
+  const F32 most_high = hn::Set(f32, 0x1p125F);
+  const F32 most_deep = kKind == Kind::Symmetric && rule.lowest_code == 0 ? zero : most_high;
   auto fine = hn::Eq(zero, zero);
-  for (std::size_t i = 0; i < count; i += kFloats / 2) {
-    const auto low = load(half_bits, reinterpret_cast<const std::uint8_t*>(ranges.lows + i));
-    const auto negated =
-        hn::AndNot(hn::SignBit(half_bits), hn::And(low, hn::BroadcastSignBit(low)));
-    const F64 depth = hn::PromoteTo(f64, hn::BitCast(half, negated));
-    const F64 high = hn::PromoteTo(f64, hn::BitCast(half, hn::LoadU(half_bits, ranges.highs + i)));
+  for (std::size_t i = 0; i < count; i += kFloats) {
+    const I32 low = hn::BitCast(i32, hn::LoadU(u32, ranges.lows + i));
+    const F32 depth = hn::Abs(hn::BitCast(f32, hn::And(low, hn::BroadcastSignBit(low))));
+    const F32 high = hn::BitCast(f32, hn::LoadU(i32, ranges.highs + i));
     fine = hn::And(fine, hn::And(hn::Le(high, most_high), hn::Le(depth, most_deep)));
-    const F64 magnitude = hn::Max(high, depth);
+    const F32 magnitude = hn::Max(high, depth);
 
-    F64 scale = magnitude;
+    F32 scale = magnitude;
     if constexpr (kKind == Kind::PowerOfTwo) {
-      scale = hn::Max(hn::Div(binade_of(magnitude), binade_of(highest)), hn::Set(f64, 0x1p-126));
+      scale = hn::Max(hn::Div(binade_of(magnitude), binade_of(highest)), hn::Set(f32, 0x1p-126F));
     } else if constexpr (kKind != Kind::Magnitude) {
-      if (kKind == Kind::Symmetric) {
-        scale = round_scale<true>(hn::Div(magnitude, highest), rule);
-      } else if (kKind == Kind::FullRange) {
-        scale = round_scale<false>(hn::Mul(magnitude, hn::Set(f64, -1 / rule.lowest_code)), rule);
-      } else {
-        scale = round_scale<true>(hn::Div(hn::Add(high, depth), hn::Sub(highest, lowest)), rule);
-      }
-      fine = hn::And(fine, hn::Le(scale, hn::Set(f64, rule.largest)));
+      scale =
+          in_double(AffineScale<kKind>{rule}, kKind == Kind::Asymmetric ? high : magnitude, depth);
+      fine = hn::And(fine, hn::Le(scale, hn::Set(f32, static_cast<float>(rule.largest))));
       const auto all_zero = hn::Eq(magnitude, zero);
-      scale = hn::IfThenElse(all_zero, hn::Set(f64, 1), scale);
+      scale = hn::IfThenElse(all_zero, hn::Set(f32, 1), scale);
       if (kKind == Kind::FullRange)
         scale = hn::IfThenElse(hn::Gt(high, depth), hn::Neg(scale), scale);
       if (kKind == Kind::Asymmetric) {
-        const F64 zero_point = hn::Add(lowest, hn::Round(hn::Div(depth, scale)));
-        hn::StoreU(hn::DemoteTo(half, hn::IfThenZeroElse(all_zero, zero_point)), half,
-                   zero_points + i);
+        const F32 zero_point = in_double(ZeroPoint{rule.lowest_code}, depth, scale);
+        hn::StoreU(hn::IfThenZeroElse(all_zero, zero_point), f32, zero_points + i);
       }
     }
-    hn::StoreU(hn::DemoteTo(half, scale), half, scales + i);
+    hn::StoreU(scale, f32, scales + i);
   }
-  return hn::AllTrue(f64, fine);
+  return hn::AllTrue(f32, fine);
 }
 
 bool choose(const ScaleRule& rule, Ranges ranges, std::size_t count, float* scales,
