@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 
+#include "hurray/descriptor/sizes.hpp"
 #include "promises.hpp"
 #include "request.hpp"
 
@@ -51,6 +53,17 @@ class FieldCollector final : public Listener {
   std::uint64_t heard_ = 0;
 };
 
+// A fault that the fixed header shows is reported before any that follows it.
+void promise_header_first(ByteSpan input, const DescriptorOptions& options, const Error& error) {
+  constexpr std::array kOfHeader = {"flags.reserved"_clause,     "flags.extension-type"_clause,
+                                    "type.invalid-tag"_clause,   "type.unknown-tag"_clause,
+                                    "layout.invalid-tag"_clause, "layout.unknown-tag"_clause,
+                                    "shape.rank-limit"_clause};
+  if (std::ranges::count(kOfHeader, error.clause()) == 0) return;
+  const Result<Descriptor> alone = decode_descriptor(input.first(kDescriptorHeaderSize), options);
+  promise(!alone && alone.error().clause() == error.clause(), "the header is checked first");
+}
+
 }  // namespace
 
 // Encoding first means that the fields come from the Descriptor, not from the bytes it was read
@@ -68,7 +81,17 @@ Status append_fields(NamedValues& values, const Descriptor& descriptor, const st
 Result<NamedValues> answer_decode(const Request& request) {
   const ByteSpan input = request.bytes("bytes");
   const DescriptorOptions options{.mode = request.mode()};
-  HURRAY_ASSIGN(const Descriptor descriptor, decode_descriptor(input, options));
+  const Result<Descriptor> decoded = decode_descriptor(input, options);
+  if (!decoded) {
+    promise_header_first(input, options, decoded.error());
+    return decoded.error();
+  }
+  const Descriptor& descriptor = *decoded;
+  if (addressing(descriptor.layout) == Addressing::Opaque) {
+    const Result<std::int64_t> offset = element_offset(descriptor, Index(descriptor.rank()));
+    promise(!offset && offset.error().clause() == "layout.opaque-data"_clause,
+            "a layout that is not known has no offsets");
+  }
   NamedValues fields;
   HURRAY_TRY(append_fields(fields, descriptor, ""));
   Bytes used(encoded_size(descriptor), 0xA5);

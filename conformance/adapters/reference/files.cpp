@@ -6,6 +6,7 @@
 #include <array>
 
 #include "containers.hpp"
+#include "hurray/io/annotate.hpp"
 #include "hurray/io/file_writer.hpp"
 #include "hurray/io/input.hpp"
 #include "promises.hpp"
@@ -73,6 +74,30 @@ std::optional<Result<NamedValues>> piped_file(ByteSpan file, const ReadOptions& 
   return reader ? std::optional(whole_file(*reader)) : std::nullopt;
 }
 
+struct FieldList final : Listener {
+  void on_field(const Field& field) override { fields.push_back(field); }
+  std::vector<Field> fields;
+};
+
+// Field by field, as the inspector reads a file.
+void promise_annotation(ByteSpan file, const ReadOptions& options, bool is_sound) {
+  FieldList heard;
+  promise(annotate_file(file, heard, options).ok() == is_sound,
+          "annotating a file gives the reader's verdict");
+  const Result<FileReader> reader = FileReader::open(Buffer::borrow(file), options);
+  const std::uint64_t fault = reader ? 0 : reader.error().offset().value_or(0);
+  promise(fault <= file.size(), "a fault lies in the file");
+  for (const Field& field : heard.fields) {
+    promise(!is_sound || field.name != "_unread", "every byte of a sound file has a label");
+    const bool is_fixed =
+        field.name.find('[') == std::string::npos &&
+        (field.offset < kFileHeaderSize || field.offset + kFileTrailerSize >= file.size());
+    promise(!is_fixed || field.bytes.empty() || fault <= field.offset ||
+                fault >= field.offset + field.size,
+            "a fault in the header or the trailer is placed at the start of its field");
+  }
+}
+
 Result<NamedValues> one_tensor(const Request& request, FileAccess access) {
   HURRAY_ASSIGN(const FileReader reader,
                 FileReader::open(request.text("path"), {.access = access}));
@@ -123,7 +148,9 @@ Status round_trip(const std::vector<Tensor>& tensors, const FileOptions& options
     const std::string name = cat(tensors.size() - i);
     append_derived_names(tensors[i], name, names);
     HURRAY_TRY(writer.write(name, tensors[i]));
-    promise(!failing.write(name, tensors[i]), "a writer whose sink has failed writes no more");
+    const Status refused = failing.write(name, tensors[i]);
+    promise(!refused, "a writer whose sink has failed writes no more");
+    promise_again(failing.write("", tensors[i]), refused.error());
   }
   promise(!failing.finish(), "a writer whose sink has failed does not finish");
   HURRAY_TRY(writer.finish());
@@ -149,7 +176,7 @@ void promise_file_round_trip(const std::vector<Tensor>& tensors, Mode mode) {
   for (const bool sorted : {false, true}) {
     const Status status =
         round_trip(tensors, {.sorted_index = sorted, .descriptor = {.mode = mode}});
-    promise(status || is_starved(status), "valid tensors can be written to a file and read back");
+    promise(status.ok(), "valid tensors can be written to a file and read back");
   }
 }
 
@@ -163,6 +190,7 @@ Result<NamedValues> answer_read_file(const Request& request) {
   Result<NamedValues> answer = agreed(whole_file(FileReader::open(path, options)),
                                       unmapped_file(path, options), "with no mapping");
   HURRAY_ASSIGN(const Buffer file, load_input(path));
+  promise_annotation(file.bytes(), options, answer.ok());
   if (const auto piped = piped_file(file.bytes(), options)) {
     answer = agreed(std::move(answer), *piped, "through a pipe");
   }

@@ -11,7 +11,6 @@ void promise(bool holds, const char* what) {
 
 Result<NamedValues> agreed(Result<NamedValues> answer, const Result<NamedValues>& other,
                            const char* way) {
-  if (is_starved(answer) || is_starved(other)) return answer;
   if (answer && other && *answer == *other) return answer;
   if (!answer && !other && answer.error().clause() == other.error().clause()) return answer;
   const auto told = [](const Result<NamedValues>& result) {

@@ -11,12 +11,6 @@ namespace hurray::conformance {
 /// Throws unless `what` holds.
 void promise(bool holds, const char* what);
 
-/// One way may run out of memory where another needs none.
-template <typename Outcome>
-bool is_starved(const Outcome& outcome) {
-  return !outcome && outcome.error().kind() == ErrorKind::OutOfMemory;
-}
-
 /// `answer`, where the library has a second way to it, which gave `other`. Throws if they differ.
 Result<NamedValues> agreed(Result<NamedValues> answer, const Result<NamedValues>& other,
                            const char* way);

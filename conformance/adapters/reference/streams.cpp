@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "containers.hpp"
+#include "hurray/io/input.hpp"
 #include "hurray/io/stream.hpp"
 #include "promises.hpp"
 
@@ -17,6 +18,13 @@ struct Reading {
   Result<NamedValues> contents() const {
     HURRAY_TRY(status);
     return contents_of(tensors);
+  }
+
+  // A reader of a source allocates what a handle claims, where one in memory sees that it is false.
+  bool is_starved() const { return !status && status.error().kind() == ErrorKind::OutOfMemory; }
+
+  std::optional<std::uint64_t> fault_offset() const {
+    return status ? std::nullopt : status.error().offset();
   }
 };
 
@@ -75,10 +83,21 @@ Result<std::vector<Tensor>> read_each_way(const Request& request) {
   const Reading first =
       read_through(StreamReader(in_chunks(stream, request.list("chunks")), options));
   const Result<NamedValues> answer = first.contents();
+  if (const std::optional<std::uint64_t> offset = first.fault_offset()) {
+    promise(*offset <= stream.size() && (first.ends.empty() || *offset >= first.ends.back()),
+            "a fault lies after the tensors that were given");
+  }
+  const Format format = detect_format(stream);
+  const std::string start(stream.begin(),
+                          stream.begin() + std::min(std::ssize(stream), std::ptrdiff_t{8}));
+  promise((format == Format::Stream || format == Format::Descriptor) ==
+              (start.starts_with("HRRY") && start != kFileMagic),
+          "a stream is told by its magic");
   const auto compare = [&](const Reading& other, const char* way) {
+    if (first.is_starved() || other.is_starved()) return;
     static_cast<void>(agreed(answer, other.contents(), way));
-    promise(other.ends == first.ends || is_starved(first.status) || is_starved(other.status),
-            "every reader gives the same tensors before the end or an error");
+    promise(other.ends == first.ends && other.fault_offset() == first.fault_offset(),
+            "every reader gives the same tensors, and stops at the same byte");
   };
   compare(feed_through(StreamDecoder(options), stream), "when fed to a decoder");
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <set>
 
@@ -23,13 +24,24 @@ ViewOptions options_of(const Request& request) {
   return options;
 }
 
+// Whether reading every value must come upon the fault that the Full depth found.
+bool shows_when_read(const Descriptor& descriptor, const Error& fault) {
+  if (fault.kind() == ErrorKind::InvalidIndexData) return true;
+  const bool has_e8m0 = descriptor.type == ElementType::Float8E8M0 ||
+                        (descriptor.scheme() && std::holds_alternative<Mxfp>(*descriptor.scheme()));
+  return has_e8m0 && fault.kind() != ErrorKind::DescriptorLengthMismatch &&
+         addressing(descriptor.layout) == Addressing::Dense && !is_empty(descriptor.shape);
+}
+
 // A caller need not validate first. Reading is then safe, and refuses what the View depth does.
-void read_unvalidated(const Tensor& tensor, ViewOptions options) {
+void read_unvalidated(const Tensor& tensor, ViewOptions options, const Error& fault) {
   options.memory_limit = 1 << 20;
   const bool is_read = read_values(tensor, options).ok();
   const bool is_open = View::open(tensor, options).ok();
   promise(!(is_read || is_open) || validate(tensor, Depth::View, {.mode = Mode::Permissive}),
           "a view validates its tensor");
+  promise(!is_read || !shows_when_read(tensor.descriptor, fault),
+          "bad indices and reserved codes are refused when they are read");
 }
 
 // Tensor 0 of the request, fully validated.
@@ -38,7 +50,7 @@ Result<Tensor> asked_for(const Request& request) {
   HURRAY_EXPECT(!tensors.empty(), InvalidArgument, "tensor_count", "at least 1", 0);
   const Status status = validate(tensors[0], Depth::Full, {.mode = request.mode()});
   if (status) return std::move(tensors[0]);
-  read_unvalidated(tensors[0], options_of(request));
+  read_unvalidated(tensors[0], options_of(request), status.error());
   return status.error();
 }
 
@@ -136,6 +148,15 @@ Status scan_coo(const Tensor& tensor) {
   });
 }
 
+void promise_parameter_count(const Descriptor& descriptor) {
+  if (descriptor.scheme() == nullptr || is_empty(descriptor.shape)) return;
+  Index last = descriptor.shape;
+  for (std::uint64_t& coordinate : last) --coordinate;
+  const Grouping groups = descriptor.grouping();
+  promise(groups.entry(descriptor.shape, last) + 1 == *groups.count(descriptor.shape).size("count"),
+          "the last element has the last scale");
+}
+
 // The list `name` again, with each element looked up by its index.
 Result<NamedValues> by_index(const char* name, const Tensor& tensor, const ViewOptions& options,
                              Item item) {
@@ -144,6 +165,7 @@ Result<NamedValues> by_index(const char* name, const Tensor& tensor, const ViewO
     HURRAY_ASSIGN(const View view, view_of_copy(part, options));
     HURRAY_TRY(visit_stored(view));
     HURRAY_TRY(scan_coo(part));
+    promise_parameter_count(part.descriptor);
     return for_each_index(view.shape(), [&](const Index& index) -> Status {
       HURRAY_ASSIGN(const std::string text, item(view, index));
       append_item(list, text);
@@ -152,6 +174,11 @@ Result<NamedValues> by_index(const char* name, const Tensor& tensor, const ViewO
   });
   HURRAY_TRY(status);
   return NamedValues{{name, list}};
+}
+
+bool has_paged_part(const Tensor& tensor) {
+  return std::holds_alternative<BlockPaged>(tensor.descriptor.layout) ||
+         std::ranges::any_of(tensor.members, has_paged_part);
 }
 
 Result<NamedValues> answer_list(const char* name, const Request& request, Item item,
@@ -163,8 +190,16 @@ Result<NamedValues> answer_list(const char* name, const Request& request, Item i
     return at_indices(name, request, view.shape().size(),
                       [&](const Index& index) { return item(view, index); });
   }
-  HURRAY_ASSIGN(const std::string list, in_bulk(tensor, options));
-  return agreed(NamedValues{{name, list}}, by_index(name, tensor, options, item), "by index");
+  const Result<std::string> list = in_bulk(tensor, options);
+  if (!list) {
+    const Clause clause = list.error().clause();
+    // Without token counts, only some of a paged tensor's slots can be scanned.
+    promise(clause != "overlay.add-overflow"_clause &&
+                (clause != "value.e8m0-reserved"_clause || has_paged_part(tensor)),
+            "the Full depth finds every sum that overflows and every reserved code");
+    return list.error();
+  }
+  return agreed(NamedValues{{name, *list}}, by_index(name, tensor, options, item), "by index");
 }
 
 }  // namespace

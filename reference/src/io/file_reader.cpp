@@ -7,6 +7,7 @@
 #include "hurray/tensor/composite.hpp"
 #include "io/common.hpp"
 #include "io/posix.hpp"
+#include "io/read_ahead.hpp"
 #include "io/tensor_region.hpp"
 
 namespace hurray {
@@ -31,18 +32,18 @@ io::Storage on_disk(io::InputFile file) {
 
 // The header is checked first, so that an endless input in another format is refused at once.
 Result<io::Storage> from_pipe(int fd) {
-  Bytes start;
   const ByteSource source = fd_source(fd);
-  const auto checked = [&](MutableByteSpan target) -> Result<std::size_t> {
-    HURRAY_ASSIGN(const std::size_t count, source(target));
-    if (start.size() < kFileHeaderSize) {
-      const ByteSpan more = io::clip(target.first(count), 0, kFileHeaderSize - start.size());
-      start.insert(start.end(), more.begin(), more.end());
-      if (start.size() == kFileHeaderSize) HURRAY_TRY(io::read_header(start));
-    }
+  Bytes start(kFileHeaderSize);
+  HURRAY_ASSIGN(const std::size_t size, io::ReadAhead(source, 0).fill(start));
+  start.resize(size);
+  HURRAY_TRY(io::read_header(start));
+  const ByteSource again = memory_source(start);
+  const auto whole = [&](MutableByteSpan target) -> Result<std::size_t> {
+    HURRAY_ASSIGN(const std::size_t count, again(target));
+    if (count == 0) return source(target);
     return count;
   };
-  HURRAY_ASSIGN(Buffer file, read_to_end(checked));
+  HURRAY_ASSIGN(Buffer file, read_to_end(whole));
   return in_memory(std::move(file));
 }
 

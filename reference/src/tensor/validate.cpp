@@ -56,6 +56,21 @@ Status check_view(const Tensor& tensor) {
   return for_each_member(tensor, [](const Tensor& member) { return check_view(member); });
 }
 
+// A slot that holds no token is undefined, its scale too. Without token counts, only the slots that
+// no spread of the tokens could leave empty are certain to hold one.
+Status for_each_certain_slot(const StoredData& data, const BlockPaged& paged,
+                             FunctionRef<Status(std::uint64_t)> visit) {
+  std::uint64_t spare = 0 - data.descriptor().shape[0];
+  for (std::uint32_t s = 0; s < paged.num_seqs; ++s) spare += paged.capacity(data.spans(), s);
+  for (std::uint32_t s = 0; s < paged.num_seqs; ++s) {
+    const std::uint64_t capacity = paged.capacity(data.spans(), s);
+    for (std::uint64_t token = 0; token + spare < capacity; ++token) {
+      HURRAY_TRY(visit(paged.slot(data.spans(), s, token)));
+    }
+  }
+  return {};
+}
+
 Status check_parameters(const StoredData& data, const Quantization& scheme) {
   const Descriptor& descriptor = data.descriptor();
   const auto check = scheme_functions(scheme).check;
@@ -68,17 +83,19 @@ Status check_parameters(const StoredData& data, const Quantization& scheme) {
     for (std::uint64_t entry = 0; entry < count; ++entry) HURRAY_TRY(check_entry(entry));
     return {};
   }
-  // A slot that holds no token is undefined, its scale too. Without token counts, only the slots
-  // that no spread of the tokens could leave empty are certain to hold one.
-  std::uint64_t spare = 0 - descriptor.shape[0];
-  for (std::uint32_t s = 0; s < paged->num_seqs; ++s) spare += paged->capacity(data.spans(), s);
-  for (std::uint32_t s = 0; s < paged->num_seqs; ++s) {
-    const std::uint64_t capacity = paged->capacity(data.spans(), s);
-    for (std::uint64_t token = 0; token + spare < capacity; ++token) {
-      HURRAY_TRY(check_entry(paged->slot(data.spans(), s, token)));
-    }
-  }
-  return {};
+  return for_each_certain_slot(data, *paged, check_entry);
+}
+
+Status read_paged_elements(const StoredData& data, const BlockPaged& paged) {
+  const Shape& shape = data.descriptor().shape;
+  if (is_empty(shape)) return {};
+  return for_each_certain_slot(data, paged, [&](std::uint64_t slot) {
+    return for_each_index({shape[1], shape[2]}, [&](const Index& index) -> Status {
+      const std::int64_t offset = BlockPaged::offset(shape, slot, index[0], index[1]);
+      const Result<Number> value = data.value(data.at(offset), 0);
+      return value ? Status{} : value.error().within(cat("slot ", slot));
+    });
+  });
 }
 
 // The offsets that a strided tensor reaches, from the start of its extent. Each dimension takes one
@@ -102,6 +119,10 @@ std::vector<bool> reached_offsets(const Shape& shape, const Strides& strides,
 }
 
 Status read_every_element(const Tensor& tensor, Mode mode) {
+  if (const auto* paged = std::get_if<BlockPaged>(&tensor.descriptor.layout)) {
+    HURRAY_ASSIGN(const StoredData data, StoredData::open(tensor, mode));
+    return read_paged_elements(data, *paged);
+  }
   HURRAY_ASSIGN(const SourcePtr source, open_source(tensor, {.mode = mode}));
   const Shape& shape = tensor.descriptor.shape;
   const auto* strided = std::get_if<Strided>(&tensor.descriptor.layout);
@@ -120,10 +141,8 @@ Status read_every_element(const Tensor& tensor, Mode mode) {
   });
 }
 
-// Reserved codes and overflowing sums show only when an element is read. Which of a paged tensor's
-// slots hold elements is not on the wire.
+// Reserved codes and overflowing sums show only when an element is read.
 bool reading_can_fail(const Descriptor& descriptor) {
-  if (std::holds_alternative<BlockPaged>(descriptor.layout)) return false;
   const auto* head = std::get_if<Composite>(&descriptor.layout);
   if (head == nullptr) return descriptor.type == ElementType::Float8E8M0;
   if (head->combine_op != CombineOp::Add || !head->is_spatial()) return false;
