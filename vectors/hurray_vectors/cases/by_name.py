@@ -109,6 +109,17 @@ def _composites() -> Iterator[Group]:
             description = f"Tensor {position} of a file with nested composites."
             g.accept(f"tensor-{position}", description, *_found(file, wire, position), clauses)
         yield g
+    leaves = [head(GROUP, 0, shape=(i + 1,)) for i in range(19)]
+    halves = [head(GROUP, 19), *leaves, head(GROUP, 19), *leaves[::-1]]
+    forty = (replace(each, name=b"%d" % (17 * i % 41)) for i, each in enumerate(halves))
+    large, g = (
+        File((*named(top=head(GROUP, 2)), *forty), sorted_index=True),
+        _group("composite-large"),
+    )
+    for position in (0, 21):
+        description = f"Tensor {position} of 41, whose names are in no order."
+        g.accept(f"tensor-{position}", description, *_found(large, large.wire(), position), clauses)
+    yield g
     for label, change, file, clause, spoilt in [
         ("torn", "the group lacks a member", File(_family()[:5]), "composite.torn", (1,)),
         (

@@ -9,7 +9,7 @@ from dataclasses import replace
 from .. import doubts, kv
 from .. import element_types as t
 from ..case import Case
-from ..container import File
+from ..container import File, sealed
 from ..contents import file_contents, stream_contents
 from ..layouts import GROUP
 from ..tensor import Tensor, features_of, stream_wire
@@ -113,6 +113,13 @@ def _files() -> Iterator[Group]:
             "file.structure",
         )
         _past(g, twin, request, {cap: need for cap, need in caps.items() if need})
+        count = len(file.tensors)
+        more = Stored(sealed(edit(wire, "index_entry_count", count + 1)).encode())
+        request = _capped(replace(request, input={"bytes": more}), {"max_tensor_count": count})
+        change = (
+            f"index_entry_count = {count + 1}, which neither the index nor the cap has room for"
+        )
+        g.reject("count-one-more", twin, change, request, "index.truncated")
         yield g
 
 

@@ -1,11 +1,13 @@
 """What a writer of streams or files does with tensors that it need not take."""
 
 import struct
+from collections.abc import Collection
 from dataclasses import replace
 
 from ... import element_types as t
 from ...descriptor import DYNAMIC
-from ...layouts import GROUP, PARTITION
+from ...layouts import GROUP, PARTITION, BlockPaged
+from ...schemes import PerBlock
 from ...sections import Buffer, ExtensionType
 from ...sizing import describe
 from ...tensor import Tensor
@@ -20,6 +22,7 @@ def add(g: Group, framing: str) -> None:
     """`framing` is the clause that places the tensors in this kind of container."""
     _passed_on(g, framing)
     _refused(g, framing)
+    _slots(g, framing)
 
 
 def _with_data(tensor: Tensor, index: int, code: str, *items: float) -> Tensor:
@@ -109,3 +112,28 @@ def _refused(g: Group, framing: str) -> None:
     ]:
         edited = g.holding([*tensors[:position], tensor, *tensors[position + 1 :]])
         g.unwritten(name, f"tensor {position} {change}", twin, edited, clause, _RULING)
+
+
+def _slots(g: Group, framing: str) -> None:
+    """With no token counts, only a whole page or a last page's first slot must hold a token."""
+    certain, layout = (0, 1, 2, 3, 4, 8), BlockPaged(4, 3, 2)
+    tables = struct.pack("<3I", 0, 1, 2), struct.pack("<3I", 0, 2, 3)
+
+    def exponents(legal: Collection[int]) -> Tensor:
+        pool = bytes(0x7F if slot in legal else 0xFF for slot in range(12))
+        return Tensor(describe(t.FLOAT8_E8M0, (9, 1, 1), layout), (pool, *tables))
+
+    def scales(legal: Collection[int]) -> Tensor:
+        floats = struct.pack("<12f", *(slot in legal for slot in range(12)))
+        return filled(describe(t.INT8, (9, 1, 1), layout, PerBlock(0, 4, 3)), *tables, floats)
+
+    for name, build, clause, ruling in [
+        ("exponent", exponents, "value.e8m0-reserved", "e8m0-zero"),
+        ("scale", scales, "per-block.scale-values", "paged-scales"),
+    ]:
+        description = f"Each slot that might be empty has a bad {name}."
+        twin = g.written(f"slot-{name}s", description, g.holding([build(certain)]), framing, ruling)
+        for slot in (0, 3, 4, 8):
+            tensor = build(set(certain) - {slot})
+            change = f"slot {slot} has a bad {name}"
+            g.unwritten(f"slot-{name}-{slot}", change, twin, g.holding([tensor]), clause, ruling)

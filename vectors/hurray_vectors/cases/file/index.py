@@ -10,7 +10,7 @@ from ...wire import U64_MAX
 from .._containers.composites import head
 from .._containers.group import Group
 from .._containers.samples import MATRIX, SCALAR, VECTOR, dense
-from .structure import BOUNDS, ONE, ONE_FILE, TWO, TWO_FILE, UNCHECKED
+from .structure import BOUNDS, ONE, ONE_FILE, TWO, TWO_FILE, UNCHECKED, named
 
 NAMES = "kv-and-names"
 BAD_UTF8 = {
@@ -25,6 +25,7 @@ def groups() -> Iterator[Group]:
     index, names = Group("file/index"), Group("file/names")
     _bounds(index)
     _entries(index)
+    _sizes(index)
     _names(names)
     _order(names)
     _given_names(names)
@@ -189,3 +190,16 @@ def _given_names(g: Group) -> None:
         ("too-long", "a name has 65536 bytes", (b"g", b"a", b"b", b"c" * 2**16), "index.encoding"),
     ]:
         g.unwritten(f"given-{name}", change, twin, file(*names), clause, NAMES)
+
+
+def _sizes(g: Group) -> None:
+    for extra in range(16):
+        file = File((replace(head(GROUP, 0), name=b"n" * (149 + extra)),))
+        length = file.wire().integer("index_length")
+        description = f"The checksum covers {length} bytes, {length % 16} past a multiple of 16."
+        g.accept(f"checksum-{length}", description, file, "index.encoding")
+    file = File(named(large=dense(t.UINT8, 3 * 4096 + 5), b=VECTOR, c=SCALAR))
+    description = "Small tensors follow one of more than three pages."
+    g.accept(
+        "large-then-small", description, file, "index.encoding file.buffer-placement", write=True
+    )

@@ -6,6 +6,7 @@ from itertools import product
 
 from ... import element_types as t
 from ...case import Case
+from ...descriptor import DYNAMIC
 from ...layouts import ADD, REPLACE, BlockPaged, ColumnMajor, Hilbert, Morton, Strided, Tiled
 from ...numeric import composite, paged, question, sparse
 from ...numeric.array import Index, indices
@@ -89,6 +90,16 @@ def _offsets() -> Group:
         for where, wanted in _outside(d.shape):
             request = Request(asked.input, asked.features).adding(**_at(wanted))
             g.refused(f"{name}-{where}", twin, f"an index is {list(wanted[-1])}", request, _BOUNDS)
+    d = _DENSE["row-major"].descriptor
+    for name, shape, clause in [
+        ("dynamic-first", (DYNAMIC, 3, 4), "shape.dynamic-unresolved"),
+        ("dynamic-last", (2, 3, DYNAMIC), "shape.dynamic-unresolved"),
+        ("count-2-63", (2**61, 2, 2), "shape.size-overflow"),
+        ("count-wraps", (2, 2**32, 2**32), "shape.size-overflow"),
+    ]:
+        asked = question.offsets(replace(d, shape=shape), [(1, 1, 1)])
+        request, twin = Request(asked.input, asked.features), f"{g.prefix}/row-major"
+        g.refused(name, twin, f"the shape is {list(shape)}", request, clause)
     return g
 
 

@@ -1,6 +1,7 @@
-"""Faults that only a scan of the data finds, asked where no value is worked out from them.
+"""Faults that only a scan of the data finds.
 
-A reader that hands out stored bits need not scan, so these are `either`. Its bits must be right.
+A reader that hands out stored bits need not scan, so most of these are `either`. Its bits must be
+right.
 """
 
 import math
@@ -9,14 +10,14 @@ from collections.abc import Iterator
 from ... import element_types as t
 from ...case import Case
 from ...descriptor import Descriptor
-from ...layouts import Layout, RowMajor, Strided
-from ...numeric import codec, dense, quant
+from ...layouts import ADD, Layout, RowMajor, Strided
+from ...numeric import codec, composite, dense, quant, sparse
 from ...numeric.array import indices
-from ...numeric.question import elements
+from ...numeric.question import elements, values
 from ...schemes import Mxfp, Nf4, PerBlock, PerChannel
 from ...tensor import Tensor
 from .quantization import random_tensor
-from .samples import poked
+from .samples import laid_out, poked, sample
 
 _EXPONENTS: list[tuple[str, tuple[int, ...], Layout]] = [
     ("row-major", (2, 3), RowMajor()),
@@ -27,11 +28,23 @@ _EXPONENTS: list[tuple[str, tuple[int, ...], Layout]] = [
     ("negative", (2, 2), Strided((-3, -1))),
     ("gapped", (2, 2), Strided((4, 1))),
 ]
+# Elements share bytes, and no index reaches some bytes between them.
+_SCATTERED: list[tuple[str, tuple[int, ...], tuple[int, ...]]] = [
+    ("equal", (2, 2), (3, 3)),
+    ("equal-longer", (3, 2), (2, 2)),
+    ("zero", (2, 3, 1), (5, 0, 1)),
+    ("near-and-far", (2, 2, 2), (1, 1, 7)),
+    ("negative", (3, 3), (-2, 4)),
+    ("even-and-far", (2, 2, 2), (2, 2, 9)),
+    ("interleaved", (4, 3), (2, 3)),
+]
 
 
 def cases() -> Iterator[Case]:
     yield from _exponents()
+    yield from _unreached()
     yield from _parameters()
+    yield from _members()
 
 
 def _exponents() -> Iterator[Case]:
@@ -54,6 +67,38 @@ def _exponents() -> Iterator[Case]:
                 rulings=rulings,
                 ungraded=(),
             )
+
+
+def _unreached() -> Iterator[Case]:
+    """A reader may scan a whole buffer. The reference looks only where an index leads."""
+    rulings = ("e8m0-zero",)
+    for name, shape, strides in _SCATTERED:
+        layout = Strided(strides)
+        span = dense.span(layout, shape)
+        lead = 1 - span.start
+        used = sorted({lead + dense.offset(layout, shape, i) for i in indices(shape)})
+        data = (0x70 + at if at in used else 0xFF * (at % 2) for at in range(len(span) + 3))
+        descriptor = Descriptor(t.FLOAT8_E8M0, shape, layout, byte_offset=lead)
+        tensor, prefix = Tensor.holding(descriptor, bytes(data)), f"scan/float8_e8m0/gaps/{name}"
+        description = "Every byte that no index reaches has a reserved code."
+        twin = elements(tensor).tolerate(prefix, description, rulings=rulings)
+        yield twin
+        yield values(tensor).tolerate(f"{prefix}-values", description, rulings=rulings)
+        for at in used:
+            code = 0xFF * (at % 2)
+            yield elements(poked(tensor, 0, t.UINT8, {at: code})).refuse(
+                f"{prefix}-reserved-at-{at}",
+                "An element has a reserved code.",
+                "value.e8m0-reserved",
+                twin,
+                f"byte {at} = 0x{code:02X}",
+                rulings=rulings,
+                ungraded=(),
+            )
+    empty = Descriptor(t.FLOAT8_E8M0, (0, 2, 2), Strided((1, 1, 1)))
+    yield elements(Tensor.holding(empty, b"\x00\xff\x00")).tolerate(
+        "scan/float8_e8m0/gaps/empty", "An empty tensor reaches no byte.", rulings=rulings
+    )
 
 
 def _parameters() -> Iterator[Case]:
@@ -83,4 +128,30 @@ def _parameters() -> Iterator[Case]:
                 f"entry {at} of buffer {buffer} has the bits 0x{code:X}",
                 rulings=rulings,
                 ungraded=(),
+            )
+
+
+def _members() -> Iterator[Case]:
+    whole, array = laid_out(t.INT16, (2, 4)), sample(t.INT16, (2, 2), 20)
+
+    def composites(member: Tensor) -> dict[str, list[Tensor]]:
+        left = ((0, 0), laid_out(t.INT16, (2, 2)))
+        return {
+            "partition": composite.partition(t.INT16, (2, 4), left, ((0, 2), member)),
+            "overlay": composite.overlay(t.INT16, ADD, whole, ((0, 1), member)),
+        }
+
+    for layout, member, last in (("coo", sparse.coo(array), 7), ("csr", sparse.csr(array), 3)):
+        broken = composites(poked(member, 1, t.UINT64, {last: 2}))
+        for rule, tensors in composites(member).items():
+            name = f"scan/member/{rule}-{layout}"
+            twin = values(tensors).accept(name, f"The last member is {layout}.")
+            yield twin
+            yield values(broken[rule]).reject(
+                f"{name}-index",
+                "An index is inside the head, and outside its member.",
+                f"{layout}.index-bounds",
+                twin,
+                "the member's last column index = 2",
+                rulings=("sparse-data",),
             )

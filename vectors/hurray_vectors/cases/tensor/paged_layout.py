@@ -59,6 +59,7 @@ def cases() -> Iterator[Case]:
     yield from _valid()
     yield from _broken()
     yield from _quantized()
+    yield from _part_filled()
 
 
 def _valid() -> Iterator[Case]:
@@ -275,3 +276,37 @@ def _slot_scales() -> Iterator[Case]:
         "paged.token-bounds",
         rulings=_SCALES,
     )
+
+
+def _part_filled() -> Iterator[Case]:
+    """Two sequences end inside a page, so only its first slot is certain to hold a token."""
+    batch = _Batch(4, 4, (6, 3), ([3, 0], [2]), (1, 2))
+    lengths, scales = batch.lengths, quantized(batch.tensor(t.INT8), PerBlock(0, 4, 3))
+    exponents = batch.tensor(t.FLOAT8_E8M0)
+    live = paged.slots(exponents, lengths)
+    unused = [slot for slot in range(16) if slot not in live]
+    exponents = poked(exponents, 0, t.UINT16, dict.fromkeys(unused, 0xFF00))
+    scales = poked(scales, 3, t.FLOAT32, dict.fromkeys(unused, 0))
+    for name, tensor, buffer, kind, code, clause, ruling in [
+        ("exponents", exponents, 0, t.UINT16, 0xFF7F, "value.e8m0-reserved", "e8m0-zero"),
+        ("scales", scales, 3, t.FLOAT32, 0, "per-block.scale-values", "paged-scales"),
+    ]:
+        for ask in (elements, values):
+            prefix = f"paged/part-filled/{name}-{ask.__name__}"
+            twin = ask(tensor, lengths).tolerate(
+                prefix,
+                f"The {name} of slots that hold no token are not legal.",
+                "paged.token-bounds",
+                rulings=(ruling,),
+                ungraded=batch.uncertain(tensor),
+            )
+            yield twin
+            for slot in (12, 15, 0, 8):
+                yield ask(poked(tensor, buffer, kind, {slot: code}), lengths).refuse(
+                    f"{prefix}-slot-{slot}",
+                    f"The {name} of a slot that must hold a token are not legal.",
+                    clause,
+                    twin,
+                    f"slot {slot} of buffer {buffer} has the bits 0x{code:X}",
+                    rulings=(ruling,),
+                )
