@@ -38,7 +38,7 @@ Status check_destination(std::span<const Buffer> buffers) {
 }
 
 // Copies whatever is not in `buffers` yet.
-Result<Tensor> settle_in(std::span<const Buffer> buffers, Tensor result) {
+Status settle_in(std::span<const Buffer> buffers, Tensor& result) {
   HURRAY_EXPECT(!std::holds_alternative<Composite>(result.descriptor.layout), Unsupported,
                 "the target layout", "one with buffers of its own", "a composite");
   HURRAY_EXPECT(buffers.size() == result.buffers.size(), BufferMismatch, "the number of buffers",
@@ -52,7 +52,7 @@ Result<Tensor> settle_in(std::span<const Buffer> buffers, Tensor result) {
     copy_bytes(made, buffers[i].writable_bytes().data());
     HURRAY_ASSIGN(result.buffers[i], buffers[i].slice(0, made.size()));
   }
-  return result;
+  return {};
 }
 
 Result<Tensor> convert(Destination into, const ViewOptions& options,
@@ -60,12 +60,13 @@ Result<Tensor> convert(Destination into, const ViewOptions& options,
                        FunctionRef<Result<Tensor>()> plain) {
   HURRAY_ASSIGN(const kernels::Simd* simd, simd_for(options.path));
   if (into) HURRAY_TRY(check_destination(*into));
-  std::optional<Tensor> result;
-  if (simd != nullptr) result = fast({*simd, options, into.value_or(std::span<const Buffer>())});
+  std::optional<Tensor> result =
+      simd != nullptr ? fast({*simd, options, into.value_or(std::span<const Buffer>())})
+                      : std::nullopt;
   if (!result) {
     HURRAY_ASSIGN(result, plain());
   }
-  if (into) return settle_in(*into, std::move(*result));
+  if (into) HURRAY_TRY(settle_in(*into, *result));
   return std::move(*result);
 }
 

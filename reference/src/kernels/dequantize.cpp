@@ -6,7 +6,6 @@
 #include "kernels/fast.hpp"
 #include "kernels/scratch.hpp"
 #include "kernels/spans.hpp"
-#include "tensor/new_tensor.hpp"
 #include "tensor/plain.hpp"
 
 namespace hurray::kernels {
@@ -15,13 +14,12 @@ namespace {
 // The stored parameters of some consecutive slots, as floats.
 class ParameterWindow {
  public:
-  ParameterWindow(const Simd& simd, const StoredData& data, const Groups& groups, std::size_t piece)
+  ParameterWindow(const Simd& simd, const Tensor& tensor, const Groups& groups, std::size_t piece)
       : simd_(simd),
-        data_(data),
+        tensor_(tensor),
         groups_(groups),
-        arrays_(parameter_arrays(*data.descriptor().scheme())),
-        has_zero_points_(arrays_ ? arrays_->zero_point_buffer.has_value()
-                                 : data.parameters(0).zero_point != 0),
+        arrays_(parameter_arrays(*tensor.descriptor.scheme())),
+        has_zero_points_(arrays_ ? arrays_->zero_point_buffer.has_value() : only().zero_point != 0),
         capacity_(capacity_for(groups, piece)),
         scales_(capacity_),
         zero_points_(has_zero_points_ ? capacity_ : 0),
@@ -43,11 +41,21 @@ class ParameterWindow {
     return std::min<std::size_t>(groups.blocks, 16) * groups.inner;
   }
 
+  const PerTensorAffine& only() const {
+    return std::get<PerTensorAffine>(*tensor_.descriptor.scheme());
+  }
+
+  // In one buffer, the zero points follow the scales.
+  ByteSpan stored_zero_points() const {
+    const bool shared = arrays_->zero_point_buffer == arrays_->scale_buffer;
+    return tensor_.buffers[*arrays_->zero_point_buffer].bytes().subspan(
+        shared ? groups_.count * (find_info(arrays_->scale_type)->bits / 8) : 0);
+  }
+
   bool move_to(std::size_t slot) {
     if (!arrays_) {
-      const Parameters only = data_.parameters(0);
-      scales_.data()[0] = only.scale;
-      zero_points_.data()[0] = static_cast<float>(only.zero_point);
+      scales_.data()[0] = only().scale;
+      if (has_zero_points_) zero_points_.data()[0] = static_cast<float>(only().zero_point);
       end_ = 1;
       return true;
     }
@@ -59,9 +67,10 @@ class ParameterWindow {
       limit = (slot / slab + 1) * slab;
     }
     end_ = std::min(limit, begin_ + capacity_);
-    return read(arrays_->scale_type, data_.spans()[arrays_->scale_buffer], scales_.data()) &&
+    return read(arrays_->scale_type, tensor_.buffers[arrays_->scale_buffer].bytes(),
+                scales_.data()) &&
            (!has_zero_points_ ||
-            read(ElementType::Int32, data_.zero_points(), zero_points_.data()));
+            read(ElementType::Int32, stored_zero_points(), zero_points_.data()));
   }
 
   bool read(ElementType type, ByteSpan stored, float* out) {
@@ -84,7 +93,7 @@ class ParameterWindow {
   }
 
   const Simd& simd_;
-  const StoredData& data_;
+  const Tensor& tensor_;
   const Groups& groups_;
   std::optional<ParameterArrays> arrays_;
   bool has_zero_points_;
@@ -110,7 +119,8 @@ struct SpanDecoder {
                   Applied applied) const {
     const std::size_t step_bytes = kStep * codes.width / 8;
     const std::size_t left = stored.size() - byte;
-    const std::size_t readable = left >= length + kOverread
+    const bool exact = codes.width == 4 || codes.width == 8;
+    const std::size_t readable = exact || left >= length + kOverread
                                      ? length
                                      : (left - std::min(left, kOverread)) / step_bytes * kStep;
     const std::size_t whole = std::min(length, readable) / kStep * kStep;
@@ -159,22 +169,23 @@ std::optional<Tensor> fast_dequantize(const Tensor& tensor, ElementType type, co
   const Groups groups(like.grouping(), like.shape);
   const std::size_t most = execution.codes_at_once;
   const std::optional<Pieces> pieces = Pieces::of(like, groups, codes->width, most);
-  const Result<StoredData> data = StoredData::open(tensor, execution.options.mode);
-  if (!pieces || !data) return std::nullopt;
+  if (!pieces || !std::ranges::all_of(tensor.buffers, &Buffer::is_host)) return std::nullopt;
 
   Budget budget(execution.options.memory_limit);
-  std::optional<Tensor> result = execution.place(retyped(like, type), {}, layout, tensor, budget);
-  if (!result) return std::nullopt;
-  const MutableByteSpan values = result->buffers[0].writable_bytes();
-  const SpanDecoder decode{execution.simd,
-                           *codes,
-                           data->spans()[0].subspan(static_cast<std::size_t>(like.byte_offset)),
-                           type,
-                           find_info(type)->bits / 8,
-                           values.data(),
-                           values.size() >= execution.stream_bytes};
+  Tensor result;
+  if (!execution.place(result, retyped(like, type), nullptr, layout, tensor, budget))
+    return std::nullopt;
+  const MutableByteSpan values = result.buffers[0].writable_bytes();
+  const SpanDecoder decode{
+      execution.simd,
+      *codes,
+      tensor.buffers[0].bytes().subspan(static_cast<std::size_t>(like.byte_offset)),
+      type,
+      find_info(type)->bits / 8,
+      values.data(),
+      values.size() >= execution.stream_bytes};
   const auto work = [&](std::size_t begin, std::size_t end) {
-    ParameterWindow window(execution.simd, *data, groups, most);
+    ParameterWindow window(execution.simd, tensor, groups, most);
     for (std::size_t i = begin; i < end; ++i) {
       const Piece piece = (*pieces)[i];
       const auto visit = [&](std::size_t offset, std::size_t length, Applied applied) {

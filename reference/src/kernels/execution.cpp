@@ -8,10 +8,31 @@
 #include <thread>
 #include <utility>
 
+#include "descriptor/fast_write.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "tensor/new_tensor.hpp"
 
 namespace hurray::kernels {
+namespace {
+
+// describe_dense() for row-major order with no partial block and no other section. On a tensor that
+// is in the cache, the builder would take a tenth of the time.
+bool describe_simply(Descriptor& descriptor, const Quantization* scheme) {
+  if (scheme != nullptr) {
+    const Grouping groups = grouping(*scheme);
+    if (groups.by == Grouping::By::Block &&
+        descriptor.shape[groups.axis] % groups.block_size != 0) {
+      return false;
+    }
+    descriptor.quantization = QuantizationSection{with_buffers(*scheme, 1, 2)};
+  }
+  const Result<BufferSizes> sizes = required_sizes(descriptor);
+  if (!sizes) return false;
+  for (const std::uint64_t size : *sizes) descriptor.buffers.push_back({size});
+  return fast_size(descriptor) != 0;
+}
+
+}  // namespace
 
 bool Execution::share(std::size_t count, std::uint64_t bytes,
                       FunctionRef<bool(std::size_t, std::size_t)> work) const {
@@ -47,22 +68,28 @@ bool Execution::share(std::size_t count, std::uint64_t bytes,
   return done;
 }
 
-std::optional<Tensor> Execution::place(Descriptor like, std::optional<LogicalQuantization> scheme,
-                                       const Layout& layout, const Tensor& source,
-                                       Budget& budget) const {
-  const auto no_elements = [](ElementVisitor /*visit*/) { return Status{}; };
-  Result<Descriptor> described =
-      describe_dense({std::move(like), std::move(scheme), true, no_elements}, layout);
-  if (!described) return std::nullopt;
-  Descriptor& descriptor = *described;
+bool Execution::place(Tensor& tensor, const Descriptor& like, const Quantization* scheme,
+                      const Layout& layout, const Tensor& source, Budget& budget) const {
+  Descriptor& descriptor = tensor.descriptor;
+  descriptor.type = like.type;
+  descriptor.shape = like.shape;
+  const bool simple = std::holds_alternative<RowMajor>(layout) && !like.shard && !like.statistics &&
+                      !like.extension_type && !like.member_role;
+  if (!simple || !describe_simply(descriptor, scheme)) {
+    const auto no_elements = [](ElementVisitor /*visit*/) { return Status{}; };
+    Elements elements{like, std::nullopt, true, no_elements};
+    if (scheme != nullptr) elements.quantization = LogicalQuantization{*scheme};
+    Result<Descriptor> described = describe_dense(elements, layout);
+    if (!described) return false;
+    descriptor = std::move(*described);
+  }
   for (const BufferHandle& handle : descriptor.buffers) {
-    if (!budget.spend(handle.byte_size)) return std::nullopt;
+    if (!budget.spend(handle.byte_size)) return false;
   }
   const bool has_gaps = descriptor.buffers[0].byte_size * 8 !=
                         *element_count(descriptor.shape) * *element_width(descriptor);
-  Tensor tensor{std::move(descriptor)};
-  tensor.buffers.reserve(tensor.descriptor.buffers.size());
-  for (const BufferHandle& handle : tensor.descriptor.buffers) {
+  tensor.buffers.reserve(descriptor.buffers.size());
+  for (const BufferHandle& handle : descriptor.buffers) {
     const std::size_t i = tensor.buffers.size();
     const bool zeroed = i == 0 && has_gaps;
     const bool fits =
@@ -72,11 +99,11 @@ std::optional<Tensor> Execution::place(Descriptor like, std::optional<LogicalQua
     Result<Buffer> buffer = fits     ? into[i].slice(0, handle.byte_size)
                             : zeroed ? Buffer::allocate(handle.byte_size)
                                      : Buffer::allocate_uninitialized(handle.byte_size);
-    if (!buffer) return std::nullopt;
+    if (!buffer) return false;
     if (fits && zeroed) std::ranges::fill(buffer->writable_bytes(), std::uint8_t{0});
     tensor.buffers.push_back(std::move(*buffer));
   }
-  return tensor;
+  return true;
 }
 
 bool overlap(const Buffer& a, const Buffer& b) {

@@ -32,11 +32,11 @@ struct Execution {
   bool share(std::size_t count, std::uint64_t bytes,
              FunctionRef<bool(std::size_t begin, std::size_t end)> work) const;
 
-  /// The tensor that the plain path would make of `like` and `scheme` in a dense `layout`, in
-  /// `into` where that fits and does not overlap `source`. Bits that belong to no element are zero,
-  /// and all the rest is for the caller to write.
-  std::optional<Tensor> place(Descriptor like, std::optional<LogicalQuantization> scheme,
-                              const Layout& layout, const Tensor& source, Budget& budget) const;
+  /// Makes a new `tensor` what the plain path would make of `like` and any `scheme` in a dense
+  /// `layout`, in `into` where that fits and does not overlap `source`. Bits that belong to no
+  /// element are zero, and all the rest is for the caller to write.
+  bool place(Tensor& tensor, const Descriptor& like, const Quantization* scheme,
+             const Layout& layout, const Tensor& source, Budget& budget) const;
 };
 
 /// Whether two buffers have a byte in common.

@@ -279,15 +279,16 @@ std::optional<Tensor> fast_quantize(const Tensor& tensor, const QuantizeSpec& sp
     *whole = {*all->scales.data(),
               spec.symmetric ? 0 : static_cast<std::int32_t>(*all->zero_points.data())};
   }
-  std::optional<Tensor> result = execution.place(retyped(like, spec.storage), std::move(*logical),
-                                                 spec.layout, tensor, budget);
-  if (!result) return std::nullopt;
-  const std::optional<Pieces> pieces = Pieces::of(result->descriptor, groups, codes->width);
+  Tensor result;
+  if (!execution.place(result, retyped(like, spec.storage), &logical->scheme, spec.layout, tensor,
+                       budget))
+    return std::nullopt;
+  const std::optional<Pieces> pieces = Pieces::of(result.descriptor, groups, codes->width);
   if (!pieces) return std::nullopt;
   const bool done = pieces->hold_whole(groups)
-                        ? quantizer.in_one_pass(*pieces, *result)
+                        ? quantizer.in_one_pass(*pieces, result)
                         : (all || quantizer.choose_all(all.emplace(groups.count))) &&
-                              quantizer.encode_all(*pieces, *all, *result);
+                              quantizer.encode_all(*pieces, *all, result);
   if (!done) return std::nullopt;
   return result;
 }

@@ -1,5 +1,3 @@
-#include <utility>
-
 #include "kernels/fast.hpp"
 #include "kernels/moves.hpp"
 #include "kernels/spans.hpp"
@@ -46,19 +44,18 @@ std::optional<Tensor> fast_relayout(const Tensor& tensor, const Layout& target,
   Budget budget(execution.options.memory_limit);
   auto logical = gather_parameters(source, Index(like.rank()), like.shape, budget);
   if (!logical) return std::nullopt;
-  std::optional<LogicalQuantization> scheme;
-  if (*logical) scheme = LogicalQuantization{(*logical)->scheme};
-  std::optional<Tensor> result = execution.place(like, std::move(scheme), target, tensor, budget);
-  if (!result) return std::nullopt;
+  const Quantization* scheme = *logical ? &(*logical)->scheme : nullptr;
+  Tensor result;
+  if (!execution.place(result, like, scheme, target, tensor, budget)) return std::nullopt;
 
-  const Move move{execution, source, *result, source.data().width() / 8};
-  const Layout& layout = result->descriptor.layout;
+  const Move move{execution, source, result, source.data().width() / 8};
+  const Layout& layout = result.descriptor.layout;
   const bool moved = is_curve(like.layout) ? is_row_major(layout, like.shape) && move_curve(move)
                      : is_curve(layout) ? is_row_major(like.layout, like.shape) && move_curve(move)
                                         : move_boxes(move);
   if (!moved) return std::nullopt;
   for (std::size_t entry = 0; *logical && entry < (*logical)->parameters.size(); ++entry) {
-    store_parameters(*result, entry, (*logical)->parameters[entry]);
+    store_parameters(result, entry, (*logical)->parameters[entry]);
   }
   return result;
 }

@@ -12,7 +12,9 @@ namespace hurray::kernels {
 template <typename T>
 class Scratch {
  public:
-  explicit Scratch(std::size_t count) : items_(new T[count + kLanes + kCacheLine / sizeof(T)]) {
+  explicit Scratch(std::size_t count) {
+    if (count == 0) return;
+    items_.reset(new T[count + kLanes + kCacheLine / sizeof(T)]);
     const std::size_t skipped = (0 - reinterpret_cast<std::uintptr_t>(items_.get())) % kCacheLine;
     data_ = items_.get() + skipped / sizeof(T);
   }
@@ -21,7 +23,7 @@ class Scratch {
 
  private:
   std::unique_ptr<T[]> items_;
-  T* data_;
+  T* data_ = nullptr;
 };
 
 }  // namespace hurray::kernels

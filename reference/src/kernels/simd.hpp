@@ -18,7 +18,7 @@ inline constexpr std::size_t kStep = 32;
 /// The 32-bit lanes of the widest vector. Arrays of floats have room for whole vectors.
 inline constexpr std::size_t kLanes = 8;
 
-/// The bytes that decode() may read after the last code.
+/// The bytes that decode() may read after the last code, if codes have 2 or 6 bits.
 inline constexpr std::size_t kOverread = 4;
 
 /// As many float32 values as are worked on at once, so that they stay in the first-level cache.

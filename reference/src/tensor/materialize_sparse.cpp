@@ -53,14 +53,16 @@ struct Keyed {
 
 // A stable radix sort, so that the time grows as the entries do.
 void sort_by_key(std::vector<Keyed>& items) {
+  constexpr int kDigitBits = 10;
+  constexpr std::size_t kDigits = std::size_t{1} << kDigitBits;
   if (std::ranges::is_sorted(items, {}, &Keyed::key)) return;
   const std::uint64_t highest = std::ranges::max(items, {}, &Keyed::key).key;
   std::vector<Keyed> moved(items.size());
-  for (int shift = 0; shift < 64 && (highest >> shift) != 0; shift += 8) {
+  for (int shift = 0; shift < 64 && (highest >> shift) != 0; shift += kDigitBits) {
     const auto digit = [&](const Keyed& item) {
-      return static_cast<std::uint8_t>(item.key >> shift);
+      return static_cast<std::size_t>((item.key >> shift) % kDigits);
     };
-    std::array<std::size_t, 256> starts{};
+    std::array<std::size_t, kDigits> starts{};
     for (const Keyed& item : items) ++starts[digit(item)];
     std::size_t total = 0;
     for (std::size_t& start : starts) total += std::exchange(start, total);

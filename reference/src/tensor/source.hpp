@@ -18,7 +18,6 @@ class StoredData {
 
   const Descriptor& descriptor() const { return descriptor_; }
   BufferSpans spans() const { return spans_; }
-  ByteSpan zero_points() const { return zero_points_; }
   std::uint32_t width() const { return width_; }
 
   /// The element at `offset` from `byte_offset`.

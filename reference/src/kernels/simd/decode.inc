@@ -160,18 +160,40 @@ struct FloatDecoder {
   U8 b2, b3, rebias;
 };
 
+HWY_INLINE Four times(Four v, Four s) {
+  return {hn::Mul(v.a, s.a), hn::Mul(v.b, s.b), hn::Mul(v.c, s.c), hn::Mul(v.d, s.d)};
+}
+
+HWY_INLINE void store_four(Four v, std::uint8_t* out) {
+  store(v.a, out);
+  store(v.b, out + kBytes);
+  store(v.c, out + 2 * kBytes);
+  store(v.d, out + 3 * kBytes);
+}
+
 template <typename Decoder, Sharing kSharing, bool kZeroPoints>
 void decode_span(const Codes& codes, const std::uint8_t* in, const Applied applied,
                  std::size_t count, std::uint8_t* out, bool stream) {
   const Decoder decoder(codes);
+  // The usual case in the cache, where each instruction counts: a scale for each turn of the loop.
+  if (kSharing == Sharing::Four && !kZeroPoints && !stream &&
+      std::size_t{1} << applied.shift == kBytes) {
+    const float* scales = applied.scales + applied.phase / kBytes;
+    HWY_UNROLL(2)
+    for (std::size_t block = 0; block < count / kBytes; ++block) {
+      const F32 s = hn::Set(f32, scales[block]);
+      store_four(times(decoder(in + block * kBytes * Decoder::kWidth / 8), {s, s, s, s}),
+                 out + block * 4 * kBytes);
+    }
+    return;
+  }
   for (std::size_t i = applied.phase; i < applied.phase + count; i += kBytes) {
     Four v = decoder(in);
     if (kZeroPoints) {
       const Four z = parameters<kSharing>(applied.zero_points, applied.shift, i);
       v = {hn::Sub(v.a, z.a), hn::Sub(v.b, z.b), hn::Sub(v.c, z.c), hn::Sub(v.d, z.d)};
     }
-    const Four s = parameters<kSharing>(applied.scales, applied.shift, i);
-    v = {hn::Mul(v.a, s.a), hn::Mul(v.b, s.b), hn::Mul(v.c, s.c), hn::Mul(v.d, s.d)};
+    v = times(v, parameters<kSharing>(applied.scales, applied.shift, i));
     if (HWY_UNLIKELY(stream)) {
       prefetch(in, 16 * kCacheLine);
       auto* floats = reinterpret_cast<float*>(out);
@@ -180,10 +202,7 @@ void decode_span(const Codes& codes, const std::uint8_t* in, const Applied appli
       hn::Stream(v.c, f32, floats + 2 * kFloats);
       hn::Stream(v.d, f32, floats + 3 * kFloats);
     } else {
-      store(v.a, out);
-      store(v.b, out + kBytes);
-      store(v.c, out + 2 * kBytes);
-      store(v.d, out + 3 * kBytes);
+      store_four(v, out);
     }
     in += kBytes * Decoder::kWidth / 8;
     out += 4 * kBytes;

@@ -79,12 +79,13 @@ class ReciprocalDivider {
     first_ = applied.phase >> applied.shift;
     const std::size_t slots = ((applied.phase + count - 1) >> applied.shift) + 1 - first_;
     const F32 one = hn::Set(f32, 1);
+    auto fine = hn::Eq(one, one);
     for (std::size_t i = 0; i < slots; i += kFloats) {
       const F32 scale = hn::IfThenElse(hn::FirstN(f32, slots - i),
                                        hn::LoadU(f32, applied.scales + first_ + i), one);
       const F32 shortened = hn::And(hn::BitCast(f32, hn::Set(u32, 0x7FFFE000)), scale);
       const F32 usable = hn::Min(hn::Max(shortened, hn::Set(f32, 0x1p-60F)), hn::Set(f32, 0x1p60F));
-      if (!hn::AllTrue(f32, hn::Eq(usable, hn::Abs(scale)))) return false;
+      fine = hn::And(fine, hn::Eq(usable, hn::Abs(scale)));
       // The first part falls short, so that the second has the same sign and zeros keep theirs.
       const F32 nearest = hn::Div(one, scale);
       const auto beyond =
@@ -94,7 +95,7 @@ class ReciprocalDivider {
       hn::StoreU(high, f32, &highs_[i]);
       hn::StoreU(hn::Mul(hn::NegMulAdd(high, scale, one), nearest), f32, &lows_[i]);
     }
-    return true;
+    return hn::AllTrue(f32, fine);
   }
 
   HWY_INLINE Four operator()(Four v, const Applied& applied, std::size_t i) const {

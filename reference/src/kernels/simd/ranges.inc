@@ -101,12 +101,14 @@ HWY_INLINE V binade_of(V value) {
 }
 
 // A positive value of the scale's type: the nearest to `exact`, or the least that is not below it.
-template <bool kUp>
-HWY_INLINE F64 round_scale(F64 exact, const ScaleRule& rule) {
-  const F64 binade = hn::Max(binade_of(exact), hn::Set(f64, rule.least_normal));
-  const F64 step = hn::Mul(binade, hn::Set(f64, 1.0 / (1 << rule.mantissa_bits)));
-  const F64 large = hn::Mul(step, hn::Set(f64, 0x1p52));
-  const F64 nearest = hn::Sub(hn::Add(exact, large), large);
+template <bool kUp, typename V>
+HWY_INLINE V round_scale(V exact, const ScaleRule& rule) {
+  const hn::DFromV<V> tag;
+  using Lane = hn::TFromD<decltype(tag)>;
+  const V binade = hn::Max(binade_of(exact), hn::Set(tag, static_cast<Lane>(rule.least_normal)));
+  const V step = hn::Mul(binade, hn::Set(tag, 1 / static_cast<Lane>(1 << rule.mantissa_bits)));
+  const V large = hn::Mul(step, hn::Set(tag, 1 / std::numeric_limits<Lane>::epsilon()));
+  const V nearest = hn::Sub(hn::Add(exact, large), large);
   return kUp ? hn::Add(nearest, hn::IfThenElseZero(hn::Lt(nearest, exact), step))
              : hn::Max(nearest, step);
 }
@@ -148,13 +150,15 @@ struct ZeroPoint {
   double lowest_code;
 };
 
-// The schemes' `choose`. What rounds is in double, as it is there.
+// The schemes' `choose`. What could round otherwise is in double, as it is there.
 template <ScaleRule::Kind kKind>
 bool choose_by(const ScaleRule rule, Ranges ranges, std::size_t count, float* scales,
                float* zero_points) {
   using Kind = ScaleRule::Kind;
   const F32 zero = hn::Zero(f32);
   const F32 highest = hn::Set(f32, static_cast<float>(rule.highest_code));
+  const F32 per_code =
+      hn::Set(f32, kKind == Kind::FullRange ? static_cast<float>(-1 / rule.lowest_code) : 0);
   // Nearer to the largest float32, a code could stand for infinity.
   const F32 most_high = hn::Set(f32, 0x1p125F);
   const F32 most_deep = kKind == Kind::Symmetric && rule.lowest_code == 0 ? zero : most_high;
@@ -170,8 +174,11 @@ bool choose_by(const ScaleRule rule, Ranges ranges, std::size_t count, float* sc
     if constexpr (kKind == Kind::PowerOfTwo) {
       scale = hn::Max(hn::Div(binade_of(magnitude), binade_of(highest)), hn::Set(f32, 0x1p-126F));
     } else if constexpr (kKind != Kind::Magnitude) {
-      scale =
-          in_double(AffineScale<kKind>{rule}, kKind == Kind::Asymmetric ? high : magnitude, depth);
+      // A float16 is far enough inside float32's range, and this quotient is by a power of two.
+      scale = kKind == Kind::FullRange && rule.mantissa_bits == 10
+                  ? round_scale<false>(hn::Mul(magnitude, per_code), rule)
+                  : in_double(AffineScale<kKind>{rule},
+                              kKind == Kind::Asymmetric ? high : magnitude, depth);
       fine = hn::And(fine, hn::Le(scale, hn::Set(f32, static_cast<float>(rule.largest))));
       const auto all_zero = hn::Eq(magnitude, zero);
       scale = hn::IfThenElse(all_zero, hn::Set(f32, 1), scale);
