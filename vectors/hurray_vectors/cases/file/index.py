@@ -194,7 +194,7 @@ def _given_names(g: Group) -> None:
 
 def _sizes(g: Group) -> None:
     for extra in range(16):
-        file = File((replace(head(GROUP, 0), name=b"n" * (149 + extra)),))
+        file = File((replace(SCALAR, name=b"n" * (149 + extra)),))
         length = file.wire().integer("index_length")
         description = f"The checksum covers {length} bytes, {length % 16} past a multiple of 16."
         g.accept(f"checksum-{length}", description, file, "index.encoding")
