@@ -122,6 +122,15 @@ Result<View> view_of_copy(const Tensor& tensor, const ViewOptions& options) {
   return View::open(copy, options);
 }
 
+// A correction stores nothing that a complete base lacks.
+bool must_be_complete(const Tensor& tensor) {
+  const auto* head = std::get_if<Composite>(&tensor.descriptor.layout);
+  if (head == nullptr) return addressing(tensor.descriptor.layout) != Addressing::Sparse;
+  return head->rule == CompositionRule::Overlay
+             ? must_be_complete(tensor.members.at(0))
+             : std::ranges::all_of(tensor.members, must_be_complete);
+}
+
 Status visit_stored(const View& view) {
   std::set<std::uint64_t> seen;
   HURRAY_TRY(view.for_each_stored([&](const Index& index, ElementRef /*element*/) {
@@ -163,6 +172,7 @@ Result<NamedValues> by_index(const char* name, const Tensor& tensor, const ViewO
   std::string list;
   const Status status = for_each_part(tensor, [&](const Tensor& part) -> Status {
     HURRAY_ASSIGN(const View view, view_of_copy(part, options));
+    promise(view.is_complete() || !must_be_complete(part), "only sparse parts leave elements out");
     HURRAY_TRY(visit_stored(view));
     HURRAY_TRY(scan_coo(part));
     promise_parameter_count(part.descriptor);

@@ -189,7 +189,8 @@ def _cited_clause(source: Source, node: Node) -> str | None:
         return None
     if source.function(node) in ("", "Error::Error", *_ERROR_MAKERS):
         return None
-    return next((text for text in rest if re.search(r"clause\b", text, re.IGNORECASE)), None)
+    # One that takes another error's `clause()` only passes that error on.
+    return next((text for text in rest if re.search(r"clause\b(?!\()", text, re.IGNORECASE)), None)
 
 
 def _direct(source: Source, error: Node, clause: str, sources: Sources) -> Iterator[Site]:
