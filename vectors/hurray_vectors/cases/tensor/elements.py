@@ -42,6 +42,7 @@ def cases() -> Iterator[Case]:
     yield from _reserved_exponents()
     yield from _strided_exponents()
     yield from _inexact_float128()
+    yield from _float128_edges()
     yield from _opaque_and_advisory()
 
 
@@ -287,10 +288,48 @@ def _inexact_float128() -> Iterator[Case]:
             nearest += [value, -value]
     codes += [1, form.largest + 2]
     nearest += [0.0, math.nan]
+    description = "Values that no double holds, which the reference rounds to nearest-even."
+    yield _narrowed("inexact-values", description, codes, nearest)
+
+
+def _float128_edges() -> Iterator[Case]:
+    form, two = codec.FLOAT_FORMATS[t.FLOAT128], Fraction(2)
+    width = form.mantissa_bits
+    last_kept, half = 1 << width - 52, 1 << width - 53
+    exponents = (-1077, -1076, -1075, -1074, -1073, -1023, -1022, 1023, 1024)
+    dropped = [0, 1, *(1 << width - place for place in range(54, 67))]
+    for name, description, fields in [
+        (
+            "range-ends",
+            "Values at both ends of a double's range.",
+            [(e, mantissa) for e in exponents for mantissa in (0, 1, 2**width - 1)],
+        ),
+        (
+            "deciding-bits",
+            "One bit that a double drops decides a tie, or leaves the value below one.",
+            [
+                (0, kept | tie | bit)
+                for kept in (0, last_kept)
+                for tie in (0, half)
+                for bit in dropped
+            ],
+        ),
+    ]:
+        codes, nearest = [], []
+        for exponent, mantissa in fields:
+            exact = (2**width + mantissa) * two ** (exponent - width)
+            value = float(exact) if exact < two**1024 - two**970 else math.inf
+            code = exponent + form.bias << width | mantissa
+            codes += [code, form.sign | code]
+            nearest += [value, -value]
+        yield _narrowed(name, description, codes, nearest)
+
+
+def _narrowed(name: str, description: str, codes: list[int], nearest: list[float]) -> Case:
     answer = {"values": Numbers.of(nearest, "float64")}
-    yield replace(values(_vector(t.FLOAT128, codes)), answer=lambda _: answer).tolerate(
-        "type/float128/inexact-values",
-        "Values that no double holds, which the reference rounds to nearest-even.",
+    return replace(values(_vector(t.FLOAT128, codes)), answer=lambda _: answer).tolerate(
+        f"type/float128/{name}",
+        description,
         "value.float128",
         rulings=("minifloat-values",),
         ungraded=None,
