@@ -184,8 +184,9 @@ Doubt about_sizes(const Descriptor& d) {
     if (static_cast<double>(size) >= kHuge) return "size-overflow";
     // The bytes of which the buffer must be a multiple if it is larger than it need be; 0 if it
     // may not be larger.
-    std::uint64_t step = i == 0 ? 1 : 8;
-    if (i >= own || tag == LayoutTag::Hilbert) step = 0;
+    std::uint64_t step = 1;
+    if (i >= own || tag == LayoutTag::Hilbert || sparse_entries(d)) step = 0;
+    if (tag == LayoutTag::Csf && i >= 2 && i < 2 * d.rank()) step = 8;  // The data decides these.
     if (const auto* paged = std::get_if<BlockPaged>(&d.layout)) {
       step = i == 1 ? paged->index_width() : 0;
     }
@@ -223,6 +224,27 @@ bool has_oversized_table(const Tensor& tensor) {
   return load_le<std::uint32_t>(last) != tensor.buffers[1].size() / width;
 }
 
+// The last pointer of each CSF level gives its nodes, which are the parents of the next.
+bool has_oversized_level(const Tensor& tensor) {
+  if (layout_tag(tensor.descriptor.layout) != LayoutTag::Csf) return false;
+  std::uint64_t parents = 1;
+  for (std::size_t level = 0; level < tensor.descriptor.rank(); ++level) {
+    const ByteSpan pointers = tensor.buffers[1 + 2 * level].bytes();
+    if (pointers.size() != (parents + 1) * 8) return true;
+    parents = load_entry<std::uint64_t>(pointers, parents);
+    if (tensor.buffers[2 + 2 * level].size() != parents * 8) return true;
+  }
+  return false;
+}
+
+// Under every reading: the formulas give float32, and the text's overlay gives float16.
+bool decodes_to(const Descriptor& member, ElementType head) {
+  if (!member.quantization) return true;
+  const auto* blocks = std::get_if<PerBlockAffine>(member.scheme());
+  if (blocks == nullptr) return head == ElementType::Float32;
+  return head == blocks->scale_type && head != ElementType::BFloat16;
+}
+
 Doubt about_part(const Tensor& tensor, std::size_t depth) {
   constexpr std::size_t kDeepestHead = 6;
   const Descriptor& d = tensor.descriptor;
@@ -236,17 +258,14 @@ Doubt about_part(const Tensor& tensor, std::size_t depth) {
   if (d.statistics && d.statistics->computed_mask != 0) return "sparse-data";
   if (has_spare_bits_set(tensor)) return kWriterOnly;
   if (has_reserved_codes(tensor)) return "e8m0-zero";
-  if (has_oversized_table(tensor)) return "buffer-extent";
+  if (has_oversized_table(tensor) || has_oversized_level(tensor)) return "buffer-extent";
 
   const auto* head = std::get_if<Composite>(&d.layout);
   if (head == nullptr) return std::nullopt;
   if (depth > kDeepestHead) return "composite-edges";
-  const bool takes_quantized = d.type == ElementType::Float32 || d.type == ElementType::Float16;
   for (const Tensor& member : tensor.members) {
     if (head->is_spatial() && is_empty(member.descriptor.shape)) return "composite-edges";
-    if (head->is_spatial() && member.descriptor.quantization && !takes_quantized) {
-      return "member-type";
-    }
+    if (head->is_spatial() && !decodes_to(member.descriptor, d.type)) return "member-type";
     if (const Doubt doubt = about_part(member, depth + 1)) return doubt;
   }
   return std::nullopt;

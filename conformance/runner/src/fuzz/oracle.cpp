@@ -160,7 +160,7 @@ Doubt doubt_about_input(const Input& input, const Rows& rows) {
 
   // Of the many files that a reader tolerates, it must take the one that our writer gives.
   const Result<Input> written = specimen->write();
-  if (!written || written->bytes != input.bytes) return "file-bounds";
+  if (specimen->tensors.empty() || !written || written->bytes != input.bytes) return "file-bounds";
   for (const inspect::Row& row : rows) {
     const std::string field = without_indices(row.name);
     if ((field == "index[].name" || field == "kv[].key") && std::ranges::count(row.bytes, 0) > 0) {
