@@ -70,7 +70,7 @@ def _dense_extent(layout: Layout, shape: tuple[int, ...]) -> int:
         case layouts.Tiled(tile_shape, outer, inner):
             grid = tuple(-(-n // tile) for n, tile in zip(shape, tile_shape, strict=True))
             pitch = prod(tile_shape)
-            last_tile = max(pitch, _dense_extent(inner, tile_shape))
+            last_tile = _dense_extent(inner, tile_shape)
             return (_dense_extent(outer, grid) - 1) * pitch + last_tile
         case layouts.Morton(bits):
             return 1 << sum(bits)

@@ -48,7 +48,7 @@ def span(layout: Layout, shape: tuple[int, ...]) -> range:
             tiles, within = span(outer, _grid(shape, tile_shape)), span(inner, tile_shape)
             pitch = prod(tile_shape)
             last_tile = (tiles.stop - 1) * pitch
-            return range(tiles.start * pitch + within.start, last_tile + max(pitch, within.stop))
+            return range(tiles.start * pitch + within.start, last_tile + within.stop)
         case Morton(bits):
             return range(morton_code([n - 1 for n in shape], bits) + 1)
     return range(prod(shape))

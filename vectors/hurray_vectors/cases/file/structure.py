@@ -134,6 +134,12 @@ def _crc() -> Group:
         "file.crc-absent",
         ruling,
     )
+    description = "There is a KV section, and no checksum."
+    bare = replace(TWO_FILE, checksum=False)
+    with_kv = g.accept("absent-with-kv", description, bare, "file.crc-absent", ruling)
+    description = "The only flag is the KV section's, and the field is not 0."
+    variant = with_kv.edit("index_crc32c", 1)
+    g.reject("with-kv-without-flag", description, variant, "file.crc-without-flag", ruling)
     wire = ONE_FILE.wire()
     crc = wire.integer("index_crc32c")
     index = wire.encode()[wire.integer("index_offset") : -TRAILER_SIZE]

@@ -6,7 +6,7 @@ from typing import Any
 from ... import element_types as t
 from ...case import Case
 from ...layouts import ADD, REPLACE, BlockPaged
-from ...numeric import codec, dense, paged, sparse
+from ...numeric import Seeded, codec, dense, paged, sparse
 from ...numeric.composite import overlay, partition
 from ...numeric.question import elements, values
 from ...sections import CORRECTION, Shard
@@ -19,6 +19,7 @@ def cases() -> Iterator[Case]:
     yield from _depth()
     yield from _broken_partitions()
     yield from _broken_overlays()
+    yield from _slabs()
 
 
 def _edit(tensors: list[Tensor], position: int, **fields: Any) -> list[Tensor]:
@@ -225,4 +226,21 @@ def _broken_overlays() -> Iterator[Case]:
             twin,
             edit,
             rulings=MERGE,
+        )
+
+
+def _slabs() -> Iterator[Case]:
+    shape, columns = (2, 48), Seeded("slabs").shuffled(range(48))
+    slabs = [((0, j), laid_out(t.INT16, (2, 1), first=2 * j)) for j in columns]
+    tensors = partition(t.INT16, shape, *slabs)
+    twin = elements(tensors).accept("composite/partition/slabs", "48 columns come in no order.")
+    yield twin
+    for column in (0, 23, 46):
+        wider = partition(t.INT16, shape, ((0, column), laid_out(t.INT16, (2, 2))))[1]
+        yield elements(_swap(tensors, 1 + columns.index(column), wider)).reject(
+            f"composite/partition/slabs-overlap-{column}",
+            "Two of 48 members share a column.",
+            "partition.overlap",
+            twin,
+            f"the member at column {column} is two columns wide",
         )

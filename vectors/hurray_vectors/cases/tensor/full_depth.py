@@ -37,6 +37,7 @@ _SCATTERED: list[tuple[str, tuple[int, ...], tuple[int, ...]]] = [
     ("negative", (3, 3), (-2, 4)),
     ("even-and-far", (2, 2, 2), (2, 2, 9)),
     ("interleaved", (4, 3), (2, 3)),
+    ("huge-unit", (2, 1, 2), (1, 2**62, 1)),
 ]
 
 

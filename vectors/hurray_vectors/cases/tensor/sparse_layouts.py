@@ -67,6 +67,7 @@ def _common(name: str, build: _Build, shape: tuple[int, ...]) -> Iterator[Case]:
         ("empty-shape", build(sample(t.FLOAT32, empty), []), "The last extent is zero."),
         ("stored-zeros", build(zeros, stored[:3]), "Zeros may be stored, and -0 keeps its sign."),
         ("full", build(sample(t.INT8, shape), everything), "Every element is stored."),
+        ("one-entry", build(sample(t.INT16, shape), stored[5:6]), "One element is stored."),
         (
             "corners",
             build(sample(t.INT32, shape), [everything[0], everything[-1]]),
