@@ -1,7 +1,7 @@
 # Measuring the suite by breaking a copy of the reference (docs/proof.md).
 
-MUTANTS_SEED ?= 3
-MUTANTS_DRAWN ?= 480
+MUTANTS_SEED ?= 4
+MUTANTS_DRAWN ?= 600
 
 proof = PYTHONPATH=conformance/proof $(VENV)/bin/python -B -m hurray_proof --build $(BUILD) \
 	-DCMAKE_PREFIX_PATH="$(abspath $(BUILD))/deps/usr"

@@ -15,6 +15,7 @@ from .tables import read_table
 from .workshop import PROOF, ROOT, Settings, Workshop, tree_files
 
 LEAST_MUTANTS = 300
+LEAST_SCORE = 0.95
 
 _CODE = ("reference/src/", "reference/include/", "conformance/adapters/reference/")
 _SUITE = ("vectors/data/", "conformance/runner/src/")
@@ -91,6 +92,11 @@ def shortfalls(report: Json) -> list[str]:
     ]
     if report["killed"] + report["survived"] < LEAST_MUTANTS:
         problems.append(f"a score needs at least {LEAST_MUTANTS} mutants that are not equivalent")
+    if report["score"] < LEAST_SCORE:
+        problems.append(
+            f"the score is under {LEAST_SCORE:.0%}: give each survivor a vector, "
+            "or its reason in survivors.tsv if it is equivalent"
+        )
     return problems
 
 
@@ -109,8 +115,7 @@ def run(settings: Settings, seed: int, count: int) -> list[str]:
     print(
         f"Seed {seed}: {report['killed']} killed, {report['survived']} survived, "
         f"{report['equivalent']} equivalent. The score is {report['score']:.1%}.\n"
-        f"No request can tell {report['beyond_operations']} of the survivors from the reference. "
-        f"Without them it is {report['score_within_operations']:.1%}.\nReport: {path}"
+        f"Report: {path}"
     )
     return shortfalls(report)
 

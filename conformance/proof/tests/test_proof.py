@@ -164,9 +164,11 @@ def test_the_score_counts_only_what_compiles_and_can_differ(monkeypatch):
     report = mutants.summary(9, made, outcomes)
     assert [report[n] for n in ("seed", "killed", "survived", "equivalent")] == [9, 3, 2, 1]
     assert (report["score"], report["score_within_operations"]) == (0.6, 0.75)
-    refuted, few = mutants.shortfalls(report)
+    refuted, few, low = mutants.shortfalls(report)
     assert "a/case kills it" in refuted
     assert "at least 300" in few
+    assert "under 95%" in low
+    assert mutants.shortfalls({"mutants": [], "killed": 285, "survived": 15, "score": 0.95}) == []
 
 
 def test_a_row_needs_its_reason(tmp_path):
