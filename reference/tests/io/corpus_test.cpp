@@ -336,6 +336,7 @@ TEST(Vectors, WriterFaultsAreFoundAlsoWhereReadersLetThemThrough) {
       {"file/header/hint-3", "file.count-hint"},
       {"file/header/hint-4611686018427387904", "file.count-hint"},
       {"file/crc/absent", "file.crc-written"},
+      {"file/crc/absent-with-kv", "file.crc-written"},
       {"file/tensor/undersized-buffer", "view.buffer-extent"},
       {"file/composite/padded-head", "file.head-padding"},
       {"file/placement/dirty-padding", "file.padding-zero"},
