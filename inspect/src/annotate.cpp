@@ -101,4 +101,11 @@ std::string error_text(const Error& error) {
   return only_the_magic ? std::string(summary(error.kind())) : error.to_string();
 }
 
+std::string render_table(const Annotation& annotation) {
+  std::string table(table_header());
+  for (const Row& row : annotation.rows) table += table_row(row.field());
+  if (annotation.error) table += table_error(error_text(*annotation.error));
+  return table;
+}
+
 }  // namespace hurray::inspect

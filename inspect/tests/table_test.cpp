@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "harness.hpp"
+#include "hurray/inspect/annotate.hpp"
 
 namespace hurray::test {
 namespace {
@@ -23,6 +24,14 @@ TEST_F(Inspect, MatchesTheAuthorsTables) {
   EXPECT_EQ(bad.out, read_text(shared + "/baad.stdout"));
   EXPECT_EQ(bad.err, read_text(shared + "/baad.stderr"));
   EXPECT_EQ(bad.status, 1);
+}
+
+TEST_F(Inspect, TheLibraryRendersWhatTheProgramPrints) {
+  for (const std::string& text : {example(), example().substr(0, 30)}) {
+    const Bytes bytes(text.begin(), text.end());
+    EXPECT_EQ(inspect::render_table(inspect::annotate(bytes, inspect::Kind::Descriptor)),
+              run({"-"}, text).out);
+  }
 }
 
 TEST_F(Inspect, AnErrorFollowsTheRowsReadSoFar) {

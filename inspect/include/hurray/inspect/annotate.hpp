@@ -43,7 +43,10 @@ Annotation annotate(ByteSpan input, Kind kind, Mode mode = Mode::Permissive);
 /// The same, handing each row to `listener` and keeping none.
 Status annotate(ByteSpan input, Kind kind, Mode mode, Listener& listener);
 
-/// The table's parts. Each is whole lines.
+/// The whole table, with its ERROR row if there is an error.
+std::string render_table(const Annotation& annotation);
+
+/// The table's parts, for a caller that prints as it reads. Each is whole lines.
 std::string_view table_header();
 std::string table_row(const Field& field);
 std::string table_error(std::string_view message);
