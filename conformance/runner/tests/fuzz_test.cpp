@@ -174,7 +174,9 @@ TEST_F(Fuzz, WrongValuesAreFoundInTensorsStreamsAndFiles) {
     EXPECT_TRUE(has(ran.out, "FAIL (wrong field) " + id));
     const Suite pack = load_suite(directory_ / "fuzz-pack", Profile::Standard);
     const Case& found = find_case(pack, id);
-    EXPECT_LT(fuzz::input_of(found)->bytes.size(), 160U) << id;
+    // A file that must be accepted has a tensor, whose data starts the second page.
+    const std::size_t most = found.operation == "read_file" ? 4096 + 128 : 160;
+    EXPECT_LT(fuzz::input_of(found)->bytes.size(), most) << id;
     EXPECT_EQ(shell("\"$R\" run --vectors fuzz-pack && rm -r fuzz-pack").status, 0);
   }
 }
