@@ -203,6 +203,7 @@ class EverySubcommand : public Survival, public testing::WithParamInterface<cons
 INSTANTIATE_TEST_SUITE_P(Survival, EverySubcommand,
                          testing::Values("matrix --html r.html", "fuzz --count 1"));
 
+// The memory cap also binds the reference, which `matrix` starts, and which may be sanitized.
 TEST_P(EverySubcommand, ReportsABadTesteeAndLeavesNothing) {
   for (const auto& [action, options, message] : std::vector<std::array<std::string, 3>>{
            {"exec sleep 60", "--timeout 0.1", "no complete reply"},
@@ -210,7 +211,7 @@ TEST_P(EverySubcommand, ReportsABadTesteeAndLeavesNothing) {
            {"echo loading weights", "", "\"loading weights\""},
            {"exit 0", "", "exited with status 0"},
            {cat(kEscape, "; exit 3"), "", "exited with status 3"},
-           {"dd if=/dev/zero bs=40960k count=1 | sleep 60", "--max-memory 30", "MiB of memory"}}) {
+           {"dd if=/dev/zero bs=76800k count=1 | sleep 60", "--max-memory 64", "MiB of memory"}}) {
     const Ran ran = always(action, options);
     EXPECT_EQ(ran.status, 1) << action << "\n" << ran.err;
     EXPECT_TRUE(has(ran.out, message));
