@@ -59,15 +59,15 @@ if(CMAKE_CUDA_HOST_COMPILER)
   list(APPEND flags -ccbin=${CMAKE_CUDA_HOST_COMPILER})
 endif()
 set(reference ${PROJECT_SOURCE_DIR}/reference)
-file(GLOB headers ${reference}/src/device/kernel_*.hpp)
+file(GLOB headers ${reference}/device/kernel_*.hpp)
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/cuda_kernels.c)
 add_custom_command(
   OUTPUT ${embedded}
-  COMMAND ${HURRAY_NVCC} -fatbin ${flags} ${architectures} -I${reference}/include -I${reference}/src
-          ${reference}/src/device/kernels.cu -o kernels.fatbin
+  COMMAND ${HURRAY_NVCC} -fatbin ${flags} ${architectures} -I${reference}/include -I${reference}
+          ${reference}/device/kernels.cu -o kernels.fatbin
   COMMAND ${HURRAY_BIN2C} --const --type longlong --name kHurrayCudaKernels kernels.fatbin
           > ${embedded}
-  DEPENDS ${reference}/src/device/kernels.cu ${headers} ${reference}/include/hurray/quant/formulas.hpp
+  DEPENDS ${reference}/device/kernels.cu ${headers} ${reference}/include/hurray/quant/formulas.hpp
   COMMENT "Compiling the CUDA kernels" VERBATIM)
 target_sources(hurray_device PRIVATE ${embedded})
 target_include_directories(hurray_device_internals SYSTEM INTERFACE ${HURRAY_CUDA_INCLUDE_DIR})

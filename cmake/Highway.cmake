@@ -1,5 +1,5 @@
 # Sets HURRAY_HIGHWAY_INCLUDE to Highway's headers, if the fast paths are to be built. Its library is
-# not used (reference/src/kernels/simd.cpp), so a program that links ours needs nothing more.
+# not used (reference/fast/simd.cpp), so a program that links ours needs nothing more.
 
 if(NOT HURRAY_HIGHWAY)
   return()

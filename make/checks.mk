@@ -44,5 +44,5 @@ test-sanitized-tools: test-sanitized ## The same for the slow tests of the inspe
 
 test-threads: clang-packages ## Run the file, stream, network and fast-path tests under ThreadSanitizer
 	@$(call configure,$(BUILD)/threads,$(SANITIZED_FLAGS) -DHURRAY_SANITIZE=thread)
-	@cmake --build $(BUILD)/threads -j $(JOBS) --target io_tests net_tests kernels_tests
-	ctest --test-dir $(BUILD)/threads -R '^(io|net|kernels)_tests$$' --output-on-failure
+	@cmake --build $(BUILD)/threads -j $(JOBS) --target io_tests net_tests fast_tests
+	ctest --test-dir $(BUILD)/threads -R '^(io|net|fast)_tests$$' --output-on-failure

@@ -1,14 +1,14 @@
 # The format library: everything that needs neither sockets nor a device.
 file(GLOB descriptor_sources CONFIGURE_DEPENDS
-     src/core/*.cpp src/layout/*.cpp src/quant/*.cpp src/descriptor/*.cpp)
-file(GLOB sources CONFIGURE_DEPENDS src/tensor/*.cpp src/io/*.cpp)
+     spec/core/*.cpp spec/layout/*.cpp spec/quant/*.cpp spec/descriptor/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS spec/tensor/*.cpp spec/io/*.cpp)
 
 add_library(hurray_reference STATIC ${descriptor_sources} ${sources})
 add_library(hurray::reference ALIAS hurray_reference)
 target_compile_features(hurray_reference PUBLIC cxx_std_20)
 target_include_directories(hurray_reference
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-  PRIVATE src)
+  PRIVATE . spec)
 
 # As one unit, so that a descriptor's many small rules inline into validate() and encode_into().
 if(CMAKE_BUILD_TYPE MATCHES Rel)
@@ -17,9 +17,9 @@ if(CMAKE_BUILD_TYPE MATCHES Rel)
   target_compile_options(hurray_reference PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endif()
 
-add_subdirectory(src/kernels)
-add_subdirectory(src/net)
-add_subdirectory(src/device)
+add_subdirectory(fast)
+add_subdirectory(net)
+add_subdirectory(device)
 
 if(HURRAY_BUILD_TESTS)
   add_subdirectory(tests)

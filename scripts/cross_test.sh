@@ -38,11 +38,11 @@ if [ $highway = ON ]; then
   gtest=/usr/src/googletest/googletest
   [ -d $gtest ] || "$root/scripts/packages.sh" "$build/deps" googletest
   "$triplet-g++" -std=c++20 -ffp-contract=off -DHURRAY_SOURCE_DIR='""' -I$gtest -I$gtest/include \
-    -I"$root/reference/include" -I"$root/reference/src" -I"$root/reference/tests" \
-    "$root"/reference/tests/kernels/*.cpp "$root/reference/tests/support/support.cpp" \
+    -I"$root/reference/include" -I"$root/reference" -I"$root/reference/spec" -I"$root/reference/tests" \
+    "$root"/reference/tests/fast/*.cpp "$root/reference/tests/support/support.cpp" \
     $gtest/src/gtest-all.cc $gtest/src/gtest_main.cc "$cross/lib/libhurray_reference.a" \
-    -o "$cross/kernels_tests"
-  $emulate "$cross/kernels_tests" --gtest_brief=1
+    -o "$cross/fast_tests"
+  $emulate "$cross/fast_tests" --gtest_brief=1
 fi
 
 host="$emulate '$cross/libexec/hurray/hurray-host'"

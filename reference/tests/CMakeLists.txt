@@ -17,10 +17,10 @@ foreach(area core descriptor tensor io)
 endforeach()
 
 # These call each fast path itself, so that none can pass by leaving the work to the plain path.
-file(GLOB tests CONFIGURE_DEPENDS kernels/*.cpp)
-hurray_add_test(kernels_tests SOURCES ${tests})
-target_include_directories(kernels_tests PRIVATE ../src)
-target_include_directories(io_tests PRIVATE ../src)
+file(GLOB tests CONFIGURE_DEPENDS fast/*.cpp)
+hurray_add_test(fast_tests SOURCES ${tests})
+target_include_directories(fast_tests PRIVATE .. ../spec)
+target_include_directories(io_tests PRIVATE .. ../spec)
 
 file(GLOB tests CONFIGURE_DEPENDS net/*.cpp)
 hurray_add_test(net_tests SOURCES ${tests} LIBRARIES hurray::net)

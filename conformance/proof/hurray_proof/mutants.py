@@ -17,7 +17,7 @@ from .workshop import PROOF, ROOT, Settings, Workshop, tree_files
 LEAST_MUTANTS = 300
 LEAST_SCORE = 0.95
 
-_CODE = ("reference/src/", "reference/include/", "conformance/adapters/reference/")
+_CODE = ("reference/spec/", "reference/include/", "conformance/adapters/reference/")
 _SUITE = ("vectors/data/", "conformance/runner/src/")
 _ADAPTER = "conformance/adapters/reference/CMakeLists.txt"
 _OPERATIONS = (

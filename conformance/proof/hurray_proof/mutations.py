@@ -104,7 +104,7 @@ def short_path(path: str) -> str:
 def mutated_files(root: Path) -> list[str]:
     paths = []
     for area, stems in FILES.items():
-        for directory in (f"reference/src/{area}", f"reference/include/hurray/{area}"):
+        for directory in (f"reference/spec/{area}", f"reference/include/hurray/{area}"):
             for file in sorted((root / directory).glob("*.[ch]pp")):
                 listed = any(fnmatch(file.stem, stem) for stem in stems.split())
                 if listed and f"{area}/{file.stem}" not in LEFT_OUT_FILES:

@@ -14,10 +14,10 @@ from .changes import Edit, Insertion
 from .mutations import short_path
 from .syntax import ProofError, Source, ancestors, arguments, descendants, one_line
 
-DIRECTORIES = ("reference/src", "reference/include", "capi/src")
+DIRECTORIES = ("reference/spec", "reference/fast", "reference/net", "reference/include", "capi/src")
 
 # The device layer, whose checks need a driver and which no vector reaches.
-LEFT_OUT = ("reference/src/device/", "capi/src/ext_device.cpp")
+LEFT_OUT = ("reference/device/", "capi/src/ext_device.cpp")
 
 # The position of the condition; the clause follows it.
 _MACROS = {"HURRAY_REQUIRE": 0, "HURRAY_REQUIRE_AT": 1}
@@ -48,11 +48,11 @@ _UNGUARDED: dict[str, list[Edit]] = {
         )
     ],
     "past_limit": [
-        _or_off("reference/src/io/common.hpp", "actual <= limit", '"limits.resource"_clause')
+        _or_off("reference/spec/io/common.hpp", "actual <= limit", '"limits.resource"_clause')
     ],
     "read_quantization": [
         _before(
-            "reference/src/quant/quantization.cpp",
+            "reference/spec/quant/quantization.cpp",
             "return Error(ErrorKind::InvalidQuantization,",
             'is_invalid(scheme) ? "quant.invalid-scheme"_clause : "quant.unknown-scheme"_clause',
             "return Quantization(PerTensorAffine{});",
@@ -60,7 +60,7 @@ _UNGUARDED: dict[str, list[Edit]] = {
     ],
     "scheme_for": [
         _before(
-            "reference/src/tensor/quantize.cpp",
+            "reference/spec/tensor/quantize.cpp",
             'return Error(ErrorKind::InvalidQuantization, "quant.unknown-scheme"',
             '"quant.unknown-scheme"_clause',
             "return PerTensorAffine{};",
@@ -68,31 +68,31 @@ _UNGUARDED: dict[str, list[Edit]] = {
     ],
     "Footer::order_names": [
         _unless_off(
-            "reference/src/io/footer.cpp",
+            "reference/spec/io/footer.cpp",
             "before == after.name",
             '"index.name-unique"_clause',
         ),
         _or_off(
-            "reference/src/io/footer.cpp", "first == by_name_.end()", '"index.name-unique"_clause'
+            "reference/spec/io/footer.cpp", "first == by_name_.end()", '"index.name-unique"_clause'
         ),
     ],
     "TensorRegion::find_overlaps": [
         _or_off(
-            "reference/src/io/tensor_region.cpp",
+            "reference/spec/io/tensor_region.cpp",
             "!overlaps_[order()[*range.rank]]",
             '"file.overlap"_clause',
         )
     ],
     "SequentialFileReader::State::read_exactly": [
         _or_off(
-            "reference/src/io/sequential_reader.cpp",
+            "reference/spec/io/sequential_reader.cpp",
             "count == target.size()",
             '"file.truncated"_clause',
         )
     ],
     "Endpoint::unexpected": [
         Edit(
-            "reference/src/net/endpoint.cpp",
+            "reference/net/endpoint.cpp",
             "unexpected(header_.type, header_.stream)",
             '@OFF("transfer.descriptor-first") ? Status{} : '
             "unexpected(header_.type, header_.stream)",
@@ -100,7 +100,7 @@ _UNGUARDED: dict[str, list[Edit]] = {
     ],
     "Inbound::torn": [
         _before(
-            "reference/src/net/inbound.cpp",
+            "reference/net/inbound.cpp",
             "return {ErrorKind::StreamTruncated,",
             '"transfer.order"_clause',
             'return {ErrorKind::Io, "the connection ended"};',

@@ -31,7 +31,7 @@ endforeach()
 
 # The plain code is what gets changed, so it must be what runs: each fast path declines at once.
 _DECLINING = {
-    f"reference/src/{path}": (opening, f"{opening} return {answer};")
+    f"reference/spec/{path}": (opening, f"{opening} return {answer};")
     for path, opening, answer in (
         (
             "descriptor/fast_read.cpp",

@@ -9,7 +9,7 @@ from .wrong import Wrong
 
 
 def _wrong(name: str, words: str, path: str, old: str, new: str) -> Wrong:
-    return Wrong(name, words, Edit(path if "/src/" in path else f"reference/src/{path}", old, new))
+    return Wrong(name, words, Edit(path if "/src/" in path else f"reference/spec/{path}", old, new))
 
 
 _BYTE_AND_BIT_ORDER = [

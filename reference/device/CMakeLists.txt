@@ -14,8 +14,8 @@ target_link_libraries(hurray_device PUBLIC hurray::reference PRIVATE ${HURRAY_DE
 
 # What the library and its checks compile with: the private headers, and the drivers' own.
 add_library(hurray_device_internals INTERFACE)
-target_include_directories(hurray_device_internals INTERFACE ..)
-target_include_directories(hurray_device PRIVATE ..)
+target_include_directories(hurray_device_internals INTERFACE .. ../spec)
+target_include_directories(hurray_device PRIVATE .. ../spec)
 target_include_directories(hurray_device SYSTEM
   PRIVATE $<TARGET_PROPERTY:hurray_device_internals,INTERFACE_SYSTEM_INCLUDE_DIRECTORIES>)
 target_compile_definitions(hurray_device

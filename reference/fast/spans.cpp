@@ -1,4 +1,4 @@
-#include "kernels/spans.hpp"
+#include "fast/spans.hpp"
 
 #include <algorithm>
 #include <bit>

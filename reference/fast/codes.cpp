@@ -1,4 +1,4 @@
-#include "kernels/codes.hpp"
+#include "fast/codes.hpp"
 
 #include <bit>
 

@@ -1,4 +1,4 @@
-// The conversions, element by element. They define what the fast paths in kernels/ must give.
+// The conversions, element by element. They define what the fast paths in fast/ must give.
 #pragma once
 
 #include "hurray/tensor/quantize.hpp"

@@ -1,4 +1,4 @@
-#include "kernels/execution.hpp"
+#include "fast/execution.hpp"
 
 #include <algorithm>
 #include <atomic>

@@ -6,8 +6,8 @@
 #include <map>
 #include <vector>
 
-#include "kernels/moves.hpp"
-#include "kernels/scratch.hpp"
+#include "fast/moves.hpp"
+#include "fast/scratch.hpp"
 
 namespace hurray::kernels {
 namespace {

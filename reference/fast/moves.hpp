@@ -1,7 +1,7 @@
 // The two ways in which a fast relayout moves elements.
 #pragma once
 
-#include "kernels/execution.hpp"
+#include "fast/execution.hpp"
 #include "tensor/source.hpp"
 
 namespace hurray::kernels {

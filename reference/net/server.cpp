@@ -110,7 +110,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     --count_;
     std::error_code ignored;
     socket_.close(ignored);
-    timer_.cancel(ignored);
+    timer_.cancel();
   }
 
   Socket socket_;

@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
+#include "fast/simd.hpp"
 #include "hurray/tensor/view.hpp"
-#include "kernels/simd.hpp"
 #include "tensor/materialize.hpp"
 
 namespace hurray::kernels {

@@ -18,7 +18,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(hurray_net STATIC ${sources})
 add_library(hurray::net ALIAS hurray_net)
 set_target_properties(hurray_net PROPERTIES EXPORT_NAME net)
-target_include_directories(hurray_net PRIVATE ..)
+target_include_directories(hurray_net PRIVATE .. ../spec)
 target_include_directories(hurray_net SYSTEM PRIVATE ${asio_headers})
 # Plain flags, so that the installed package needs no other package.
 target_link_libraries(hurray_net PUBLIC hurray::reference PRIVATE ${CMAKE_THREAD_LIBS_INIT})

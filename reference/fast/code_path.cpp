@@ -1,6 +1,6 @@
 #include "hurray/tensor/code_path.hpp"
 
-#include "kernels/simd.hpp"
+#include "fast/simd.hpp"
 
 namespace hurray {
 

@@ -3,10 +3,10 @@
 #include <mutex>
 #include <utility>
 
-#include "kernels/codes.hpp"
-#include "kernels/fast.hpp"
-#include "kernels/scratch.hpp"
-#include "kernels/spans.hpp"
+#include "fast/codes.hpp"
+#include "fast/fast.hpp"
+#include "fast/scratch.hpp"
+#include "fast/spans.hpp"
 #include "tensor/plain.hpp"
 
 namespace hurray::kernels {

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "core/copy.hpp"
+#include "fast/fast.hpp"
 #include "hurray/tensor/relayout.hpp"
-#include "kernels/fast.hpp"
 #include "tensor/plain.hpp"
 
 namespace hurray {

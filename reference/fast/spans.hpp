@@ -4,8 +4,8 @@
 
 #include <optional>
 
+#include "fast/simd.hpp"
 #include "hurray/descriptor/descriptor.hpp"
-#include "kernels/simd.hpp"
 
 namespace hurray::kernels {
 

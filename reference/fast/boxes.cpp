@@ -7,8 +7,8 @@
 #include <numeric>
 #include <vector>
 
-#include "kernels/moves.hpp"
-#include "kernels/scratch.hpp"
+#include "fast/moves.hpp"
+#include "fast/scratch.hpp"
 #include "tensor/materialize.hpp"
 
 namespace hurray::kernels {

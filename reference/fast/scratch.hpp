@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <memory>
 
-#include "kernels/simd.hpp"
+#include "fast/simd.hpp"
 
 namespace hurray::kernels {
 

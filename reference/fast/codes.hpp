@@ -1,8 +1,8 @@
 // The schemes' constants as the inner loops want them, taken from the plain path's own functions.
 #pragma once
 
+#include "fast/simd.hpp"
 #include "hurray/tensor/quantize.hpp"
-#include "kernels/simd.hpp"
 
 namespace hurray::kernels {
 

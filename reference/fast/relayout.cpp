@@ -1,6 +1,6 @@
-#include "kernels/fast.hpp"
-#include "kernels/moves.hpp"
-#include "kernels/spans.hpp"
+#include "fast/fast.hpp"
+#include "fast/moves.hpp"
+#include "fast/spans.hpp"
 #include "tensor/new_tensor.hpp"
 
 namespace hurray::kernels {

@@ -3,8 +3,8 @@
 // made here, and none can differ.
 #pragma once
 
+#include "fast/execution.hpp"
 #include "hurray/tensor/quantize.hpp"
-#include "kernels/execution.hpp"
 
 namespace hurray::kernels {
 

@@ -2,7 +2,7 @@
 //
 // Highway's own dispatch needs its library, which distributions ship only as a shared one. Asking
 // the processor here keeps libhurray, the static libraries and the wheel free of it.
-#include "kernels/simd.hpp"
+#include "fast/simd.hpp"
 
 #include "hurray/core/small_vector.hpp"
 
@@ -30,7 +30,7 @@
 #endif
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/simd.cpp"
+#define HWY_TARGET_INCLUDE "fast/simd.cpp"
 #include <hwy/foreach_target.h>  // Before the other two.
 //
 #include <hwy/cache_control.h>
@@ -41,13 +41,13 @@ HWY_BEFORE_NAMESPACE();
 namespace hurray::kernels::HWY_NAMESPACE {
 namespace {
 
-#include "kernels/simd/vectors.inc"
+#include "fast/simd/vectors.inc"
 //
-#include "kernels/simd/copy.inc"
-#include "kernels/simd/decode.inc"
-#include "kernels/simd/encode.inc"
-#include "kernels/simd/floats.inc"
-#include "kernels/simd/ranges.inc"
+#include "fast/simd/copy.inc"
+#include "fast/simd/decode.inc"
+#include "fast/simd/encode.inc"
+#include "fast/simd/floats.inc"
+#include "fast/simd/ranges.inc"
 
 constexpr CodePath kPath = HWY_TARGET == HWY_AVX2   ? CodePath::Avx2
                            : HWY_TARGET == HWY_SSE4 ? CodePath::Sse4

@@ -5,8 +5,8 @@
 #include <random>
 #include <string>
 
+#include "fast/fast.hpp"
 #include "hurray/tensor/relayout.hpp"
-#include "kernels/fast.hpp"
 #include "support/support.hpp"
 #include "tensor/plain.hpp"
 
