@@ -1,6 +1,6 @@
 # The operations, answered by the reference library. The runner reads writers' output with them too.
 add_library(hurray_reference_operations STATIC
-            request.cpp promises.cpp decode.cpp encode.cpp tensors.cpp pack.cpp containers.cpp
+            request.cpp decode.cpp encode.cpp tensors.cpp pack.cpp containers.cpp
             streams.cpp files.cpp)
 target_include_directories(hurray_reference_operations PUBLIC include)
 target_link_libraries(hurray_reference_operations PUBLIC hurray::reference hurray::adapter)

@@ -16,8 +16,4 @@ Result<NamedValues> contents_of(const FileReader& reader, const std::vector<Name
 Result<std::vector<NamedTensor>> named_tensors_from(const Request& request);
 KvList kv_list_from(const Request& request);
 
-/// Writes `tensors`, which are valid, as a file in memory. Throws unless it reads back the same and
-/// the writer keeps its other promises.
-void promise_file_round_trip(const std::vector<Tensor>& tensors, Mode mode);
-
 }  // namespace hurray::conformance

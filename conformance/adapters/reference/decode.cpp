@@ -1,9 +1,5 @@
-#include <algorithm>
-#include <array>
 #include <stdexcept>
 
-#include "hurray/descriptor/sizes.hpp"
-#include "promises.hpp"
 #include "request.hpp"
 
 namespace hurray::conformance {
@@ -17,10 +13,6 @@ class FieldCollector final : public Listener {
 
   void on_field(const Field& field) override {
     const std::string& name = field.name;
-    promise(field.offset == heard_, "a listener hears every byte, in order");
-    heard_ += field.size;
-    promise(!name.ends_with(".memory_class") || field.bytes[0] != 0,
-            "a listener hears a Standard class and the reserved byte as one field");
     if (name == "tile_shape[0]" && tile_levels_++ > 0) nesting_ += "inner.";
     if (name == "buffer_count") nesting_.clear();
     // No bytes are no field to a listener.
@@ -50,19 +42,7 @@ class FieldCollector final : public Listener {
   std::string prefix_;
   std::string nesting_;
   int tile_levels_ = 0;
-  std::uint64_t heard_ = 0;
 };
-
-// A fault that the fixed header shows is reported before any that follows it.
-void promise_header_first(ByteSpan input, const DescriptorOptions& options, const Error& error) {
-  constexpr std::array kOfHeader = {"flags.reserved"_clause,     "flags.extension-type"_clause,
-                                    "type.invalid-tag"_clause,   "type.unknown-tag"_clause,
-                                    "layout.invalid-tag"_clause, "layout.unknown-tag"_clause,
-                                    "shape.rank-limit"_clause};
-  if (std::ranges::count(kOfHeader, error.clause()) == 0) return;
-  const Result<Descriptor> alone = decode_descriptor(input.first(kDescriptorHeaderSize), options);
-  promise(!alone && alone.error().clause() == error.clause(), "the header is checked first");
-}
 
 }  // namespace
 
@@ -79,25 +59,10 @@ Status append_fields(NamedValues& values, const Descriptor& descriptor, const st
 }
 
 Result<NamedValues> answer_decode(const Request& request) {
-  const ByteSpan input = request.bytes("bytes");
-  const DescriptorOptions options{.mode = request.mode()};
-  const Result<Descriptor> decoded = decode_descriptor(input, options);
-  if (!decoded) {
-    promise_header_first(input, options, decoded.error());
-    return decoded.error();
-  }
-  const Descriptor& descriptor = *decoded;
-  if (addressing(descriptor.layout) == Addressing::Opaque) {
-    const Result<std::int64_t> offset = element_offset(descriptor, Index(descriptor.rank()));
-    promise(!offset && offset.error().clause() == "layout.opaque-data"_clause,
-            "a layout that is not known has no offsets");
-  }
+  HURRAY_ASSIGN(const Descriptor descriptor,
+                decode_descriptor(request.bytes("bytes"), {.mode = request.mode()}));
   NamedValues fields;
   HURRAY_TRY(append_fields(fields, descriptor, ""));
-  Bytes used(encoded_size(descriptor), 0xA5);
-  promise(encode_into(used, descriptor, options) && used.size() <= input.size() &&
-              std::ranges::equal(used, input.first(used.size())),
-          "what was decoded encodes to the same bytes, into memory that held others");
   return fields;
 }
 

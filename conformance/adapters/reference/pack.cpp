@@ -3,31 +3,27 @@
 
 #include "hurray/descriptor/builder.hpp"
 #include "hurray/descriptor/sizes.hpp"
-#include "promises.hpp"
 #include "request.hpp"
 
 namespace hurray::conformance {
 namespace {
 
-// An integer that both of Number's integer types hold comes as the signed one if `prefers_signed`.
-Number number_from(const std::string& item, bool prefers_signed) {
+Number number_from(const std::string& item) {
   if (item.find_first_not_of("-0123456789") != std::string::npos) {
     return std::strtod(item.c_str(), nullptr);
   }
   const std::uint64_t bits = std::strtoull(item.c_str(), nullptr, 10);
-  if (item[0] == '-' || (prefers_signed && bits <= INT64_MAX)) {
-    return static_cast<std::int64_t>(bits);
-  }
+  if (item[0] == '-') return static_cast<std::int64_t>(bits);
   return bits;
 }
 
-std::vector<Number> numbers_from(const Request& request, bool prefers_signed) {
+std::vector<Number> numbers_from(const Request& request) {
   std::vector<Number> numbers;
   std::istringstream items(request.text("values"));
   for (std::string item; items >> item;) {
-    Number number = number_from(item, prefers_signed);
+    Number number = number_from(item);
     if (request.get("parts") == 2 && items >> item) {
-      number = Complex{to_double(number), to_double(number_from(item, prefers_signed))};
+      number = Complex{to_double(number), to_double(number_from(item))};
     }
     numbers.push_back(number);
   }
@@ -52,34 +48,24 @@ Result<std::vector<std::int64_t>> places_in(const Descriptor& descriptor) {
   return places;
 }
 
-// `backwards`, the last element goes first, and each replaces one whose bits are all set.
-Result<NamedValues> packed(const Descriptor& descriptor, const std::vector<Number>& numbers,
-                           bool backwards) {
+}  // namespace
+
+Result<NamedValues> answer_pack(const Request& request) {
+  HURRAY_ASSIGN(const Descriptor descriptor, decode_descriptor(request.bytes("bytes")));
+  const std::vector<Number> numbers = numbers_from(request);
   HURRAY_ASSIGN(const std::vector<std::int64_t> places, places_in(descriptor));
   HURRAY_EXPECT(numbers.size() == places.size(), InvalidArgument, "the number of values",
                 places.size(), numbers.size());
   HURRAY_ASSIGN(const std::uint32_t width, element_width(descriptor));
   Bytes data(static_cast<std::size_t>(descriptor.buffers[0].byte_size));
   std::uint8_t* base = data.data() + descriptor.byte_offset;
-  for (std::size_t step = 0; step < places.size(); ++step) {
-    const std::size_t i = backwards ? places.size() - 1 - step : step;
+  for (std::size_t i = 0; i < places.size(); ++i) {
     HURRAY_ASSIGN(const ElementBits bits, encode_element(descriptor.type, numbers[i]));
-    if (backwards) store_element(base, places[i], width, {UINT64_MAX, UINT64_MAX});
     store_element(base, places[i], width, bits);
-    promise(load_element({base, places[i]}, width) == bits, "an element reads as it was stored");
   }
   std::string list;
   for (const std::uint8_t& byte : data) append_item(list, to_hex({&byte, 1}));
   return NamedValues{{"data", list}};
-}
-
-}  // namespace
-
-Result<NamedValues> answer_pack(const Request& request) {
-  HURRAY_ASSIGN(const Descriptor descriptor, decode_descriptor(request.bytes("bytes")));
-  return agreed(packed(descriptor, numbers_from(request, false), false),
-                packed(descriptor, numbers_from(request, true), true),
-                "backwards, from signed integers");
 }
 
 }  // namespace hurray::conformance

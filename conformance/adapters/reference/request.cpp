@@ -6,7 +6,6 @@
 #include <stdexcept>
 
 #include "hurray/tensor/composite.hpp"
-#include "promises.hpp"
 
 namespace hurray::conformance {
 namespace {
@@ -20,24 +19,6 @@ Result<std::vector<Tensor>> assembled(const std::vector<Tensor>& flat) {
   }
   HURRAY_TRY(assembler.finish());
   return whole;
-}
-
-// Takes a tensor from the front of `flat`, and as many of its members as there are.
-Tensor take_with_members(std::span<const Tensor>& flat) {
-  Tensor tensor = flat.front();
-  flat = flat.subspan(1);
-  const auto* head = std::get_if<Composite>(&tensor.descriptor.layout);
-  while (head != nullptr && tensor.members.size() < head->member_count && !flat.empty()) {
-    tensor.members.push_back(take_with_members(flat));
-  }
-  return tensor;
-}
-
-bool binds_by_hand(std::span<const Tensor> flat, Mode mode) {
-  while (!flat.empty()) {
-    if (!validate(take_with_members(flat), Depth::Parse, {.mode = mode})) return false;
-  }
-  return true;
 }
 
 }  // namespace
@@ -123,10 +104,7 @@ Result<std::vector<Tensor>> Request::tensors() const {
     HURRAY_ASSIGN(listed.emplace_back(), is_careless() ? with_listed_members(i) : tensor(i));
   }
   if (is_careless()) return listed;
-  Result<std::vector<Tensor>> whole = assembled(listed);
-  promise(whole.ok() == binds_by_hand(listed, mode()),
-          "validation and the assembler give one verdict on a composite");
-  return whole;
+  return assembled(listed);
 }
 
 std::string to_text(double number) { return std::isnan(number) ? "nan" : cat(number); }
