@@ -16,7 +16,8 @@ constexpr std::string_view kLegend = R"(
 |---|---|
 | graded | An `accept` or `reject` vector names the clause, so every implementation is held to it. |
 | reference only | Only `either` vectors, which pin the reference's outcome, or the reference's own tests name it. |
-| exempt | It binds the specification's editors or the Rust crates, needs special hardware, or a ruling departs from it or says why no test can observe it. |
+| departure | Our library departs from the text, or leaves it undone. The ruling says how and why. |
+| exempt | It binds the specification's editors or the Rust crates, needs special hardware, or no test can observe it. |
 | open | Nothing checks it. |
 
 The tests of device clauses run on OpenCL. The CUDA back end is compiled, not yet run on a GPU
@@ -43,8 +44,8 @@ void write_counts(std::ostream& out, const std::string& label, const Counts& cou
 }
 
 void write_counts_header(std::ostream& out, std::string_view label) {
-  out << "\n| " << label << " | Clauses | Graded | Reference only | Exempt | Open |\n"
-      << "|---|--:|--:|--:|--:|--:|\n";
+  out << "\n| " << label << " | Clauses | Graded | Reference only | Departures | Exempt | Open |\n"
+      << "|---|--:|--:|--:|--:|--:|--:|\n";
 }
 
 void write_summary(std::ostream& out, const std::vector<Entry>& entries) {
@@ -61,18 +62,19 @@ void write_summary(std::ostream& out, const std::vector<Entry>& entries) {
 }
 
 void write_status(std::ostream& out, const Entry& entry) {
-  constexpr std::string_view kRulingPrefix = "ruling:";
   const std::string& exemption = entry.clause->exemption;
   switch (entry.status()) {
     case Status::graded: out << "graded"; break;
     case Status::reference_only: out << "reference only"; break;
     case Status::open: out << "**open**"; break;
+    case Status::departure:
     case Status::exempt:
+      out << kStatusNames.at(static_cast<std::size_t>(entry.status())) << ": ";
       if (exemption.starts_with(kRulingPrefix)) {
         const std::string name = exemption.substr(kRulingPrefix.size());
-        out << "exempt: ruling [" << escaped(name) << "](docs/rulings.md#" << name << ")";
+        out << "ruling [" << escaped(name) << "](docs/rulings.md#" << name << ")";
       } else {
-        out << "exempt: " << escaped(exemption);
+        out << escaped(exemption);
       }
       break;
   }

@@ -6,8 +6,9 @@ namespace hurray::conformance::coverage {
 
 Status Entry::status() const {
   // First, so that a case on a rule that we depart from does not show the rule as met.
-  if (!clause->exemption.empty()) {
-    return Status::exempt;
+  if (const std::string& exemption = clause->exemption; !exemption.empty()) {
+    const bool departs = exemption.starts_with(kRulingPrefix) && exemption != "ruling:unobservable";
+    return departs ? Status::departure : Status::exempt;
   }
   if (!graded_cases.empty()) {
     return Status::graded;
