@@ -13,13 +13,14 @@ from . import element_types, kv, layouts, numeric, pack, schemes, sections
 from .arrays import from_array
 from .authoring import Pack
 from .case import Case
-from .cases._containers.group import Stream
-from .container import File
+from .container import File, Stream
 from .descriptor import DYNAMIC, Descriptor, decoded_fields, fields_to_encode
 from .fresh import random_pack
+from .request import Request, reading, writing
 from .sizing import describe
 from .tensor import Tensor, tensor_list
 from .values import Hex, Numbers, Stored
+from .variants import Valid, Variant
 from .wire import Field, Wire, edit
 
 __all__ = [
@@ -31,9 +32,12 @@ __all__ = [
     "Hex",
     "Numbers",
     "Pack",
+    "Request",
     "Stored",
     "Stream",
     "Tensor",
+    "Valid",
+    "Variant",
     "Wire",
     "decoded_fields",
     "describe",
@@ -46,7 +50,9 @@ __all__ = [
     "numeric",
     "pack",
     "random_pack",
+    "reading",
     "schemes",
     "sections",
     "tensor_list",
+    "writing",
 ]

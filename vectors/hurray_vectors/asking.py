@@ -1,20 +1,17 @@
-"""Makes the case that asks one operation about a valid subject, and grades it by the rulings."""
+"""The request that puts one operation to a valid subject, and the rulings that bear on it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from math import prod
 
 from . import doubts, layouts
-from .case import Case
-from .cases._containers import group as containers
-from .cases._containers.group import Stream
-from .cases.descriptor import group as descriptors
-from .container import File
+from .container import File, Stream
 from .descriptor import DYNAMIC, Descriptor
 from .numeric import paged, question, rules
 from .numeric.array import indices
 from .numeric.read import Lengths
+from .request import Positions, Request, reading, writing
 from .tensor import Tensor, stream_wire
 from .validity import require_valid
 from .wire import Wire
@@ -22,6 +19,17 @@ from .wire import Wire
 Subject = Descriptor | Tensor | Sequence[Tensor] | Stream | File
 
 _MOST_OFFSETS = 4096
+
+
+@dataclass(frozen=True)
+class Asked:
+    """Under any of `rulings`, only the reference is held to the answer."""
+
+    request: Request
+    wire: Wire
+    rulings: Sequence[str]
+    clauses: str = ""
+    ungraded: Positions = ()
 
 
 def default_operation(subject: Subject) -> str:
@@ -32,21 +40,20 @@ def default_operation(subject: Subject) -> str:
     return "values"
 
 
-def ask(subject: Subject, operation: str, lengths: Lengths = None) -> tuple[Case, Wire]:
-    """The case, with a stand-in for its id and description, and the fields of its input."""
+def ask(subject: Subject, operation: str, lengths: Lengths = None) -> Asked:
     if operation in ("decode", "encode", "sizes", "offsets"):
         d = subject.descriptor if isinstance(subject, Tensor) else subject
         if not isinstance(d, Descriptor):
             raise ValueError(f"{operation} is asked about one descriptor or tensor")
         require_valid(d)
-        return _about_descriptor(d, operation), d.wire()
+        return _about_descriptor(d, operation)
     if isinstance(subject, Descriptor):
         raise ValueError(f"{operation} needs data, which a descriptor does not have")
     tensors = _tensors(subject)
     for tensor in tensors:
         require_valid(tensor.descriptor)
     if operation in ("elements", "values"):
-        return _about_data(tensors, operation, lengths), stream_wire(tensors)
+        return _about_data(tensors, operation, lengths)
     container: Stream | File
     if operation in ("read_stream", "write_stream"):
         container = subject if isinstance(subject, Stream) else Stream(tensors)
@@ -55,7 +62,7 @@ def ask(subject: Subject, operation: str, lengths: Lengths = None) -> tuple[Case
         container = replace(subject if isinstance(subject, File) else File(), tensors=tuple(named))
     else:
         raise ValueError(f"{operation} is not an operation")
-    return _about_container(container, operation), container.wire()
+    return _about_container(container, operation)
 
 
 def _tensors(subject: Tensor | Sequence[Tensor] | Stream | File) -> tuple[Tensor, ...]:
@@ -67,22 +74,6 @@ def _tensors(subject: Tensor | Sequence[Tensor] | Stream | File) -> tuple[Tensor
     return tensors
 
 
-def _graded(case: Case, rulings: Iterable[str]) -> Case:
-    """Under any of `rulings`, only the reference is held to the answer."""
-    found = tuple(dict.fromkeys(rulings))
-    if not found:
-        return case
-    return replace(
-        case,
-        grade="either",
-        rulings=found,
-        reference="accept",
-        reference_expect=case.expect,
-        expect=None,
-        alternatives=(),
-    )
-
-
 def _encoding_clauses(d: Descriptor) -> str:
     parts = ["paged" if isinstance(d.layout, layouts.BlockPaged) else d.layout.name]
     parts += [d.quantization.name] if d.quantization else []
@@ -91,27 +82,25 @@ def _encoding_clauses(d: Descriptor) -> str:
     return " ".join(f"{part.replace('_', '-')}.encoding" for part in parts)
 
 
-def _about_descriptor(d: Descriptor, operation: str) -> Case:
+def _about_descriptor(d: Descriptor, operation: str) -> Asked:
     rulings = list(doubts.about_descriptor(d))
     if operation in ("decode", "encode"):
         if operation == "encode" and (d.version_minor or d.quantization_padding):
             raise ValueError("encode writes version 1.0, with no padding")
-        group = descriptors.Group("any")
-        group.accept("any", "", d, _encoding_clauses(d), encode=operation == "encode")
-        return _graded(group.cases[-1], rulings)
+        request = writing(d) if operation == "encode" else reading(d)
+        return Asked(request, d.wire(), rulings, _encoding_clauses(d))
     if DYNAMIC in d.shape or isinstance(d.layout, layouts.Composite):
         raise ValueError(f"{operation} needs a tensor with static extents and a buffer")
     if operation == "offsets":
-        asked = question.offsets(d, islice(indices(d.shape), _MOST_OFFSETS))
-        return _graded(asked.accept("any", ""), rulings)
+        request = question.offsets(d, islice(indices(d.shape), _MOST_OFFSETS))
+        return Asked(request, d.wire(), rulings)
     if d.element_type.bits == 6:
         rulings.append("float6-size")
-    if doubts.padded_shape(d) != d.shape:
-        return _graded(question.sizes(d).accept("any", "", ungraded=[0]), rulings)
-    return _graded(question.sizes(d).accept("any", ""), rulings)
+    ungraded = [0] if doubts.padded_shape(d) != d.shape else []
+    return Asked(question.sizes(d), d.wire(), rulings, ungraded=ungraded)
 
 
-def _about_data(tensors: Sequence[Tensor], operation: str, lengths: Lengths) -> Case:
+def _about_data(tensors: Sequence[Tensor], operation: str, lengths: Lengths) -> Asked:
     if len(list(doubts.trees(tensors))) != 1:
         raise ValueError(f"{operation} is asked about one tensor, or one composite")
     first, uncertain = tensors[0], set[int]()
@@ -127,7 +116,7 @@ def _about_data(tensors: Sequence[Tensor], operation: str, lengths: Lengths) -> 
     rulings = [*doubts.about_tensors(tensors)]
     if operation == "values" or len(tensors) > 1:
         rulings += doubts.about_values(tensors, lengths)
-    return _graded(asked.accept("any", "", ungraded=uncertain), rulings)
+    return Asked(asked, stream_wire(tensors), rulings, ungraded=uncertain)
 
 
 def _require_whole(broken: set[str]) -> None:
@@ -135,7 +124,7 @@ def _require_whole(broken: set[str]) -> None:
         raise ValueError(f"the tensor is not valid: it breaks {', '.join(sorted(broken))}")
 
 
-def _about_container(container: Stream | File, operation: str) -> Case:
+def _about_container(container: Stream | File, operation: str) -> Asked:
     tensors = container.tensors
     for tree in doubts.trees(tensors):
         # Token counts are the caller's, so a container is whole without them.
@@ -144,12 +133,11 @@ def _about_container(container: Stream | File, operation: str) -> Case:
     if isinstance(container, File):
         rulings += _about_file(container)
         clauses = "file.structure index.encoding" + " kv.encoding" * bool(container.kv)
-    writing = operation.startswith("write")
-    if writing and (rulings or any(each.descriptor.version_minor for each in tensors)):
+    writes = operation.startswith("write")
+    if writes and (rulings or any(each.descriptor.version_minor for each in tensors)):
         raise ValueError(f"a writer need not take this: see {', '.join(rulings) or 'versions'}")
-    group = containers.Group("any/any")
-    group.accept("any", "", container, clauses, write=writing)
-    return _graded(group.cases[-1], rulings)
+    request = writing(container) if writes else reading(container)
+    return Asked(request, container.wire(), rulings, clauses)
 
 
 def _about_file(file: File) -> list[str]:

@@ -1,7 +1,6 @@
 """`Pack`: a set of your own cases, in the form that `hurray-conformance run --vectors` reads."""
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,31 +12,22 @@ from numpy.typing import NDArray
 from . import asking, pack
 from .arrays import from_array
 from .asking import Subject
-from .case import ID_PATTERN, Case
+from .case import Case
 from .container import sealed
+from .request import Request
 from .values import Stored
+from .variants import Valid
+from .vocabulary import Vocabulary
 from .wire import Scalar, Wire, describe_edit, edit
 
 InvalidGrade = Literal["reject", "either"]
 
 
-class Pack:
-    """Cases whose ids start with `name`. A mistake raises ValueError, and adds nothing."""
+class Pack(Vocabulary):
+    """Cases whose ids start with `name`. A mistake raises ValueError, and adds nothing.
 
-    def __init__(self, name: str) -> None:
-        if not re.fullmatch(ID_PATTERN, name) or name.partition("/")[0].startswith("manifest"):
-            raise ValueError(f"{name!r} is not lower-case words joined by /, or is reserved")
-        self.name = name
-        self._cases: dict[str, Case] = {}
-        self._wires: dict[str, Wire] = {}
-        self._requests: dict[object, str] = {}
-
-    @property
-    def cases(self) -> list[Case]:
-        return list(self._cases.values())
-
-    def __len__(self) -> int:
-        return len(self._cases)
+    `add`, `edit` and `cut` choose among the verbs of `Vocabulary`, which can be called directly.
+    """
 
     def add(
         self,
@@ -57,17 +47,23 @@ class Pack:
         if isinstance(subject, np.ndarray):
             subject = from_array(subject)
         operation = operation or asking.default_operation(subject)
-        case, wire = asking.ask(subject, operation, sequence_lengths)
+        asked = asking.ask(subject, operation, sequence_lengths)
         words = description or f"A valid input to {operation}."
-        case = self.include(replace(case, id=f"{self.name}/{name}", description=words))
-        self._wires[case.id] = wire
-        return case
+        if asked.rulings:
+            ours = asked.request.reply(asked.ungraded)
+            valid = self.tolerated(
+                name, words, asked.request, asked.clauses, asked.rulings, agreed=False, ours=ours
+            )
+        else:
+            valid = self.accept(name, words, asked.request, asked.clauses, ungraded=asked.ungraded)
+        self.wires[valid.id] = asked.wire
+        return self._cases[valid.id]
 
     def fields(self, case: Case) -> Wire:
         """The named fields of a valid case's input, which `edit` can change."""
-        if case.id not in self._wires:
+        if case.id not in self.wires:
             raise ValueError(f"{case.id} is not a case that this pack's add() made")
-        return self._wires[case.id]
+        return self.wires[case.id]
 
     def edit(
         self,
@@ -96,7 +92,7 @@ class Pack:
             for key, old in twin.input.items()
         }
         change = describe_edit(field, value)
-        return self._invalid(name, replace(twin, input=request), change, clause, grade, description)
+        return self._faulty(name, replace(twin, input=request), change, clause, grade, description)
 
     def cut(
         self, name: str, twin: Case, length: int, *, clause: str, description: str | None = None
@@ -106,23 +102,13 @@ class Pack:
         if not isinstance(whole, Stored) or not 0 <= length < len(self.fields(twin).encode()):
             raise ValueError(f"{twin.id} cannot be cut to {length} bytes")
         short = replace(twin, input={**twin.input, "bytes": whole.slice(0, length)})
-        return self._invalid(name, short, f"cut to {length} bytes", clause, "reject", description)
-
-    def include(self, case: Case) -> Case:
-        """Adds a case that was made by other means, as it is."""
-        request = pack.request_of(case)
-        if case.id in self._cases:
-            raise ValueError(f"two cases have the id {case.id}")
-        if request in self._requests:
-            raise RepeatedRequest(f"{self._requests[request]} and {case.id} make the same request")
-        self._cases[case.id], self._requests[request] = case, case.id
-        return case
+        return self._faulty(name, short, f"cut to {length} bytes", clause, "reject", description)
 
     def write(self, directory: str | os.PathLike[str]) -> None:
         """Writes the pack, over an earlier pack of the same name and beside any other file."""
         pack.write(pack.render({self.name.partition("/")[0]: self.cases}), Path(directory))
 
-    def _invalid(
+    def _faulty(
         self,
         name: str,
         changed: Case,
@@ -135,21 +121,8 @@ class Pack:
             raise ValueError(f"the input of {changed.operation} is not bytes, and cannot be edited")
         if grade not in ("reject", "either"):
             raise ValueError(f"an invalid case is graded reject or either, not {grade}")
-        return self.include(
-            Case(
-                id=f"{self.name}/{name}",
-                description=description or f"A valid input, but for one edit: {change}.",
-                operation=changed.operation,
-                input=changed.input,
-                grade=grade,
-                clauses=(clause,),
-                features=changed.features,
-                reference="reject" if grade == "either" else None,
-                twin=changed.id,
-                edit=change,
-            )
-        )
-
-
-class RepeatedRequest(ValueError):
-    """Two cases of a pack would put the same request."""
+        words = description or f"A valid input, but for one edit: {change}."
+        request = Request(changed.input, changed.features, changed.operation)
+        verb = self.reject if grade == "reject" else self.refused
+        verb(name, words, Valid(changed.id).becomes(change, request), clause)
+        return self._cases[f"{self.name}/{name}"]

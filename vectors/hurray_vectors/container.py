@@ -1,10 +1,10 @@
-"""The file format of file-format.md, written as named fields."""
+"""Streams, and the file format of file-format.md, written as named fields."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from .kv import Entry, section_fields
-from .tensor import Tensor
+from .tensor import Tensor, stream_wire
 from .wire import U64_MAX, Field, Wire, prefixed, size_of, zeros
 
 HAS_KV_METADATA, SORTED_INDEX, HAS_INDEX_CRC32C = 1, 2, 4
@@ -19,6 +19,17 @@ def crc32c(data: bytes) -> int:
         for _ in range(8):
             crc = crc >> 1 ^ (0x82F63B78 if crc & 1 else 0)
     return crc ^ 0xFFFFFFFF
+
+
+@dataclass(frozen=True)
+class Stream:
+    """`chunks` are the sizes of the reads in which a testee is given the bytes."""
+
+    tensors: tuple[Tensor, ...]
+    chunks: str = "65536"
+
+    def wire(self) -> Wire:
+        return stream_wire(self.tensors)
 
 
 @dataclass(frozen=True)

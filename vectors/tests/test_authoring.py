@@ -80,16 +80,17 @@ def test_a_partial_block_takes_the_form_that_every_reading_allows():
 def test_no_input_that_the_suite_leaves_open_is_graded_accept(monkeypatch):
     """Every descriptor that the committed cases grade `either` must get no stricter grade here."""
     from hurray_vectors.cases import descriptor
-    from hurray_vectors.cases.descriptor.group import Group
 
-    open_ones, tolerated = {}, Group.tolerated
+    open_ones, tolerated = {}, hv.Pack.tolerated
 
     def record(group, name, description, subject, *rest, **more):
-        open_ones[f"{name}: {description}"] = subject
+        if isinstance(subject, hv.Descriptor):
+            open_ones[f"{name}: {description}"] = subject
         return tolerated(group, name, description, subject, *rest, **more)
 
-    monkeypatch.setattr(Group, "tolerated", record)
-    list(descriptor.cases())
+    monkeypatch.setattr(hv.Pack, "tolerated", record)
+    descriptor._groups.__wrapped__()
+    monkeypatch.undo()
     assert len(open_ones) > 100
 
     def grade(subject):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from hurray_vectors import describe
+from hurray_vectors import Pack, describe
 from hurray_vectors import element_types as t
 from hurray_vectors.layouts import (
     ADD,
@@ -174,12 +174,13 @@ def test_composites_merge_as_slices_do():
 
 def test_a_case_is_not_made_unless_it_breaks_exactly_what_it_says():
     row = built(counting(1, 3))
-    twin = question.values(row).accept("twin", "Valid.")
+    pack = Pack("mine")
+    twin = pack.accept("twin", "Valid.", question.values(row))
     both = question.values(composite.partition(t.INT32, (2, 3), ((0, 0), row), ((0, 0), row)))
     assert both.broken == {"partition.gap", "partition.overlap"}
     with pytest.raises(ValueError, match=r"not just partition\.gap"):
-        both.reject("both", "Two faults.", "partition.gap", twin, "an edit")
+        pack.reject("both", "Two faults.", twin.becomes("an edit", both), "partition.gap")
     with pytest.raises(ValueError, match="it breaks"):
-        both.accept("both", "Two faults.")
+        pack.accept("both", "Two faults.", both)
     with pytest.raises(ValueError, match="not just"):
-        question.values(row).reject("none", "No fault.", "partition.gap", twin, "an edit")
+        pack.reject("none", None, twin.becomes("an edit", question.values(row)), "partition.gap")

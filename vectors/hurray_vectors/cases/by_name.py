@@ -4,24 +4,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from .. import element_types as t
-from ..case import Case, Values
+from ..authoring import Pack
+from ..case import Case
 from ..container import HEADER_SIZE, TRAILER_SIZE, File, sealed
 from ..contents import stream_contents
 from ..kv import BOOL, Entry
 from ..layouts import GROUP, PARTITION
 from ..numeric.composite import Tree
+from ..request import Request
 from ..tensor import Tensor, features_of
 from ..values import Hex, Stored
+from ..variants import Valid
 from ..wire import Scalar, Wire, describe_edit, edit
 from ._containers.composites import LEFT, RIGHT, box, head
 from ._containers.samples import COO, SCALAR, VECTOR, dense
-from ._further.group import Group, Request
 from .file.arrangement import MOVABLE, ORDERS, arranged
 from .file.structure import named
 
 _LOOKUP = "index.encoding"
 # Only a file that cannot be read from end to end shows that a reader goes through the index.
 _ALONE = "file.random-access"
+_NONE = {"tensor_count": 0}
 _THREE = File(
     named(m=dense(t.INT32, 12), z=dense(t.INT32, 4), a=dense(t.INT32, 2)),
     (Entry(b"flag", BOOL, 1),),
@@ -36,8 +39,8 @@ def cases() -> Iterator[Case]:
             yield from group.cases
 
 
-def _group(name: str, ruling: str = "file-bounds") -> Group:
-    return Group(f"by-name/{name}", "read_file.by_name", ruling)
+def _group(name: str, ruling: str = "file-bounds") -> Pack:
+    return Pack(f"by-name/{name}", "read_file.by_name", ruling)
 
 
 def _request(file: File, wire: Wire, name: bytes) -> Request:
@@ -46,12 +49,12 @@ def _request(file: File, wire: Wire, name: bytes) -> Request:
     )
 
 
-def _found(file: File, wire: Wire, position: int) -> tuple[Request, Values]:
+def _found(file: File, wire: Wire, position: int) -> Request:
     """The request for one tensor, and its contents with those of its members."""
     contents = stream_contents(Tree.of(file.tensors[position:]).flat(), Stored(wire.encode()))
     # A buffer in a file is better aligned than it declares, and a reader may say so.
     expect = {name: value for name, value in contents.items() if not name.endswith(".alignment")}
-    return _request(file, wire, file.tensors[position].name), expect
+    return _request(file, wire, file.tensors[position].name).expecting(expect)
 
 
 def _changed(wire: Wire, changes: dict[str, Scalar]) -> tuple[Wire, str]:
@@ -60,7 +63,7 @@ def _changed(wire: Wire, changes: dict[str, Scalar]) -> tuple[Wire, str]:
     return sealed(wire), ", ".join(describe_edit(name, value) for name, value in changes.items())
 
 
-def _lookups() -> Iterator[Group]:
+def _lookups() -> Iterator[Pack]:
     names = [name.encode() for name in (*_NAMES, *(f"layer.{7 * i % 13}" for i in range(13)))]
     # Heads take no page, and each of these has a shape of its own.
     many = tuple(replace(head(GROUP, 0, shape=(i + 1,)), name=n) for i, n in enumerate(names))
@@ -77,16 +80,18 @@ def _lookups() -> Iterator[Group]:
         g, wire = _group(label), file.wire()
         for position, tensor in enumerate(file.tensors):
             description = f"The name {tensor.name.decode()!a} is in the index."
-            g.accept(f"tensor-{position}", description, *_found(file, wire, position), _LOOKUP)
+            g.accept(f"tensor-{position}", description, _found(file, wire, position), _LOOKUP)
         for where, name in absent.items():
             description = f"No tensor has the name {name.decode()!a}."
             request = _request(file, wire, name)
-            verb = g.accept if name else g.tolerated
-            verb(f"absent-{where}", description, request, {"tensor_count": "0"}, _LOOKUP)
+            if name:
+                g.accept(f"absent-{where}", description, request, _LOOKUP, expect=_NONE)
+            else:
+                g.tolerated(f"absent-{where}", description, request, _LOOKUP, ours=_NONE)
         yield g
     g = _group("none")
     request = _request(File(), File().wire(), b"m")
-    g.tolerated("absent", "The index is empty.", request, {"tensor_count": "0"}, _LOOKUP)
+    g.tolerated("absent", "The index is empty.", request, _LOOKUP, ours=_NONE)
     yield g
 
 
@@ -96,7 +101,7 @@ def _family(right: Tensor = RIGHT) -> tuple[Tensor, ...]:
     )
 
 
-def _composites() -> Iterator[Group]:
+def _composites() -> Iterator[Pack]:
     clauses = f"{_LOOKUP} file.composite-order"
     whole = File(_family())
     for label, file in [
@@ -107,7 +112,7 @@ def _composites() -> Iterator[Group]:
         g, wire = _group(label), file.wire()
         for position in range(len(file.tensors)):
             description = f"Tensor {position} of a file with nested composites."
-            g.accept(f"tensor-{position}", description, *_found(file, wire, position), clauses)
+            g.accept(f"tensor-{position}", description, _found(file, wire, position), clauses)
         yield g
     leaves = [head(GROUP, 0, shape=(i + 1,)) for i in range(19)]
     halves = [head(GROUP, 19), *leaves, head(GROUP, 19), *leaves[::-1]]
@@ -118,7 +123,7 @@ def _composites() -> Iterator[Group]:
     )
     for position in (0, 21):
         description = f"Tensor {position} of 41, whose names are in no order."
-        g.accept(f"tensor-{position}", description, *_found(large, large.wire(), position), clauses)
+        g.accept(f"tensor-{position}", description, _found(large, large.wire(), position), clauses)
     yield g
     for label, change, file, clause, spoilt in [
         ("torn", "the group lacks a member", File(_family()[:5]), "composite.torn", (1,)),
@@ -142,14 +147,16 @@ def _composites() -> Iterator[Group]:
             name = f"tensor-{position}"
             if position in spoilt:
                 request = _request(file, wire, tensor.name)
-                g.reject(name, f"by-name/composite/{name}", change, request, clause)
+                g.reject(
+                    name, None, Valid(f"by-name/composite/{name}").becomes(change, request), clause
+                )
             else:
                 description = f"Tensor {position} is sound, though {change}."
-                g.tolerated(name, description, *_found(file, wire, position), _ALONE, agreed=True)
+                g.tolerated(name, description, _found(file, wire, position), _ALONE)
         yield g
 
 
-def _faults() -> Iterator[Group]:
+def _faults() -> Iterator[Pack]:
     """A fault of one tensor or of the KV section spoils no other. The container's spoils all."""
     whole, everyone = _THREE.wire(), (0, 1, 2)
     length = whole.integer("index[1].descriptor_length")
@@ -167,27 +174,27 @@ def _faults() -> Iterator[Group]:
         g = _group(f"fault-{label}")
         wire, change = _changed(whole, {field: value})
         for position in (0,) if spoilt is everyone else everyone:
-            name, (request, expect) = f"tensor-{position}", _found(_THREE, wire, position)
+            name, request = f"tensor-{position}", _found(_THREE, wire, position)
             if position not in spoilt:
                 description = f"Tensor {position} is sound, though {change}."
-                g.tolerated(name, description, request, expect, _ALONE, agreed=True)
+                g.tolerated(name, description, request, _ALONE)
             else:
                 # A reader may stop at the entry that it wants, and never meet the index's end.
                 verb = g.refused if label == "index" else g.reject
-                verb(name, f"by-name/three/{name}", change, request, clause)
+                verb(name, None, Valid(f"by-name/three/{name}").becomes(change, request), clause)
         yield g
 
 
-def _strays() -> Iterator[Group]:
+def _strays() -> Iterator[Pack]:
     for label, (order, lengths) in ORDERS.items():
         g, wire = _group(f"order-{label}"), arranged(order)
         description = f"The parts come in the order: {', '.join(order.split())}."
         for position in (0, 1):
             found = _found(MOVABLE, wire, position)
-            g.tolerated(f"tensor-{position}", description, *found, _ALONE, agreed=True)
+            g.tolerated(f"tensor-{position}", description, found, _ALONE)
         if "index_length" not in lengths:
             longer: dict[str, Scalar] = {field: wire.integer(field) + 1 for field in lengths}
-            _overlapping(g, "longer", MOVABLE, wire, longer, g.prefix)
+            _overlapping(g, "longer", MOVABLE, wire, longer, g.name)
         yield g
     g, wire = _group("overlap"), _THREE.wire()
 
@@ -210,16 +217,21 @@ def _strays() -> Iterator[Group]:
 
 
 def _overlapping(
-    g: Group, label: str, file: File, whole: Wire, changes: dict[str, Scalar], twins: str
+    g: Pack, label: str, file: File, whole: Wire, changes: dict[str, Scalar], twins: str
 ) -> None:
     wire, change = _changed(whole, changes)
     for position in range(len(file.tensors)):
-        name, (request, expect) = f"{label}-{position}", _found(file, wire, position)
+        name, request = f"{label}-{position}", _found(file, wire, position)
         if _trespasses(wire, len(file.tensors), position):
-            g.refused(name, f"{twins}/tensor-{position}", change, request, "file.overlap")
+            g.refused(
+                name,
+                None,
+                Valid(f"{twins}/tensor-{position}").becomes(change, request),
+                "file.overlap",
+            )
         else:
             description = f"Tensor {position} is not the one that strays, where {change}."
-            g.tolerated(name, description, request, expect, _ALONE, agreed=True)
+            g.tolerated(name, description, request, _ALONE)
 
 
 def _trespasses(wire: Wire, count: int, position: int) -> bool:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from .. import element_types as t
+from ..authoring import Pack
 from ..case import Case
-from ..container import File
+from ..container import File, Stream
 from ..layouts import GROUP
 from ..sections import Shard
+from ..variants import Valid, Variant
 from ..wire import U32_MAX, U64_MAX, Field, Scalar, Wire
 from ._containers import composites, tensors, writers
-from ._containers.group import Group, Stream, Valid, Variant
 from ._containers.samples import CSR, EMPTY, MATRIX, SCALAR, VECTOR, dense, filled
 
 _FRAMING, _RULING = "stream.framing", "stream-framing"
@@ -19,7 +20,7 @@ _LARGE = (dense(t.UINT8, 2**17 + 3), SCALAR)
 
 def cases() -> Iterator[Case]:
     framing, contents, composite, cut = (
-        Group(f"stream/{name}") for name in ("framing", "tensor", "composite", "truncated")
+        Pack(f"stream/{name}") for name in ("framing", "tensor", "composite", "truncated")
     )
     mixed = _framing(framing)
     _chunks(framing, mixed)
@@ -28,13 +29,13 @@ def cases() -> Iterator[Case]:
     tensors.add(contents, _FRAMING)
     composites.add(composite)
     _truncation(cut, mixed)
-    given = Group("stream/given")
+    given = Pack("stream/given")
     writers.add(given, _FRAMING)
     for group in (framing, contents, composite, cut, given):
         yield from group.cases
 
 
-def _framing(g: Group) -> Valid:
+def _framing(g: Pack) -> Valid:
     def accept(name: str, description: str, stream: Stream) -> Valid:
         return g.accept(name, description, stream, _FRAMING, _RULING, write=True)
 
@@ -67,7 +68,7 @@ def _framing(g: Group) -> Valid:
     return mixed
 
 
-def _chunks(g: Group, mixed: Valid) -> None:
+def _chunks(g: Pack, mixed: Valid) -> None:
     spans = mixed.container.wire().spans()
     items = [spans[f"tensor[{i}].magic"].start for i in range(1, 4)]
     for name, description, chunks in [
@@ -101,7 +102,7 @@ def _chunks(g: Group, mixed: Valid) -> None:
     g.accept("chunks-composite", description, group, f"{_FRAMING} composite.binding", _RULING)
 
 
-def _repeats(g: Group) -> None:
+def _repeats(g: Pack) -> None:
     """A reader may keep the last descriptor, to save decoding it again."""
     other = replace(MATRIX, data=(MATRIX.data[0][::-1],))
     near, far = (
@@ -126,7 +127,7 @@ def _repeats(g: Group) -> None:
     )
 
 
-def _lengths(g: Group, mixed: Valid) -> None:
+def _lengths(g: Pack, mixed: Valid) -> None:
     for length in (0, 9, 19):
         description = f"A descriptor_length of {length} must not stall or underflow the reader."
         variant = mixed.edit("tensor[3].descriptor_length", length)
@@ -174,7 +175,7 @@ def _lengths(g: Group, mixed: Valid) -> None:
     )
 
 
-def _truncation(g: Group, mixed: Valid) -> None:
+def _truncation(g: Pack, mixed: Valid) -> None:
     def cut(valid: Valid, name: str, length: int, where: str) -> None:
         g.reject(name, f"The stream ends {where}.", valid.cut(length), "stream.truncated", _RULING)
 
@@ -200,9 +201,7 @@ def _truncation(g: Group, mixed: Valid) -> None:
             f"{_FRAMING} stream.truncated",
             _RULING,
         )
-    slow = replace(
-        mixed, id="stream/framing/chunks-bytes", container=Stream(mixed.container.tensors, "1")
-    )
+    slow = Valid("stream/framing/chunks-bytes", Stream(mixed.container.tensors, "1"))
     for name in ("tensor[1].descriptor_length", "tensor[1].data[2]"):
         length = spans[name].stop - 1
         cut(slow, f"at-{length}-by-bytes", length, f"inside {name}, read one byte at a time")

@@ -4,7 +4,8 @@ Inputs are drawn from the forms that the rulings bind every reader to accept, an
 that every reader must reject.
 """
 
-from ..authoring import Pack, RepeatedRequest
+from ..authoring import Pack
+from ..vocabulary import RepeatedRequest
 from . import faults, subjects
 from .dice import Dice
 

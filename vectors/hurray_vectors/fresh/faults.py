@@ -17,6 +17,7 @@ from ..doubts import padded_shape
 from ..numeric import codec, question, rules, sparse
 from ..schemes import Mxfp, Nf4, PerBlock, PerChannel, PerTensor
 from ..tensor import Tensor
+from ..variants import Valid
 from ..wire import Scalar, Wire
 from .dice import Dice
 from .subjects import Drawn
@@ -32,8 +33,7 @@ def add_one(dice: Dice, pack: Pack, twin: Case, drawn: Drawn) -> None:
     """Adds an invalid variant of `twin`, unless its operation or its subject allows none."""
     name, wire = f"{len(pack)}-{twin.operation}", pack.fields(twin)
     if twin.operation in ("elements", "values") and len(drawn.tensors) == 1:
-        if case := _bad_data(dice, f"{pack.name}/{name}", twin, drawn):
-            pack.include(case)
+        _bad_data(dice, pack, name, twin, drawn)
         return
     if dice.one_in(8) and (cut := _cut(dice, twin, wire, drawn)):
         pack.cut(name, twin, cut[0], clause=cut[1])
@@ -221,7 +221,7 @@ def _file(dice: Dice, wire: Wire) -> Iterator[_Edit]:
         yield "index[0].descriptor_offset", past, "file.descriptor-bounds"
 
 
-def _bad_data(dice: Dice, id: str, twin: Case, drawn: Drawn) -> Case | None:
+def _bad_data(dice: Dice, pack: Pack, name: str, twin: Case, drawn: Drawn) -> None:
     (tensor,) = drawn.tensors
     d, data = tensor.descriptor, list(tensor.data)
     if isinstance(d.layout, sparse.LAYOUTS) and d.layout.nnz:
@@ -238,16 +238,16 @@ def _bad_data(dice: Dice, id: str, twin: Case, drawn: Drawn) -> Case | None:
         buffer = dice.within(range(len(data))) if twin.operation == "values" else 0
         contiguous = isinstance(d.layout, layouts.RowMajor | layouts.ColumnMajor | layouts.Hilbert)
         if not contiguous or 0 in d.shape or d.element_type.bits == 6 or padded_shape(d) != d.shape:
-            return None
+            return
         data[buffer], change = data[buffer][:-1], f"buffer {buffer} loses its last byte"
     handles = (replace(b, byte_size=len(own)) for b, own in zip(d.buffers, data, strict=True))
     edited = Tensor(replace(d, buffers=tuple(handles)), tuple(data))
     broken = rules.broken(edited)
     # A false is_sorted is graded either (ruling sparse-data).
     if len(broken) != 1 or broken == {"coo.index-order"}:
-        return None
+        return
     if isinstance(d.layout, sparse.LAYOUTS) and broken == {"view.buffer-extent"}:
-        return None
+        return
     ask = question.values if twin.operation == "values" else question.elements
     description = f"A valid tensor, but for one edit: {change}."
-    return ask(edited).reject(id, description, broken.pop(), twin, change)
+    pack.reject(name, description, Valid(twin.id).becomes(change, ask(edited)), broken.pop())

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from .. import element_types as t
 from .. import kv, layouts
 from ..asking import Subject
-from ..cases._containers.group import Stream
-from ..container import UNKNOWN_COUNT, File
+from ..container import UNKNOWN_COUNT, File, Stream
 from ..descriptor import DYNAMIC, Descriptor
 from ..doubts import EXACTLY_SIZED
 from ..element_types import ElementType

@@ -3,7 +3,7 @@
 To make a case from an array, lay it out, ask a question about it and grade the answer:
 
     tensor = dense.build(Array.from_numpy(array), layouts.Tiled((2, 4)))
-    case = question.values(tensor).accept("mine/tiled", "A tiled weight.")
+    pack.accept("tiled", "A tiled weight.", question.values(tensor))
 
 Elements are held as codes, the unsigned integers of their stored bits, so none is ever altered.
 """

@@ -6,13 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...descriptor import Descriptor
 from ...layouts import ADD, GROUP, OVERLAY, PARTITION, REPLACE, ColumnMajor, Composite
 from ...schemes import PerBlock, PerTensor
 from ...sections import BASE, CORRECTION, Shard
 from ...sizing import describe
 from ...tensor import Tensor
-from .group import Group, Valid, Variant
+from ...variants import Valid, Variant
+from .both import holding, written
 from .samples import COO, CSF, CSR, MATRIX, PAGED, SCALAR, VECTOR, filled
 
 _SHAPE = (4, 6)
@@ -43,14 +45,14 @@ def _with(tensor: Tensor, **changes: Any) -> Tensor:
     return replace(tensor, descriptor=replace(tensor.descriptor, **changes))
 
 
-def _swapped(g: Group, valid: Valid, position: int, tensor: Tensor, change: str) -> Variant:
+def _swapped(g: Pack, valid: Valid, position: int, tensor: Tensor, change: str) -> Variant:
     tensors = list(valid.container.tensors)
     tensors[position] = tensor
-    return valid.becomes(f"tensor {position} {change}", g.holding(tensors))
+    return valid.becomes(f"tensor {position} {change}", holding(g, tensors))
 
 
 def _accept(
-    g: Group,
+    g: Pack,
     name: str,
     description: str,
     tensors: Sequence[Tensor],
@@ -58,18 +60,18 @@ def _accept(
     rulings: str = "",
 ) -> Valid:
     clauses = f"composite.binding {clauses}"
-    return g.accept(name, description, g.holding(tensors), clauses, rulings, write=True)
+    return g.accept(name, description, holding(g, tensors), clauses, rulings, write=True)
 
 
 LEFT, RIGHT = box((4, 2), (0, 0)), box((4, 4), (0, 2))
 
 
-def add(g: Group) -> None:
+def add(g: Pack) -> None:
     for section in (_partitions, _member_types, _overlays, _groups, _depth):
         section(g)
 
 
-def _partitions(g: Group) -> None:
+def _partitions(g: Pack) -> None:
     rules = "partition.gap partition.overlap"
     two = _accept(
         g, "partition", "Two boxes side by side.", [head(PARTITION, 2), LEFT, RIGHT], rules
@@ -131,7 +133,7 @@ def _partitions(g: Group) -> None:
     g.tolerated(
         "partition-empty-box",
         "A member with no elements lies inside another.",
-        g.holding([head(PARTITION, 3), LEFT, box((4, 0), (0, 3)), RIGHT]),
+        holding(g, [head(PARTITION, 3), LEFT, box((4, 0), (0, 3)), RIGHT]),
         "partition.overlap",
         _EDGES,
     )
@@ -157,14 +159,14 @@ def _partitions(g: Group) -> None:
     _torn(g, "partition-nested-torn", nested, 4)
 
 
-def _torn(g: Group, name: str, valid: Valid, kept: int) -> None:
+def _torn(g: Pack, name: str, valid: Valid, kept: int) -> None:
     variant = valid.becomes(
-        f"only {kept} tensors are kept", g.holding(valid.container.tensors[:kept])
+        f"only {kept} tensors are kept", holding(g, valid.container.tensors[:kept])
     )
     g.reject(name, "The tensors end before a head has all its members.", variant, "composite.torn")
 
 
-def _member_types(g: Group) -> None:
+def _member_types(g: Pack) -> None:
     clause, ruling = "composite.quantized-head-type", "member-type"
     codes = _with(box(_SHAPE, (0, 0), None, t.INT8), quantization=PerTensor(0.5, 3))
     for element in (t.FLOAT32, t.FLOAT16, t.BFLOAT16, t.INT32):
@@ -176,9 +178,9 @@ def _member_types(g: Group) -> None:
         if element == t.FLOAT32:
             _accept(g, name, description, tensors, clause, ruling)
         else:
-            g.tolerated(name, description, g.holding(tensors), clause, ruling)
+            g.tolerated(name, description, holding(g, tensors), clause, ruling)
         if element == t.FLOAT16:
-            g.written(name, description, g.holding(tensors), clause, ruling)
+            written(g, name, description, holding(g, tensors), clause, ruling)
     blocks = describe(t.INT8, _SHAPE, quantization=PerBlock(0, 4, scale_type=t.FLOAT16))
     scales = struct.pack("<6e", 0.5, 0.25, 2, 0.125, 3, 1)
     member = filled(replace(blocks, shard=Shard(_SHAPE, (0, 0))), scales)
@@ -206,7 +208,7 @@ def _member_types(g: Group) -> None:
         )
 
 
-def _overlays(g: Group) -> None:
+def _overlays(g: Pack) -> None:
     base = box(_SHAPE, (0, 0), BASE)
     patches = [box((2, 3), (1, 1), CORRECTION), box((3, 2), (0, 3), CORRECTION)]
     rules = "overlay.base-first overlay.base-span overlay.single-base member.encoding"
@@ -217,7 +219,7 @@ def _overlays(g: Group) -> None:
     g.accept(
         "overlay-sparse-correction",
         "A COO correction is added to the base.",
-        g.holding([head(OVERLAY, 2, ADD), base, outliers]),
+        holding(g, [head(OVERLAY, 2, ADD), base, outliers]),
         f"composite.binding {rules}",
     )
     for name, twin, position, member, change, clause in [
@@ -266,14 +268,14 @@ def _overlays(g: Group) -> None:
     g.refused(
         "overlay-nested-head",
         "A correction is a head, which both needs a role and cannot have one.",
-        three.becomes("tensor 3 is a partition of one member", g.holding(tensors)),
+        three.becomes("tensor 3 is a partition of one member", holding(g, tensors)),
         "overlay.nested-head",
         _EDGES,
     )
     _torn(g, "overlay-torn", three, 3)
 
 
-def _groups(g: Group) -> None:
+def _groups(g: Pack) -> None:
     mixed = _accept(
         g,
         "group",
@@ -292,7 +294,7 @@ def _groups(g: Group) -> None:
     g.accept(
         "group-of-none",
         "A group with no members does not take the tensor after it.",
-        g.holding([head(GROUP, 0), MATRIX]),
+        holding(g, [head(GROUP, 0), MATRIX]),
         "composite.binding",
     )
     variant = _swapped(g, mixed, 1, box(_SHAPE, (0, 0), BASE), "has a member section")
@@ -306,19 +308,23 @@ def _groups(g: Group) -> None:
     )
 
 
-def _depth(g: Group) -> None:
+def _depth(g: Pack) -> None:
     def nest(heads: int) -> list[Tensor]:
         return [*[head(GROUP, 1, shape=(3, 4))] * heads, MATRIX]
 
     clause = "composite.depth"
     _accept(g, "depth-7", "Seven nested heads.", nest(7), clause, _EDGES)
     description = "Eight nested heads, and the leaf may count as a level."
-    most = g.tolerated("depth-8", description, g.holding(nest(8)), clause, _EDGES)
+    most = g.tolerated("depth-8", description, holding(g, nest(8)), clause, _EDGES)
     description = "Nine nested heads, and the root may count as no level."
     g.refused(
-        "depth-9", description, most.becomes("one more head", g.holding(nest(9))), clause, _EDGES
+        "depth-9", description, most.becomes("one more head", holding(g, nest(9))), clause, _EDGES
     )
     description = "Ten nested heads, too many however levels are counted."
     g.reject(
-        "depth-10", description, most.becomes("two more heads", g.holding(nest(10))), clause, _EDGES
+        "depth-10",
+        description,
+        most.becomes("two more heads", holding(g, nest(10))),
+        clause,
+        _EDGES,
     )

@@ -3,31 +3,32 @@
 from dataclasses import replace
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...descriptor import DYNAMIC
 from ...sections import BASE, Buffer, ExtensionType, Shard
 from ...sizing import describe
 from ...tensor import Tensor
 from ...wire import Scalar
-from .group import Group
+from .both import holding
 from .samples import CONTENTS, EMPTY, MATRIX, SCALAR, VECTOR, filled
 
 
-def add(g: Group, framing: str) -> None:
+def add(g: Pack, framing: str) -> None:
     """`framing` is the clause that places the tensors in this kind of container."""
     for name, (description, tensors, clause) in CONTENTS.items():
-        g.accept(name, description, g.holding(tensors), f"{framing} {clause}", write=True)
+        g.accept(name, description, holding(g, tensors), f"{framing} {clause}", write=True)
     plain = MATRIX.descriptor
     g.accept(
         "oversized-buffer",
         "byte_size, not the shape, says where a buffer ends.",
-        g.holding([filled(replace(plain, buffers=(Buffer(192),), byte_offset=8)), VECTOR]),
+        holding(g, [filled(replace(plain, buffers=(Buffer(192),), byte_offset=8)), VECTOR]),
         framing,
         "buffer-extent",
     )
     g.accept(
         "newer-descriptor",
         "descriptor_length, not the known fields, says where a version 1.1 descriptor ends.",
-        g.holding([filled(replace(plain, version_minor=1, trailing=b"\xee" * 21)), VECTOR]),
+        holding(g, [filled(replace(plain, version_minor=1, trailing=b"\xee" * 21)), VECTOR]),
         f"{framing} header.length-advance version.newer-minor",
         "version-and-length",
     )
@@ -62,26 +63,26 @@ def add(g: Group, framing: str) -> None:
             "composite-edges",
         ),
     ]:
-        g.tolerated(name, description, g.holding([filled(descriptor), SCALAR]), clause, ruling)
+        g.tolerated(name, description, holding(g, [filled(descriptor), SCALAR]), clause, ruling)
     g.tolerated(
         "device-tag",
         "The bytes of a CUDA buffer are there like any others.",
-        g.holding([filled(replace(plain, buffers=(Buffer(48, 4096, device_tag=1),))), SCALAR]),
+        holding(g, [filled(replace(plain, buffers=(Buffer(48, 4096, device_tag=1),))), SCALAR]),
         framing,
         "handle-bytes",
-        ungraded="device_tag",  # They arrive in host memory, and a reader may say so.
+        ungraded=["device_tag"],  # They arrive in host memory, and a reader may say so.
     )
     loose = Tensor(replace(EMPTY.descriptor, buffers=(Buffer(0, alignment=1),)), (b"",))
     g.tolerated(
         "empty-alignment-1",
         "An empty buffer is aligned to 1, as the authors' Python package writes it.",
-        g.holding([loose, VECTOR]),
+        holding(g, [loose, VECTOR]),
         "handle.empty-alignment",
         "empty-alignment",
         interop="accept",
     )
     pair = g.accept(
-        "pair", "A vector and a matrix.", g.holding([VECTOR, MATRIX]), framing, write=True
+        "pair", "A vector and a matrix.", holding(g, [VECTOR, MATRIX]), framing, write=True
     )
     faults: list[tuple[int, str, Scalar, str]] = [
         (0, "magic", b"BAAD", "header.magic"),

@@ -5,20 +5,21 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...descriptor import DYNAMIC
 from ...layouts import GROUP, PARTITION, BlockPaged
 from ...schemes import PerBlock
 from ...sections import Buffer, ExtensionType
 from ...sizing import describe
 from ...tensor import Tensor
+from .both import holding, unwritten, written
 from .composites import LEFT, RIGHT, box, head
-from .group import Group
 from .samples import COO, CSR, MATRIX, PAGED, PER_CHANNEL, SCALAR, filled
 
 _RULING = "writer-only-rules"
 
 
-def add(g: Group, framing: str) -> None:
+def add(g: Pack, framing: str) -> None:
     """`framing` is the clause that places the tensors in this kind of container."""
     _passed_on(g, framing)
     _refused(g, framing)
@@ -38,7 +39,7 @@ def _paged(tokens: int) -> Tensor:
     )
 
 
-def _passed_on(g: Group, framing: str) -> None:
+def _passed_on(g: Pack, framing: str) -> None:
     plain = MATRIX.descriptor
     dynamic = filled(replace(plain, shape=(DYNAMIC, 4)))
     private = replace(describe(t.private_type(0xF1, 24), (5,)), extension_type=ExtensionType(24))
@@ -59,22 +60,22 @@ def _passed_on(g: Group, framing: str) -> None:
             "file-bounds",
         ),
     ]:
-        g.written(name, description, g.holding(tensors), framing, ruling)
+        written(g, name, description, holding(g, tensors), framing, ruling)
     waiting, synced = (
-        g.holding(
-            [replace(MATRIX, descriptor=replace(plain, buffers=(Buffer(48, 4096, 1, mode),)))]
+        holding(
+            g, [replace(MATRIX, descriptor=replace(plain, buffers=(Buffer(48, 4096, 1, mode),)))]
         )
         for mode in (1, 0)
     )
     description = "Bytes that have been written wait on no event."
-    g.written("sync-mode", description, waiting, framing, "handle-bytes", becomes=synced)
+    written(g, "sync-mode", description, waiting, framing, "handle-bytes", becomes=synced)
 
 
-def _refused(g: Group, framing: str) -> None:
+def _refused(g: Pack, framing: str) -> None:
     tensors = [MATRIX, head(GROUP, 2), COO, CSR, PER_CHANNEL, PAGED]
     tensors += [head(PARTITION, 2), LEFT, RIGHT]
     description = "Tensors that are valid down to their data, for the cases beside this one."
-    twin = g.written("valid", description, g.holding(tensors), framing, _RULING)
+    twin = written(g, "valid", description, holding(g, tensors), framing, _RULING)
     short = filled(replace(MATRIX.descriptor, buffers=(Buffer(47),)))
     for name, position, tensor, change, clause in [
         ("short-buffer", 0, short, "lacks a byte", "view.buffer-extent"),
@@ -110,11 +111,11 @@ def _refused(g: Group, framing: str) -> None:
         ("tokens", 5, _paged(13), "has more tokens than slots", "paged.token-counts"),
         ("gap", 8, box((4, 3), (0, 2)), "leaves a column out", "partition.gap"),
     ]:
-        edited = g.holding([*tensors[:position], tensor, *tensors[position + 1 :]])
-        g.unwritten(name, f"tensor {position} {change}", twin, edited, clause, _RULING)
+        edited = holding(g, [*tensors[:position], tensor, *tensors[position + 1 :]])
+        unwritten(g, name, f"tensor {position} {change}", twin, edited, clause, _RULING)
 
 
-def _slots(g: Group, framing: str) -> None:
+def _slots(g: Pack, framing: str) -> None:
     """With no token counts, only a whole page or a last page's first slot must hold a token."""
     certain, layout = (0, 1, 2, 3, 4, 8), BlockPaged(4, 3, 2)
     tables = struct.pack("<3I", 0, 1, 2), struct.pack("<3I", 0, 2, 3)
@@ -132,8 +133,10 @@ def _slots(g: Group, framing: str) -> None:
         ("scale", scales, "per-block.scale-values", "paged-scales"),
     ]:
         description = f"Each slot that might be empty has a bad {name}."
-        twin = g.written(f"slot-{name}s", description, g.holding([build(certain)]), framing, ruling)
+        twin = written(
+            g, f"slot-{name}s", description, holding(g, [build(certain)]), framing, ruling
+        )
         for slot in (0, 3, 4, 8):
             tensor = build(set(certain) - {slot})
             change = f"slot {slot} has a bad {name}"
-            g.unwritten(f"slot-{name}-{slot}", change, twin, g.holding([tensor]), clause, ruling)
+            unwritten(g, f"slot-{name}-{slot}", change, twin, holding(g, [tensor]), clause, ruling)

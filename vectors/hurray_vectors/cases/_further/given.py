@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...contents import members
+from ...request import Request
 from ...tensor import Tensor
 from ...values import Hex, Value, integers
 from ...wire import Wire
-from .group import Request
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,13 @@ otherwise, a case is `either` (ruling c-header).
 
 from collections.abc import Iterator
 
+from ...authoring import Pack
 from ...case import Case
 from . import buffers, handles, misuse
 
 
 def cases() -> Iterator[Case]:
+    g = Pack("c-abi", ruling="c-header")
     for module in (buffers, handles, misuse):
-        yield from module.cases()
+        module.add(g)
+    yield from g.cases

@@ -1,14 +1,20 @@
 """One buffer: what goes in comes out, it is released once, and its handoff is checked."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-from ...case import Case
+from ...authoring import Pack
+from ...request import Plain, Request
+from ...variants import Valid
 from ..descriptor.buffers import CLASSES, DEVICES
-from .check import INVALID_SYNC_MODE, NULL_POINTER, OK, SYNC_MODE_MISMATCH, Check, Plain
+from .check import INVALID_SYNC_MODE, NULL_POINTER, OK, SYNC_MODE_MISMATCH, changed, checking
 
 _DEFAULTS = {"byte_size": 64, "alignment": 64, "device_tag": 0, "sync_mode": 0, "memory_class": 0}
 _CUDA = {"device_tag": 1, "alignment": 4096}
 _RELEASED_ONCE = {"release_calls": 1, "same_release_arguments": 1, "same_release_thread": 1}
+_ORDER = (
+    "If same_release_arguments is 0, check the order: the callback takes the buffer's"
+    " pointer first, then the context."
+)
 _LIFE = "abi.release-once buffer.release-once buffer.no-copy"
 
 # By sync mode: its name in ids, the payload that suits it, and the clause on that payload.
@@ -19,13 +25,13 @@ _MODES = (
 )
 
 
-def cases() -> Iterator[Case]:
+def add(g: Pack) -> None:
     for group in (_lifetimes, _alignments, _devices, _handoffs):
-        yield from group()
+        group(g)
 
 
-def _buffer(name: str, description: str, given: Plain) -> Check:
-    return Check(f"buffer/{name}", description, "buffer", given)
+def _buffer(given: Plain) -> Request:
+    return checking("buffer", given)
 
 
 def _round_trip(given: Mapping[str, int]) -> Plain:
@@ -34,51 +40,73 @@ def _round_trip(given: Mapping[str, int]) -> Plain:
     return fields | {"same_pointer": 1, "early_release_calls": 0, "destroy_status": OK} | released
 
 
-def _works(name: str, description: str, clauses: str, **given: int) -> Case:
-    return _buffer(name, description, given).demands(clauses, _round_trip(given))
+def _works(g: Pack, name: str, description: str, clauses: str, **given: int) -> Valid:
+    return g.accept(
+        f"buffer/{name}",
+        description,
+        _buffer(given),
+        clauses,
+        expect=_round_trip(given),
+        hint=None if given.get("null_release") else _ORDER,
+    )
 
 
-def _may_work(name: str, description: str, clauses: str, **given: int) -> Case:
-    return _buffer(name, description, given).tolerated(clauses, _round_trip(given))
+def _may_work(g: Pack, name: str, description: str, clauses: str, **given: int) -> Valid:
+    return g.tolerated(
+        f"buffer/{name}",
+        description,
+        _buffer(given),
+        clauses,
+        expect=_round_trip(given),
+        hint=None if given.get("null_release") else _ORDER,
+    )
 
 
-def _lifetimes() -> Iterator[Case]:
-    yield _works(
+def _lifetimes(g: Pack) -> None:
+    _works(
+        g,
         "plain",
         "A buffer comes out as it went in, and is released once, when its handle is destroyed.",
         f"{_LIFE} abi.release-thread abi.status buffer.use-after-release buffer.stable-address",
     )
-    yield _works("one-byte", "The smallest buffer is not copied.", _LIFE, byte_size=1)
-    yield _works("large", "A buffer of 1 MiB and one byte.", _LIFE, byte_size=2**20 + 1)
-    yield _works(
+    _works(g, "one-byte", "The smallest buffer is not copied.", _LIFE, byte_size=1)
+    _works(g, "large", "A buffer of 1 MiB and one byte.", _LIFE, byte_size=2**20 + 1)
+    _works(
+        g,
         "other-thread",
         "A handle made on one thread is read and destroyed on another.",
         "abi.thread-handoff abi.release-thread abi.release-once",
         other_thread=1,
     )
-    yield _works(
+    _works(
+        g,
         "empty",
         "An empty buffer points at memory that cannot be read.",
         "buffer.empty-untouched buffer.empty-pointer abi.release-once",
         byte_size=0,
     )
-    yield _buffer(
-        "empty-null",
+    g.tolerated(
+        "buffer/empty-null",
         "An empty buffer has a null pointer, as the text allows and the released header forbids.",
-        {"byte_size": 0, "null_data": 1},
-    ).tolerated("buffer.empty-null", {"byte_size": 0}, _round_trip({"byte_size": 0}))
-    yield _may_work("no-callback", "A buffer has no release callback.", _LIFE, null_release=1)
+        _buffer({"byte_size": 0, "null_data": 1}),
+        "buffer.empty-null",
+        expect={"byte_size": 0},
+        ours={**{"byte_size": 0}, **_round_trip({"byte_size": 0})},
+    )
+    _may_work(g, "no-callback", "A buffer has no release callback.", _LIFE, null_release=1)
 
 
-def _alignments() -> Iterator[Case]:
-    yield _works(
+def _alignments(g: Pack) -> None:
+    _works(
+        g,
         "alignment/exactly-64",
         "The address is a multiple of 64, as declared, and of nothing larger.",
         "buffer.assumed-alignment buffer.no-copy",
         page_offset=64,
     )
-    yield _works("alignment/page", "A buffer starts on a page.", _LIFE, alignment=4096)
-    yield _may_work(
+    _works(g, "alignment/page", "A buffer starts on a page.", _LIFE, alignment=4096)
+    _may_work(
+        g,
         "alignment/empty-1",
         "An empty buffer declares an alignment of 1.",
         "handle.empty-alignment",
@@ -98,11 +126,16 @@ def _alignments() -> Iterator[Case]:
             "an address that is a multiple of only 64 is declared as one of 4096",
         ),
     ):
-        check = _buffer(f"alignment/{name}", f"In a new buffer, {edit}.", given)
-        yield check.refused(clause, "buffer/plain", edit)
+        check = _buffer(given)
+        g.refused(
+            f"buffer/alignment/{name}",
+            f"In a new buffer, {edit}.",
+            Valid("c-abi/buffer/plain").becomes(edit, check),
+            clause,
+        )
 
 
-def _devices() -> Iterator[Case]:
+def _devices(g: Pack) -> None:
     # The rules on tags bind readers, and whoever calls hurray_buffer_from_ptr is a producer.
     for tag, (device, allowed) in enumerate(DEVICES.items()):
         for number, memory in enumerate(CLASSES):
@@ -112,12 +145,18 @@ def _devices() -> Iterator[Case]:
             given = {"device_tag": tag, "memory_class": number, "alignment": 4096}
             if number in allowed:
                 clauses = "handle.device-class handle.class-preserved"
-                yield _may_work(name, description, clauses, **given)
+                _may_work(g, name, description, clauses, **given)
             else:
                 twin = f"buffer/device/{device}/standard" if tag else "buffer/alignment/page"
-                check = _buffer(name, description, given)
-                yield check.refused("handle.device-class", twin, f"the class is {memory}")
-    yield _may_work(
+                check = _buffer(given)
+                g.refused(
+                    f"buffer/{name}",
+                    description,
+                    Valid(f"c-abi/{twin}").becomes(f"the class is {memory}", check),
+                    "handle.device-class",
+                )
+    _may_work(
+        g,
         "device/above-4-gib",
         "A CUDA buffer, which the host cannot read, has a size that needs more than 32 bits.",
         "buffer.no-copy device.no-host-access",
@@ -135,29 +174,44 @@ def _devices() -> Iterator[Case]:
     ):
         edit = f"{field} is 0x{value:02X}"
         name = f"device/{field}-{value:02x}"
-        check = _buffer(name, f"In what would be a plain CPU buffer, {edit}.", {field: value})
-        yield check.refused(clause, "buffer/plain", edit)
+        check = _buffer({field: value})
+        g.refused(
+            f"buffer/{name}",
+            f"In what would be a plain CPU buffer, {edit}.",
+            Valid("c-abi/buffer/plain").becomes(edit, check),
+            clause,
+        )
 
 
-def _handoff(name: str, description: str, mode: int, payload: str, **more: int) -> Check:
+def _handoff(mode: int, payload: str, **more: int) -> Request:
     given: Plain = {**_CUDA, "sync_mode": mode, "payload": payload, **more}
-    return Check(f"handoff/{name}", description, "handoff", given)
+    return checking("handoff", given)
 
 
-def _handoffs() -> Iterator[Case]:
+def _handoffs(g: Pack) -> None:
     done, mismatch = ({"status": code, "release_calls": 1} for code in (OK, SYNC_MODE_MISMATCH))
-    yield Check(
-        "handoff/cpu", "A CPU buffer is handed off with no payload.", "handoff", {"payload": "none"}
-    ).demands("abi.synced-payload", done)
+    g.accept(
+        "handoff/cpu",
+        "A CPU buffer is handed off with no payload.",
+        checking("handoff", {"payload": "none"}),
+        "abi.synced-payload",
+        expect=done,
+    )
 
     for mode, (name, suitable, clause) in enumerate(_MODES):
         for _, payload, _ in _MODES:
             description = f"A {name} buffer is handed off with the payload `{payload}`."
-            check = _handoff(f"{name}/with-{payload}", description, mode, payload)
+            check = _handoff(mode, payload)
             if payload == suitable:
-                yield check.demands(clause, done)
+                g.accept(f"handoff/{name}/with-{payload}", description, check, clause, expect=done)
             else:
-                yield check.demands(f"abi.sync-mismatch {clause} abi.release-once", mismatch)
+                g.accept(
+                    f"handoff/{name}/with-{payload}",
+                    description,
+                    check,
+                    f"abi.sync-mismatch {clause} abi.release-once",
+                    expect=mismatch,
+                )
 
     for mode, fault, change, lack in (
         (1, "null-event", {"null_handle": 1}, "no event"),
@@ -168,31 +222,42 @@ def _handoffs() -> Iterator[Case]:
         (2, "other-device", {"payload_device_tag": 2}, "a stream of another device"),
     ):
         name, payload, clause = _MODES[mode]
-        check = _handoff(f"{name}/{fault}", f"The payload has {lack}.", mode, payload, **change)
+        check = _handoff(mode, payload, **change)
         # A null member is also "a required pointer argument that is NULL".
         also = [{"status": NULL_POINTER}] if fault.startswith("null") else []
-        yield check.demands(f"{clause} abi.sync-mismatch", mismatch, also)
+        g.accept(
+            f"handoff/{name}/{fault}",
+            f"The payload has {lack}.",
+            check,
+            f"{clause} abi.sync-mismatch",
+            expect=mismatch,
+            alternatives=changed(mismatch, also),
+        )
 
-    yield _handoff(
-        "event/not-released",
+    g.tolerated(
+        "handoff/event/not-released",
         "The handoff leaves the event for the consumer to release, after its own waits.",
-        1,
-        "event",
-        payload_device_tag=1,
-    ).tolerated("sync.event-release", {}, {"status": OK, "event_release_calls": 0})
+        _handoff(1, "event", payload_device_tag=1),
+        "sync.event-release",
+        ours={"status": OK, "event_release_calls": 0},
+    )
 
     for mode in (0x03, 0xFE, 0xFF):
         # The text does not say whether a creation that fails releases the buffer. Twice is wrong.
-        yield Check(
+        g.accept(
             f"handoff/mode-{mode:02x}",
             f"There is no sync mode 0x{mode:02X}.",
-            "handoff",
-            {"sync_mode": mode, "payload": "none"},
-        ).demands(
+            checking("handoff", {"sync_mode": mode, "payload": "none"}),
             "abi.sync-invalid abi.release-once",
-            {"status": INVALID_SYNC_MODE, "release_calls": 0},
-            [{"release_calls": 1}],
+            expect={"status": INVALID_SYNC_MODE, "release_calls": 0},
+            alternatives=changed(
+                {"status": INVALID_SYNC_MODE, "release_calls": 0}, [{"release_calls": 1}]
+            ),
         )
-    yield _handoff(
-        "refusal-keeps-buffer", "A buffer that is refused stays with its caller.", 4, "none"
-    ).tolerated("abi.release-once", {}, {"status": INVALID_SYNC_MODE, "release_calls": 0})
+    g.tolerated(
+        "handoff/refusal-keeps-buffer",
+        "A buffer that is refused stays with its caller.",
+        _handoff(4, "none"),
+        "abi.release-once",
+        ours={"status": INVALID_SYNC_MODE, "release_calls": 0},
+    )

@@ -1,9 +1,9 @@
 """The version, descriptors, lists and tensor contexts, and handles in great numbers."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from ...case import Case
+from ...authoring import Pack
+from ...request import Plain, Request
 from ...values import integers
 from ..descriptor.examples import EXAMPLE
 from .check import (
@@ -12,8 +12,7 @@ from .check import (
     INVALID_MAGIC,
     OK,
     VERSION_MISMATCH,
-    Check,
-    Plain,
+    checking,
 )
 
 DESCRIPTOR = EXAMPLE.descriptor.encode()
@@ -33,43 +32,70 @@ _ROUNDS: dict[str, Plain] = {
 }
 
 
-def cases() -> Iterator[Case]:
-    version = Check("version", "The library reports ABI version 4.", "version")
-    yield version.demands("abi.version abi.linkage", {"abi_version": 4})
+def add(g: Pack) -> None:
+    version = checking("version")
+    g.accept(
+        "version",
+        "The library reports ABI version 4.",
+        version,
+        "abi.version abi.linkage",
+        expect={"abi_version": 4},
+    )
     for group in (_descriptors, _lists, _contexts, _many):
-        yield from group()
+        group(g)
 
 
-def _descriptors() -> Iterator[Case]:
-    def check(name: str, description: str, **given: int | bytes) -> Check:
-        return Check(f"descriptor/{name}", description, "descriptor", {"bytes": DESCRIPTOR} | given)
+def _descriptors(g: Pack) -> None:
+    def check(**given: int | bytes) -> Request:
+        return checking("descriptor", {"bytes": DESCRIPTOR} | given)
 
     shape = EXAMPLE.descriptor.shape
     read: Plain = {"status": OK, "shape": integers(shape), "overrun": 0, "destroy_status": OK}
-    yield check(
-        "other-thread", "A descriptor is read and destroyed on another thread.", other_thread=1
-    ).demands("abi.thread-handoff", read)
-    yield check(
-        "exact-capacity", "The caller's array has just room for the shape.", capacity=len(shape)
-    ).demands("abi.status", read)
-    yield check(
-        "short-capacity", "The caller's array is one extent short.", capacity=len(shape) - 1
-    ).tolerated(
-        "abi.status", {"overrun": 0}, {"shape_status": BUFFER_TOO_SMALL, "rank": len(shape)}
+    g.accept(
+        "descriptor/other-thread",
+        "A descriptor is read and destroyed on another thread.",
+        check(other_thread=1),
+        "abi.thread-handoff",
+        expect=read,
     )
-    yield check(
-        "input-reused", "The caller overwrites the bytes once they are decoded.", overwrite_input=1
-    ).tolerated("abi.opaque-handles", {}, read)
+    g.accept(
+        "descriptor/exact-capacity",
+        "The caller's array has just room for the shape.",
+        check(capacity=len(shape)),
+        "abi.status",
+        expect=read,
+    )
+    g.tolerated(
+        "descriptor/short-capacity",
+        "The caller's array is one extent short.",
+        check(capacity=len(shape) - 1),
+        "abi.status",
+        expect={"overrun": 0},
+        ours={**{"overrun": 0}, **{"shape_status": BUFFER_TOO_SMALL, "rank": len(shape)}},
+    )
+    g.tolerated(
+        "descriptor/input-reused",
+        "The caller overwrites the bytes once they are decoded.",
+        check(overwrite_input=1),
+        "abi.opaque-handles",
+        ours=read,
+    )
     # The text lists the codes, and never says which fault gives which.
     for name, data, code in (
         ("magic", b"BAAD" + DESCRIPTOR[4:], INVALID_MAGIC),
         ("version", DESCRIPTOR[:4] + b"\x02" + DESCRIPTOR[5:], VERSION_MISMATCH),
     ):
-        refusal = check(f"status-{name}", f"A bad {name} has a status of its own.", bytes=data)
-        yield refusal.tolerated("abi.status", {}, {"status": code})
+        refusal = check(bytes=data)
+        g.tolerated(
+            f"descriptor/status-{name}",
+            f"A bad {name} has a status of its own.",
+            refusal,
+            "abi.status",
+            ours={"status": code},
+        )
 
 
-def _lists() -> Iterator[Case]:
+def _lists(g: Pack) -> None:
     def expected(count: int) -> Plain:
         return _DESTROYED | {
             "length": count,
@@ -95,77 +121,102 @@ def _lists() -> Iterator[Case]:
             {"other_thread": 1},
         ),
     ):
-        check = Check(f"list/{name}", description, "list", {"count": count} | given)
-        yield check.demands(clauses, expected(count))
-    yield Check(
+        check = checking("list", {"count": count} | given)
+        g.accept(f"list/{name}", description, check, clauses, expect=expected(count))
+    g.tolerated(
         "list/capacity-maximum",
         "A capacity that nobody can allocate is ignored, or refused with a status.",
-        "list",
-        {"count": 2, "capacity": 2**64 - 1},
-    ).tolerated("abi.no-unwinding", expected(2))
-    yield Check(
+        checking("list", {"count": 2, "capacity": 2**64 - 1}),
+        "abi.no-unwinding",
+        expect=expected(2),
+    )
+    g.tolerated(
         "list/reentry",
         "Each release callback destroys the list again, which the released header forbids.",
-        "list_reentry",
-        {"count": 3},
-    ).tolerated("abi.list-reentry", {})
+        checking("list_reentry", {"count": 3}),
+        "abi.list-reentry",
+    )
 
 
-def _contexts() -> Iterator[Case]:
-    def check(name: str, description: str, data: bytes, **given: int) -> Check:
-        return Check(f"context/{name}", description, "context", {"bytes": data} | given)
+def _contexts(g: Pack) -> None:
+    def check(data: bytes, **given: int) -> Request:
+        return checking("context", {"bytes": data} | given)
 
     life = "abi.context-lifetime"
     common = _DESTROYED | {"same_abi_version": 1, "release_calls": 1}
     held: Plain = {**common, "length": len(DESCRIPTOR), "bytes": DESCRIPTOR}
     empty = common | {"length": 0, "null_bytes": 1}
-    yield check(
-        "plain", "A context copies the descriptor, and releases its owner once.", DESCRIPTOR
-    ).demands(life, held)
-    yield check(
-        "other-thread",
+    g.accept(
+        "context/plain",
+        "A context copies the descriptor, and releases its owner once.",
+        check(DESCRIPTOR),
+        life,
+        expect=held,
+    )
+    g.accept(
+        "context/other-thread",
         "A context is read and destroyed on another thread.",
-        DESCRIPTOR,
-        other_thread=1,
-    ).demands(f"abi.thread-handoff {life}", held)
-    yield check("empty", "No descriptor is a null pointer and a length of 0.", b"").demands(
-        life, empty
+        check(DESCRIPTOR, other_thread=1),
+        f"abi.thread-handoff {life}",
+        expect=held,
     )
-    yield check(
-        "empty-null", "No descriptor, given as a null pointer.", b"", null_data=1
-    ).tolerated(life, {}, empty)
-    yield check("no-callback", "The owner needs no release.", DESCRIPTOR, null_release=1).tolerated(
-        life, {**held, "release_calls": 0}
+    g.accept(
+        "context/empty",
+        "No descriptor is a null pointer and a length of 0.",
+        check(b""),
+        life,
+        expect=empty,
     )
-    yield check(
-        "other-version",
+    g.tolerated(
+        "context/empty-null",
+        "No descriptor, given as a null pointer.",
+        check(b"", null_data=1),
+        life,
+        ours=empty,
+    )
+    g.tolerated(
+        "context/no-callback",
+        "The owner needs no release.",
+        check(DESCRIPTOR, null_release=1),
+        life,
+        expect={**held, "release_calls": 0},
+    )
+    g.tolerated(
+        "context/other-version",
         "A context records a version that is not the library's.",
-        DESCRIPTOR,
-        abi_version=99,
-    ).tolerated("abi.context-version", {}, held)
+        check(DESCRIPTOR, abi_version=99),
+        "abi.context-version",
+        ours=held,
+    )
 
 
-def _many() -> Iterator[Case]:
+def _many(g: Pack) -> None:
     released = {"unreleased": 0}
     for handle in ("buffer", "list", "context"):
-        yield Check(
+        g.accept(
             f"threads/{handle}",
             f"Four threads at once make and destroy {handle}s of their own.",
-            "concurrency",
-            _ROUNDS[handle],
-        ).demands("abi.thread-handoff abi.release-once", released)
+            checking("concurrency", _ROUNDS[handle]),
+            "abi.thread-handoff abi.release-once",
+            expect=released,
+        )
 
     # A debug build may keep every dead handle for ever, to notice its reuse (abi.debug-detection).
     # So only a leak far larger than a handle fails anybody.
     large = replace(EXAMPLE.descriptor, version_minor=1, trailing=bytes(8192 - len(DESCRIPTOR)))
-    yield Check(
+    g.accept(
         "leak/context-copy",
         "The copy of a descriptor of 8 KiB goes when its context does.",
-        "repetition",
-        {"handle": "context", "bytes": large.encode(), "allowance": 4096},
-    ).demands("abi.destroy abi.context-lifetime", released)
+        checking("repetition", {"handle": "context", "bytes": large.encode(), "allowance": 4096}),
+        "abi.destroy abi.context-lifetime",
+        expect=released,
+    )
     for name, given in _ROUNDS.items():
-        check = Check(
-            f"leak/{name}", f"Repeated {name}s leave the heap as it was.", "repetition", given
+        check = checking("repetition", given)
+        g.tolerated(
+            f"leak/{name}",
+            f"Repeated {name}s leave the heap as it was.",
+            check,
+            "abi.destroy",
+            expect=released,
         )
-        yield check.tolerated("abi.destroy", released)

@@ -1,9 +1,9 @@
 """A null for each required pointer of each function."""
 
-from collections.abc import Iterator
-
-from ...case import Case
-from .check import BUFFER_TOO_SMALL, NULL_POINTER, OK, SYNC_MODE_MISMATCH, Check, Plain
+from ...authoring import Pack
+from ...request import Plain
+from ...variants import Valid
+from .check import BUFFER_TOO_SMALL, NULL_POINTER, OK, SYNC_MODE_MISMATCH, changed, checking
 from .handles import DESCRIPTOR
 
 # Each function's parameters in order, with - for one that is no pointer or may be null.
@@ -39,34 +39,68 @@ _FUNCTIONS = {
 }
 
 
-def cases() -> Iterator[Case]:
+def add(g: Pack) -> None:
     for function, parameters in _FUNCTIONS.items():
         for position, parameter in enumerate(parameters.split()):
             if parameter != "-":
-                yield _null(function, position, parameter)
+                _null(g, function, position, parameter)
 
 
-def _null(function: str, position: int, parameter: str) -> Case:
+def _null(g: Pack, function: str, position: int, parameter: str) -> Valid:
     given: dict[str, int | str | bytes] = {"function": f"hurray_{function}", "argument": position}
     if not function.startswith("buffer_"):
         given["bytes"] = DESCRIPTOR
-    check = Check(
-        f"null/{function}/{parameter}",
-        f"Argument {position + 1} of hurray_{function} is null.",
-        "null_argument",
-        given,
-    )
+    check = checking("null_argument", given)
     refused: Plain = {"status": NULL_POINTER}
     if parameter == "dims":  # The released header makes this the way to ask for the rank.
-        return check.tolerated("abi.null-pointer", {}, {"status": BUFFER_TOO_SMALL})
+        return g.tolerated(
+            f"null/{function}/{parameter}",
+            f"Argument {position + 1} of hurray_{function} is null.",
+            check,
+            "abi.null-pointer",
+            ours={"status": BUFFER_TOO_SMALL},
+        )
     if parameter == "payload":  # No payload is also one that does not match.
-        return check.demands("abi.null-pointer", refused, [{"status": SYNC_MODE_MISMATCH}])
+        return g.accept(
+            f"null/{function}/{parameter}",
+            f"Argument {position + 1} of hurray_{function} is null.",
+            check,
+            "abi.null-pointer",
+            expect=refused,
+            alternatives=changed(refused, [{"status": SYNC_MODE_MISMATCH}]),
+        )
     if function.endswith("_destroy"):  # Like free(), it may not count its pointer as required.
-        return check.demands("abi.null-pointer", refused, [{"status": OK}])
+        return g.accept(
+            f"null/{function}/{parameter}",
+            f"Argument {position + 1} of hurray_{function} is null.",
+            check,
+            "abi.null-pointer",
+            expect=refused,
+            alternatives=changed(refused, [{"status": OK}]),
+        )
     if function == "buffer_list_push":  # The caller still owns the buffer, and destroys it.
-        return check.demands("abi.null-pointer abi.release-once", {**refused, "release_calls": 1})
+        return g.accept(
+            f"null/{function}/{parameter}",
+            f"Argument {position + 1} of hurray_{function} is null.",
+            check,
+            "abi.null-pointer abi.release-once",
+            expect={**refused, "release_calls": 1},
+        )
     if function in ("buffer_from_ptr", "tensor_context_new"):
         # The text does not say whether a creation that fails releases. Twice is wrong.
         expect = {**refused, "release_calls": 0}
-        return check.demands("abi.null-pointer abi.release-once", expect, [{"release_calls": 1}])
-    return check.demands("abi.null-pointer", refused)
+        return g.accept(
+            f"null/{function}/{parameter}",
+            f"Argument {position + 1} of hurray_{function} is null.",
+            check,
+            "abi.null-pointer abi.release-once",
+            expect=expect,
+            alternatives=changed(expect, [{"release_calls": 1}]),
+        )
+    return g.accept(
+        f"null/{function}/{parameter}",
+        f"Argument {position + 1} of hurray_{function} is null.",
+        check,
+        "abi.null-pointer",
+        expect=refused,
+    )

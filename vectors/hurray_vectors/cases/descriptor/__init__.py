@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
+from ...authoring import Pack
 from ...case import Case
 from ...wire import Wire
 from . import (
@@ -22,7 +23,6 @@ from . import (
     truncation,
     writers,
 )
-from .group import Group
 
 _MODULES = (
     *(examples, header, matrix, shapes, buffers, dense, sparse, paged, composite, sections),
@@ -31,7 +31,7 @@ _MODULES = (
 
 
 @cache
-def _groups() -> list[Group]:
+def _groups() -> list[Pack]:
     return [group for module in _MODULES for group in module.groups()]
 
 

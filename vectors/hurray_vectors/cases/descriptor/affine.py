@@ -5,17 +5,21 @@ from dataclasses import replace
 from math import inf, nan
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...descriptor import DYNAMIC
 from ...schemes import PerBlock, PerChannel, PerTensor
 from ...sizing import describe
-from .group import Group
 from .quantization import RULING, SHAPE, clause_of, quantized
 
 _INT32 = t.INT32.integer_range
 
 
-def groups() -> Iterator[Group]:
-    tensor, channel, block = Group("per_tensor"), Group("per_channel"), Group("per_block")
+def groups() -> Iterator[Pack]:
+    tensor, channel, block = (
+        Pack("descriptor/per_tensor"),
+        Pack("descriptor/per_channel"),
+        Pack("descriptor/per_block"),
+    )
     _inline_scale(tensor)
     _inline_zero_point(tensor)
     _channels(channel)
@@ -25,7 +29,7 @@ def groups() -> Iterator[Group]:
     yield from (tensor, channel, block)
 
 
-def _inline_scale(g: Group) -> None:
+def _inline_scale(g: Pack) -> None:
     clause = "per-tensor.scale"
     for name, scale in (
         ("negative", -0.75),
@@ -34,7 +38,7 @@ def _inline_scale(g: Group) -> None:
     ):
         descriptor = describe(t.INT8, SHAPE, quantization=PerTensor(scale))
         description = f"A scale of {scale!r} is finite and not zero."
-        g.accept(f"scale-{name}", description, descriptor, clause, encode=name == "negative")
+        g.accept(f"scale-{name}", description, descriptor, clause, write=name == "negative")
     valid = quantized("per_tensor")
     bad = {"zero": 0.0, "minus-zero": -0.0, "inf": inf, "minus-inf": -inf, "nan": nan}
     for name, scale in bad.items():
@@ -50,7 +54,7 @@ def _inline_scale(g: Group) -> None:
     g.accept("dynamic", description, dynamic, f"{clause} shape.dynamic", "dynamic-dimensions")
 
 
-def _inline_zero_point(g: Group) -> None:
+def _inline_zero_point(g: Pack) -> None:
     clause = "per-tensor.zero-point"
     for element in PerTensor.storage_types:
         codes = element.integer_range
@@ -62,7 +66,7 @@ def _inline_zero_point(g: Group) -> None:
                 f"A zero point of {inside} fits {element.name}.",
                 describe(element, (5,), quantization=PerTensor(1.5, inside)),
                 clause,
-                encode=element is t.INT32,
+                write=element is t.INT32,
             )
             if inside + step in _INT32:
                 description = f"A zero point of {inside + step} does not fit {element.name}."
@@ -70,7 +74,7 @@ def _inline_zero_point(g: Group) -> None:
                 g.reject(f"{name}-exceeded", description, variant, clause, RULING)
 
 
-def _channels(g: Group) -> None:
+def _channels(g: Pack) -> None:
     for name, description, shape, scheme in [
         ("last-axis", "The last of three axes is quantized.", (4, 3, 5), PerChannel(2, 1, 2)),
         ("swapped-buffers", "The zero points come before the scales.", (4, 3), PerChannel(0, 2, 1)),
@@ -96,7 +100,7 @@ def _channels(g: Group) -> None:
         )
 
 
-def _scale_types(g: Group) -> None:
+def _scale_types(g: Pack) -> None:
     # quantization.py has each storage type with float16 scales.
     for scale_type in (t.BFLOAT16, t.FLOAT32):
         for element in PerBlock.storage_types:
@@ -105,26 +109,38 @@ def _scale_types(g: Group) -> None:
                 f"Blocks of {element.name} have {scale_type.name} scales.",
                 describe(element, SHAPE, quantization=PerBlock(1, 32, 1, 2, scale_type)),
                 "per-block.encoding",
-                encode=element is t.UINT8,
+                write=element is t.UINT8,
             )
     valid = quantized("per_block")
     for element in (t.FLOAT64, t.INT16):
         other = describe(t.INT8, SHAPE, quantization=PerBlock(1, 16, 2, 1, element))
         variant = valid.becomes(f"the scales are {element.name}", other)
         description = f"Per-block scales cannot be {element.name}."
-        g.refused(f"scale-type-{element.name}", description, variant, "per-block.scale-type")
+        g.refused(
+            f"scale-type-{element.name}",
+            description,
+            variant,
+            "per-block.scale-type",
+            "writer-only-rules",
+        )
     variant = valid.edit("scale_type_tag", 0)
-    g.refused("scale-type-00", "The scale type is no type.", variant, "per-block.scale-type")
+    g.refused(
+        "scale-type-00",
+        "The scale type is no type.",
+        variant,
+        "per-block.scale-type",
+        "writer-only-rules",
+    )
 
 
-def _symmetry(g: Group, scheme: PerChannel | PerBlock) -> None:
+def _symmetry(g: Pack, scheme: PerChannel | PerBlock) -> None:
     clause = clause_of(scheme.name, "symmetric-index")
     valid = g.accept(
         "symmetric",
         "A symmetric tensor has no zero-point buffer, and an index of all ones.",
         describe(t.INT8, SHAPE, quantization=scheme),
         f"{clause_of(scheme.name, 'encoding')} {clause}",
-        encode=True,
+        write=True,
     )
     variant = valid.edit("zero_point_buffer_index", 1)
     description = "A symmetric tensor names a zero-point buffer."

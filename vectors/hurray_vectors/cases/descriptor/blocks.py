@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
+from ...authoring import Pack
 from ...descriptor import Descriptor
 from ...layouts import Layout, Strided
 from ...schemes import Mxfp, Nf4, PerBlock
 from ...sizing import describe
-from .group import Group, resized
 from .quantization import RULING, clause_of
+from .samples import resized
 
 
-def groups() -> Iterator[Group]:
+def groups() -> Iterator[Pack]:
     yield from (_padded_scheme(PerBlock, 2), _padded_scheme(Nf4, 8), _mxfp())
 
 
@@ -24,8 +25,8 @@ def _blocked(
     return describe(kind.storage_types[0], shape, layout, kind(axis % len(shape), block))
 
 
-def _padded_scheme(kind: type[PerBlock | Nf4], least: int) -> Group:
-    g, encoding = Group(kind.name), clause_of(kind.name, "encoding")
+def _padded_scheme(kind: type[PerBlock | Nf4], least: int) -> Pack:
+    g, encoding = Pack(f"descriptor/{kind.name}"), clause_of(kind.name, "encoding")
     size, extent = clause_of(kind.name, "block-size"), clause_of(kind.name, "block-extent")
 
     def filled(descriptor: Descriptor, elements: int) -> Descriptor:
@@ -83,8 +84,8 @@ def _padded_scheme(kind: type[PerBlock | Nf4], least: int) -> Group:
     return g
 
 
-def _mxfp() -> Group:
-    g = Group("mxfp")
+def _mxfp() -> Pack:
+    g = Pack("descriptor/mxfp")
     size, multiple = "mxfp.block-size", "mxfp.block-multiple"
 
     least = g.accept("block-16", "The smallest block.", _blocked(Mxfp, (3, 48), 16), size)

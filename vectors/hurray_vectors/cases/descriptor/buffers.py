@@ -5,12 +5,15 @@ from dataclasses import replace
 
 from ... import element_types as t
 from ... import schemes
+from ...authoring import Pack
 from ...descriptor import Descriptor, fields_to_encode
+from ...request import Request
 from ...sizing import describe
+from ...variants import Valid
 from ...wire import U32_MAX
 from .examples import EMPTY, EXAMPLE
-from .group import Group, Valid, sized, sizes_of, with_handles
 from .matrix import SPARSE, sample
+from .samples import sized, sizes_of, with_handles
 
 _RULING = "handle-bytes"
 CLASSES = ("standard", "host-pinned", "unified", "peer")
@@ -35,8 +38,8 @@ def _on(device: int, descriptor: Descriptor = EXAMPLE.descriptor, **fields: int)
 _CUDA = Valid("descriptor/device/cuda/standard", _on(1))
 
 
-def groups() -> Iterator[Group]:
-    table, device = Group("buffers"), Group("device")
+def groups() -> Iterator[Pack]:
+    table, device = Pack("descriptor/buffers"), Pack("descriptor/device")
     _counts(table)
     _alignments(table)
     for add in (_pairs, _unassigned, _sync_modes, _colocation):
@@ -44,7 +47,7 @@ def groups() -> Iterator[Group]:
     yield from (table, device)
 
 
-def _counts(g: Group) -> None:
+def _counts(g: Pack) -> None:
     for name, twin in (("none", EMPTY), ("none-sparse", sample("coo"))):
         g.refused(
             name,
@@ -68,12 +71,10 @@ def _counts(g: Group) -> None:
     g.tolerated("count-255", "The longest buffer table.", most, clauses, "buffer-count")
     request = fields_to_encode(most.wire()) | {"buffer_count": "256"}
     request |= {k.replace("[254]", "[255]"): v for k, v in request.items() if "[254]" in k}
-    g.writer_rejects(
+    g.under("descriptor/encode/buffers").reject(
         "count-256",
         "256 buffers do not fit the table's count.",
-        EXAMPLE,
-        "255 buffers added",
-        request,
+        EXAMPLE.written.becomes("255 buffers added", Request(request, operation="encode")),
         "buffers.count-limit",
     )
     for count in (2, 255):
@@ -90,7 +91,7 @@ def _counts(g: Group) -> None:
         g.reject(name, description, variant, "handle.reserved", _RULING)
 
 
-def _alignments(g: Group) -> None:
+def _alignments(g: Pack) -> None:
     power, minimum = "handle.alignment-power-of-two", "handle.alignment-minimum"
     for alignment in (128, 4096, 2**16, 2**31):
         g.accept(
@@ -98,7 +99,7 @@ def _alignments(g: Group) -> None:
             f"A buffer is aligned to {alignment} bytes.",
             with_handles(EXAMPLE.descriptor, alignment=alignment),
             f"{power} {minimum}",
-            encode=alignment == 2**16,
+            write=alignment == 2**16,
         )
     csr = sample("csr")
     mixed = tuple(replace(b, alignment=512 >> i) for i, b in enumerate(csr.descriptor.buffers))
@@ -107,7 +108,7 @@ def _alignments(g: Group) -> None:
         "Each handle has an alignment of its own.",
         replace(csr.descriptor, buffers=mixed),
         "buffers.encoding",
-        encode=True,
+        write=True,
     )
     one_byte = g.accept("one-byte", "The least buffer.", describe(t.UINT8, (1,)), minimum)
     for name, twin, index, alignment, clause in [
@@ -135,14 +136,14 @@ def _alignments(g: Group) -> None:
         )
 
 
-def _pairs(g: Group) -> None:
+def _pairs(g: Pack) -> None:
     for tag, (device, allowed) in enumerate(DEVICES.items()):
         standard = EXAMPLE
         if tag:
             description = f"A buffer on the {device} device."
             clauses = "handle.device-class buffers.encoding"
             standard = g.accept(
-                f"{device}/standard", description, _on(tag), clauses, encode=tag in (1, 8)
+                f"{device}/standard", description, _on(tag), clauses, write=tag in (1, 8)
             )
         for value, memory_class in list(enumerate(CLASSES))[1:]:
             name = f"{device}/{memory_class}"
@@ -167,7 +168,7 @@ def _pairs(g: Group) -> None:
     )
 
 
-def _unassigned(g: Group) -> None:
+def _unassigned(g: Pack) -> None:
     variant = _CUDA.edit("buffer[0].device_tag", 0xFF)
     g.reject("tag-ff", "Device tag 0xFF is invalid.", variant, "handle.device-invalid", _RULING)
     tags = {0x09: "reserved", 0xEF: "reserved", 0xF0: "private", 0xFE: "private"}
@@ -212,7 +213,7 @@ def _unassigned(g: Group) -> None:
     )
 
 
-def _sync_modes(g: Group) -> None:
+def _sync_modes(g: Pack) -> None:
     for mode, name in ((1, "event"), (2, "consumer-stream")):
         g.tolerated(
             f"sync-{name}",
@@ -220,7 +221,7 @@ def _sync_modes(g: Group) -> None:
             _on(1, sync_mode=mode, memory_class=3 if mode == 1 else 0),
             "handle.sync-mode",
             _RULING,
-            encode=mode == 1,
+            write=mode == 1,
         )
         g.refused(
             f"sync-{name}-cpu",
@@ -235,7 +236,7 @@ def _sync_modes(g: Group) -> None:
         g.reject(f"sync-{mode:02x}", description, variant, "handle.sync-mode", _RULING)
 
 
-def _colocation(g: Group) -> None:
+def _colocation(g: Pack) -> None:
     quantized = describe(t.INT8, (3, 5), quantization=schemes.PerChannel(1, 1, 2))
     for name, descriptor in (("csr", sample("csr").descriptor), ("quantized", quantized)):
         description = f"All three buffers of a {name} tensor are on one GPU."

@@ -4,29 +4,31 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...descriptor import DYNAMIC, Descriptor
 from ...layouts import ADD, GROUP, OVERLAY, PARTITION, REPLACE, Composite
 from ...schemes import PerTensor
 from ...sections import BASE, Shard, Statistics
 from ...sizing import describe
+from ...variants import Valid
 from ...wire import U32_MAX
-from .group import Group, Valid, sized
 from .matrix import sample
+from .samples import sized
 
 
 def _head(rule: int, count: int, op: int = 0, shape: tuple[int, ...] = (6, 10)) -> Descriptor:
     return describe(t.FLOAT32, shape, Composite(rule, count, op))
 
 
-def groups() -> Iterator[Group]:
-    g = Group("composite")
+def groups() -> Iterator[Pack]:
+    g = Pack("descriptor/composite")
     clauses = "composite.encoding composite.rule composite.combine-op"
     heads = {
         "partition": sample("composite"),
         "overlay": g.accept(
-            "overlay", "An overlay that adds.", _head(OVERLAY, 5, ADD), clauses, encode=True
+            "overlay", "An overlay that adds.", _head(OVERLAY, 5, ADD), clauses, write=True
         ),
-        "group": g.accept("group", "A group of four.", _head(GROUP, 4), clauses, encode=True),
+        "group": g.accept("group", "A group of four.", _head(GROUP, 4), clauses, write=True),
     }
     _rules(g, heads)
     _counts(g, heads)
@@ -34,7 +36,7 @@ def groups() -> Iterator[Group]:
     yield g
 
 
-def _rules(g: Group, heads: dict[str, Valid]) -> None:
+def _rules(g: Pack, heads: dict[str, Valid]) -> None:
     group = heads["group"]
     for rule in (0x00, 0x04, 0xEF, 0xFF, 0xF0, 0xFE):
         private = 0xF0 <= rule <= 0xFE
@@ -69,7 +71,7 @@ def _rules(g: Group, heads: dict[str, Valid]) -> None:
     )
 
 
-def _counts(g: Group, heads: dict[str, Valid]) -> None:
+def _counts(g: Pack, heads: dict[str, Valid]) -> None:
     clause = "composite.open-count"
     most = g.accept(
         "most-members", "The highest definite count.", _head(GROUP, U32_MAX - 1), clause
@@ -93,7 +95,7 @@ def _counts(g: Group, heads: dict[str, Valid]) -> None:
     g.refused("partition-of-none", "No members cover 60 elements.", variant, clause, ruling)
 
 
-def _sections(g: Group, valid: Valid) -> None:
+def _sections(g: Pack, valid: Valid) -> None:
     head = valid.descriptor
     for size in (0, 240):
         variant = valid.becomes(f"a buffer of {size} bytes added", sized(head, size))
@@ -108,7 +110,7 @@ def _sections(g: Group, valid: Valid) -> None:
         "A head that is a member has a shard section.",
         replace(head, shard=Shard((9, 14), (3, 2))),
         "composite.encoding shard.encoding",
-        encode=True,
+        write=True,
     )
     g.accept(
         "statistics",
@@ -121,6 +123,7 @@ def _sections(g: Group, valid: Valid) -> None:
         "A head has a composite member section.",
         nested.becomes("a member section added", replace(nested.descriptor, member_role=BASE)),
         "composite.head-member-section",
+        "writer-only-rules",
     )
     codes = sample("composite", t.INT8)
     quantized = replace(codes.descriptor, quantization=PerTensor(0.5))
@@ -129,4 +132,5 @@ def _sections(g: Group, valid: Valid) -> None:
         "A head, which has no data, is quantized.",
         codes.becomes("a quantization section added", quantized),
         "composite.head-quantization",
+        "writer-only-rules",
     )

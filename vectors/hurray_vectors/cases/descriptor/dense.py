@@ -4,20 +4,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...descriptor import Descriptor
 from ...layouts import ColumnMajor, Hilbert, Morton, RowMajor, Strided, Tiled
 from ...sizing import describe
 from ...wire import U32_MAX, Field, Wire, edit
-from .group import Group, sized
 from .matrix import sample
+from .samples import sized
 
 
-def groups() -> Iterator[Group]:
+def groups() -> Iterator[Pack]:
     yield from (_strided(), _tiled(), _morton(), _hilbert())
 
 
-def _strided() -> Group:
-    g = Group("strided")
+def _strided() -> Pack:
+    g = Pack("descriptor/strided")
     for name, description, element, shape, strides, offset in [
         ("negative", "Both dimensions run backwards.", t.INT32, (3, 5), (-5, -1), 56),
         ("zero", "A zero stride repeats one row.", t.INT32, (7, 5), (0, 1), 0),
@@ -31,7 +32,7 @@ def _strided() -> Group:
         descriptor = describe(element, shape, Strided(strides), byte_offset=offset)
         clauses = "strided.encoding" + (" strided.signed-strides" if min(strides) <= 0 else "")
         encode = name in ("negative", "zero", "below-2-53")
-        g.accept(name, description, descriptor, clauses, "strided-extent", encode=encode)
+        g.accept(name, description, descriptor, clauses, "strided-extent", write=encode)
     g.tolerated(
         "before-buffer",
         "A negative stride reaches before the start of the buffer.",
@@ -49,15 +50,15 @@ def _strided() -> Group:
     return g
 
 
-def _tiled() -> Group:
-    g = Group("tiled")
+def _tiled() -> Pack:
+    g = Pack("descriptor/tiled")
     _tile_orders(g)
     _tile_faults(g)
     _tile_depth(g)
     return g
 
 
-def _tile_orders(g: Group) -> None:
+def _tile_orders(g: Pack) -> None:
     # Shape [11, 16] in tiles of [4, 8] is a grid of [3, 2].
     outers: list[RowMajor | ColumnMajor | Strided] = [RowMajor(), ColumnMajor(), Strided((1, 3))]
     inners: list[RowMajor | ColumnMajor | Strided | Tiled] = [
@@ -74,7 +75,7 @@ def _tile_orders(g: Group) -> None:
                 describe(t.FLOAT16, (11, 16), Tiled((4, 8), outer, inner)),
                 "tiled.encoding",
                 "tiled-addressing",
-                encode=isinstance(outer, Strided),
+                write=isinstance(outer, Strided),
             )
     nested = Tiled((4, 8), Strided((1, 3)), Tiled((2, 2), Strided((4, 1)), Strided((1, 2))))
     for name, description, shape, layout in [
@@ -85,7 +86,7 @@ def _tile_orders(g: Group) -> None:
         ("above-2-32", "A tile extent needs more than 32 bits.", (2**33,), Tiled((2**32 + 1,))),
     ]:
         descriptor = describe(t.FLOAT16, shape, layout)
-        g.accept(name, description, descriptor, "tiled.encoding", encode=layout is nested)
+        g.accept(name, description, descriptor, "tiled.encoding", write=layout is nested)
     for name, description, layout in [
         ("outer-gaps", "Outer strides skip tiles.", Tiled((2, 2), Strided((3, 1)))),
         ("outer-zero", "Every row of tiles is the same one.", Tiled((2, 2), Strided((0, 1)))),
@@ -110,7 +111,7 @@ def _tile_orders(g: Group) -> None:
     )
 
 
-def _tile_faults(g: Group) -> None:
+def _tile_faults(g: Pack) -> None:
     flat = sample("tiled")
     nested = g.accept(
         "two-levels",
@@ -129,16 +130,28 @@ def _tile_faults(g: Group) -> None:
         ("inner-0", flat, "inner_layout", 0, "tiled.inner-layout"),
         ("inner-5", flat, "inner_layout", 5, "tiled.inner-layout"),
     ]:
-        g.refused(name, f"{field} cannot be {value}.", twin.edit(field, value), clause)
+        g.refused(
+            name,
+            f"{field} cannot be {value}.",
+            twin.edit(field, value),
+            clause,
+            "writer-only-rules",
+        )
     for name, variant in [
         ("reserved-first", flat.dirty("_reserved", 0)),
         ("reserved-last", flat.dirty("_reserved")),
         ("nested-reserved", nested.dirty("inner._reserved")),
     ]:
-        g.refused(name, "A reserved byte of a tiling is not zero.", variant, "tiled.reserved")
+        g.refused(
+            name,
+            "A reserved byte of a tiling is not zero.",
+            variant,
+            "tiled.reserved",
+            "writer-only-rules",
+        )
 
 
-def _tile_depth(g: Group) -> None:
+def _tile_depth(g: Pack) -> None:
     def nest(levels: int) -> Descriptor:
         layout = Tiled((2,))
         for level in range(2, levels + 1):
@@ -162,8 +175,8 @@ def _tile_depth(g: Group) -> None:
     g.refused("depth-25008", "Unbounded recursion overflows its stack.", variant, clause, ruling)
 
 
-def _morton() -> Group:
-    g = Group("morton")
+def _morton() -> Pack:
+    g = Pack("descriptor/morton")
     for name, description, shape, bits in [
         ("one-bit", "The fewest bits.", (1, 2), (1, 1)),
         ("full", "Each extent is the most that its bits allow.", (8, 4, 4), (3, 2, 2)),
@@ -175,7 +188,13 @@ def _morton() -> Group:
         valid = g.accept(name, description, descriptor, "morton.encoding", "morton-bits")
         if name == "one-bit":
             variant = valid.edit("morton_bits[0]", 0)
-            g.refused("zero-bits", "A dimension of extent 1 has no bits.", variant, "morton.bits")
+            g.refused(
+                "zero-bits",
+                "A dimension of extent 1 has no bits.",
+                variant,
+                "morton.bits",
+                "writer-only-rules",
+            )
     for name, description, shape, bits, size, clause in [
         ("increasing", "Bits of [1, 2] leave holes.", (2, 4), (1, 2), 12, "morton.writable"),
         ("holes", "Bits of [1, 3] reach past 16 elements.", (2, 8), (1, 3), 16, "morton.writable"),
@@ -189,8 +208,8 @@ def _morton() -> Group:
     return g
 
 
-def _hilbert() -> Group:
-    g = Group("hilbert")
+def _hilbert() -> Pack:
+    g = Pack("descriptor/hilbert")
 
     def curve(order: int, rank: int) -> Descriptor:
         return describe(t.UINT8, (2**order,) * rank, Hilbert(order, rank))

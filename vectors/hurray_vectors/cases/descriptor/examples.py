@@ -5,17 +5,19 @@ from dataclasses import replace
 
 from ... import element_types as t
 from ... import layouts, schemes
+from ...authoring import Pack
 from ...sections import BASE, CORRECTION, Shard
 from ...sizing import describe
-from .group import Group, Valid, sized
+from ...variants import Valid
 from .matrix import encoding_clause
+from .samples import sized
 
 EXAMPLE = Valid("descriptor/example/metadata", sized(describe(t.FLOAT32, (3, 4)), 192))
 EMPTY = Valid("descriptor/example/empty-vector", describe(t.FLOAT32, (0,)))
 
 
-def groups() -> Iterator[Group]:
-    g = Group("example")
+def groups() -> Iterator[Pack]:
+    g = Pack("descriptor/example")
     g.accept(
         "metadata",
         "The 61-byte worked example, which declares 192 bytes where 48 are needed.",
@@ -23,7 +25,7 @@ def groups() -> Iterator[Group]:
         "header.encoding encoding.little-endian shape.encoding buffers.encoding"
         " version.older-minor",
         "buffer-extent",
-        encode=True,
+        write=True,
     )
     overlay = layouts.Composite(layouts.OVERLAY, 2, layouts.REPLACE)
     paged = layouts.BlockPaged(page_size=4, num_pages=5, num_seqs=2, layer_index=3)
@@ -66,5 +68,5 @@ def groups() -> Iterator[Group]:
         ("empty-csr", "CSR with no entries", describe(t.FLOAT32, (4, 5), layouts.Csr(0))),
     ]:
         description = f"The required round trip of an empty tensor: {shape_text}."
-        g.accept(name, description, descriptor, "shape.empty compliance.test-suite", encode=True)
+        g.accept(name, description, descriptor, "shape.empty compliance.test-suite", write=True)
     yield g

@@ -5,27 +5,28 @@ from dataclasses import replace
 
 from ... import element_types as t
 from ... import layouts
-from ...case import Case
-from ...descriptor import decoded_fields, fields_to_encode
+from ...authoring import Pack
+from ...descriptor import fields_to_encode
+from ...request import Request, reading
 from ...sections import Shard
 from ...sizing import describe
 from ...values import Stored
+from ...variants import Valid, Variant
 from ...wire import U32_MAX
 from .examples import EXAMPLE
-from .group import Group, Valid, Variant
 from .matrix import sample
 
 NEWER = Valid("descriptor/header/minor-1", replace(EXAMPLE.descriptor, version_minor=1))
 
 
-def groups() -> Iterator[Group]:
-    g = Group("header")
+def groups() -> Iterator[Pack]:
+    g = Pack("descriptor/header")
     for add in (_magic_and_versions, _length, _flags, _tags, _private_layouts):
         add(g)
     yield g
 
 
-def _magic_and_versions(g: Group) -> None:
+def _magic_and_versions(g: Pack) -> None:
     for name, description, magic in [
         ("bad-magic", "The magic is BAAD.", b"BAAD"),
         ("magic-first-byte", "Only the magic's first byte is wrong.", b"hRRY"),
@@ -79,7 +80,7 @@ def _magic_and_versions(g: Group) -> None:
         g.reject(
             f"minor-1-trailing-lacks-{name}",
             "The known fields are whole, but the input ends before descriptor_length.",
-            Variant(whole, frozenset(), extended.id, f"cut to {length} bytes", length),
+            extended.cut(length),
             "header.truncated",
             "version-and-length",
         )
@@ -99,7 +100,7 @@ def _magic_and_versions(g: Group) -> None:
     )
 
 
-def _length(g: Group) -> None:
+def _length(g: Pack) -> None:
     for length in (0, 10, 19):
         g.reject(
             f"length-{length}",
@@ -127,22 +128,17 @@ def _length(g: Group) -> None:
         "header.truncated",
         "version-and-length",
     )
-    g.cases.append(
-        Case(
-            id="descriptor/header/followed-by-data",
-            description="The input goes on past descriptor_length.",
-            operation="decode",
-            input={"bytes": Stored(EXAMPLE.descriptor.encode() + b"\xee" * 192)},
-            # An API that takes exactly one descriptor may refuse what is left over.
-            grade="either",
-            reference="accept",
-            clauses=("header.length-advance",),
-            expect=decoded_fields(EXAMPLE.descriptor.wire()),
-        )
+    # An API that takes exactly one descriptor may refuse what is left over.
+    followed = Stored(EXAMPLE.descriptor.encode() + b"\xee" * 192)
+    g.tolerated(
+        "followed-by-data",
+        "The input goes on past descriptor_length.",
+        reading(EXAMPLE.descriptor).adding(bytes=followed),
+        "header.length-advance",
     )
 
 
-def _flags(g: Group) -> None:
+def _flags(g: Pack) -> None:
     for bit in (5, 6, 7, 8, 15, 16, 23, 24, 31):
         variant = EXAMPLE.edit("flags", 1 << bit)
         g.reject(f"flag-bit-{bit}", f"Reserved flag bit {bit} is set.", variant, "flags.reserved")
@@ -168,7 +164,7 @@ def _flags(g: Group) -> None:
         )
 
 
-def _tags(g: Group) -> None:
+def _tags(g: Pack) -> None:
     # Each side of each assigned run of tags, and of each range of the tag space.
     unknown = {
         "type": (0x05, 0x0F, 0x18, 0x1F, 0x21, 0x3F, 0x47, 0x4C, 0x4F, 0x52, 0x7F, 0x80, 0xEF),
@@ -192,7 +188,7 @@ def _tags(g: Group) -> None:
         )
 
 
-def _private_layouts(g: Group) -> None:
+def _private_layouts(g: Pack) -> None:
     def private(tag: int, data: bytes) -> Variant:
         layout = layouts.PrivateLayout(0x9E37_79B9_7F4A_7C15, data, tag)
         change = f"the layout is private, with tag 0x{tag:02X}"
@@ -208,16 +204,11 @@ def _private_layouts(g: Group) -> None:
         )
     layout = layouts.PrivateLayout(0x9E37_79B9_7F4A_7C15, b"panel 8x4", 0xF3)
     wire = describe(t.INT16, (8, 4), layout).wire()
-    g.cases.append(
-        Case(
-            id="descriptor/encode/header/private-layout",
-            description="A writer that takes a private layout gives its id, length and bytes.",
-            operation="encode",
-            input=fields_to_encode(wire),
-            grade="either",
-            reference="accept",
-            clauses=("layout.private-encoding",),
-            rulings=("unknown-and-private",),
-            expect={"bytes": Stored(wire.encode())},
-        )
+    g.under("descriptor/encode/header").tolerated(
+        "private-layout",
+        "A writer that takes a private layout gives its id, length and bytes.",
+        Request(fields_to_encode(wire), operation="encode"),
+        "layout.private-encoding",
+        "unknown-and-private",
+        expect={"bytes": Stored(wire.encode())},
     )

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from ... import element_types as t
 from ... import layouts
+from ...authoring import Pack
 from ...sizing import describe
-from .group import Group, Valid
+from ...variants import Valid
 
 _SAMPLES: dict[str, tuple[tuple[int, ...], layouts.Layout]] = {
     layout.name: (shape, layout)
@@ -37,8 +38,8 @@ def encoding_clause(layout: str) -> str:
     return {"block_paged": "paged"}.get(layout, layout.replace("_", "-")) + ".encoding"
 
 
-def groups() -> Iterator[Group]:
-    g = Group("type")
+def groups() -> Iterator[Pack]:
+    g = Pack("descriptor/type")
     for element in t.TYPES:
         for layout in LAYOUTS:
             name = f"{element.name}/{layout}"
@@ -52,5 +53,5 @@ def groups() -> Iterator[Group]:
                 g.tolerated(name, description, descriptor, clauses, "sparse-data")
             else:
                 encode = element is t.FLOAT32 or layout == "row_major"
-                g.accept(name, description, descriptor, clauses, encode=encode)
+                g.accept(name, description, descriptor, clauses, write=encode)
     yield g

@@ -4,23 +4,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...descriptor import Descriptor
 from ...layouts import BlockPaged
 from ...schemes import Mxfp, Nf4, PerBlock, PerChannel, PerTensor, Scheme
 from ...sections import Shard
 from ...sizing import describe
-from .group import Group
 from .matrix import sample
 
 
-def groups() -> Iterator[Group]:
-    g = Group("block_paged")
+def groups() -> Iterator[Pack]:
+    g = Pack("descriptor/block_paged")
     _fields(g)
     _quantized(g)
     yield g
 
 
-def _fields(g: Group) -> None:
+def _fields(g: Pack) -> None:
     def cache(tokens: int, layout: BlockPaged) -> Descriptor:
         return describe(t.BFLOAT16, (tokens, 3, 8), layout)
 
@@ -31,7 +31,7 @@ def _fields(g: Group) -> None:
             cache(tokens, layout),
             "paged.encoding" if tokens else "paged.encoding shape.empty",
             "missing-fields",
-            encode=name in ("fused", "pages-2-32", "large-fields"),
+            write=name in ("fused", "pages-2-32", "large-fields"),
         )
         for name, description, tokens, layout in [
             ("fused", "A fused cache of no layer.", 20, BlockPaged(16, 5, 1, 2)),
@@ -70,12 +70,19 @@ def _fields(g: Group) -> None:
         ("kv-role-3", valid["fused"], "kv_role", 3, "paged.kv-role"),
         ("index-type-2", valid["uint64-indices"], "block_table_index_type", 2, "paged.index-type"),
     ]:
-        g.refused(name, f"{field} cannot be {value}.", twin.edit(field, value), clause)
+        g.refused(
+            name,
+            f"{field} cannot be {value}.",
+            twin.edit(field, value),
+            clause,
+            "writer-only-rules",
+        )
     g.refused(
         "uint32-indices-too-narrow",
         "A pool of 2^32 pages has uint32 indices.",
         valid["most-uint32-pages"].becomes("one more page", cache(20, BlockPaged(16, 2**32, 2))),
         "paged.index-width",
+        "writer-only-rules",
     )
     for axis in (1, 2**16):
         variant = plain.edit("paged_axis", axis)
@@ -94,7 +101,7 @@ def _fields(g: Group) -> None:
     g.reject("shard", "A block-paged tensor cannot be a shard.", variant, "paged.shard")
 
 
-def _quantized(g: Group) -> None:
+def _quantized(g: Pack) -> None:
     def cache(scheme: Scheme, element: t.ElementType = t.INT8, page: int = 4) -> Descriptor:
         return describe(element, (32, 6, 8), BlockPaged(page, 9, 2, layer_index=5), scheme)
 
@@ -115,7 +122,7 @@ def _quantized(g: Group) -> None:
         cache(PerBlock(0, 4, 3, 4, t.FLOAT16), t.UINT8),
         clauses,
         ruling,
-        encode=True,
+        write=True,
     )
     for axis in (1, 2):
         description = f"Blocks run along axis {axis}, not along the tokens."
@@ -136,6 +143,7 @@ def _quantized(g: Group) -> None:
         "Per-channel scales run along the tokens.",
         twin.becomes("axis = 0, with a scale for each token", cache(PerChannel(0, 3))),
         "paged.channel-axis",
+        "writer-only-rules",
     )
     for scheme, element in ((Nf4(0, 16, 3), t.UINT4), (Mxfp(0, 16, 3), t.INT8)):
         description = f"No rule says how {scheme.name} scales are paged."

@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import element_types as t
-from ...case import Case
+from ...authoring import Pack
 from ...descriptor import DYNAMIC
 from ...layouts import ColumnMajor, Csr, Layout, Morton, Strided, Tiled
+from ...request import Request
 from ...schemes import Mxfp, Nf4, PerBlock, PerChannel, PerTensor, Scheme
 from ...sections import Shard
 from ...sizing import describe
 from ...values import Stored
+from ...variants import Valid, Variant
 from ...wire import U32_MAX, Field, Wire, edit, size_of
-from .group import Group, Valid, Variant, resized
+from .samples import resized
 
 RULING = "quant-validation"
 SHAPE = (3, 128)
@@ -40,13 +42,13 @@ def clause_of(scheme: str, rule: str) -> str:
     return f"{scheme.replace('_', '-')}.{rule}"
 
 
-def groups() -> Iterator[Group]:
-    shared = Group("quantization")
+def groups() -> Iterator[Pack]:
+    shared = Pack("descriptor/quantization")
     for add in (_section, _padding, _layouts):
         add(shared)
     yield shared
     for name in SCHEMES:
-        g = Group(name)
+        g = Pack(f"descriptor/{name}")
         _storage(g, name)
         _payload(g, name)
         if name != "per_tensor":
@@ -55,7 +57,7 @@ def groups() -> Iterator[Group]:
         yield g
 
 
-def _section(g: Group) -> None:
+def _section(g: Pack) -> None:
     valid = quantized("per_tensor")
     unknown = (0x06, 0x3F, 0x40, 0x5F, 0x60, 0x7F, 0x80, 0xEF, 0xF0, 0xFE)
     for state, tags in (("invalid", (0x00, 0xFF)), ("unknown", unknown)):
@@ -82,18 +84,14 @@ def _section(g: Group) -> None:
         "header.length-bounds",
         "version-and-length",
     )
-    g.cases.append(
-        Case(
-            id="descriptor/quantization/unclaimed",
-            description="A reader without quantization refuses it, or at least reports its flag.",
-            operation="decode",
-            input={"bytes": Stored(describe(t.INT8, (7,), None, PerTensor(0.5)).encode())},
-            grade="either",
-            reference="accept",
-            clauses=("quant.unsupported",),
-            rulings=(RULING,),
-            expect={"flags": "1"},
-        )
+    unclaimed = {"bytes": Stored(describe(t.INT8, (7,), None, PerTensor(0.5)).encode())}
+    g.tolerated(
+        "unclaimed",
+        "A reader without quantization refuses it, or at least reports its flag.",
+        Request(unclaimed, operation="decode"),
+        "quant.unsupported",
+        RULING,
+        expect={"flags": 1},
     )
 
 
@@ -108,7 +106,7 @@ def _cut(valid: Valid, length: int) -> Variant:
     return valid.rewired(f"the payload cut to {length} bytes", wire)
 
 
-def _padding(g: Group) -> None:
+def _padding(g: Pack) -> None:
     plain = quantized("per_channel").descriptor
     g.accept(
         "padding",
@@ -142,7 +140,7 @@ def _padding(g: Group) -> None:
     )
 
 
-def _layouts(g: Group) -> None:
+def _layouts(g: Pack) -> None:
     dense: list[Layout] = [ColumnMajor(), Strided((10, 1)), Tiled((2, 4)), Morton((3, 3))]
     for layout in dense:
         description = f"A {layout.name} tensor is quantized by block."
@@ -164,7 +162,7 @@ def _layouts(g: Group) -> None:
     )
 
 
-def _storage(g: Group, name: str) -> None:
+def _storage(g: Pack, name: str) -> None:
     scheme, clause = SCHEMES[name], clause_of(name, "storage-type")
     tier = " quant.tier-1" if scheme.features == {"quantization"} else ""
     for element in t.TYPES:
@@ -174,7 +172,7 @@ def _storage(g: Group, name: str) -> None:
             description = f"The {name} scheme stores {element.name}."
             clauses = f"{clause_of(name, 'encoding')} {clause}{tier}"
             g.accept(
-                case, description, descriptor, clauses, encode=element is scheme.storage_types[0]
+                case, description, descriptor, clauses, write=element is scheme.storage_types[0]
             )
         else:
             description = f"The {name} scheme does not store {element.name}."
@@ -182,7 +180,7 @@ def _storage(g: Group, name: str) -> None:
             g.reject(case, description, variant, clause, RULING)
 
 
-def _payload(g: Group, name: str) -> None:
+def _payload(g: Pack, name: str) -> None:
     valid = quantized(name)
     wire = valid.descriptor.wire()
     variant = valid.edit("scheme_version", 2)
@@ -227,14 +225,14 @@ def _payload(g: Group, name: str) -> None:
         g.reject("scheme-06-minor-1", description, variant, "quant.unknown-scheme", RULING)
     if "quant._reserved" in wire:
         # Only per-block-affine.md leaves the reader free.
-        verb = g.refused if name == "per_block" else g.reject
+        verb, ruling = (g.refused, "writer-only-rules") if name == "per_block" else (g.reject, "")
         for which, index in (("first", 0), ("last", -1)):
             description = f"The {which} reserved byte is not zero."
             variant = valid.dirty("quant._reserved", index)
-            verb(f"reserved-{which}", description, variant, clause_of(name, "reserved"))
+            verb(f"reserved-{which}", description, variant, clause_of(name, "reserved"), ruling)
 
 
-def _axis(g: Group, name: str) -> None:
+def _axis(g: Pack, name: str) -> None:
     valid = quantized(name)
     verb = g.reject if name == "per_channel" else g.refused
     for case, axis in (("equals-rank", 2), ("negative", U32_MAX)):
@@ -258,7 +256,7 @@ def _axis(g: Group, name: str) -> None:
     )
 
 
-def _parameters(g: Group, name: str) -> None:
+def _parameters(g: Pack, name: str) -> None:
     valid = quantized(name)
     descriptor = valid.descriptor
     wire, count = descriptor.wire(), len(descriptor.buffers)

@@ -6,13 +6,14 @@ from itertools import combinations
 from math import inf, nan, prod
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...descriptor import DYNAMIC, Descriptor
 from ...schemes import PerChannel
 from ...sections import BASE, CORRECTION, STATISTICS_BY_BIT, ExtensionType, Shard, Statistics
 from ...sizing import describe
+from ...variants import Valid
 from ...wire import U64_MAX
 from .examples import EXAMPLE
-from .group import Group, Valid
 from .matrix import SPARSE, sample
 
 _STATISTICS = Statistics(0b111111, 9, 0.625, -7.0, 3.0, 7.0, -0.125, 1.75, nm_n=2, nm_m=4)
@@ -37,12 +38,12 @@ def having(*sections: str) -> Valid:
     return Valid("descriptor/sections/" + "-".join(sections), descriptor)
 
 
-def groups() -> Iterator[Group]:
+def groups() -> Iterator[Pack]:
     yield from (_combinations(), _shard(), _statistics(), _extension(), _member())
 
 
-def _combinations() -> Group:
-    g = Group("sections")
+def _combinations() -> Pack:
+    g = Pack("descriptor/sections")
     for count in range(1, len(_SECTIONS)):
         for sections in combinations(_SECTIONS, count):
             if {"quantization", "extension"} <= set(sections):
@@ -56,9 +57,9 @@ def _combinations() -> Group:
             rulings = " ".join(ruling for key, ruling in doubts.items() if key in sections)
             encode = count in (1, 4) or sections == _SECTIONS[:3]
             if rulings:
-                g.tolerated(name, description, descriptor, clauses, rulings, encode=encode)
+                g.tolerated(name, description, descriptor, clauses, rulings, write=encode)
             else:
-                g.accept(name, description, descriptor, clauses, encode=encode)
+                g.accept(name, description, descriptor, clauses, write=encode)
     g.refused(
         "without-flag",
         "A shard section is there, and its flag is clear.",
@@ -69,15 +70,15 @@ def _combinations() -> Group:
     return g
 
 
-def _shard() -> Group:
-    g = Group("shard")
+def _shard() -> Pack:
+    g = Pack("descriptor/shard")
     valid = {
         name: g.accept(
             name,
             description,
             replace(describe(t.UINT8, shape), shard=Shard(parent, offset)),
             "shard.encoding shard.bounds",
-            encode=name == "above-2-53",
+            write=name == "above-2-53",
         )
         for name, description, shape, parent, offset in [
             ("whole", "A shard is all of its parent.", (3, 4), (3, 4), (0, 0)),
@@ -125,8 +126,8 @@ def _with(statistics: Statistics, shape: tuple[int, ...] = (3, 8)) -> Descriptor
     return replace(describe(t.FLOAT64, shape), statistics=statistics)
 
 
-def _statistics() -> Group:
-    g = Group("statistics")
+def _statistics() -> Pack:
+    g = Pack("descriptor/statistics")
     for bit, names in enumerate(STATISTICS_BY_BIT):
         known = replace(_STATISTICS, has_inf=1)
         g.accept(
@@ -134,7 +135,7 @@ def _statistics() -> Group:
             f"Only {', '.join(names)} can be trusted.",
             _with(Statistics(1 << bit, **{name: getattr(known, name) for name in names})),
             "statistics.encoding",
-            encode=True,
+            write=True,
         )
     for name, description, statistics in [
         ("none-valid", "The mask is 0.", replace(_STATISTICS, computed_mask=0)),
@@ -168,14 +169,26 @@ def _statistics() -> Group:
     g.reject("mask-bit-6-alone", description, variant, "statistics.mask-reserved")
     for name in ("reserved", "reserved2"):
         variant = valid.dirty(f"stats._{name}")
-        g.refused(name, "A reserved byte is not zero.", variant, "statistics.reserved")
+        g.refused(
+            name,
+            "A reserved byte is not zero.",
+            variant,
+            "statistics.reserved",
+            "writer-only-rules",
+        )
     for field in ("has_nan", "has_inf"):
         variant = valid.edit(f"stats.{field}", 2)
-        g.refused(f"{field}-2", f"{field} is neither 0 nor 1.", variant, "statistics.boolean")
+        g.refused(
+            f"{field}-2",
+            f"{field} is neither 0 nor 1.",
+            variant,
+            "statistics.boolean",
+            "writer-only-rules",
+        )
     return g
 
 
-def _odd_statistics(g: Group) -> None:
+def _odd_statistics(g: Pack) -> None:
     odd = Statistics(0, 99, 1.5, 2.0, 1.0, -3.0, nan, -1.0, nm_n=4, nm_m=2)
     for name, description, statistics, clause in [
         ("odd-unknown", "Fields that are not valid hold nonsense.", odd, "mask-validity"),
@@ -210,8 +223,8 @@ def _private(extension: ExtensionType, tag: int = 0xF0) -> Descriptor:
     return replace(describe(element, (5, 3)), extension_type=extension)
 
 
-def _extension() -> Group:
-    g = Group("extension")
+def _extension() -> Pack:
+    g = Pack("descriptor/extension")
     ruling = "unknown-and-private"
     widths = {
         width: g.tolerated(
@@ -220,7 +233,7 @@ def _extension() -> Group:
             _private(ExtensionType(width, max(1, 8 // width), is_signed=int(width == 4)), tag),
             "extension.encoding extension.packing-factor flags.extension-type",
             ruling,
-            encode=width == 4,
+            write=width == 4,
         )
         for width, tag in ((1, 0xF0), (2, 0xF1), (4, 0xF7), (8, 0xFD), (512, 0xFE))
     }
@@ -274,27 +287,47 @@ def _extension() -> Group:
     valid = having("extension")
     for field in ("is_float", "is_signed", "has_nan", "has_inf"):
         variant = (widths[4] if field == "is_signed" else valid).edit(f"ext_type.{field}", 2)
-        g.refused(f"{field}-2", f"{field} is neither 0 nor 1.", variant, "extension.boolean")
+        g.refused(
+            f"{field}-2",
+            f"{field} is neither 0 nor 1.",
+            variant,
+            "extension.boolean",
+            "writer-only-rules",
+        )
     for name in ("reserved", "reserved2"):
         variant = valid.dirty(f"ext_type._{name}")
-        g.refused(name, "A reserved byte is not zero.", variant, "extension.reserved")
+        g.refused(
+            name, "A reserved byte is not zero.", variant, "extension.reserved", "writer-only-rules"
+        )
     clause = "flags.extension-type"
     variant = widths[8].edit("type_tag", t.UINT8.tag)
-    g.refused("public-type", "A public type has an extension type section.", variant, clause)
+    g.refused(
+        "public-type",
+        "A public type has an extension type section.",
+        variant,
+        clause,
+        "writer-only-rules",
+    )
     variant = EXAMPLE.edit("type_tag", 0xF0)
-    g.refused("no-section", "A private type has no extension type section.", variant, clause)
+    g.refused(
+        "no-section",
+        "A private type has no extension type section.",
+        variant,
+        clause,
+        "writer-only-rules",
+    )
     return g
 
 
-def _member() -> Group:
-    g = Group("member")
+def _member() -> Pack:
+    g = Pack("descriptor/member")
     base = g.tolerated(
         "base",
         "The base of an overlay, on its own.",
         replace(describe(t.INT32, (3, 8)), shard=Shard((3, 8), (0, 0)), member_role=BASE),
         "member.encoding member.role",
         "composite-edges",
-        encode=True,
+        write=True,
     )
     for role in (2, 255):
         variant = base.edit("member_role", role)

@@ -5,18 +5,25 @@ from dataclasses import replace
 
 from ... import element_types as t
 from ... import layouts
-from ...descriptor import DYNAMIC, Descriptor, fields_to_encode
+from ...authoring import Pack
+from ...descriptor import DYNAMIC, Descriptor
+from ...request import writing
 from ...sizing import describe
+from ...variants import Valid
 from ...wire import U32_MAX, U64_MAX
 from .examples import EMPTY, EXAMPLE
-from .group import Group, Valid, resized, sized
 from .matrix import SPARSE, sample
+from .samples import resized, sized
 
 SCALAR = Valid("descriptor/shape/rank-0", describe(t.FLOAT64, ()))
 
 
-def groups() -> Iterator[Group]:
-    shape, offset, size = Group("shape"), Group("offset"), Group("size")
+def groups() -> Iterator[Pack]:
+    shape, offset, size = (
+        Pack("descriptor/shape"),
+        Pack("descriptor/offset"),
+        Pack("descriptor/size"),
+    )
     for add in (_ranks, _scalars, _extents):
         add(shape)
     _offsets(offset)
@@ -24,7 +31,7 @@ def groups() -> Iterator[Group]:
     yield from (shape, offset, size)
 
 
-def _ranks(g: Group) -> None:
+def _ranks(g: Pack) -> None:
     def of_rank(rank: int) -> tuple[int, ...]:
         return (2, *[1] * (rank - 3), 5, 3)
 
@@ -38,7 +45,7 @@ def _ranks(g: Group) -> None:
         "The highest rank.",
         describe(t.INT16, shape),
         "shape.rank-range shape.rank-limit",
-        encode=True,
+        write=True,
     )
     for layout in [
         layouts.ColumnMajor(),
@@ -54,8 +61,8 @@ def _ranks(g: Group) -> None:
     change = "a 65th dimension of extent 1"
     description = "Rank 65, with every dimension present."
     g.reject("rank-65", description, most.becomes(change, over), "shape.rank-limit")
-    request = fields_to_encode(over.wire())
-    g.writer_rejects("rank-65", description, most, change, request, "shape.rank-limit")
+    variant = most.written.becomes(change, writing(over))
+    g.under("descriptor/encode/shape").reject("rank-65", description, variant, "shape.rank-limit")
     for name, rank in [
         ("wraps-8-bits", 2**8 + 2),
         ("wraps-16-bits", 2**16 + 2),
@@ -66,9 +73,9 @@ def _ranks(g: Group) -> None:
         g.reject(f"rank-{name}", description, EXAMPLE.edit("rank", rank), "shape.rank-limit")
 
 
-def _scalars(g: Group) -> None:
+def _scalars(g: Pack) -> None:
     clauses = "shape.rank-range shape.encoding"
-    g.accept("rank-0", "A scalar has no shape bytes.", SCALAR.descriptor, clauses, encode=True)
+    g.accept("rank-0", "A scalar has no shape bytes.", SCALAR.descriptor, clauses, write=True)
     g.accept("rank-0-bool", "A scalar of one bit takes a byte.", describe(t.BOOL, ()), clauses)
     for layout in (layouts.ColumnMajor(), layouts.Composite(layouts.GROUP, 2)):
         g.tolerated(
@@ -84,10 +91,11 @@ def _scalars(g: Group) -> None:
             f"A scalar in the {other.name} layout, where only row-major is permitted.",
             SCALAR.becomes(f"the layout is {other.name}", describe(t.FLOAT64, (), other)),
             "shape.scalar-layout",
+            "writer-only-rules",
         )
 
 
-def _extents(g: Group) -> None:
+def _extents(g: Pack) -> None:
     for name, extent in [
         ("above-2-31", 2**31 + 3),
         ("above-2-32", 2**32 + 5),
@@ -95,7 +103,7 @@ def _extents(g: Group) -> None:
         ("largest-size", 2**63 - 1),
     ]:
         description = f"An extent and a byte_size of {extent} keep every bit."
-        g.accept(name, description, describe(t.UINT8, (extent,)), "shape.encoding", encode=True)
+        g.accept(name, description, describe(t.UINT8, (extent,)), "shape.encoding", write=True)
     for name, shape in [
         ("empty-huge-first", (2**40, 2**40, 0)),
         ("empty-huge-last", (0, 2**40, 2**40)),
@@ -133,7 +141,7 @@ def _extents(g: Group) -> None:
         g.tolerated(name, description, descriptor, "shape.size-overflow", "size-overflow")
 
 
-def _offsets(g: Group) -> None:
+def _offsets(g: Pack) -> None:
     for name, element, offset in [
         ("small", t.FLOAT32, 24),
         ("odd-bool", t.BOOL, 3),
@@ -142,7 +150,7 @@ def _offsets(g: Group) -> None:
     ]:
         description = f"The first {element.name} element lies {offset} bytes into its buffer."
         descriptor = describe(element, (2, 7), byte_offset=offset)
-        g.accept(name, description, descriptor, "offset.encoding", encode=True)
+        g.accept(name, description, descriptor, "offset.encoding", write=True)
     g.tolerated(
         "misaligned",
         "float32 elements start one byte into their buffer.",
@@ -178,10 +186,11 @@ def _offsets(g: Group) -> None:
             f"A {layout} tensor has a byte_offset of 4, and room for it.",
             twin.becomes("byte_offset = 4", resized(replace(twin.descriptor, byte_offset=4), 0, 4)),
             "offset.zero-when-indexed",
+            "writer-only-rules",
         )
 
 
-def _sizes(g: Group) -> None:
+def _sizes(g: Pack) -> None:
     clause, ruling = "view.buffer-extent", "buffer-extent"
     for layout in ("column_major", "strided", "tiled", "morton", "csr", "hilbert", "block_paged"):
         exact = sample(layout).descriptor

@@ -5,17 +5,18 @@ from dataclasses import replace
 from itertools import permutations
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...descriptor import Descriptor
 from ...layouts import Coo, Csc, Csf, Csr, Layout
 from ...sections import Shard
 from ...sizing import describe
 from ...wire import U32_MAX
-from .group import Group, sized, sizes_of
 from .matrix import SPARSE, sample
+from .samples import sized, sizes_of
 
 
-def groups() -> Iterator[Group]:
-    by_name = {name: Group(name) for name in SPARSE}
+def groups() -> Iterator[Pack]:
+    by_name = {name: Pack(f"descriptor/{name}") for name in SPARSE}
     for name, g in by_name.items():
         _common(g, name)
     _coo(by_name["coo"])
@@ -25,7 +26,7 @@ def groups() -> Iterator[Group]:
     yield from by_name.values()
 
 
-def _common(g: Group, name: str) -> None:
+def _common(g: Pack, name: str) -> None:
     def holding(nnz: int, rows: int, columns: int) -> Descriptor:
         layouts: list[Layout] = [Coo(nnz), Csr(nnz), Csc(nnz), Csf(nnz, (0, 1, 2))]
         shape = (rows, 1, columns) if name == "csf" else (rows, columns)
@@ -40,7 +41,7 @@ def _common(g: Group, name: str) -> None:
         "nnz fits neither 32 bits nor a double.",
         holding(2**53 + 1, 2**27, 2**28),
         clause,
-        encode=True,
+        write=True,
     )
     g.tolerated(
         "nnz-overflows",
@@ -53,26 +54,36 @@ def _common(g: Group, name: str) -> None:
     for which, index in (("first", 0), ("last", -1)):
         description = f"The {which} reserved byte is not zero."
         variant = valid.dirty("_reserved", index)
-        g.refused(f"reserved-{which}", description, variant, f"{name}.reserved")
+        g.refused(
+            f"reserved-{which}", description, variant, f"{name}.reserved", "writer-only-rules"
+        )
     shape = valid.descriptor.shape
     shard = Shard(tuple(n + 3 for n in shape), tuple(range(1, len(shape) + 1)))
     sharded = replace(valid.descriptor, shard=shard)
     if name == "csf":
         variant = valid.becomes("a shard section added", sharded)
-        g.refused("shard", "A CSF tensor cannot be a shard.", variant, "csf.shard")
+        g.refused(
+            "shard", "A CSF tensor cannot be a shard.", variant, "csf.shard", "writer-only-rules"
+        )
     else:
         g.accept("shard", "A sparse tensor is a shard.", sharded, f"{clause} shard.encoding")
 
 
-def _coo(g: Group) -> None:
+def _coo(g: Pack) -> None:
     unsorted = describe(t.FLOAT32, (6, 5, 9), Coo(7, is_sorted=0))
-    g.accept("unsorted", "The entries are in no order.", unsorted, "coo.encoding", encode=True)
+    g.accept("unsorted", "The entries are in no order.", unsorted, "coo.encoding", write=True)
     g.accept("rank-1", "A sparse vector.", describe(t.FLOAT32, (40,), Coo(3)), "coo.encoding")
     variant = sample("coo").edit("is_sorted", 2)
-    g.refused("is-sorted-2", "is_sorted is neither 0 nor 1.", variant, "coo.is-sorted")
+    g.refused(
+        "is-sorted-2",
+        "is_sorted is neither 0 nor 1.",
+        variant,
+        "coo.is-sorted",
+        "writer-only-rules",
+    )
 
 
-def _matrix_rank(g: Group, name: str) -> None:
+def _matrix_rank(g: Pack, name: str) -> None:
     valid = sample(name)
     for shape in ((), (54,), (6, 9, 1)):
         variant = valid.becomes(f"shape = {list(shape)}", replace(valid.descriptor, shape=shape))
@@ -80,7 +91,7 @@ def _matrix_rank(g: Group, name: str) -> None:
         g.reject(f"rank-{len(shape)}", description, variant, f"{name}.rank")
 
 
-def _csf(g: Group) -> None:
+def _csf(g: Pack) -> None:
     valid = sample("csf")
     for order in [*permutations(range(3)), (3, 0, 2, 1)]:
         g.accept(
@@ -89,7 +100,7 @@ def _csf(g: Group) -> None:
             describe(t.FLOAT64, (2, 3, 5, 7)[: len(order)], Csf(10, order)),
             "csf.any-mode-order csf.mode-order csf.encoding",
             "missing-fields",
-            encode=len(order) == 4,
+            write=len(order) == 4,
         )
     for name, level, dimension in [
         ("repeated", 2, 2),

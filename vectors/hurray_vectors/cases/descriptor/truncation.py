@@ -1,14 +1,14 @@
 """Descriptors that end at each field boundary: in the input, and by descriptor_length alone."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...descriptor import HEADER_SIZE
 from ...layouts import Strided, Tiled
 from ...sizing import describe
+from ...variants import Valid
 from .examples import EXAMPLE
-from .group import Group, Valid
 from .matrix import LAYOUTS, sample
 from .quantization import SCHEMES, quantized
 from .sections import having
@@ -16,8 +16,8 @@ from .sections import having
 _RULING = "version-and-length"
 
 
-def groups() -> Iterator[Group]:
-    g = Group("truncated")
+def groups() -> Iterator[Pack]:
+    g = Pack("descriptor/truncated")
     _sweep(g, "core", EXAMPLE, list(EXAMPLE.descriptor.wire().spans()))
     tiles = g.accept(
         "tiled/whole",
@@ -41,16 +41,16 @@ def groups() -> Iterator[Group]:
     yield g
 
 
-def _sweep(g: Group, part: str, valid: Valid, names: list[str]) -> None:
+def _sweep(g: Pack, part: str, valid: Valid, names: list[str]) -> None:
     """Cuts before each named field, and before the last byte of the last."""
-    wire = valid.descriptor.wire()
-    spans = wire.spans()
+    spans = valid.descriptor.wire().spans()
     cuts = {spans[names[-1]].stop - 1: f"inside {names[-1]}"}
     cuts |= {spans[name].start: f"before {name}" for name in names}
     for length, where in sorted(cuts.items()):
-        variant = replace(valid.rewired(f"cut to {length} bytes", wire), length=length)
         description = f"The input ends {where}."
-        g.reject(f"{part}/input-{length}", description, variant, "header.truncated", _RULING)
+        g.reject(
+            f"{part}/input-{length}", description, valid.cut(length), "header.truncated", _RULING
+        )
         if length >= HEADER_SIZE:
             g.reject(
                 f"{part}/length-{length}",

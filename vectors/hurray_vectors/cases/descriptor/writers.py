@@ -7,9 +7,12 @@ value that an enumeration or a boolean could not hold.
 from collections.abc import Iterator
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...descriptor import DYNAMIC, fields_to_encode
+from ...request import Request
+from ...variants import Valid
+from ...wire import describe_edit, edit
 from .examples import EXAMPLE
-from .group import Group, Valid
 from .matrix import sample
 from .quantization import quantized
 from .sections import having
@@ -34,11 +37,12 @@ _FAULTS: list[tuple[str, Valid, str, int, str]] = [
 ]
 
 
-def groups() -> Iterator[Group]:
-    g = Group("invalid")
+def groups() -> Iterator[Pack]:
+    g = Pack("descriptor/encode/invalid", "encode", "writer-only-rules")
     for name, twin, field, value, clause in _FAULTS:
-        variant = twin.edit(field, value)
-        description = f"A writer is given a {field} of {value}."
-        request = fields_to_encode(variant.wire)
-        g.writer_refuses(name, description, twin, variant.edit, request, clause)
+        request = Request(fields_to_encode(edit(twin.descriptor.wire(), field, value)))
+        variant = twin.written.becomes(
+            describe_edit(field, value), request.needing(*twin.descriptor.features)
+        )
+        g.refused(name, f"A writer is given a {field} of {value}.", variant, clause)
     yield g

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...container import File, sealed
 from ...kv import BYTES, Entry
+from ...variants import Variant
 from ...wire import Field, Scalar, Wire, describe_edit, edit, size_of, zeros
-from .._containers.group import Group, Variant
 from .._containers.samples import EMPTY, MATRIX, SCALAR, dense
 from .structure import BOUNDS, ONE, TWO, TWO_FILE, named
 
@@ -43,8 +44,8 @@ ORDERS: dict[str, tuple[str, tuple[str, ...]]] = {
 }
 
 
-def groups() -> Iterator[Group]:
-    g = Group("file/arrangement")
+def groups() -> Iterator[Pack]:
+    g = Pack("file/arrangement")
     for add in (_orders, _faults_out_of_order, _covered, _three_tensors, _spacing):
         add(g)
     yield g
@@ -79,7 +80,7 @@ def _edited(wire: Wire, twin: str, changes: dict[str, Scalar]) -> Variant:
     return Variant(MOVABLE, sealed(wire), twin, words)
 
 
-def _orders(g: Group) -> None:
+def _orders(g: Pack) -> None:
     for name, (order, lengths) in ORDERS.items():
         wire = arranged(order)
         description = f"The parts come in the order: {', '.join(order.split())}."
@@ -91,7 +92,7 @@ def _orders(g: Group) -> None:
         )
 
 
-def _faults_out_of_order(g: Group) -> None:
+def _faults_out_of_order(g: Pack) -> None:
     """An unusual order excuses no other fault."""
     wire, twin = arranged(_DATA_FIRST), "file/arrangement/data-first"
     faults: list[tuple[str, str, Scalar, str]] = [
@@ -105,7 +106,7 @@ def _faults_out_of_order(g: Group) -> None:
         )
 
 
-def _covered(g: Group) -> None:
+def _covered(g: Pack) -> None:
     wire = TWO_FILE.wire()
     both = wire.integer("index[1].data_offset") + wire.integer("index[1].data_length") - 4096
     wide: dict[str, Scalar] = {"tensor[0].buffer[0].byte_size": both, "index[0].data_length": both}
@@ -134,7 +135,7 @@ def _covered(g: Group) -> None:
     )
 
 
-def _three_tensors(g: Group) -> None:
+def _three_tensors(g: Pack) -> None:
     file = File(
         named(a=dense(t.INT32, 12), b=dense(t.INT32, 4), c=dense(t.INT32, 2)), index=(2, 1, 0)
     )
@@ -153,7 +154,7 @@ def _three_tensors(g: Group) -> None:
     g.tolerated("three-long-data-length", description, variant, "file.data-length", BOUNDS)
 
 
-def _spacing(g: Group) -> None:
+def _spacing(g: Pack) -> None:
     far = replace(TWO_FILE, gaps={"_padding.tensor[1]": 8192, "_padding.tensor[1].data[0]": 8192})
     g.tolerated(
         "far-apart", "Whole pages of zeros lie between the parts.", far, "file.structure", BOUNDS

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...container import UNKNOWN_COUNT, File
 from ...layouts import GROUP
 from ...wire import U64_MAX
+from .._containers.both import unwritten, written
 from .._containers.composites import head
-from .._containers.group import Group
 from .._containers.samples import MATRIX, SCALAR, VECTOR, dense
 from .structure import BOUNDS, ONE, ONE_FILE, TWO, TWO_FILE, UNCHECKED, named
 
@@ -21,8 +22,8 @@ BAD_UTF8 = {
 }
 
 
-def groups() -> Iterator[Group]:
-    index, names = Group("file/index"), Group("file/names")
+def groups() -> Iterator[Pack]:
+    index, names = Pack("file/index"), Pack("file/names")
     _bounds(index)
     _entries(index)
     _sizes(index)
@@ -32,7 +33,7 @@ def groups() -> Iterator[Group]:
     yield from (index, names)
 
 
-def _bounds(g: Group) -> None:
+def _bounds(g: Pack) -> None:
     wire = ONE_FILE.wire()
     offset, length = wire.integer("index_offset"), wire.integer("index_length")
     # With no checksum, the bounds are all that is wrong.
@@ -74,7 +75,7 @@ def _bounds(g: Group) -> None:
     g.refused("minor-0-trailing", description.format(0), variant, "index.length-exact", NAMES)
 
 
-def _entries(g: Group) -> None:
+def _entries(g: Pack) -> None:
     for name, twin, field, length in [
         ("longer", ONE, "index[0].descriptor_length", 62),
         ("padded", ONE, "index[0].descriptor_length", 64),
@@ -111,7 +112,7 @@ def _encoded(*names: str) -> File:
     return _file(*(name.encode() for name in names))
 
 
-def _names(g: Group) -> None:
+def _names(g: Pack) -> None:
     for name, description, file in [
         (
             "non-ascii",
@@ -154,7 +155,7 @@ def _names(g: Group) -> None:
         g.refused(f"utf8-{name}", "A name is not UTF-8.", variant, "index.name-utf8", NAMES)
 
 
-def _order(g: Group) -> None:
+def _order(g: Pack) -> None:
     # Signed bytes put the last three first; UTF-16 puts the rocket before the tilde.
     file = replace(
         _encoded("\U0001f680", "a.2", "\uff5e", "Z", "a.10", "\xe9", "a"), sorted_index=True
@@ -171,13 +172,13 @@ def _order(g: Group) -> None:
         )
 
 
-def _given_names(g: Group) -> None:
+def _given_names(g: Pack) -> None:
     def file(*names: bytes) -> File:
         tensors = (head(GROUP, 2), MATRIX, VECTOR, SCALAR)
         return File(tuple(replace(x, name=name) for x, name in zip(tensors, names, strict=True)))
 
     description = "A group and a tensor, with four names."
-    twin = g.written("given", description, file(b"g", b"a", b"b", b"c"), "index.encoding", NAMES)
+    twin = written(g, "given", description, file(b"g", b"a", b"b", b"c"), "index.encoding", NAMES)
     for name, change, names, clause in [
         ("twice", "a tensor has a head's name", (b"g", b"a", b"b", b"g"), "index.name-unique"),
         (
@@ -189,10 +190,10 @@ def _given_names(g: Group) -> None:
         ("empty", "a name is empty", (b"g", b"a", b"b", b""), "index.name-empty"),
         ("too-long", "a name has 65536 bytes", (b"g", b"a", b"b", b"c" * 2**16), "index.encoding"),
     ]:
-        g.unwritten(f"given-{name}", change, twin, file(*names), clause, NAMES)
+        unwritten(g, f"given-{name}", change, twin, file(*names), clause, NAMES)
 
 
-def _sizes(g: Group) -> None:
+def _sizes(g: Pack) -> None:
     for extra in range(16):
         file = File((replace(SCALAR, name=b"n" * (149 + extra)),))
         length = file.wire().integer("index_length")

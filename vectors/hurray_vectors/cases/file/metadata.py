@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import inf, nan
 
+from ...authoring import Pack
 from ...container import HAS_KV_METADATA, File
 from ...kv import ARRAY, BOOL, BYTES, FLOAT64, INT64, STRING, UINT64, Entry
+from ...variants import Valid
 from ...wire import U32_MAX, U64_MAX, Scalar
-from .._containers.group import Group, Valid
+from .._containers.both import unwritten, written
 from .._containers.samples import SCALAR, noise
 from .index import BAD_UTF8, NAMES
 from .structure import BOUNDS, ONE, TWO, TWO_FILE, named
@@ -32,14 +34,14 @@ _MIXED_FILE = _holding(_ENTRIES)
 _MIXED = Valid("file/kv/mixed", _MIXED_FILE)
 
 
-def groups() -> Iterator[Group]:
-    g = Group("file/kv")
+def groups() -> Iterator[Pack]:
+    g = Pack("file/kv")
     for add in (_values, _keys, _given_keys, _tags, _location, _lengths):
         add(g)
     yield g
 
 
-def _values(g: Group) -> None:
+def _values(g: Pack) -> None:
     clauses = "kv.encoding kv.value-types"
     g.accept("mixed", "A string, a bool and an array.", _MIXED_FILE, clauses, write=True)
     for name, (tag, values) in _VALUES.items():
@@ -81,7 +83,7 @@ def _array_file(name: str) -> File:
     return _holding((Entry(b"list", *_VALUES[name]), Entry(b"after", INT64, -1)))
 
 
-def _keys(g: Group) -> None:
+def _keys(g: Pack) -> None:
     for name, description, keys in [
         (
             "keys-distinct",
@@ -104,23 +106,23 @@ def _keys(g: Group) -> None:
         g.refused(f"key-utf8-{name}", "A key is not UTF-8.", variant, "kv.key-utf8", NAMES)
 
 
-def _given_keys(g: Group) -> None:
+def _given_keys(g: Pack) -> None:
     def file(*keys: bytes) -> File:
         return _holding(tuple(Entry(key, INT64, i) for i, key in enumerate(keys)))
 
     description = "A key has 65535 bytes."
     g.accept("key-longest", description, file(b"k" * (2**16 - 1)), "kv.encoding")
-    g.written("given-longest", description, file(b"k" * (2**16 - 1)), "kv.encoding", NAMES)
-    twin = g.written("given", "Three keys.", file(b"a", b"b", b"c"), "kv.encoding", NAMES)
+    written(g, "given-longest", description, file(b"k" * (2**16 - 1)), "kv.encoding", NAMES)
+    twin = written(g, "given", "Three keys.", file(b"a", b"b", b"c"), "kv.encoding", NAMES)
     for name, change, last, clause in [
         ("twice", "the last key is the first", b"a", "kv.key-unique"),
         ("empty", "the last key is empty", b"", "kv.key-empty"),
         ("too-long", "the last key has 65536 bytes", b"c" * 2**16, "kv.encoding"),
     ]:
-        g.unwritten(f"given-{name}", change, twin, file(b"a", b"b", last), clause, NAMES)
+        unwritten(g, f"given-{name}", change, twin, file(b"a", b"b", last), clause, NAMES)
 
 
-def _tags(g: Group) -> None:
+def _tags(g: Pack) -> None:
     for tag, kind in [
         (0x08, "reserved"),
         (0xEF, "reserved"),
@@ -151,7 +153,7 @@ def _tags(g: Group) -> None:
         g.refused(f"array-of-tag-{tag:02x}", description, variant, "kv.array-type", NAMES)
 
 
-def _location(g: Group) -> None:
+def _location(g: Pack) -> None:
     ruling = "file-kv-flag"
     wire = TWO_FILE.wire()
     flags = wire.integer("file_flags")
@@ -162,7 +164,7 @@ def _location(g: Group) -> None:
         "file.kv-flag",
         ruling,
         interop="accept",
-        ungraded="kv",  # A reader that trusts the flag sees no KV section.
+        ungraded=["kv"],  # A reader that trusts the flag sees no KV section.
     )
     description = "The flag is set and the trailer names no KV section."
     g.tolerated("flag-only", description, ONE.edit("file_flags", flags), "file.kv-flag", ruling)
@@ -181,7 +183,7 @@ def _location(g: Group) -> None:
         g.reject(name, description, TWO.edit(field, value), "kv.bounds", BOUNDS)
 
 
-def _lengths(g: Group) -> None:
+def _lengths(g: Pack) -> None:
     for name, field, value in [
         ("count-one-more", "kv_count", 4),
         ("count-maximum", "kv_count", U32_MAX),

@@ -4,33 +4,34 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...container import File, sealed
 from ...layouts import GROUP, PARTITION
+from ...variants import Valid, Variant
 from ...wire import U64_MAX, Scalar, edit
 from .._containers import composites, tensors, writers
 from .._containers.composites import LEFT, RIGHT, head
-from .._containers.group import Group, Valid, Variant
 from .._containers.samples import CSR, MATRIX, SCALAR, VECTOR, dense
 from .structure import BOUNDS, NONE, ONE, ONE_FILE, TWO, TWO_FILE, named
 
 _PLACEMENT = "file.buffer-placement file.buffer-alignment file.descriptor-alignment"
 
 
-def groups() -> Iterator[Group]:
+def groups() -> Iterator[Pack]:
     contents, composite, placement = (
-        Group(f"file/{name}") for name in ("tensor", "composite", "placement")
+        Pack(f"file/{name}") for name in ("tensor", "composite", "placement")
     )
     tensors.add(contents, "file.buffer-placement")
     composites.add(composite)
     _heads(composite)
     for add in (_alignments, _padding, _bounds, _overlaps):
         add(placement)
-    given = Group("file/given")
+    given = Pack("file/given")
     writers.add(given, "file.buffer-placement")
     yield from (contents, composite, placement, given)
 
 
-def _heads(g: Group) -> None:
+def _heads(g: Pack) -> None:
     # In name order the members would come first, swapped, and with a stranger among them.
     shuffled = named(z=head(PARTITION, 2), c=LEFT, a=RIGHT, b=VECTOR)
     clauses = "file.composite-order file.head-padding composite.binding"
@@ -66,7 +67,7 @@ def _heads(g: Group) -> None:
     )
 
 
-def _alignments(g: Group) -> None:
+def _alignments(g: Pack) -> None:
     clauses = f"{_PLACEMENT} file.alignment-power-of-two file.alignment-minimum"
     for alignment in (8192, 65536):
         description = f"Each of three buffers starts at a multiple of {alignment}."
@@ -94,7 +95,7 @@ def _alignments(g: Group) -> None:
     )
 
 
-def _padding(g: Group) -> None:
+def _padding(g: Pack) -> None:
     for offset in (72, 4096):
         description = f"The first descriptor is at {offset}."
         file = replace(ONE_FILE, first_descriptor_offset=offset)
@@ -167,7 +168,7 @@ def _padding(g: Group) -> None:
         )
 
 
-def _bounds(g: Group) -> None:
+def _bounds(g: Pack) -> None:
     for what, clause, start in (
         ("descriptor", "file.descriptor-bounds", 64),
         ("data", "file.buffer-bounds", 4096),
@@ -218,7 +219,7 @@ def _buffer_of(size: int) -> dict[str, Scalar]:
     return {"tensor[0].buffer[0].byte_size": size, "index[0].data_length": size}
 
 
-def _overlaps(g: Group) -> None:
+def _overlaps(g: Pack) -> None:
     for name, description, variant in [
         ("shared-data", "Two tensors have the same data.", TWO.edit("index[1].data_offset", 4096)),
         ("data-in-header", "A buffer lies on the header.", ONE.edit("index[0].data_offset", 0)),

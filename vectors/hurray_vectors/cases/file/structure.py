@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import kv
+from ...authoring import Pack
 from ...container import HEADER_SIZE, TRAILER_SIZE, UNKNOWN_COUNT, File
 from ...tensor import Tensor, stream_wire
+from ...variants import Valid, Variant
 from ...wire import Scalar, Wire, edit, zeros
-from .._containers.group import Group, Valid, Variant
+from .._containers.both import written
 from .._containers.samples import MATRIX, VECTOR, filled
 
 BOUNDS = "file-bounds"
@@ -34,22 +36,22 @@ TWO = Valid("file/structure/every-section", TWO_FILE)
 UNCHECKED = Valid("file/crc/absent", replace(ONE_FILE, checksum=False))
 
 
-def groups() -> Iterator[Group]:
-    g = Group("file/structure")
+def groups() -> Iterator[Pack]:
+    g = Pack("file/structure")
     clauses = "file.structure file.little-endian index.encoding"
     description = "A file of no tensors has 112 bytes, though the text speaks of one or more."
     g.tolerated("no-tensors", description, NONE.container, clauses, BOUNDS)
-    g.written("no-tensors", description, NONE.container, clauses, BOUNDS)
+    written(g, "no-tensors", description, NONE.container, clauses, BOUNDS)
     g.accept("one-tensor", "One tensor and no KV section.", ONE.container, clauses, write=True)
     description = "Two tensors and a KV section."
-    g.accept("every-section", description, TWO.container, f"{clauses} kv.encoding", write=True)
-    written = g.cases[-1]
-    g.cases[-1] = replace(written, clauses=(*written.clauses, *_WRITER_DECIDES.split()))
+    g.accept(
+        "every-section", description, TWO.container, f"{clauses} kv.encoding", write=_WRITER_DECIDES
+    )
     yield from (g, _header(), _trailer(), _crc(), _truncation())
 
 
-def _header() -> Group:
-    g = Group("file/header")
+def _header() -> Pack:
+    g = Pack("file/header")
     for name, magic in (("first-byte", b"hRRYFILE"), ("last-byte", b"HRRYFILF")):
         g.reject(
             f"magic-{name}",
@@ -110,8 +112,8 @@ def _header() -> Group:
     return g
 
 
-def _trailer() -> Group:
-    g = Group("file/trailer")
+def _trailer() -> Pack:
+    g = Pack("file/trailer")
     for name, magic in (("first-byte", b"hRRY"), ("last-byte", b"HRRZ")):
         variant = ONE.edit("trailer_magic", magic)
         g.reject(f"magic-{name}", "One byte of the magic is wrong.", variant, "file.trailer-magic")
@@ -124,8 +126,8 @@ def _trailer() -> Group:
     return g
 
 
-def _crc() -> Group:
-    g = Group("file/crc")
+def _crc() -> Pack:
+    g = Pack("file/crc")
     ruling = "file-crc"
     g.accept(
         "absent",
@@ -160,8 +162,8 @@ def _crc() -> Group:
     return g
 
 
-def _truncation() -> Group:
-    g = Group("file/truncated")
+def _truncation() -> Pack:
+    g = Pack("file/truncated")
     spans = TWO_FILE.wire().spans()
     ends = {0: "at once", HEADER_SIZE + TRAILER_SIZE - 1: "one byte short of a header and trailer"}
     for name in (

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...descriptor import Descriptor, fields_to_encode
 from ...layouts import PrivateLayout, Strided, Tiled
+from ...request import Request
 from ...sections import Buffer
 from ...sizing import describe
 from ...values import Stored, Value
+from ...variants import Valid
 from ...wire import Wire
 from .._further.faults import Fault, faults, short_id
-from .._further.group import Group, Request
 from ..descriptor.matrix import sample
 from ..descriptor.sections import having
 
@@ -26,20 +28,20 @@ _NOT_GIVEN = (
 _INEXPRESSIBLE = (".boolean", "coo.is-sorted", "per-channel.scale-type", ".symmetric-index")
 
 
-class _Fields(Group):
+class _Fields(Pack):
     def __init__(self) -> None:
         super().__init__("guards/encode", "encode.guards", RULING)
-        self._twins: dict[bytes, str] = {}
+        self._twins: dict[bytes, Valid] = {}
 
-    def valid(self, name: str, wire: Wire, features: frozenset[str]) -> str:
+    def valid(self, name: str, wire: Wire, features: frozenset[str]) -> Valid:
         """Each descriptor has one case, however many faults are made from it."""
         if wire.encode() not in self._twins:
             self._twins[wire.encode()] = self.tolerated(
                 f"valid/{name}",
                 "Fields that the reference writes, for the cases that change them.",
                 Request(fields_to_encode(wire), features),
-                {"bytes": Stored(wire.encode())},
                 "header.encoding",
+                ours={"bytes": Stored(wire.encode())},
             )
         return self._twins[wire.encode()]
 
@@ -51,10 +53,10 @@ class _Fields(Group):
         merged: dict[str, Value | None] = {**fields_to_encode(base.wire()), **changes}
         request = Request({k: v for k, v in merged.items() if v is not None}, base.features)
         words = (f"{k} is missing" if v is None else f"{k} = {v}" for k, v in changes.items())
-        self.refused(name, twin, ", ".join(words), request, clause)
+        self.refused(name, None, twin.becomes(", ".join(words), request), clause)
 
 
-def groups() -> Iterator[Group]:
+def groups() -> Iterator[Pack]:
     g = _Fields()
     for add in (_rules, _list_lengths, _tile_levels, _layout_tags, _buffer_counts):
         add(g)
@@ -76,7 +78,9 @@ def _rules(g: _Fields) -> None:
     for fault in faults(_can_be_given):
         twin = g.valid(short_id(fault.twin), fault.twin_wire, fault.twin.features)
         request = Request(fields_to_encode(fault.wire), fault.case.features)
-        g.refused(short_id(fault.case), twin, str(fault.case.edit), request, fault.clause)
+        g.refused(
+            short_id(fault.case), None, twin.becomes(str(fault.case.edit), request), fault.clause
+        )
 
 
 _TILES = describe(

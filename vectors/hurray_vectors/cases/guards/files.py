@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...case import Values
 from ...container import UNKNOWN_COUNT, File
 from ...contents import kv_values
 from ...kv import BYTES, STRING, Entry
 from ...numeric import composite
+from ...request import Request, writing
 from ...values import Hex, Stored, Value
-from .._containers.group import written_contents
+from ...variants import Valid
 from .._further.given import given, listed
-from .._further.group import Group, Request
 from .._further.opaque import PLAIN
 from .fields import RULING
 
@@ -75,19 +76,21 @@ def _put(items: tuple[bytes, ...], position: int, item: bytes) -> tuple[bytes, .
     return (*items[:position], item, *items[position + 1 :])
 
 
-def _accept(g: Group, name: str, description: str, file: File, clauses: str, **options: int) -> str:
-    expect = _compact(written_contents(file))
-    return g.accept(name, description, _request(file, **options), expect, clauses)
+def _accept(
+    g: Pack, name: str, description: str, file: File, clauses: str, **options: int
+) -> Valid:
+    expect = _compact(writing(file).reply())
+    return g.accept(name, description, _request(file, **options), clauses, expect=expect)
 
 
-def groups() -> Iterator[Group]:
+def groups() -> Iterator[Pack]:
     for name, add in (("names", _names), ("kv", _entries), ("options", _options)):
-        g = Group(f"guards/write-file/{name}", "write_file.guards", RULING)
+        g = Pack(f"guards/write-file/{name}", "write_file.guards", RULING)
         add(g)
         yield g
 
 
-def _names(g: Group) -> None:
+def _names(g: Pack) -> None:
     clauses = "index.encoding file.count-hint"
     twin = _accept(g, "valid", "Five names, and no count in time.", _file(), clauses)
     for name, description, text in [
@@ -103,17 +106,29 @@ def _names(g: Group) -> None:
             ("not-utf8", b"a\xff", "is not UTF-8", "index.name-utf8"),
         ]:
             request = _request(_file(_put(_NAMES, position, text)))
-            g.refused(f"{name}-{position}", twin, f"name {position} {words}", request, clause)
+            g.refused(
+                f"{name}-{position}",
+                None,
+                twin.becomes(f"name {position} {words}", request),
+                clause,
+            )
     for first, second in ((0, 1), (0, 3), (0, 4), (1, 2), (2, 3), (3, 4)):
         request = _request(_file(_put(_NAMES, second, _NAMES[first])))
         change = f"tensors {first} and {second} have one name"
-        g.refused(f"twice-{first}-{second}", twin, change, request, "index.name-unique")
+        g.refused(
+            f"twice-{first}-{second}", None, twin.becomes(change, request), "index.name-unique"
+        )
     for name, text in _BAD_UTF8.items():
         change, request = f"the name is {text.hex(' ')} (hex)", _request(_file((text,)))
-        g.refused(f"utf8-{name}", f"{g.prefix}/utf8", change, request, "index.name-utf8")
+        g.refused(
+            f"utf8-{name}",
+            None,
+            Valid(f"{g.name}/utf8").becomes(change, request),
+            "index.name-utf8",
+        )
 
 
-def _entries(g: Group) -> None:
+def _entries(g: Pack) -> None:
     twin = _accept(g, "valid", "Three keys.", _keyed(*_KEYS), "kv.encoding")
     _accept(g, "key-longest", "A key has 65535 bytes.", _keyed(b"n" * 65535), "kv.encoding")
     for position in range(len(_KEYS)):
@@ -124,7 +139,12 @@ def _entries(g: Group) -> None:
             ("twice", _KEYS[position - 1], "repeats another", "kv.key-unique"),
         ]:
             request = _request(_keyed(*_put(_KEYS, position, text)))
-            g.refused(f"key-{name}-{position}", twin, f"key {position} {words}", request, clause)
+            g.refused(
+                f"key-{name}-{position}",
+                None,
+                twin.becomes(f"key {position} {words}", request),
+                clause,
+            )
     bad, texts = b"a\xff", (b"", _GOOD_UTF8, b"c")
     file = _valued((STRING, _GOOD_UTF8), (BYTES, bad), (STRING, texts))
     twin = _accept(
@@ -138,10 +158,12 @@ def _entries(g: Group) -> None:
     }
     for name, other in files.items():
         change = f"a string is not UTF-8 ({name.replace('-', ' ')})"
-        g.refused(f"string-not-utf8-{name}", twin, change, _request(other), "kv.string-utf8")
+        g.refused(
+            f"string-not-utf8-{name}", None, twin.becomes(change, _request(other)), "kv.string-utf8"
+        )
 
 
-def _options(g: Group) -> None:
+def _options(g: Pack) -> None:
     file, count, clause = _file(), len(_NAMES), "file.count-hint"
     description = "The count is announced, and members count."
     twin = _accept(g, "hint-true", description, file, clause, tensor_count_hint=count)
@@ -149,7 +171,9 @@ def _options(g: Group) -> None:
     _accept(g, "hint-unknown", description, file, clause, tensor_count_hint=UNKNOWN_COUNT)
     for hint in (0, 3, count - 1, count + 1):
         request = _request(file, tensor_count_hint=hint)
-        g.refused(f"hint-{hint}", twin, f"tensor_count_hint = {hint}", request, clause)
+        g.refused(
+            f"hint-{hint}", None, twin.becomes(f"tensor_count_hint = {hint}", request), clause
+        )
     one, clauses = _file((b"a",)), "file.buffer-alignment"
     for alignment in (2**21, 8192, 4096):
         description = f"The buffers are aligned to {alignment}."
@@ -164,4 +188,6 @@ def _options(g: Group) -> None:
     ]:
         request = _request(file, data_buffer_alignment=alignment)
         change = f"data_buffer_alignment = {alignment}"
-        g.refused(f"alignment-{alignment}", twin, change, request, f"file.alignment-{rule}")
+        g.refused(
+            f"alignment-{alignment}", None, twin.becomes(change, request), f"file.alignment-{rule}"
+        )

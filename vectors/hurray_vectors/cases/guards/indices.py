@@ -5,18 +5,19 @@ from dataclasses import replace
 from itertools import product
 
 from ... import element_types as t
-from ...case import Case
+from ...authoring import Pack
 from ...descriptor import DYNAMIC
 from ...layouts import ADD, REPLACE, BlockPaged, ColumnMajor, Hilbert, Morton, Strided, Tiled
 from ...numeric import composite, paged, question, sparse
 from ...numeric.array import Index, indices
 from ...numeric.composite import Tensors, flat
+from ...request import Request
 from ...schemes import Mxfp, Nf4, PerBlock, PerChannel
 from ...tensor import Tensor
 from ...values import Hex, Numbers, Value, integers
+from ...variants import Valid
 from ...wire import U64_MAX
 from .._further.given import given, listed
-from .._further.group import Group, Request
 from ..tensor.samples import laid_out, quantized, sample, scattered
 from .fields import RULING
 
@@ -59,10 +60,10 @@ def _others() -> dict[str, Tensors]:
     }
 
 
-def groups() -> Iterator[Group]:
+def groups() -> Iterator[Pack]:
     yield _offsets()
     for operation in ("elements", "values"):
-        g = Group(f"guards/{operation}/index", f"{operation}.guards", RULING)
+        g = Pack(f"guards/{operation}/index", f"{operation}.guards", RULING)
         for name, tensors in (_DENSE | _others()).items():
             _by_index(g, name, flat(tensors))
         yield g
@@ -81,15 +82,20 @@ def _at(wanted: Sequence[Index]) -> dict[str, Value]:
     return {"count": str(len(wanted)), "indices": integers(i for index in wanted for i in index)}
 
 
-def _offsets() -> Group:
-    g = Group("guards/offsets", "offsets.guards", RULING)
+def _offsets() -> Pack:
+    g = Pack("guards/offsets", "offsets.guards", RULING)
     for name, tensor in _DENSE.items():
         d = tensor.descriptor
         asked = question.offsets(d, product(*((0, n - 1) for n in d.shape)))
-        twin = g.adopt(name, asked.accept(name, "The corners of the shape."))
+        twin = g.accept(name, "The corners of the shape.", asked)
         for where, wanted in _outside(d.shape):
-            request = Request(asked.input, asked.features).adding(**_at(wanted))
-            g.refused(f"{name}-{where}", twin, f"an index is {list(wanted[-1])}", request, _BOUNDS)
+            request = asked.adding(**_at(wanted))
+            g.refused(
+                f"{name}-{where}",
+                None,
+                twin.becomes(f"an index is {list(wanted[-1])}", request),
+                _BOUNDS,
+            )
     d = _DENSE["row-major"].descriptor
     for name, shape, clause in [
         ("dynamic-first", (DYNAMIC, 3, 4), "shape.dynamic-unresolved"),
@@ -97,17 +103,18 @@ def _offsets() -> Group:
         ("count-2-63", (2**61, 2, 2), "shape.size-overflow"),
         ("count-wraps", (2, 2**32, 2**32), "shape.size-overflow"),
     ]:
-        asked = question.offsets(replace(d, shape=shape), [(1, 1, 1)])
-        request, twin = Request(asked.input, asked.features), f"{g.prefix}/row-major"
-        g.refused(name, twin, f"the shape is {list(shape)}", request, clause)
+        request = question.offsets(replace(d, shape=shape), [(1, 1, 1)])
+        twin = Valid(f"{g.name}/row-major")
+        g.refused(name, None, twin.becomes(f"the shape is {list(shape)}", request), clause)
     return g
 
 
-def _answered(g: Group, tensors: list[Tensor], lengths: Sequence[int] | None = None) -> Case:
+def _answered(g: Pack, tensors: list[Tensor], lengths: Sequence[int] | None = None) -> Request:
     ask = question.values if g.operation.startswith("values") else question.elements
-    case = ask(tensors, lengths).accept("any", "")
     counts = {} if lengths is None else {"sequence_lengths": integers(lengths)}
-    return replace(case, input={**listed(given(tensors)).input, **counts})
+    return replace(
+        ask(tensors, lengths), input={**listed(given(tensors)).input, **counts}, hints=()
+    )
 
 
 def _reversed(value: Value) -> Value:
@@ -116,32 +123,32 @@ def _reversed(value: Value) -> Value:
     return " ".join(str(value).split()[::-1])
 
 
-def _by_index(g: Group, name: str, tensors: list[Tensor]) -> None:
-    shape, case = tensors[0].descriptor.shape, _answered(g, tensors)
-    whole = Request(case.input, case.features)
+def _by_index(g: Pack, name: str, tensors: list[Tensor]) -> None:
+    shape, whole = tensors[0].descriptor.shape, _answered(g, tensors)
     twin = g.accept(
         name,
         "Every element by its index, the last one first.",
         whole.adding(**_at(list(indices(shape))[::-1])),
-        {key: _reversed(value) for key, value in (case.expect or {}).items()},
-        " ".join(case.clauses),
+        expect={key: _reversed(value) for key, value in whole.reply().items()},
     )
     for where, wanted in _outside(shape):
         # The text forbids reading a tile's padding, and is silent on other indices.
         verb = g.reject if name == "tiled" and "extent" in where else g.refused
-        request = whole.adding(**_at(wanted))
-        verb(f"{name}-{where}", twin, f"an index is {list(wanted[-1])}", request, _BOUNDS)
-
-
-def _token_counts(operation: str) -> Group:
-    g = Group(f"guards/{operation}/tokens", f"{operation}.guards", "paged-tokens")
-
-    def passes(name: str, description: str, tensor: Tensor, lengths: Sequence[int] | None) -> str:
-        case = _answered(g, [tensor], lengths)
-        request = Request(case.input, case.features)
-        return g.tolerated(
-            name, description, request, case.expect or {}, "paged.addressing", agreed=True
+        request = Request(whole.input, whole.features).adding(**_at(wanted))
+        verb(
+            f"{name}-{where}",
+            None,
+            twin.becomes(f"an index is {list(wanted[-1])}", request),
+            _BOUNDS,
         )
+
+
+def _token_counts(operation: str) -> Pack:
+    g = Pack(f"guards/{operation}/tokens", f"{operation}.guards", "paged-tokens")
+
+    def passes(name: str, description: str, tensor: Tensor, lengths: Sequence[int] | None) -> Valid:
+        request = replace(_answered(g, [tensor], lengths), clauses=())
+        return g.tolerated(name, description, request, "paged.addressing")
 
     passes("one-sequence", "One sequence has all the tokens.", _paged((3,), ((4, 1),)), None)
     full = _paged((4, 0, 2), ((2, 0), (), (3,)))
@@ -150,7 +157,9 @@ def _token_counts(operation: str) -> Group:
     twin = passes("given", "The counts leave each sequence a slot.", tensor, (3, 1, 3))
     passes("given-other", "Other counts fit the same pages.", tensor, (4, 2, 1))
     request = listed(given([tensor]))
-    g.refused("missing", twin, "sequence_lengths is missing", request, "paged.token-counts")
+    g.refused(
+        "missing", None, twin.becomes("sequence_lengths is missing", request), "paged.token-counts"
+    )
     for name, lengths in {
         "too-few": (4, 3),
         "too-many": (3, 1, 3, 0),
@@ -162,5 +171,10 @@ def _token_counts(operation: str) -> Group:
         "last-overfull": (1, 1, 5),
     }.items():
         counted = request.adding(sequence_lengths=integers(lengths))
-        g.refused(name, twin, f"sequence_lengths is {list(lengths)}", counted, "paged.token-counts")
+        g.refused(
+            name,
+            None,
+            twin.becomes(f"sequence_lengths is {list(lengths)}", counted),
+            "paged.token-counts",
+        )
     return g

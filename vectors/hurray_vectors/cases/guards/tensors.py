@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ... import element_types as t
-from ...container import File
+from ...authoring import Pack
+from ...container import File, Stream
 from ...descriptor import DYNAMIC
 from ...layouts import PrivateLayout
 from ...numeric import composite, question, sparse
+from ...request import Request, writing
 from ...schemes import PerChannel
 from ...tensor import Tensor
 from ...values import Hex
-from .._containers.group import Stream, written_contents
+from ...variants import Valid
 from .._further.given import Given, altered, given, listed
-from .._further.group import Group, Request
 from .._further.opaque import OPAQUE, PLAIN
 from ..tensor.samples import changed, laid_out, poked, quantized, sample
 from .fields import RULING
@@ -26,7 +27,7 @@ _HALVES = composite.partition(t.INT8, (4, 3), ((0, 0), PLAIN), ((2, 0), PLAIN))
 _NESTED = composite.group(t.INT8, (), PLAIN, composite.group(t.INT8, (), PLAIN, _CSR), PLAIN)
 
 
-class _Lists(Group):
+class _Lists(Pack):
     def __init__(self, operation: str) -> None:
         super().__init__(f"guards/{operation.replace('_', '-')}", f"{operation}.guards", RULING)
         self.writes = operation.startswith("write")
@@ -40,37 +41,37 @@ class _Lists(Group):
 
     def valid(
         self, name: str, tensors: Sequence[Tensor], as_given: Sequence[Given] | None = None
-    ) -> str:
+    ) -> Valid:
         """`as_given` is an odd way to give `tensors`, which a testee may refuse."""
         if self.operation.startswith("write_file"):
             names = tuple(replace(each, name=b"t%d" % i) for i, each in enumerate(tensors))
-            expect, clauses = written_contents(File(names)), "file.structure"
+            expect, clauses = writing(File(names)).reply(), "file.structure"
         elif self.writes:
-            expect, clauses = written_contents(Stream(tuple(tensors))), "stream.framing"
+            expect, clauses = writing(Stream(tuple(tensors))).reply(), "stream.framing"
         else:
             ask = question.values if self.operation.startswith("values") else question.elements
             asked = ask(tensors)
-            expect, clauses = asked.answer(()), " ".join(asked.clauses)
+            expect, clauses = asked.reply(), " ".join(asked.clauses)
         request = self.request(as_given or given(tensors))
         description = "Tensors that are what their descriptors say."
         if as_given or _DYNAMIC in tensors or _PRIVATE in tensors:
-            return self.tolerated(name, description, request, expect, clauses, agreed=True)
-        return self.accept(name, description, request, expect, clauses)
+            return self.tolerated(name, description, request, clauses, expect=expect)
+        return self.accept(name, description, request, clauses, expect=expect)
 
     def fault(
         self,
         name: str,
-        twin: str,
+        twin: Valid,
         change: str,
         tensors: Sequence[Given],
         clause: str,
         *,
         cited: bool = True,
     ) -> None:
-        self.refused(name, twin, change, self.request(tensors), clause, cited=cited)
+        self.refused(name, None, twin.becomes(change, self.request(tensors)), clause, cited=cited)
 
 
-def groups() -> Iterator[Group]:
+def groups() -> Iterator[Pack]:
     for operation in ("elements", "values", "write_stream", "write_file"):
         g = _Lists(operation)
         plain = _buffers(g, "plain", [PLAIN], 0)
@@ -86,7 +87,7 @@ def groups() -> Iterator[Group]:
         yield g
 
 
-def _buffers(g: _Lists, name: str, tensors: Sequence[Tensor], position: int) -> str:
+def _buffers(g: _Lists, name: str, tensors: Sequence[Tensor], position: int) -> Valid:
     twin, whole, data = g.valid(f"{name}/valid", tensors), given(tensors), tensors[position].data
     for j, buffer in enumerate(data):
         which = f"buffer {j} of tensor {position}"
@@ -110,7 +111,7 @@ def _buffers(g: _Lists, name: str, tensors: Sequence[Tensor], position: int) -> 
     return twin
 
 
-def _members(g: _Lists, plain: str, nested: str) -> None:
+def _members(g: _Lists, plain: Valid, nested: Valid) -> None:
     halves, tree = given(_HALVES), given(_NESTED)
     twin = g.valid("members/valid", _HALVES)
     clause = "composite.binding"
@@ -155,7 +156,7 @@ def _members(g: _Lists, plain: str, nested: str) -> None:
     g.fault("members/overlap", twin, "both members have one box", same, "partition.overlap")
 
 
-def _opaque(g: _Lists, plain: str, nested: str) -> None:
+def _opaque(g: _Lists, plain: Valid, nested: Valid) -> None:
     for each in OPAQUE:
         if g.writes and each.name == "private-layout":
             continue

@@ -6,10 +6,19 @@ sender's rule, and whatever the ruling network-profile fills in, is `either`.
 
 from collections.abc import Iterator
 
+from ...authoring import Pack
 from ...case import Case
 from . import client, client_options, codec, server, server_options
 
 
 def cases() -> Iterator[Case]:
-    for module in (server, server_options, client, client_options, codec):
-        yield from module.cases()
+    g = Pack("network", ruling="network-profile")
+    server.fixture(g)
+    for part, modules in {
+        "server": (server, server_options),
+        "client": (client, client_options),
+        "message": (codec,),
+    }.items():
+        for module in modules:
+            module.add(g.under(f"network/{part}"))
+    yield from g.cases

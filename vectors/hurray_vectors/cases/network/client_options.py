@@ -1,18 +1,20 @@
 """What a client may claim: composites, shards and puts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
 from ... import element_types as t
 from ... import messages as m
-from ...case import Case, Values
+from ...authoring import Pack
+from ...case import Values
 from ...layouts import GROUP, ColumnMajor
 from ...sections import Shard
 from ...sizing import describe
 from ...tensor import Tensor, features_of, tensor_list
 from ...values import Hex, integers
+from ...variants import Valid
 from ...wire import U32_MAX
 from .._containers.composites import head
 from .._containers.samples import CSR, EMPTY, MATRIX, VECTOR
@@ -24,27 +26,29 @@ _CELLS = [MATRIX.data[0][at : at + 4] for at in range(0, 48, 4)]
 _WHOLE: Values = {"shape": integers(MATRIX.descriptor.shape), "elements": Hex.of(*_CELLS)}
 
 
-def cases() -> Iterator[Case]:
+def add(g: Pack) -> None:
     for section in (_composites, _parallel, _puts):
-        yield from section()
+        section(g)
 
 
 def _changed(tensor: Tensor, **changes: Any) -> Tensor:
     return replace(tensor, descriptor=replace(tensor.descriptor, **changes))
 
 
-def _composites() -> Iterator[Case]:
+def _composites(g: Pack) -> None:
     clauses = "transfer.composite-order transfer.empty-accepted composite.binding"
-    whole = arrives("composite/partition", "A head binds the next two tensors.", clauses, *HALVES)
-    yield whole
-    yield arrives(
-        "composite/nested", "A nested head binds its own members first.", clauses, *NESTED
+    whole = arrives(
+        g, "composite/partition", "A head binds the next two tensors.", clauses, *HALVES
     )
+    arrives(g, "composite/nested", "A nested head binds its own members first.", clauses, *NESTED)
     first, left = (m.transfer(tensor) for tensor in HALVES[:2])
-    yield (
-        get("composite/torn", "The server hangs up between members.", *first, *left, HangUp())
-        .needing("layout.composite")
-        .reject("composite.torn", whole, "the last member never comes")
+    g.reject(
+        "composite/torn",
+        "The server hangs up between members.",
+        whole.becomes(
+            "the last member never comes", get(*first, *left, HangUp()).needing("layout.composite")
+        ),
+        "composite.torn",
     )
     right = m.transfer(HALVES[2])
     for name, extra, what, clause in [
@@ -52,19 +56,25 @@ def _composites() -> Iterator[Case]:
         ("second-end", m.END, "a second end", "transfer.order"),
     ]:
         edit = f"{what} comes between the head and its first member"
-        case = get(
-            f"composite/{name}", f"In the answer, {edit}.", *first, extra, *left, *right, HangUp()
+        case = get(*first, extra, *left, *right, HangUp())
+        g.refused(
+            f"composite/{name}",
+            f"In the answer, {edit}.",
+            whole.becomes(edit, case.needing("layout.composite")),
+            clause,
         )
-        yield case.needing("layout.composite").refused(clause, whole, edit)
     stray = m.transfer(_changed(HALVES[2], shard=None))
-    yield (
-        get(
-            "composite/bad-member", "A member has no shard section.", *first, *left, *stray, REFUSAL
-        )
-        .needing("layout.composite")
-        .demanding("error")
-        .caused_by("composite.member-shard")
-        .reject("transfer.composite-error", whole, "the last member has no shard section")
+    g.reject(
+        "composite/bad-member",
+        "A member has no shard section.",
+        whole.becomes(
+            "the last member has no shard section",
+            get(*first, *left, *stray, REFUSAL)
+            .needing("layout.composite")
+            .demanding("error")
+            .caused_by("composite.member-shard"),
+        ),
+        "transfer.composite-error",
     )
 
 
@@ -74,9 +84,9 @@ def _shard(rows: range, columns: range) -> Tensor:
     return Tensor(described, (b"".join(_CELLS[4 * i + j] for i in rows for j in columns),))
 
 
-def _sharded(name: str, description: str, *steps: Step) -> Transcript:
-    case = get(f"parallel/{name}", description, *steps, flags=m.PARALLEL_STREAMS)
-    return replace(case, given={**case.given, "parallel": "1"}).needing("network.client.parallel")
+def _sharded(*steps: Step) -> Transcript:
+    case = get(*steps, flags=m.PARALLEL_STREAMS)
+    return case.giving({"parallel": "1"}).needing("network.client.parallel")
 
 
 def _interleaved(shards: Sequence[Tensor], numbers: Sequence[tuple[int, int]] = ()) -> list[Step]:
@@ -93,22 +103,31 @@ def _interleaved(shards: Sequence[Tensor], numbers: Sequence[tuple[int, int]] = 
     return [*(message for turn in turns for message in turn if message), HangUp()]
 
 
-def _parallel() -> Iterator[Case]:
-    yield _sharded("whole", "A server need not shard.", *ANSWER).accept(
-        "request.encoding", {"sent.parallel": "1", **_WHOLE}
+def _parallel(g: Pack) -> None:
+    g.accept(
+        "parallel/whole",
+        "A server need not shard.",
+        _sharded(*ANSWER),
+        "request.encoding",
+        expect={"sent.parallel": "1", **_WHOLE},
     )
     rules, across = "parallel.shard-fields parallel.cover", range(4)
     top, bottom = _shard(range(1), across), _shard(range(1, 3), across)
-    rows = _sharded("rows", "Two shards of rows are interleaved.", *_interleaved([top, bottom]))
-    twin = rows.tolerated(rules, _WHOLE)
-    yield twin
+    rows = _sharded(*_interleaved([top, bottom]))
+    twin = g.tolerated(
+        "parallel/rows", "Two shards of rows are interleaved.", rows, rules, expect=_WHOLE
+    )
     boxes = [
         _shard(range(3), range(3, 4)),
         _shard(range(2), range(3)),
         _shard(range(2, 3), range(3)),
     ]
-    yield _sharded("boxes", "Three shards are cut both ways.", *_interleaved(boxes)).tolerated(
-        rules, _WHOLE
+    g.tolerated(
+        "parallel/boxes",
+        "Three shards are cut both ways.",
+        _sharded(*_interleaved(boxes)),
+        rules,
+        expect=_WHOLE,
     )
     # Whichever streams a client expects its shards on, it cannot make a tensor of these.
     for name, edit, second in [
@@ -119,20 +138,26 @@ def _parallel() -> Iterator[Case]:
         ("other-layout", "has another layout", _changed(bottom, layout=ColumnMajor())),
         ("other-parent", "has another parent", _changed(bottom, shard=Shard((3, 5), (1, 0)))),
     ]:
-        yield _sharded(name, f"The second shard {edit}.", *_interleaved([top, second])).reject(
-            "parallel.validation", twin, f"the second shard {edit}"
+        g.reject(
+            f"parallel/{name}",
+            f"The second shard {edit}.",
+            twin.becomes(f"the second shard {edit}", _sharded(*_interleaved([top, second]))),
+            "parallel.validation",
         )
     # Either shard may be the one whose parent a client keeps.
     edit, larger = "the first shard has a larger parent", _changed(top, shard=Shard((4, 4), (0, 0)))
-    yield (
-        _sharded("first-other-parent", f"Of two shards, {edit}.", *_interleaved([larger, bottom]))
-        .caused_by("parallel.consistent")
-        .reject("parallel.validation", twin, edit)
+    g.reject(
+        "parallel/first-other-parent",
+        f"Of two shards, {edit}.",
+        twin.becomes(
+            edit, _sharded(*_interleaved([larger, bottom])).caused_by("parallel.consistent")
+        ),
+        "parallel.validation",
     )
-    yield from _shard_fields(top, bottom, twin)
+    _shard_fields(g, top, bottom, twin)
 
 
-def _shard_fields(top: Tensor, bottom: Tensor, twin: Case) -> Iterator[Case]:
+def _shard_fields(g: Pack, top: Tensor, bottom: Tensor, twin: Valid) -> None:
     clause, both = "parallel.shard-fields", [top, bottom]
     empty_group = _changed(head(GROUP, 0, shape=(2, 4)), shard=bottom.descriptor.shard)
     for name, edit, steps in [
@@ -146,50 +171,65 @@ def _shard_fields(top: Tensor, bottom: Tensor, twin: Case) -> Iterator[Case]:
         ("counts-differ", "one shard counts 2 and one 3", _interleaved(both, [(0, 2), (1, 3)])),
         ("huge-count", "total_shards is 2^32-1", _interleaved(both, [(0, U32_MAX), (1, U32_MAX)])),
     ]:
-        yield _sharded(name, f"In the answer, {edit}.", *steps).refused(clause, twin, edit)
+        g.refused(
+            f"parallel/{name}",
+            f"In the answer, {edit}.",
+            twin.becomes(edit, _sharded(*steps)),
+            clause,
+        )
     edit = "the client has not set PARALLEL_OK"
-    case = get(
+    case = get(*_interleaved(both), flags=m.PARALLEL_STREAMS)
+    g.refused(
         "parallel/unasked",
         f"Two good shards come, though {edit}.",
-        *_interleaved(both),
-        flags=m.PARALLEL_STREAMS,
+        twin.becomes(edit, case),
+        clause,
     )
-    yield case.refused(clause, twin, edit)
 
 
-def _put(
-    name: str, description: str, tensors: Sequence[Tensor], *steps: Step, **fields: Any
-) -> Transcript:
-    case = raw(f"put/{name}", description, hello(**fields), Await("tensor"), *steps, key=b"pushed")
-    given = {**case.given, **tensor_list(tensors)}
-    return replace(case, operation="client_put", given=given, features=features_of(tensors))
+def _put(tensors: Sequence[Tensor], *steps: Step, **fields: Any) -> Transcript:
+    case = raw(hello(**fields), Await("tensor"), *steps, key=b"pushed")
+    return replace(case.giving(tensor_list(tensors)), operation="client_put").needing(
+        *features_of(tensors)
+    )
 
 
-def _puts() -> Iterator[Case]:
+def _puts(g: Pack) -> None:
     frames = "transfer.frames-contiguous transfer.frames-total"
     key = {"sent.key": Hex.of(b"pushed")}
-    twin = (
-        _put("matrix", "A put's frames follow each other and add up.", [MATRIX], m.ACK)
-        .binding(f"{frames} net.sync-mode")
-        .tolerated(f"put.encoding {frames} net.sync-mode", None, key | sent(MATRIX))
+    twin = g.tolerated(
+        "put/matrix",
+        "A put's frames follow each other and add up.",
+        _put([MATRIX], m.ACK).binding(f"{frames} net.sync-mode"),
+        f"put.encoding {frames} net.sync-mode",
+        ours=key | sent(MATRIX),
     )
-    yield twin
-    yield (
-        _put("small-messages", "The server takes 4096 bytes a message.", [LARGE], m.ACK, limit=4096)
-        .binding(f"{frames} net.message-size")
-        .tolerated("net.message-size", None, sent(LARGE))
+    g.tolerated(
+        "put/small-messages",
+        "The server takes 4096 bytes a message.",
+        _put([LARGE], m.ACK, limit=4096).binding(f"{frames} net.message-size"),
+        "net.message-size",
+        ours=sent(LARGE),
     )
     for name, description, tensors in [
         ("empty", "An empty tensor is put with no frame.", (EMPTY,)),
         ("several-buffers", "A tensor's buffers are put end to end.", (CSR,)),
         ("composite", "A head and its members are put on one stream.", HALVES),
     ]:
-        yield _put(name, description, tensors, m.ACK).tolerated(
-            "put.encoding", None, sent(*tensors)
+        g.tolerated(
+            f"put/{name}", description, _put(tensors, m.ACK), "put.encoding", ours=sent(*tensors)
         )
-    yield _put("refused", "The server refuses a put.", [VECTOR], m.error(0xF0, "read only")).reject(
-        "put.refusal", twin, "ERROR replaces the acknowledgement"
+    g.reject(
+        "put/refused",
+        "The server refuses a put.",
+        twin.becomes(
+            "ERROR replaces the acknowledgement", _put([VECTOR], m.error(0xF0, "read only"))
+        ),
+        "put.refusal",
     )
-    yield _put("unacknowledged", "The server hangs up on a put.", [VECTOR], HangUp()).reject(
-        "put.encoding", twin, "the acknowledgement never comes"
+    g.reject(
+        "put/unacknowledged",
+        "The server hangs up on a put.",
+        twin.becomes("the acknowledgement never comes", _put([VECTOR], HangUp())),
+        "put.encoding",
     )

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import messages as m
-from ...case import Case
+from ...authoring import Pack
 from ...messages import Code, Message, Type
+from ...request import Plain, Request
 from ...sections import Buffer, Shard
 from ...values import Hex
+from ...variants import Valid
 from .._containers.samples import MATRIX
 from .faults import placed
 from .fixture import UNICODE_KEY
@@ -53,21 +55,19 @@ _MESSAGES: dict[str, tuple[Message, str, int]] = {
 _STREAM = 0x80010203
 
 
-def cases() -> Iterator[Case]:
-    yield from _round_trips()
+def add(g: Pack) -> None:
+    _round_trips(g)
     for name, twin, edit, message, clause in _faults():
-        yield Case(
-            id=f"network/message/{twin}/{name}",
-            description=f"In a single message, {edit}. A decoder may leave that to its session.",
-            operation="decode_message",
-            input={"bytes": Hex.of(message.on(_STREAM).encode())},
-            grade="either",
-            reference="reject",
-            clauses=(clause,),
-            rulings=("network-profile",),
-            twin=f"network/message/{twin}",
-            edit=edit,
+        g.refused(
+            f"{twin}/{name}",
+            f"In a single message, {edit}. A decoder may leave that to its session.",
+            Valid(f"{g.name}/{twin}").becomes(edit, _decoding(message.on(_STREAM))),
+            clause,
         )
+
+
+def _decoding(message: Message) -> Request:
+    return Request({"bytes": Hex.of(message.encode())}, operation="decode_message")
 
 
 def _faults() -> Iterator[tuple[str, str, str, Message, str]]:
@@ -114,37 +114,19 @@ def _faults() -> Iterator[tuple[str, str, str, Message, str]]:
     )
 
 
-def _round_trips() -> Iterator[Case]:
+def _round_trips(g: Pack) -> None:
     for name, (plain, clauses, cut) in _MESSAGES.items():
-        message, named = plain.on(_STREAM), tuple(clauses.split())
-        encoded, title = {"bytes": Hex.of(message.encode())}, Type(message.type).name
-        valid = Case(
-            id=f"network/message/{name}",
-            description=f"The fields of a {title}.",
-            operation="decode_message",
-            input=encoded,
-            grade="accept",
-            clauses=named,
-            expect={**message.fields(), "payload_length": str(len(message.payload))},
-        )
-        yield valid
-        yield Case(
-            id=f"{valid.id}/encode",
-            description=f"The bytes of a {title}.",
-            operation="encode_message",
-            input=message.fields(),
-            grade="accept",
-            clauses=named,
-            expect=encoded,
-        )
+        message, title = plain.on(_STREAM), Type(plain.type).name
+        decoding = _decoding(message)
+        fields: Plain = {**message.fields(), "payload_length": len(message.payload)}
+        valid = g.accept(name, f"The fields of a {title}.", decoding, clauses, expect=fields)
+        encoding = Request(message.fields(), operation="encode_message").expecting(decoding.input)
+        g.accept(f"{name}/encode", f"The bytes of a {title}.", encoding, clauses)
         if cut:
-            yield Case(
-                id=f"{valid.id}/short",
-                description=f"The payload of a {title} ends inside a field.",
-                operation="decode_message",
-                input={"bytes": Hex.of(message.shortened(cut).encode())},
-                grade="reject",
-                clauses=named[:1],
-                twin=valid.id,
-                edit=f"the payload loses {cut} of its bytes",
+            edit = f"the payload loses {cut} of its bytes"
+            g.reject(
+                f"{name}/short",
+                f"The payload of a {title} ends inside a field.",
+                valid.becomes(edit, _decoding(message.shortened(cut))),
+                clauses.split()[0],
             )

@@ -1,10 +1,11 @@
-"""Transcripts, and the four ways to grade one."""
+"""Transcripts: the requests that play one side of a session."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
-from ...case import Case, Grade, Status, Values
+from ...case import Values
 from ...messages import Code, Message, Type
+from ...request import Request
 from ...values import Hex, Value
 
 
@@ -50,17 +51,17 @@ def _script(steps: Iterable[Step]) -> dict[str, Value]:
     return values
 
 
-@dataclass(frozen=True)
-class Transcript:
-    id: str
-    description: str
-    operation: str
-    steps: Sequence[Step]
-    given: Values = field(default_factory=dict)
-    features: frozenset[str] = frozenset()
+class Transcript(Request):
+    """A request whose last values are the steps of a script."""
 
-    def needing(self, *features: str) -> "Transcript":
-        return replace(self, features=self.features | set(features))
+    @staticmethod
+    def of(operation: str, steps: Iterable[Step], given: Values) -> "Transcript":
+        return Transcript({**given, **_script(steps)}, operation=operation)
+
+    def giving(self, more: Values) -> "Transcript":
+        steps = {name: value for name, value in self.input.items() if name.startswith("script[")}
+        given = {name: value for name, value in self.input.items() if name not in steps}
+        return replace(self, input={**given, **more, **steps})
 
     def bytewise(self) -> "Transcript":
         return self._with(piece="1")
@@ -77,44 +78,5 @@ class Transcript:
         """The sender's breach, which the reference may cite in place of the receiver's duty."""
         return self._with(cause=clause)
 
-    def accept(self, clauses: str, expect: Values, *others: Values) -> Case:
-        return replace(self._case("accept", clauses, expect), alternatives=others)
-
-    def tolerated(self, clauses: str, agreed: Values | None, ours: Values | None = None) -> Case:
-        """The reference goes through with it, and shows `ours` too."""
-        return replace(self._case("either", clauses, agreed, "accept"), reference_expect=ours)
-
-    def refused(self, clause: str, twin: Case, edit: str, agreed: Values | None = None) -> Case:
-        """The reference refuses. A peer that does not must show `agreed`."""
-        return self._case("either", clause, agreed, "reject", twin.id, edit)
-
-    def reject(self, clause: str, twin: Case, edit: str) -> Case:
-        return self._case("reject", clause, None, None, twin.id, edit)
-
     def _with(self, **named: str) -> "Transcript":
-        more = {f"script.{name}": value for name, value in named.items() if value}
-        return replace(self, given={**self.given, **more})
-
-    def _case(
-        self,
-        grade: Grade,
-        clauses: str,
-        expect: Values | None,
-        reference: Status | None = None,
-        twin: str | None = None,
-        edit: str | None = None,
-    ) -> Case:
-        return Case(
-            id=self.id,
-            description=self.description,
-            operation=self.operation,
-            input={**self.given, **_script(self.steps)},
-            grade=grade,
-            clauses=tuple(clauses.split()),
-            features=self.features,
-            rulings=("network-profile",) if grade == "either" else (),
-            expect=expect,
-            reference=reference,
-            twin=twin,
-            edit=edit,
-        )
+        return self.giving({f"script.{name}": value for name, value in named.items() if value})

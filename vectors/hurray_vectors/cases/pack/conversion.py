@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...case import Values
 from ...element_types import ElementType
 from ...numeric import codec
+from ...request import Request
 from ...sizing import describe
-from .._further.group import Group, Request
+from ...variants import Valid
 from ..tensor.samples import packing_clauses
 from .request import packed, packing
 
@@ -24,9 +26,9 @@ _EXTREME = (
 )
 
 
-def groups() -> Iterator[Group]:
+def groups() -> Iterator[Pack]:
     for element in t.TYPES:
-        g = Group(f"pack/type/{element.name}", "pack", "rounding")
+        g = Pack(f"pack/type/{element.name}", "pack", "rounding")
         twin = _real_values(g, element)
         _without_a_code(g, element, twin)
         _two_parts(g, element, twin)
@@ -99,7 +101,7 @@ def _holds(element: ElementType, value: float) -> bool:
     return back == value and math.copysign(1, back) == math.copysign(1, value)
 
 
-def _real_values(g: Group, element: ElementType) -> str:
+def _real_values(g: Pack, element: ElementType) -> Valid:
     part = _part(element)
     # By its text, so that 1 and 1.0, or 0.0 and -0.0, stay apart.
     signed = {repr(v): v for m in (*_SMALL, *_edges(part), *_EXTREME) for v in (m, -m)}
@@ -117,21 +119,21 @@ def _real_values(g: Group, element: ElementType) -> str:
             kinds.setdefault(f"{kind}-{source}", []).append(value)
     for name, values in sorted(kinds.items()):
         kind, source = name.split("-")
-        asked = _request(element, values), _reply(element, values)
+        asked = _request(element, values).expecting(_reply(element, values))
         if kind == "exact":
-            g.accept(name, f"{element.name} holds these {source}.", *asked, _clauses(element))
+            g.accept(name, f"{element.name} holds these {source}.", asked, _clauses(element))
         elif kind == "clamped":
             description = f"These {source} lie past the range of {element.name}."
-            g.tolerated(name, description, *asked, "type.clamp", agreed=True)
+            g.tolerated(name, description, asked, "type.clamp")
         else:
             description = f"{element.name} does not hold these {source}."
-            g.tolerated(name, description, *asked, _clauses(element))
+            g.tolerated(name, description, asked, _clauses(element), agreed=False)
     ones = (1, 1, 1)
-    asked = _request(element, ones), _reply(element, ones)
-    return g.accept("ones", "Three ones.", *asked, _clauses(element))
+    asked = _request(element, ones).expecting(_reply(element, ones))
+    return g.accept("ones", "Three ones.", asked, _clauses(element))
 
 
-def _without_a_code(g: Group, element: ElementType, twin: str) -> None:
+def _without_a_code(g: Pack, element: ElementType, twin: Valid) -> None:
     odd: dict[str, tuple[float, ...]] = {"nan": (1, math.nan, 1)}
     if element == t.FLOAT8_E8M0:
         odd |= {"zero": (0, 1, 1), "zero-number": (1, 0.0, 1), "minus-zero": (1, 1, -0.0)}
@@ -142,30 +144,34 @@ def _without_a_code(g: Group, element: ElementType, twin: str) -> None:
             reply = _reply(element, values)
         except ValueError:
             change = f"the values are {', '.join(map(repr, values))}"
-            g.refused(name, twin, change, request, _clauses(element).split()[0], cited=False)
+            g.refused(
+                name, None, twin.becomes(change, request), _clauses(element).split()[0], cited=False
+            )
         else:
-            g.tolerated(name, "A NaN has many codes.", request, reply, _clauses(element))
+            g.tolerated(name, "A NaN has many codes.", request, _clauses(element), ours=reply)
 
 
-def _two_parts(g: Group, element: ElementType, twin: str) -> None:
+def _two_parts(g: Pack, element: ElementType, twin: Valid) -> None:
     part, clauses = _part(element), _clauses(element)
     if part != element:
-        for name, description, verb, values in [
-            ("pairs", "Each part is exact.", g.accept, (1.5, -2, 0, 0.25, -0.0, math.inf, 3, -0.0)),
-            (
-                "rounded-pairs",
-                "Each part is rounded alone.",
-                g.tolerated,
-                (0.1, -1e300, 1e300, 1 / 3, math.nan, 1, 1, math.nan, 5e-324, 1 + 2**-24),
-            ),
-        ]:
-            verb(name, description, _request(element, values, 2), _reply(part, values), clauses)
+        exact = (1.5, -2, 0, 0.25, -0.0, math.inf, 3, -0.0)
+        request, reply = _request(element, exact, 2), _reply(part, exact)
+        g.accept("pairs", "Each part is exact.", request, clauses, expect=reply)
+        rounded = (0.1, -1e300, 1e300, 1 / 3, math.nan, 1, 1, math.nan, 5e-324, 1 + 2**-24)
+        request, reply = _request(element, rounded, 2), _reply(part, rounded)
+        g.tolerated("rounded-pairs", "Each part is rounded alone.", request, clauses, ours=reply)
         return
     request = _request(element, (1, 0, 1.0, -0.0, 1, 0.0), 2)
     reply = _reply(element, (1, 1, 1))
-    g.tolerated("imaginary-0", "No value has an imaginary part.", request, reply, clauses)
+    g.tolerated("imaginary-0", "No value has an imaginary part.", request, clauses, ours=reply)
     for name, imaginary in (("1", 1), ("negative", -0.5), ("nan", math.nan)):
         if name == "1" or element in (t.FLOAT32, t.INT8):
             change = f"the last value's imaginary part is {imaginary}"
             request = _request(element, (1, 0, 1, 0, 1, imaginary), 2)
-            g.refused(f"imaginary-{name}", twin, change, request, clauses.split()[0], cited=False)
+            g.refused(
+                f"imaginary-{name}",
+                None,
+                twin.becomes(change, request),
+                clauses.split()[0],
+                cited=False,
+            )

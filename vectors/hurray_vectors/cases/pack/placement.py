@@ -6,12 +6,14 @@ from math import prod
 
 from ... import doubts
 from ... import element_types as t
+from ...authoring import Pack
 from ...descriptor import DYNAMIC, Descriptor
 from ...element_types import ElementType
 from ...layouts import ColumnMajor, Hilbert, Layout, Morton, RowMajor, Strided, Tiled
 from ...numeric import Array, codec, dense
+from ...request import Request
 from ...sections import Buffer
-from .._further.group import Group, Request
+from ...variants import Valid
 from ..tensor.samples import noise, packing_clauses, sample
 from .request import packed, packing
 
@@ -100,23 +102,21 @@ _TILES: dict[str, tuple[Tiled, dict[str, Tiled]]] = {
 }
 
 
-def groups() -> Iterator[Group]:
+def groups() -> Iterator[Pack]:
     yield from (_runs(), _layouts(), _strides(), _morton(), _tiles(), _buffers())
 
 
 def _store(
-    g: Group, name: str, description: str, array: Array, layout: Layout, lead: int = 0
-) -> str:
+    g: Pack, name: str, description: str, array: Array, layout: Layout, lead: int = 0
+) -> Valid:
     tensor = dense.build(array, layout, lead=bytes(lead))
     element = array.element_type
     request = packing(tensor.descriptor, (codec.decode_real(element, c) for c in array.codes))
     clauses = " ".join((f"{layout.name.replace('_', '-')}.addressing", *packing_clauses(element)))
     if len(array.codes) * element.bits % 8 and layout == RowMajor():
         clauses += " packing.padding-bits"
-    asked = request, packed(tensor.data[0]), clauses
-    if any(doubts.about_descriptor(tensor.descriptor)):
-        return g.tolerated(name, description, *asked, agreed=True)
-    return g.accept(name, description, *asked)
+    verb = g.tolerated if any(doubts.about_descriptor(tensor.descriptor)) else g.accept
+    return verb(name, description, request, clauses, expect=packed(tensor.data[0]))
 
 
 def _roomy(shape: _Shape, layout: Layout) -> Request:
@@ -125,8 +125,8 @@ def _roomy(shape: _Shape, layout: Layout) -> Request:
     return packing(descriptor, range(1, 1 + prod(shape)))
 
 
-def _runs() -> Group:
-    g = Group("pack/run", "pack", "rounding")
+def _runs() -> Pack:
+    g = Pack("pack/run", "pack", "rounding")
     for element in (each for each in t.TYPES if each.bits < 8):
         top = 2**element.bits - 1
         # Set bits beside clear ones show a store that spills either way.
@@ -141,8 +141,8 @@ def _runs() -> Group:
     return g
 
 
-def _layouts() -> Group:
-    g = Group("pack/layout", "pack", "writer-only-rules")
+def _layouts() -> Pack:
+    g = Pack("pack/layout", "pack", "writer-only-rules")
     elements: tuple[ElementType, ...] = (t.FLOAT32, t.BOOL, t.INT2, t.UINT4, t.FLOAT6_E3M2)
     for element in elements:
         for name, (shape, layout) in _LAYOUTS.items():
@@ -155,45 +155,63 @@ def _layouts() -> Group:
     return g
 
 
-def _strides() -> Group:
-    g = Group("pack/strided", "pack", "strided-extent")
+def _strides() -> Pack:
+    g = Pack("pack/strided", "pack", "strided-extent")
     for name, (shape, nesting, meeting) in _STRIDES.items():
         description = f"Strides {list(nesting)} nest in the shape {list(shape)}."
         twin = _store(g, name, description, sample(t.INT16, shape), Strided(nesting))
         change = f"the strides are {list(meeting)}, which do not nest"
         request = _roomy(shape, Strided(meeting))
-        g.refused(f"{name}-not-nested", twin, change, request, "strided.addressing", cited=False)
+        g.refused(
+            f"{name}-not-nested",
+            None,
+            twin.becomes(change, request),
+            "strided.addressing",
+            cited=False,
+        )
     return g
 
 
-def _morton() -> Group:
-    g = Group("pack/morton", "pack", "morton-bits")
+def _morton() -> Pack:
+    g = Pack("pack/morton", "pack", "morton-bits")
     for name, (shape, fitting, holed) in _BITS.items():
         description = f"Bits of {list(fitting)} leave no holes."
         label = "-".join(map(str, fitting))
         twin = _store(g, f"bits-{label}", description, sample(t.INT16, shape), Morton(fitting))
         request = _roomy(shape, Morton(holed))
-        g.refused(name, twin, f"the bits are {list(holed)}", request, "morton.writable")
+        g.refused(
+            name, None, twin.becomes(f"the bits are {list(holed)}", request), "morton.writable"
+        )
     for name, shape in (("first", (5, 2)), ("last", (4, 3))):
         request, change = _roomy(shape, Morton((2, 1))), f"the shape is {list(shape)}"
-        g.refused(f"too-few-{name}", f"{g.prefix}/bits-2-1", change, request, "morton.extent")
+        g.refused(
+            f"too-few-{name}",
+            None,
+            Valid(f"{g.name}/bits-2-1").becomes(change, request),
+            "morton.extent",
+        )
     return g
 
 
-def _tiles() -> Group:
-    g = Group("pack/tiled", "pack", "tiled-addressing")
+def _tiles() -> Pack:
+    g = Pack("pack/tiled", "pack", "tiled-addressing")
     shape = (3, 5)
     for name, (layout, others) in _TILES.items():
         twin = _store(g, name, "The tiles fill their space.", sample(t.INT16, shape), layout)
         for fault, other in others.items():
             new, old = ({f.name: f.value for f in each.fields()} for each in (other, layout))
             change = ", ".join(f"{key} = {new[key]!r}" for key in new if new[key] != old[key])
-            g.refused(f"{name}-{fault}", twin, change, _roomy(shape, other), "tiled.writable")
+            g.refused(
+                f"{name}-{fault}",
+                None,
+                twin.becomes(change, _roomy(shape, other)),
+                "tiled.writable",
+            )
     return g
 
 
-def _buffers() -> Group:
-    g = Group("pack/buffer", "pack", "buffer-extent")
+def _buffers() -> Pack:
+    g = Pack("pack/buffer", "pack", "buffer-extent")
     array, layout = sample(t.INT16, (2, 3)), Strided((-3, 1))
     twin = _store(g, "exact", "The elements reach both ends of the buffer.", array, layout)
     exact = dense.build(array, layout).descriptor
@@ -212,5 +230,5 @@ def _buffers() -> Group:
             "shape.dynamic-unresolved",
         ),
     ]:
-        g.refused(name, twin, change, packing(descriptor, range(1, 7)), clause)
+        g.refused(name, None, twin.becomes(change, packing(descriptor, range(1, 7))), clause)
     return g

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from ...case import Values
 from ...descriptor import Descriptor
+from ...request import Request
 from ...values import Hex, Numbers
-from .._further.group import Request
 
 
 def packing(descriptor: Descriptor, values: Iterable[float], parts: int = 1) -> Request:

@@ -4,18 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import element_types as t
-from ...case import Values
+from ...authoring import Pack
+from ...case import Case, Values
 from ...descriptor import decoded_fields
 from ...layouts import Composite, PrivateLayout
+from ...request import Request
 from ...sections import Shard
 from ...sizing import describe
 from ...values import Stored
 from ...wire import Field, Wire, edit, size_of
 from .._further.faults import Fault, faults, short_id
-from .._further.group import Group, Request
-from ..descriptor.group import sized
 from ..descriptor.matrix import sample
 from ..descriptor.quantization import SCHEMES
+from ..descriptor.samples import sized
 from ..descriptor.sections import having
 
 RULING = "permissive-mode"
@@ -35,7 +36,7 @@ _OF_PAGED_PAYLOADS = ("paged.block-axis", "paged.block-size", "paged.channel-axi
 _PAYLOAD_FIELDS = {field.name for scheme in SCHEMES.values() for field in scheme.fields()}
 
 
-def groups() -> Iterator[Group]:
+def groups() -> Iterator[Pack]:
     yield from (_strict_faults(), _opaque_parts(), _shortest())
 
 
@@ -59,8 +60,14 @@ def _has_true_fields(fault: Fault) -> bool:
     )
 
 
-def _strict_faults() -> Group:
-    g = Group("permissive/decode", "decode.permissive", RULING)
+def _adopt(g: Pack, name: str, case: Case, twin: str | None = None) -> str:
+    """Puts a case of `decode` to the permissive operation."""
+    id, change = f"{g.name}/{name}", case.edit if twin else None
+    return g.include(replace(case, id=id, operation=g.operation, twin=twin, edit=change)).id
+
+
+def _strict_faults() -> Pack:
+    g = Pack("permissive/decode", "decode.permissive", RULING)
     twins: dict[str, str] = {}
     for fault in faults(_has_true_fields):
         case, clause, name = fault.case, fault.clause, short_id(fault.case)
@@ -70,18 +77,18 @@ def _strict_faults() -> Group:
         if payload or clause in _LET_THROUGH.split():
             found = _up_to_layout if clause == "layout.unknown-tag" else _without_payload
             description = f"{case.description} Permissive mode may let that through."
-            g.tolerated(name, description, request, found(fault.wire), "header.encoding")
+            g.tolerated(name, description, request, "header.encoding", ours=found(fault.wire))
             continue
         if fault.twin.id not in twins:
-            twins[fault.twin.id] = g.adopt(short_id(fault.twin), fault.twin)
+            twins[fault.twin.id] = _adopt(g, short_id(fault.twin), fault.twin)
         if not always:
             case = replace(case, grade="either", reference="reject", expect=None, rulings=(RULING,))
-        g.adopt(name, case, twins[fault.twin.id])
+        _adopt(g, name, case, twins[fault.twin.id])
     return g
 
 
-def _opaque_parts() -> Group:
-    g = Group("permissive/decode/opaque", "decode.permissive", RULING)
+def _opaque_parts() -> Pack:
+    g = Pack("permissive/decode/opaque", "decode.permissive", RULING)
     full = having("quantization", "shard", "statistics").descriptor
     for name, tag, descriptor in [
         ("06", 0x06, having("quantization").descriptor),
@@ -93,22 +100,22 @@ def _opaque_parts() -> Group:
             f"scheme-{name}",
             "The shape and the buffer table are found under an unknown scheme.",
             _request(wire, descriptor.features),
-            {k: v for k, v in _without_payload(wire).items() if k.startswith(wanted)},
             "version.permissive-scheme",
+            expect={k: v for k, v in _without_payload(wire).items() if k.startswith(wanted)},
         )
     for tag in (0x60, 0xEF, 0xF0, 0xFE):
         wire = edit(full.wire(), "scheme_tag", tag)
         description = "The sections after an unknown scheme are found by its length."
         request = _request(wire, full.features)
         g.tolerated(
-            f"scheme-{tag:02x}", description, request, _without_payload(wire), "quant.encoding"
+            f"scheme-{tag:02x}", description, request, "quant.encoding", ours=_without_payload(wire)
         )
     for tag, descriptor in [(0x0C, full), (0x7F, sample("tiled").descriptor)]:
         wire = edit(descriptor.wire(), "layout_tag", tag)
         description = "Whatever follows byte_offset under an unknown layout is left unread."
         request = _request(wire, descriptor.features)
         g.tolerated(
-            f"layout-{tag:02x}", description, request, _up_to_layout(wire), "header.encoding"
+            f"layout-{tag:02x}", description, request, "header.encoding", ours=_up_to_layout(wire)
         )
     for tag, layout in [(0x05, "csr"), (0x80, "tiled"), (0x7F, "composite")]:
         descriptor = sample(layout).descriptor
@@ -116,7 +123,7 @@ def _opaque_parts() -> Group:
         description = f"The fields of a {layout} tensor do not depend on its type."
         request = _request(wire, descriptor.features)
         g.tolerated(
-            f"type-{tag:02x}", description, request, decoded_fields(wire), "header.encoding"
+            f"type-{tag:02x}", description, request, "header.encoding", ours=decoded_fields(wire)
         )
     plain = describe(t.INT8, (3, 8))
     for name, description, descriptor, clause in [
@@ -145,7 +152,7 @@ def _opaque_parts() -> Group:
     ]:
         wire = descriptor.wire()
         request = _request(wire, descriptor.features)
-        g.tolerated(name, description, request, decoded_fields(wire), clause, agreed=True)
+        g.tolerated(name, description, request, clause, expect=decoded_fields(wire))
     return g
 
 
@@ -154,9 +161,9 @@ def _ending(fields: list[Field]) -> Wire:
     return Wire(length if field.name == length.name else field for field in fields)
 
 
-def _shortest() -> Group:
+def _shortest() -> Pack:
     """An opaque part may have no bytes, or just its tag, which must still be a legal one."""
-    g = Group("permissive/decode/shortest", "decode.permissive", RULING)
+    g = Pack("permissive/decode/shortest", "decode.permissive", RULING)
     scaled = having("quantization").descriptor
     fields = list(scaled.wire())
     names = [field.name for field in fields]
@@ -169,16 +176,20 @@ def _shortest() -> Group:
     for name, payload in (("payload-0", b""), ("payload-1", b"\x06")):
         wire, description = carrying(payload), f"A payload has {len(payload)} bytes."
         request = _request(wire, scaled.features)
-        twin = g.tolerated(name, description, request, decoded_fields(wire), "quant.encoding")
+        twin = g.tolerated(name, description, request, "quant.encoding", ours=decoded_fields(wire))
     for tag in (0x00, 0xFF):
         request = _request(carrying(bytes([tag])), scaled.features)
         change = f"the payload's one byte is 0x{tag:02X}"
-        g.reject(f"payload-1-{tag:02x}", twin, change, request, "quant.invalid-scheme")
+        g.reject(
+            f"payload-1-{tag:02x}", None, twin.becomes(change, request), "quant.invalid-scheme"
+        )
     core = list(edit(describe(t.INT8, (3, 8)).wire(), "layout_tag", 0x0C))
     core = core[: names.index("buffer_count")]
     wire, description = _ending(core), "Nothing follows byte_offset under an unknown layout."
     request = _request(wire, frozenset())
-    twin = g.tolerated("layout", description, request, _up_to_layout(wire), "header.encoding")
+    twin = g.tolerated("layout", description, request, "header.encoding", ours=_up_to_layout(wire))
     request = _request(_ending(core[:-1]), frozenset())
-    g.reject("layout-cut", twin, "byte_offset is missing", request, "header.length-bounds")
+    g.reject(
+        "layout-cut", None, twin.becomes("byte_offset is missing", request), "header.length-bounds"
+    )
     return g

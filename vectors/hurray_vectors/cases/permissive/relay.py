@@ -7,16 +7,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ... import element_types as t
+from ...authoring import Pack
 from ...descriptor import DYNAMIC
 from ...layouts import GROUP, PARTITION
+from ...request import Request
 from ...schemes import PerTensor
 from ...sections import BASE, CORRECTION, ExtensionType, Shard
 from ...values import Stored
+from ...variants import Valid
 from ...wire import edit
 from .._containers.composites import LEFT, RIGHT, box, head
 from .._containers.samples import CSR, MATRIX, PER_CHANNEL, SCALAR, VECTOR
 from .._further.given import Given, altered, given
-from .._further.group import Group, Request
 from .._further.opaque import OPAQUE, PLAIN
 from ..tensor.samples import changed
 from .descriptors import RULING
@@ -24,8 +26,8 @@ from .descriptors import RULING
 _FRAMING = "stream.framing"
 
 
-def groups() -> Iterator[Group]:
-    g = Group("permissive/relay", "relay.permissive", RULING)
+def groups() -> Iterator[Pack]:
+    g = Pack("permissive/relay", "relay.permissive", RULING)
     twin = _passes(g, "valid", "Valid tensors.", given([VECTOR, CSR, PER_CHANNEL]))
     for add in (_opaque, _unusual, _still_refused):
         add(g, twin)
@@ -37,12 +39,12 @@ def _request(tensors: Sequence[Given]) -> Request:
     return Request({"bytes": stream}, frozenset(f for each in tensors for f in each.features))
 
 
-def _passes(g: Group, name: str, description: str, tensors: Sequence[Given]) -> str:
+def _passes(g: Pack, name: str, description: str, tensors: Sequence[Given]) -> Valid:
     request = _request(tensors)
-    return g.tolerated(name, description, request, request.input, _FRAMING)
+    return g.tolerated(name, description, request, _FRAMING, ours=request.input)
 
 
-def _opaque(g: Group, twin: str) -> None:
+def _opaque(g: Pack, twin: Valid) -> None:
     group, before, after = given([head(GROUP, 2), VECTOR, SCALAR])
     for each in OPAQUE:
         for name, tensors in [
@@ -51,12 +53,12 @@ def _opaque(g: Group, twin: str) -> None:
         ]:
             if each.strict == "layout.unknown-tag":
                 change = f"{each.change}, so that nothing says where the buffers end"
-                g.refused(name, twin, change, _request(tensors), each.strict)
+                g.refused(name, None, twin.becomes(change, _request(tensors)), each.strict)
             else:
                 _passes(g, name, f"Between other tensors, {each.change}.", tensors)
 
 
-def _unusual(g: Group, _: str) -> None:
+def _unusual(g: Pack, _: Valid) -> None:
     whole = Shard((4, 6), (0, 0))
     private = changed(PLAIN, element_type=t.private_type(0xF1, 8), extension_type=ExtensionType(8))
     for name, description, tensors in [
@@ -95,7 +97,7 @@ def _unusual(g: Group, _: str) -> None:
     )
 
 
-def _still_refused(g: Group, twin: str) -> None:
+def _still_refused(g: Pack, twin: Valid) -> None:
     valid = given([VECTOR, CSR, PER_CHANNEL])
     for position, field, value, clause in [
         (0, "type_tag", 0xFF, "type.invalid-tag"),
@@ -104,9 +106,21 @@ def _still_refused(g: Group, twin: str) -> None:
     ]:
         descriptor = edit(valid[position].descriptor, field, value)
         request = _request(altered(valid, position, descriptor=descriptor))
-        g.reject(f"invalid-{field}", twin, f"tensor[{position}].{field} = {value}", request, clause)
+        g.reject(
+            f"invalid-{field}",
+            None,
+            twin.becomes(f"tensor[{position}].{field} = {value}", request),
+            clause,
+        )
     halves = given([head(PARTITION, 2), LEFT, RIGHT])
     whole = _passes(g, "partition", "A whole partition.", halves)
-    g.refused("torn", whole, "the last member is missing", _request(halves[:2]), "composite.torn")
+    g.refused(
+        "torn",
+        None,
+        whole.becomes("the last member is missing", _request(halves[:2])),
+        "composite.torn",
+    )
     cut = [*halves[:2], replace(halves[2], data=(RIGHT.data[0][:-1],))]
-    g.reject("cut", whole, "the last byte is missing", _request(cut), "stream.truncated")
+    g.reject(
+        "cut", None, whole.becomes("the last byte is missing", _request(cut)), "stream.truncated"
+    )

@@ -1,8 +1,8 @@
 """What the bytes mean: the operations `sizes`, `offsets`, `elements` and `values`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
+from ...authoring import Pack
 from ...case import Case
 from . import (
     composite_rules,
@@ -42,6 +42,7 @@ _TOPICS = (
 
 
 def cases() -> Iterator[Case]:
+    g = Pack("tensor")
     for topic in _TOPICS:
-        for case in topic.cases():
-            yield replace(case, id=f"tensor/{case.id}", twin=case.twin and f"tensor/{case.twin}")
+        topic.add(g)
+    yield from g.cases

@@ -1,10 +1,9 @@
 """Each rule of a composite, broken alone."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from ... import element_types as t
-from ...case import Case
+from ...authoring import Pack
 from ...layouts import ADD, REPLACE, BlockPaged
 from ...numeric import Seeded, codec, dense, paged, sparse
 from ...numeric.composite import overlay, partition
@@ -15,11 +14,11 @@ from .composites import EDGES, MERGE, PINWHEEL, cut, patched
 from .samples import changed, laid_out, poked, resized, sample, vector_of
 
 
-def cases() -> Iterator[Case]:
-    yield from _depth()
-    yield from _broken_partitions()
-    yield from _broken_overlays()
-    yield from _slabs()
+def add(g: Pack) -> None:
+    _depth(g)
+    _broken_partitions(g)
+    _broken_overlays(g)
+    _slabs(g)
 
 
 def _edit(tensors: list[Tensor], position: int, **fields: Any) -> list[Tensor]:
@@ -30,38 +29,39 @@ def _swap(tensors: list[Tensor], position: int, tensor: Tensor) -> list[Tensor]:
     return [*tensors[:position], tensor, *tensors[position + 1 :]]
 
 
-def _depth() -> Iterator[Case]:
+def _depth(g: Pack) -> None:
     nests = [[laid_out(t.INT16, (3,))]]
     for _ in range(10):
         nests.append(partition(t.INT16, (3,), ((0,), nests[-1])))
     clause = "composite.depth"
-    yield elements(nests[7]).accept("composite/depth/7", "Seven heads.", clause, rulings=EDGES)
-    twin = elements(nests[8]).tolerate("composite/depth/8", "Eight heads.", clause, rulings=EDGES)
-    yield twin
-    yield elements(nests[9]).refuse(
+    g.accept("composite/depth/7", "Seven heads.", elements(nests[7]), clause, EDGES)
+    twin = g.tolerated("composite/depth/8", "Eight heads.", elements(nests[8]), clause, EDGES)
+    g.refused(
         "composite/depth/9",
         "Nine heads.",
+        twin.becomes("one more head", elements(nests[9])),
         clause,
-        twin,
-        "one more head",
-        rulings=EDGES,
-        ungraded=(),
+        EDGES,
+        agreed=True,
     )
-    yield elements(nests[10]).reject(
-        "composite/depth/10", "Ten heads.", clause, twin, "two more heads", rulings=EDGES
+    g.reject(
+        "composite/depth/10",
+        "Ten heads.",
+        twin.becomes("two more heads", elements(nests[10])),
+        clause,
+        EDGES,
     )
 
 
-def _broken_partitions() -> Iterator[Case]:
+def _broken_partitions(g: Pack) -> None:
     shape = (4, 5)
     whole = cut(t.INT32, shape, PINWHEEL)
-    twin = values(whole).accept(
+    twin = g.accept(
         "composite/partition/rules-hold",
         "Five boxes touch without a gap or an overlap.",
-        "partition.gap",
-        "partition.overlap",
+        values(whole),
+        "partition.gap partition.overlap",
     )
-    yield twin
     top = PINWHEEL[3:]
     for name, clause, tensors, edit in [
         ("hole", "partition.gap", cut(t.INT32, shape, PINWHEEL[1:]), "the middle box is dropped"),
@@ -104,12 +104,13 @@ def _broken_partitions() -> Iterator[Case]:
         ),
     ]:
         description = "One fault among the members fails the whole partition."
-        yield values(tensors).reject(f"composite/partition/{name}", description, clause, twin, edit)
+        g.reject(
+            f"composite/partition/{name}", description, twin.becomes(edit, values(tensors)), clause
+        )
 
     array = sample(t.INT32, (2, 1, 3))
     sole = partition(t.INT32, array.shape, ((0, 0, 0), dense.build(array)))
-    twin = values(sole).accept("composite/partition/one-member", "One member fills the head.")
-    yield twin
+    twin = g.accept("composite/partition/one-member", "One member fills the head.", values(sole))
     nested = partition(t.INT32, array.shape, ((0, 0, 0), sole))
     cache = paged.build(array, BlockPaged(2, 1, 1), [2], [[0]])
     for name, clause, tensors, edit in [
@@ -122,30 +123,30 @@ def _broken_partitions() -> Iterator[Case]:
         ),
         ("paged-member", "paged-member", [sole[0], cache], "the member becomes block-paged"),
     ]:
-        yield values(tensors).reject(
+        g.reject(
             f"composite/partition/{name}",
             "The member is not a shard of the head.",
+            twin.becomes(edit, values(tensors)),
             f"composite.{clause}",
-            twin,
-            edit,
-            rulings=EDGES if name == "paged-member" else (),
+            EDGES if name == "paged-member" else (),
         )
-    yield values([sole[0], sparse.csf(array)]).refuse(
+    g.refused(
         "composite/partition/csf-member",
         "A CSF tensor cannot be a shard.",
+        twin.becomes("the member becomes CSF", values([sole[0], sparse.csf(array)])),
         "composite.csf-member",
-        twin,
-        "the member becomes CSF",
-        rulings=EDGES,
+        EDGES,
     )
 
 
-def _broken_overlays() -> Iterator[Case]:
+def _broken_overlays(g: Pack) -> None:
     whole = patched(t.INT16, REPLACE)
-    twin = values(whole).accept(
-        "composite/overlay/rules-hold", "A base, then two corrections.", "overlay.base-first"
+    twin = g.accept(
+        "composite/overlay/rules-hold",
+        "A base, then two corrections.",
+        values(whole),
+        "overlay.base-first",
     )
-    yield twin
     for name, clause, tensors, edit in [
         (
             "no-base",
@@ -191,24 +192,22 @@ def _broken_overlays() -> Iterator[Case]:
         ),
     ]:
         description = "One fault among the members fails the whole overlay."
-        yield values(tensors).reject(f"composite/overlay/{name}", description, clause, twin, edit)
+        g.reject(
+            f"composite/overlay/{name}", description, twin.becomes(edit, values(tensors)), clause
+        )
     head = _edit(cut(t.INT16, (2, 3), [((0, 0), (2, 3))]), 0, shard=Shard((4, 5), (1, 2)))
-    yield values([*whole[:3], *head]).refuse(
+    g.refused(
         "composite/overlay/nested-head",
         "A head may not carry the role that an overlay's member needs.",
+        twin.becomes("tensor 3 becomes a partition", values([*whole[:3], *head])),
         "overlay.nested-head",
-        twin,
-        "tensor 3 becomes a partition",
-        rulings=EDGES,
+        EDGES,
     )
 
     sums = overlay(t.INT8, ADD, vector_of(t.INT8, 100, -100), ((0,), vector_of(t.INT8, 27, -28)))
-    twin = values(sums).accept(
-        "composite/overlay/add-to-limits",
-        "The sums are 127 and -128.",
-        rulings=MERGE,
+    twin = g.accept(
+        "composite/overlay/add-to-limits", "The sums are 127 and -128.", values(sums), rulings=MERGE
     )
-    yield twin
     bools = overlay(t.BOOL, ADD, vector_of(t.BOOL, 1, 0), ((0,), vector_of(t.BOOL, 0, 1)))
     for name, tensors, edit in [
         ("overflows", _swap(sums, 2, poked(sums[2], 0, t.INT8, {0: 28})), "27 becomes 28"),
@@ -219,28 +218,28 @@ def _broken_overlays() -> Iterator[Case]:
         ),
         ("bool", bools, "every tensor becomes bool"),
     ]:
-        yield values(tensors).refuse(
+        g.refused(
             f"composite/overlay/add-{name}",
             "The head's type has no such sum.",
+            twin.becomes(edit, values(tensors)),
             "overlay.add-overflow",
-            twin,
-            edit,
-            rulings=MERGE,
+            MERGE,
         )
 
 
-def _slabs() -> Iterator[Case]:
+def _slabs(g: Pack) -> None:
     shape, columns = (2, 48), Seeded("slabs").shuffled(range(48))
     slabs = [((0, j), laid_out(t.INT16, (2, 1), first=2 * j)) for j in columns]
     tensors = partition(t.INT16, shape, *slabs)
-    twin = elements(tensors).accept("composite/partition/slabs", "48 columns come in no order.")
-    yield twin
+    twin = g.accept("composite/partition/slabs", "48 columns come in no order.", elements(tensors))
     for column in (0, 23, 46):
         wider = partition(t.INT16, shape, ((0, column), laid_out(t.INT16, (2, 2))))[1]
-        yield elements(_swap(tensors, 1 + columns.index(column), wider)).reject(
+        g.reject(
             f"composite/partition/slabs-overlap-{column}",
             "Two of 48 members share a column.",
+            twin.becomes(
+                f"the member at column {column} is two columns wide",
+                elements(_swap(tensors, 1 + columns.index(column), wider)),
+            ),
             "partition.overlap",
-            twin,
-            f"the member at column {column} is two columns wide",
         )

@@ -1,9 +1,7 @@
 """Reading partitions, overlays and groups."""
 
-from collections.abc import Iterator
-
 from ... import element_types as t
-from ...case import Case
+from ...authoring import Pack
 from ...descriptor import DYNAMIC
 from ...element_types import ElementType
 from ...layouts import ADD, REPLACE, ColumnMajor, Morton, Strided, Tiled
@@ -17,9 +15,9 @@ from ...tensor import Tensor
 from .quantization import codes_of, random_tensor
 from .samples import changed, laid_out, sample, scattered, vector_of
 
-EDGES = ("composite-edges",)
-MERGE = ("overlay-sparse-replace",)
-_TYPE = ("member-type",)
+EDGES = "composite-edges"
+MERGE = "overlay-sparse-replace"
+_TYPE = "member-type"
 
 Box = tuple[Index, tuple[int, ...]]
 # No straight cut separates these five boxes of a 4 by 5 head.
@@ -32,11 +30,11 @@ PINWHEEL: list[Box] = [
 ]
 
 
-def cases() -> Iterator[Case]:
-    yield from _partitions()
-    yield from _overlays()
-    yield from _groups()
-    yield from _quantized_members()
+def add(g: Pack) -> None:
+    _partitions(g)
+    _overlays(g)
+    _groups(g)
+    _quantized_members(g)
 
 
 def cut(element_type: ElementType, shape: tuple[int, ...], boxes: list[Box]) -> list[Tensor]:
@@ -45,10 +43,13 @@ def cut(element_type: ElementType, shape: tuple[int, ...], boxes: list[Box]) -> 
     return partition(element_type, shape, *members)
 
 
-def _partitions() -> Iterator[Case]:
+def _partitions(g: Pack) -> None:
     local = "A member is addressed by its own shape, at the index less its shard_offset."
-    yield values(cut(t.FLOAT32, (8, 8), [((0, 0), (8, 4)), ((0, 4), (8, 4))])).accept(
-        "composite/partition/example", "The specification's example of a partition.", hint=local
+    g.accept(
+        "composite/partition/example",
+        "The specification's example of a partition.",
+        values(cut(t.FLOAT32, (8, 8), [((0, 0), (8, 4)), ((0, 4), (8, 4))])),
+        hint=local,
     )
     cube: list[Box] = [((0, 0, 1), (2, 3, 3)), ((0, 1, 0), (2, 2, 1)), ((0, 0, 0), (2, 1, 1))]
     for name, tensors, description in [
@@ -57,7 +58,7 @@ def _partitions() -> Iterator[Case]:
         ("int4", cut(t.INT4, (4, 5), PINWHEEL), "Each member packs its own nibbles."),
         ("rank-3", cut(t.UINT8, (2, 3, 4), cube), "Three boxes of a rank-3 head."),
     ]:
-        yield elements(tensors).accept(f"composite/partition/{name}", description, hint=local)
+        g.accept(f"composite/partition/{name}", description, elements(tensors), hint=local)
     whole = sample(t.INT32, (4, 5))
     boxes = [whole.box(*box) for box in PINWHEEL]
     members = [
@@ -68,19 +69,21 @@ def _partitions() -> Iterator[Case]:
         dense.build(boxes[4], lead=b"\x55" * 4),
     ]
     placed = zip((offset for offset, _ in PINWHEEL), members, strict=True)
-    yield values(partition(t.INT32, (4, 5), *placed)).accept(
-        "composite/partition/mixed-layouts", "Each member has a layout of its own.", hint=local
+    g.accept(
+        "composite/partition/mixed-layouts",
+        "Each member has a layout of its own.",
+        values(partition(t.INT32, (4, 5), *placed)),
+        hint=local,
     )
     inner = cut(t.INT16, (3, 4), [((1, 0), (2, 4)), ((0, 0), (1, 4))])
     corrected = overlay(
         t.INT16, REPLACE, laid_out(t.INT16, (3, 2), first=20), ((1, 1), laid_out(t.INT16, (2, 1)))
     )
     last = laid_out(t.INT16, (3, 1), first=40)
-    yield values(
-        partition(t.INT16, (3, 7), ((0, 3), inner), ((0, 1), corrected), ((0, 0), last))
-    ).accept(
+    g.accept(
         "composite/partition/nested",
         "A partition of a partition, an overlay and a plain tensor.",
+        values(partition(t.INT16, (3, 7), ((0, 3), inner), ((0, 1), corrected), ((0, 0), last))),
         "composite.binding",
         hint="A nested head counts as one member, and its members' boxes are relative to it.",
     )
@@ -89,12 +92,13 @@ def _partitions() -> Iterator[Case]:
         ("empty-box", with_empty, "A member with no elements lies inside another."),
         ("empty-head", partition(t.INT16, (0, 3)), "An empty head has no members."),
     ]:
-        yield elements(tensors).tolerate(f"composite/partition/{name}", description, rulings=EDGES)
-    yield elements(changed(laid_out(t.INT16, (2, 3)), member_role=CORRECTION)).tolerate(
+        g.tolerated(f"composite/partition/{name}", description, elements(tensors), rulings=EDGES)
+    g.tolerated(
         "composite/stray-member",
         "A member section on a tensor outside any composite.",
+        elements(changed(laid_out(t.INT16, (2, 3)), member_role=CORRECTION)),
         "composite.stray-member",
-        rulings=EDGES,
+        EDGES,
     )
 
 
@@ -109,115 +113,131 @@ def patched(element_type: ElementType, combine_op: int) -> list[Tensor]:
     )
 
 
-def _overlays() -> Iterator[Case]:
+def _overlays(g: Pack) -> None:
     for each in (t.FLOAT32, t.UINT4):
-        yield elements(patched(each, REPLACE)).accept(
+        g.accept(
             f"composite/overlay/replace-{each.name}",
             "Where corrections overlap, the later one wins.",
+            elements(patched(each, REPLACE)),
             hint="Members apply in the order of the list.",
         )
     for each in (t.FLOAT16, t.FLOAT64, t.INT32, t.COMPLEX64):
-        yield values(patched(each, ADD)).accept(
+        g.accept(
             f"composite/overlay/add-{each.name}",
             "Where corrections overlap, both are added.",
+            values(patched(each, ADD)),
             rulings=MERGE,
         )
     base = laid_out(t.FLOAT32, (3, 4))
-    yield values(overlay(t.FLOAT32, REPLACE, base)).accept(
-        "composite/overlay/base-only", "An overlay needs no correction."
+    g.accept(
+        "composite/overlay/base-only",
+        "An overlay needs no correction.",
+        values(overlay(t.FLOAT32, REPLACE, base)),
     )
     zeros = dense.build(Array.of(t.FLOAT32, (1, 2), [0.0, -0.0]))
-    yield values(overlay(t.FLOAT32, REPLACE, base, ((2, 1), zeros))).accept(
+    g.accept(
         "composite/overlay/replace-with-zeros",
         "The zeros of a dense correction replace like any value.",
+        values(overlay(t.FLOAT32, REPLACE, base, ((2, 1), zeros))),
         hint="Zero does not mean absent.",
     )
     outliers = scattered(t.FLOAT32, (2, 3), [(0, 2), (1, 0)])
-    yield values(overlay(t.FLOAT32, ADD, base, ((1, 1), sparse.coo(outliers)))).accept(
+    g.accept(
         "composite/overlay/add-sparse",
         "A sparse correction's indices are relative to its box.",
+        values(overlay(t.FLOAT32, ADD, base, ((1, 1), sparse.coo(outliers)))),
         rulings=MERGE,
     )
-    yield values(
-        overlay(
-            t.FLOAT32,
-            ADD,
-            sparse.csc(outliers),
-            ((1, 0), zeros),
-            ((0, 1), laid_out(t.FLOAT32, (2, 1))),
-        )
-    ).accept(
+    g.accept(
         "composite/overlay/add-to-sparse-base",
         "Corrections add to the unstored zeros of a sparse base.",
+        values(
+            overlay(
+                t.FLOAT32,
+                ADD,
+                sparse.csc(outliers),
+                ((1, 0), zeros),
+                ((0, 1), laid_out(t.FLOAT32, (2, 1))),
+            )
+        ),
         rulings=MERGE,
     )
     whole_box = values(overlay(t.FLOAT32, REPLACE, base, ((1, 1), dense.build(outliers))))
-    yield values(overlay(t.FLOAT32, REPLACE, base, ((1, 1), sparse.coo(outliers)))).accept(
+    g.accept(
         "composite/overlay/replace-sparse",
         "A sparse correction replaces its stored entries, or its whole box.",
+        values(overlay(t.FLOAT32, REPLACE, base, ((1, 1), sparse.coo(outliers)))),
         "overlay.sparse-replace",
-        rulings=MERGE,
-        alternatives=(whole_box.answer(()),),
+        MERGE,
+        alternatives=(whole_box.reply(),),
     )
-    yield values(overlay(t.FLOAT32, REPLACE, base, ((0, 1), sparse.csr(outliers)))).tolerate(
+    g.tolerated(
         "composite/overlay/replace-stored-only",
         "The reference lets the base show through a sparse correction.",
+        values(overlay(t.FLOAT32, REPLACE, base, ((0, 1), sparse.csr(outliers)))),
         "overlay.sparse-replace",
-        rulings=MERGE,
+        MERGE,
         ungraded=[1, 2, 6, 7],
     )
     one = ((0,), vector_of(t.FLOAT16, 1.0, 1.0))
-    yield values(overlay(t.FLOAT16, ADD, vector_of(t.FLOAT16, 2048.0, 5.0), one, one)).tolerate(
+    g.tolerated(
         "composite/overlay/add-rounds-each-step",
         "In float16 the reference makes 2048 of 2048 + 1 + 1.",
+        values(overlay(t.FLOAT16, ADD, vector_of(t.FLOAT16, 2048.0, 5.0), one, one)),
         rulings=MERGE,
         ungraded=[0],
     )
 
 
-def _groups() -> Iterator[Case]:
+def _groups(g: Pack) -> None:
     tree = sparse.csf(scattered(t.INT16, (2, 1, 3), [(0, 0, 2), (1, 0, 1)]))
     members = [laid_out(t.FLOAT32, (2, 3), ColumnMajor()), laid_out(t.BOOL, (5,)), tree]
     mixed = group(t.UINT8, (7,), *members, laid_out(t.FLOAT64, (), first=9))
     description = "Members differ from the head and each other in type, rank and layout."
-    yield elements(mixed).accept("composite/group/mixed", description, rulings=_TYPE)
+    g.accept("composite/group/mixed", description, elements(mixed), rulings=_TYPE)
     floats = group(
         t.UINT8, (7,), members[0], quant.attach(vector_of(t.INT8, 3, -7), PerTensor(0.5))
     )
-    yield values(floats).accept(
+    g.accept(
         "composite/group/values",
         "The head's type is advisory: no member is converted to it.",
+        values(floats),
         rulings=_TYPE,
     )
     vectors = [laid_out(t.INT16, (n,), first=10 * n) for n in (1, 2, 3)]
     halves = cut(t.INT16, (2, 2), [((0, 1), (2, 1)), ((0, 0), (2, 1))])
     nested = group(t.INT16, (1,), vectors[0], group(t.INT16, (1,), halves, vectors[1]), vectors[2])
-    yield values(nested).accept(
-        "composite/group/nested", "Nested members are listed in pre-order.", "composite.binding"
+    g.accept(
+        "composite/group/nested",
+        "Nested members are listed in pre-order.",
+        values(nested),
+        "composite.binding",
     )
     for name, shape in {"dynamic": (DYNAMIC,), "overflowing": (2**40, 2**40)}.items():
-        yield values(group(t.INT16, shape, *vectors)).tolerate(
+        g.tolerated(
             f"composite/group/{name}-head",
             "The head's shape is advisory, and no size is taken from it.",
+            values(group(t.INT16, shape, *vectors)),
             rulings=("dynamic-dimensions" if name == "dynamic" else "size-overflow",),
         )
     sharded = changed(vectors[2], shard=Shard((9,), (4,)))
-    twin = elements(group(t.INT16, (2,), vectors[0], sharded)).accept(
-        "composite/group/sharded-member", "A member's shard section need not relate to the head."
+    twin = g.accept(
+        "composite/group/sharded-member",
+        "A member's shard section need not relate to the head.",
+        elements(group(t.INT16, (2,), vectors[0], sharded)),
     )
-    yield twin
-    yield elements(
-        group(t.INT16, (2,), vectors[0], changed(sharded, member_role=CORRECTION))
-    ).reject(
+    g.reject(
         "composite/group/member-section",
         "A group's member has a member section.",
+        twin.becomes(
+            "tensor 2 gains a member section",
+            elements(group(t.INT16, (2,), vectors[0], changed(sharded, member_role=CORRECTION))),
+        ),
         "composite.member-section",
-        twin,
-        "tensor 2 gains a member section",
     )
 
 
-def _quantized_members() -> Iterator[Case]:
+def _quantized_members(g: Pack) -> None:
     def thirds(head_type: ElementType) -> list[Tensor]:
         return partition(
             head_type,
@@ -228,33 +248,40 @@ def _quantized_members() -> Iterator[Case]:
 
     description = "Quantized members are dequantized, then rounded to the head's type."
     clause = "composite.quantized-head-type"
-    twin = values(thirds(t.FLOAT32), ulp=1).accept(
-        "composite/quantized/float32-head", description, clause, rulings=_TYPE
+    twin = g.accept(
+        "composite/quantized/float32-head",
+        description,
+        values(thirds(t.FLOAT32), ulp=1),
+        clause,
+        _TYPE,
     )
-    yield twin
-    yield values(thirds(t.FLOAT16), ulp=1).tolerate(
-        "composite/quantized/float16-head", description, clause, rulings=_TYPE
+    g.tolerated(
+        "composite/quantized/float16-head",
+        description,
+        values(thirds(t.FLOAT16), ulp=1),
+        clause,
+        _TYPE,
     )
     halves = (
         ((row, 0), random_tensor(each, (1, 16), PerBlock(1, 4, 1, 2, t.FLOAT16)))
         for row, each in enumerate((t.INT4, t.INT8))
     )
-    yield values(partition(t.FLOAT16, (2, 16), *halves), ulp=1).accept(
+    g.accept(
         "composite/quantized/blocks-float16-head",
         "Blocks with float16 scales decode to float16, as in the specification's overlay.",
+        values(partition(t.FLOAT16, (2, 16), *halves), ulp=1),
         clause,
-        rulings=_TYPE,
+        _TYPE,
     )
     for each in (t.BFLOAT16, t.FLOAT64):
         name = f"composite/quantized/{each.name}-head"
-        yield values(thirds(each)).tolerate(name, description, clause, rulings=_TYPE, ungraded=None)
-    yield values(thirds(t.INT32)).refuse(
+        g.tolerated(name, description, values(thirds(each)), clause, _TYPE, agreed=False)
+    g.refused(
         "composite/quantized/int32-head",
         "Real values have no place in an integer head.",
+        twin.becomes("the head's type_tag = int32", values(thirds(t.INT32))),
         clause,
-        twin,
-        "the head's type_tag = int32",
-        rulings=_TYPE,
+        _TYPE,
     )
     mixed = partition(
         t.FLOAT32,
@@ -263,17 +290,19 @@ def _quantized_members() -> Iterator[Case]:
         ((0, 0), random_tensor(t.FLOAT4_E2M1, (1, 16), Mxfp(1, 16))),
         ((1, 0), laid_out(t.FLOAT32, (1, 16))),
     )
-    yield values(mixed, ulp=1).accept(
+    g.accept(
         "composite/quantized/mixed-schemes",
         "NF4, MXFP and plain members under one head.",
+        values(mixed, ulp=1),
         rulings=_TYPE,
         hint="A member's blocks are numbered by its own indices, not the head's.",
     )
     scheme = PerBlock(1, 4, 1, None, t.FLOAT16)
     base = quant.attach(dense.build(codes_of(t.INT4, (2, 8))), scheme, [0.5, 0.25, 2.0, 0.125])
     outliers = sparse.coo(scattered(t.FLOAT16, (2, 8), [(0, 5), (1, 2), (1, 7)]))
-    yield values(overlay(t.FLOAT16, ADD, base, ((0, 0), outliers)), ulp=1).accept(
+    g.accept(
         "composite/quantized/outliers",
         "Sparse float16 outliers are added to an int4 base, as in SpQR.",
-        rulings=_TYPE + MERGE,
+        values(overlay(t.FLOAT16, ADD, base, ((0, 0), outliers)), ulp=1),
+        rulings=[_TYPE, MERGE],
     )

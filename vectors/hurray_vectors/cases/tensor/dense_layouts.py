@@ -1,9 +1,7 @@
 """Reading whole tensors in the dense layouts."""
 
-from collections.abc import Iterator
-
 from ... import element_types as t
-from ...case import Case
+from ...authoring import Pack
 from ...descriptor import Descriptor
 from ...element_types import ElementType
 from ...layouts import ColumnMajor, Hilbert, Layout, Morton, RowMajor, Strided, Tiled
@@ -63,58 +61,63 @@ _SHAPES: list[tuple[str, ElementType, tuple[int, ...], Layout, str]] = [
 ]
 
 
-def cases() -> Iterator[Case]:
-    yield from _each_width()
+def add(g: Pack) -> None:
+    _each_width(g)
     for name, element_type, shape, layout, hint in _SHAPES:
-        yield elements(laid_out(element_type, shape, layout)).accept(
+        g.accept(
             f"layout/{name}",
             f"The elements of a {layout.name} {element_type.name} tensor of rank {len(shape)}.",
-            *(["shape.empty"] if 0 in shape else []),
-            rulings=("strided-extent",) if isinstance(layout, Strided) else (),
+            elements(laid_out(element_type, shape, layout)),
+            ["shape.empty"] if 0 in shape else [],
+            ("strided-extent",) if isinstance(layout, Strided) else (),
             hint=hint,
         )
-    yield from _shared_places()
-    yield from _unusual()
+    _shared_places(g)
+    _unusual(g)
 
 
-def _each_width() -> Iterator[Case]:
+def _each_width(g: Pack) -> None:
     for name, (shape, layout) in _LAYOUTS.items():
         padded = isinstance(layout, Tiled | Morton)
         for each in _WIDTHS:
             packed_hint = "Find the element offset first; rows and tiles are not padded to bytes."
-            yield elements(laid_out(each, shape, layout)).accept(
+            g.accept(
                 f"layout/{name}/{each.name}",
                 f"The {each.name} elements of a {layout.name} tensor of shape {list(shape)}.",
-                *packing_clauses(each),
-                *(["view.index-bounds"] if padded else []),
-                rulings=("strided-extent",) if "negative" in name else (),
+                elements(laid_out(each, shape, layout)),
+                [*packing_clauses(each), *(["view.index-bounds"] if padded else [])],
+                ("strided-extent",) if "negative" in name else (),
                 hint=None if each.bits >= 8 else _SIGNED if "negative" in name else packed_hint,
             )
-        yield values(laid_out(t.FLOAT32, shape, layout)).accept(
+        g.accept(
             f"layout/{name}/values",
             f"The values of a {layout.name} tensor come in row-major order.",
+            values(laid_out(t.FLOAT32, shape, layout)),
             hint="The values count up from 1; any other order is an addressing fault.",
         )
         # Hilbert's buffer is to be exact, which a reader may take to exclude byte_offset.
         moved = elements(laid_out(t.INT32, shape, layout, lead=12))
-        yield (moved.tolerate if isinstance(layout, Hilbert) else moved.accept)(
+        verb = g.tolerated if isinstance(layout, Hilbert) else g.accept
+        verb(
             f"layout/{name}/byte-offset",
             f"A {layout.name} tensor starts 12 bytes into its buffer.",
+            moved,
             "address.whole-byte",
-            rulings=("buffer-extent",),
+            "buffer-extent",
             hint="It counts bytes, not elements.",
         )
     for each in (t.BOOL, t.INT4, t.FLOAT6_E2M3):
-        yield elements(laid_out(each, (3, 5), lead=5)).accept(
+        g.accept(
             f"layout/row-major/byte-offset-{each.name}",
             f"Packed {each.name} elements start at bit 0 of byte 5.",
-            "offset.sub-byte",
-            *packing_clauses(each),
+            elements(laid_out(each, (3, 5), lead=5)),
+            ["offset.sub-byte", *packing_clauses(each)],
             hint="It counts bytes, not elements or groups.",
         )
-    yield values(laid_out(t.FLOAT32, (2, 3), lead=8)).accept(
+    g.accept(
         "layout/row-major/byte-offset-values",
         "The values start 8 bytes into the buffer.",
+        values(laid_out(t.FLOAT32, (2, 3), lead=8)),
         "address.whole-byte",
         hint="It may be lost on the way to the array library.",
     )
@@ -128,7 +131,7 @@ def _over_storage(element_type: ElementType, shape: tuple[int, ...], layout: Lay
     return Tensor.holding(Descriptor(element_type, shape, layout, (), byte_offset), storage)
 
 
-def _shared_places() -> Iterator[Case]:
+def _shared_places(g: Pack) -> None:
     for name, element_type, shape, strides in [
         ("broadcast-rows", t.FLOAT32, (4, 3), (0, 1)),
         ("broadcast-columns", t.UINT4, (3, 4), (1, 0)),
@@ -137,38 +140,43 @@ def _shared_places() -> Iterator[Case]:
         ("toeplitz", t.FLOAT32, (3, 5), (-1, 1)),
         ("aliasing-full-span", t.INT16, (3, 3), (2, 2)),
     ]:
-        yield elements(_over_storage(element_type, shape, Strided(strides))).accept(
+        g.accept(
             f"layout/strided/{name}",
             f"Strides {list(strides)} give several indices one place.",
+            elements(_over_storage(element_type, shape, Strided(strides))),
             "strided.density",
-            rulings=("strided-extent",),
+            "strided-extent",
             hint="Neither the buffer's size nor the span shows that a tensor is contiguous.",
         )
-    yield elements(laid_out(t.INT16, (2, 3, 4), Strided((3, 1, 6)))).accept(
+    g.accept(
         "layout/strided/permuted",
         "Strides that fill the buffer exactly, in neither row-major nor column-major order.",
+        elements(laid_out(t.INT16, (2, 3, 4), Strided((3, 1, 6)))),
         "strided.density",
         hint="Dense does not mean row-major.",
     )
 
 
-def _unusual() -> Iterator[Case]:
+def _unusual(g: Pack) -> None:
     for name, shape, tiled, description, agreed in UNUSUAL_TILES:
-        yield elements(_over_storage(t.INT16, shape, tiled)).tolerate(
+        g.tolerated(
             f"layout/tiled/{name}",
             description,
+            elements(_over_storage(t.INT16, shape, tiled)),
             "tiled.stride-padding" if name == "gaps-between-tiles" else "tiled.writable",
-            rulings=("tiled-addressing",),
-            ungraded=() if agreed else None,
+            "tiled-addressing",
+            agreed=agreed,
         )
-    yield elements(dense.build(Array.of(t.INT32, (), [-7]), _COLUMNS)).tolerate(
+    g.tolerated(
         "layout/column-major/scalar",
         "A column-major scalar.",
+        elements(dense.build(Array.of(t.INT32, (), [-7]), _COLUMNS)),
         "shape.scalar-layout",
-        rulings=("writer-only-rules",),
+        "writer-only-rules",
     )
-    yield elements(changed(laid_out(t.INT16, (2, 3)), shard=Shard((5, 9), (3, 4)))).accept(
+    g.accept(
         "layout/row-major/shard",
         "A shard's buffer holds the shard alone.",
+        elements(changed(laid_out(t.INT16, (2, 3)), shard=Shard((5, 9), (3, 4)))),
         hint="shard_offset and parent_shape play no part in addressing.",
     )

@@ -1,12 +1,11 @@
 """The element types: packing, bit patterns and values."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
 from ... import element_types as t
-from ...case import Case
+from ...authoring import Pack
 from ...descriptor import Descriptor
 from ...element_types import ElementType
 from ...layouts import Strided
@@ -15,6 +14,7 @@ from ...numeric.question import elements, values
 from ...sections import ExtensionType, Statistics
 from ...tensor import Tensor
 from ...values import Numbers
+from ...variants import Valid
 from .samples import changed, laid_out, packing_clauses, poked, resized, with_buffer
 
 _HINTS = {
@@ -34,16 +34,16 @@ _NARROW = [each for each in t.TYPES if each.bits <= 8]
 _WIDE = [each for each in t.TYPES if each.bits > 8]
 
 
-def cases() -> Iterator[Case]:
-    yield from _every_code()
-    yield from _edges()
-    yield from _examples()
-    yield from _padding()
-    yield from _reserved_exponents()
-    yield from _strided_exponents()
-    yield from _inexact_float128()
-    yield from _float128_edges()
-    yield from _opaque_and_advisory()
+def add(g: Pack) -> None:
+    _every_code(g)
+    _edges(g)
+    _examples(g)
+    _padding(g)
+    _reserved_exponents(g)
+    _strided_exponents(g)
+    _inexact_float128(g)
+    _float128_edges(g)
+    _opaque_and_advisory(g)
 
 
 def _value_clause(element_type: ElementType) -> str:
@@ -68,7 +68,7 @@ def _vector(element_type: ElementType, codes: list[int]) -> Tensor:
     return dense.build(Array(element_type, (len(codes),), tuple(codes)))
 
 
-def _every_code() -> Iterator[Case]:
+def _every_code(g: Pack) -> None:
     for each in _NARROW:
         codes = list(range(1, 255) if each == t.FLOAT8_E8M0 else range(2**each.bits))
         # Each code visits each position of its byte or group, and the last group is partial.
@@ -78,19 +78,19 @@ def _every_code() -> Iterator[Case]:
         if group > len(codes):
             rotated = [code for place in range(group) for code in _one_hot(group, place, each)]
         tensor = _vector(each, rotated + codes[-1:] * (group - 1))
-        yield elements(tensor).accept(
+        g.accept(
             f"type/{each.name}/every-code",
             f"Every legal code of {each.name} is returned as it is stored.",
-            *packing_clauses(each),
-            "type.bit-preservation",
+            elements(tensor),
+            [*packing_clauses(each), "type.bit-preservation"],
             hint=_LOW_FIRST if each.bits < 8 else None,
         )
-        yield values(tensor if each == t.BOOL else _vector(each, codes)).accept(
+        g.accept(
             f"type/{each.name}/every-value",
             f"The value of every legal code of {each.name}.",
-            _value_clause(each),
-            *_cited_standard(each),
-            rulings=("minifloat-values",) if each in codec.FLOAT_FORMATS else (),
+            values(tensor if each == t.BOOL else _vector(each, codes)),
+            [_value_clause(each), *_cited_standard(each)],
+            ("minifloat-values",) if each in codec.FLOAT_FORMATS else (),
             hint=_value_hint(each),
         )
 
@@ -127,16 +127,15 @@ def _edge_codes(element_type: ElementType) -> list[int]:
     return [sign | code for code in (*finite, infinity, *nans) for sign in (0, top)]
 
 
-def _edges() -> Iterator[Case]:
+def _edges(g: Pack) -> None:
     for each in _WIDE:
         codes = _edge_codes(each)
         floating = each.category in ("float", "complex")
-        yield elements(_vector(each, codes)).accept(
+        g.accept(
             f"type/{each.name}/edge-bits",
             f"The edge patterns of {each.name} are returned as they are stored.",
-            "type.bit-preservation",
-            "type.little-endian",
-            "address.whole-byte",
+            elements(_vector(each, codes)),
+            "type.bit-preservation type.little-endian address.whole-byte",
             hint="A conversion quiets signalling NaNs and may flush subnormals."
             if floating
             else None,
@@ -144,96 +143,96 @@ def _edges() -> Iterator[Case]:
         if each == t.FLOAT128:
             doubles = (codec.decode(t.FLOAT64, code) for code in _edge_codes(t.FLOAT64))
             codes = [codec.encode(each, value) for value in doubles]
-        yield values(_vector(each, codes)).accept(
+        g.accept(
             f"type/{each.name}/edge-values",
             f"The values at the edges of {each.name}.",
-            _value_clause(each),
-            *_cited_standard(each),
-            "type.little-endian",
+            values(_vector(each, codes)),
+            [_value_clause(each), *_cited_standard(each), "type.little-endian"],
             hint=_value_hint(each),
         )
 
 
-def _examples() -> Iterator[Case]:
+def _examples(g: Pack) -> None:
     for each, count, data in [
         (t.BOOL, 5, "0d"),
         (t.UINT4, 3, "c503"),
         (t.UINT2, 3, "27"),
         (t.FLOAT6_E2M3, 4, "814020"),
     ]:
-        yield elements(Tensor.holding(Descriptor(each, (count,)), bytes.fromhex(data))).accept(
+        g.accept(
             f"type/{each.name}/example",
             f"The specification's example of {each.bits}-bit packing.",
-            *packing_clauses(each),
+            elements(Tensor.holding(Descriptor(each, (count,)), bytes.fromhex(data))),
+            packing_clauses(each),
             hint=_LOW_FIRST,
         )
 
 
-def _padding() -> Iterator[Case]:
+def _padding(g: Pack) -> None:
     for each in (t.BOOL, t.UINT2, t.INT4, t.FLOAT6_E3M2):
         tensor = laid_out(each, (5,))
         last = tensor.data[0][-1] | 0xC0
-        yield elements(with_buffer(tensor, 0, tensor.data[0][:-1] + bytes([last]))).tolerate(
+        g.tolerated(
             f"type/{each.name}/padding-bits-set",
             "The bits after the last element are not zero.",
+            elements(with_buffer(tensor, 0, tensor.data[0][:-1] + bytes([last]))),
             "packing.padding-bits",
-            rulings=("writer-only-rules",),
+            "writer-only-rules",
         )
     for count in (5, 6):
         tensor = laid_out(t.FLOAT6_E2M3, (count,))
-        yield elements(tensor).accept(
+        g.accept(
             f"type/float6_e2m3/whole-groups-{count}",
             f"{count} elements in two whole groups.",
-            "type.float6-size",
-            "address.six-bit",
-            rulings=("float6-size",),
+            elements(tensor),
+            "type.float6-size address.six-bit",
+            "float6-size",
         )
-        yield elements(resized(tensor, 0, count - 7)).tolerate(
+        g.tolerated(
             f"type/float6_e2m3/short-group-{count}",
             f"{count} elements in {count - 1} bytes: the last group is cut short.",
+            elements(resized(tensor, 0, count - 7)),
             "type.float6-size",
-            rulings=("float6-size",),
+            "float6-size",
         )
     for each in (t.FLOAT32, t.COMPLEX128):
-        yield values(laid_out(each, (2, 3), lead=1)).tolerate(
+        g.tolerated(
             f"type/{each.name}/misaligned",
             "byte_offset 1 leaves the elements off their natural alignment.",
+            values(laid_out(each, (2, 3), lead=1)),
             "type.natural-alignment",
-            rulings=("writer-only-rules",),
+            "writer-only-rules",
         )
 
 
-def _reserved_exponents() -> Iterator[Case]:
+def _reserved_exponents(g: Pack) -> None:
     legal = _vector(t.FLOAT8_E8M0, [0x7F, 0x01, 0xFE])
-    twin = values(legal).accept(
+    twin = g.accept(
         "type/float8_e8m0/extremes",
         "0x01 and 0xFE are the extreme legal codes.",
-        "value.e8m0-reserved",
-        "value.float8-e8m0",
+        values(legal),
+        "value.e8m0-reserved value.float8-e8m0",
     )
-    yield twin
-    yield values(poked(legal, 0, t.UINT8, {2: 0xFF})).reject(
+    g.reject(
         "type/float8_e8m0/code-ff",
         "0xFF is reserved.",
+        twin.becomes("element 2 = 0xFF", values(poked(legal, 0, t.UINT8, {2: 0xFF}))),
         "value.e8m0-reserved",
-        twin,
-        "element 2 = 0xFF",
-        rulings=("e8m0-zero",),
+        "e8m0-zero",
     )
-    yield values(poked(legal, 0, t.UINT8, {1: 0x00})).refuse(
+    g.refused(
         "type/float8_e8m0/code-00",
         "0x00 is an error, or 2^-127 as in OCP MX.",
+        twin.becomes("element 1 = 0x00", values(poked(legal, 0, t.UINT8, {1: 0x00}))),
         "value.e8m0-reserved",
-        twin,
-        "element 1 = 0x00",
-        rulings=("e8m0-zero",),
-        ungraded=(),
+        "e8m0-zero",
+        agreed=True,
     )
 
 
-def _strided_exponents() -> Iterator[Case]:
+def _strided_exponents(g: Pack) -> None:
     """Only a byte that some index reaches is an element."""
-    rulings = ("e8m0-zero",)
+    rulings = "e8m0-zero"
     for name, shape, strides, byte_offset, reached, gaps in [
         ("broadcast", (4, 3), (0, 2), 1, (1, 3, 5), (0, 2, 6)),
         ("aliasing", (3, 3), (1, 1), 1, (1, 3, 5), (0, 6)),
@@ -243,35 +242,35 @@ def _strided_exponents() -> Iterator[Case]:
         descriptor = Descriptor(t.FLOAT8_E8M0, shape, Strided(strides), byte_offset=byte_offset)
         tensor = Tensor.holding(descriptor, bytes(range(0x7C, 0x83)))
         prefix = f"type/float8_e8m0/{name}"
-        twin = values(tensor).accept(prefix, f"Exponents under the strides {list(strides)}.")
-        yield twin
+        twin = g.accept(prefix, f"Exponents under the strides {list(strides)}.", values(tensor))
         for at in reached:
-            yield values(poked(tensor, 0, t.UINT8, {at: 0xFF})).reject(
+            g.reject(
                 f"{prefix}-ff-at-{at}",
                 "An element has the reserved code 0xFF.",
+                twin.becomes(f"byte {at} = 0xFF", values(poked(tensor, 0, t.UINT8, {at: 0xFF}))),
                 "value.e8m0-reserved",
-                twin,
-                f"byte {at} = 0xFF",
-                rulings=rulings,
+                rulings,
             )
-        yield values(poked(tensor, 0, t.UINT8, {reached[1]: 0x00})).refuse(
+        g.refused(
             f"{prefix}-00",
             "An element has the reserved code 0x00.",
+            twin.becomes(
+                f"byte {reached[1]} = 0x00", values(poked(tensor, 0, t.UINT8, {reached[1]: 0x00}))
+            ),
             "value.e8m0-reserved",
-            twin,
-            f"byte {reached[1]} = 0x00",
-            rulings=rulings,
-            ungraded=(),
+            rulings,
+            agreed=True,
         )
         unused = {at: 0xFF * (i % 2) for i, at in enumerate(gaps)}
-        yield values(poked(tensor, 0, t.UINT8, unused)).tolerate(
+        g.tolerated(
             f"{prefix}-gaps",
             "Reserved codes lie only in bytes that are no element.",
+            values(poked(tensor, 0, t.UINT8, unused)),
             rulings=rulings,
         )
 
 
-def _inexact_float128() -> Iterator[Case]:
+def _inexact_float128(g: Pack) -> None:
     form, two = codec.FLOAT_FORMATS[t.FLOAT128], Fraction(2)
     # Halfway between two doubles: in the normal range, among subnormals, and before infinity.
     ties = [1 + k * two**-53 for k in (1, 3, 2**53 - 1)] + [k * two**-1075 for k in (1, 3, 5)]
@@ -289,10 +288,10 @@ def _inexact_float128() -> Iterator[Case]:
     codes += [1, form.largest + 2]
     nearest += [0.0, math.nan]
     description = "Values that no double holds, which the reference rounds to nearest-even."
-    yield _narrowed("inexact-values", description, codes, nearest)
+    _narrowed(g, "inexact-values", description, codes, nearest)
 
 
-def _float128_edges() -> Iterator[Case]:
+def _float128_edges(g: Pack) -> None:
     form, two = codec.FLOAT_FORMATS[t.FLOAT128], Fraction(2)
     width = form.mantissa_bits
     last_kept, half = 1 << width - 52, 1 << width - 53
@@ -322,17 +321,20 @@ def _float128_edges() -> Iterator[Case]:
             code = exponent + form.bias << width | mantissa
             codes += [code, form.sign | code]
             nearest += [value, -value]
-        yield _narrowed(name, description, codes, nearest)
+        _narrowed(g, name, description, codes, nearest)
 
 
-def _narrowed(name: str, description: str, codes: list[int], nearest: list[float]) -> Case:
+def _narrowed(
+    g: Pack, name: str, description: str, codes: list[int], nearest: list[float]
+) -> Valid:
     answer = {"values": Numbers.of(nearest, "float64")}
-    return replace(values(_vector(t.FLOAT128, codes)), answer=lambda _: answer).tolerate(
+    return g.tolerated(
         f"type/float128/{name}",
         description,
+        replace(values(_vector(t.FLOAT128, codes)), answer=lambda _: answer),
         "value.float128",
-        rulings=("minifloat-values",),
-        ungraded=None,
+        "minifloat-values",
+        agreed=False,
     )
 
 
@@ -342,31 +344,31 @@ def _private(bits: int, count: int, data: bytes) -> Tensor:
     return Tensor.holding(descriptor, data)
 
 
-def _opaque_and_advisory() -> Iterator[Case]:
+def _opaque_and_advisory(g: Pack) -> None:
     data = bytes(range(0x1B, 0x24))
     copied = {
-        bits: elements(_private(bits, 72 // bits, data)).tolerate(
+        bits: g.tolerated(
             f"type/private/{bits}-bit",
             f"Elements of a private {bits}-bit type are copied without being understood.",
+            elements(_private(bits, 72 // bits, data)),
             "extension.size",
-            rulings=("unknown-and-private",),
+            "unknown-and-private",
         )
         for bits in (4, 24)
     }
-    yield from copied.values()
-    yield elements(_private(12, 3, data)).refuse(
+    g.refused(
         "type/private/12-bit",
         "Nothing says how 12-bit elements are packed.",
+        copied[24].becomes("ext_type.bit_width = 12", elements(_private(12, 3, data))),
         "extension.whole-bytes",
-        copied[24],
-        "ext_type.bit_width = 12",
-        rulings=("unknown-and-private",),
+        "unknown-and-private",
     )
     all_zero = Statistics(computed_mask=0b100111, sparsity_ratio=1.0)
     tensor = dense.build(Array.of(t.FLOAT32, (4,), [1.5, -7.0, math.inf, math.nan]))
-    yield values(changed(tensor, statistics=all_zero)).tolerate(
+    g.tolerated(
         "statistics/untrue",
         "Statistics that call every element zero change no value.",
+        values(changed(tensor, statistics=all_zero)),
         "statistics.advisory",
-        rulings=("sparse-data",),
+        "sparse-data",
     )

@@ -5,10 +5,9 @@ right.
 """
 
 import math
-from collections.abc import Iterator
 
 from ... import element_types as t
-from ...case import Case
+from ...authoring import Pack
 from ...descriptor import Descriptor
 from ...layouts import ADD, Layout, RowMajor, Strided
 from ...numeric import codec, composite, dense, quant, sparse
@@ -41,38 +40,38 @@ _SCATTERED: list[tuple[str, tuple[int, ...], tuple[int, ...]]] = [
 ]
 
 
-def cases() -> Iterator[Case]:
-    yield from _exponents()
-    yield from _unreached()
-    yield from _parameters()
-    yield from _members()
+def add(g: Pack) -> None:
+    _exponents(g)
+    _unreached(g)
+    _parameters(g)
+    _members(g)
 
 
-def _exponents() -> Iterator[Case]:
-    rulings = ("e8m0-zero",)
+def _exponents(g: Pack) -> None:
+    rulings = "e8m0-zero"
     for name, shape, layout in _EXPONENTS:
         span = dense.span(layout, shape)
         descriptor = Descriptor(t.FLOAT8_E8M0, shape, layout, byte_offset=-span.start)
         tensor = Tensor.holding(descriptor, bytes(range(0x70, 0x70 + len(span))))
         prefix = f"scan/float8_e8m0/{name}"
-        twin = elements(tensor).accept(prefix, "Every exponent is legal.")
-        yield twin
+        twin = g.accept(prefix, "Every exponent is legal.", elements(tensor))
         used = sorted({dense.offset(layout, shape, i) - span.start for i in indices(shape)})
         for at, code in ((used[0], 0xFF), (used[len(used) // 2], 0x00), (used[-1], 0xFF)):
-            yield elements(poked(tensor, 0, t.UINT8, {at: code})).refuse(
+            g.refused(
                 f"{prefix}-reserved-at-{at}",
                 "An element has a reserved code.",
+                twin.becomes(
+                    f"byte {at} = 0x{code:02X}", elements(poked(tensor, 0, t.UINT8, {at: code}))
+                ),
                 "value.e8m0-reserved",
-                twin,
-                f"byte {at} = 0x{code:02X}",
-                rulings=rulings,
-                ungraded=(),
+                rulings,
+                agreed=True,
             )
 
 
-def _unreached() -> Iterator[Case]:
+def _unreached(g: Pack) -> None:
     """A reader may scan a whole buffer. The reference looks only where an index leads."""
-    rulings = ("e8m0-zero",)
+    rulings = "e8m0-zero"
     for name, shape, strides in _SCATTERED:
         layout = Strided(strides)
         span = dense.span(layout, shape)
@@ -82,28 +81,31 @@ def _unreached() -> Iterator[Case]:
         descriptor = Descriptor(t.FLOAT8_E8M0, shape, layout, byte_offset=lead)
         tensor, prefix = Tensor.holding(descriptor, bytes(data)), f"scan/float8_e8m0/gaps/{name}"
         description = "Every byte that no index reaches has a reserved code."
-        twin = elements(tensor).tolerate(prefix, description, rulings=rulings)
-        yield twin
-        yield values(tensor).tolerate(f"{prefix}-values", description, rulings=rulings)
+        twin = g.tolerated(prefix, description, elements(tensor), rulings=rulings)
+        g.tolerated(f"{prefix}-values", description, values(tensor), rulings=rulings)
         for at in used:
             code = 0xFF * (at % 2)
-            yield elements(poked(tensor, 0, t.UINT8, {at: code})).refuse(
+            g.refused(
                 f"{prefix}-reserved-at-{at}",
                 "An element has a reserved code.",
+                twin.becomes(
+                    f"byte {at} = 0x{code:02X}", elements(poked(tensor, 0, t.UINT8, {at: code}))
+                ),
                 "value.e8m0-reserved",
-                twin,
-                f"byte {at} = 0x{code:02X}",
-                rulings=rulings,
-                ungraded=(),
+                rulings,
+                agreed=True,
             )
     empty = Descriptor(t.FLOAT8_E8M0, (0, 2, 2), Strided((1, 1, 1)))
-    yield elements(Tensor.holding(empty, b"\x00\xff\x00")).tolerate(
-        "scan/float8_e8m0/gaps/empty", "An empty tensor reaches no byte.", rulings=rulings
+    g.tolerated(
+        "scan/float8_e8m0/gaps/empty",
+        "An empty tensor reaches no byte.",
+        elements(Tensor.holding(empty, b"\x00\xff\x00")),
+        rulings=rulings,
     )
 
 
-def _parameters() -> Iterator[Case]:
-    rulings = ("zero-scale",)
+def _parameters(g: Pack) -> None:
+    rulings = "zero-scale"
     nan = codec.encode(t.FLOAT32, math.nan)
     schemes: list[tuple[t.ElementType, quant.Buffered, int, int]] = [
         (t.UINT8, PerChannel(0, 1, 2), 0, nan),
@@ -113,26 +115,27 @@ def _parameters() -> Iterator[Case]:
     ]
     for each, scheme, first, last in schemes:
         name, tensor = scheme.name.replace("_", "-"), random_tensor(each, (3, 16), scheme)
-        twin = elements(tensor).accept(f"scan/{name}", "Every scale is legal.")
-        yield twin
+        twin = g.accept(f"scan/{name}", "Every scale is legal.", elements(tensor))
         faults = [
             ("scale", 1, quant.scale_type(scheme), at, c) for at, c in ((0, first), (2, last))
         ]
         if isinstance(scheme, PerChannel):
             faults += [("zero-point", 2, t.INT32, 0, 256), ("zero-point", 2, t.INT32, 2, 2**32 - 1)]
         for what, buffer, kind, at, code in faults:
-            yield elements(poked(tensor, buffer, kind, {at: code})).refuse(
+            g.refused(
                 f"scan/{name}-{what}-{at}",
                 f"A {what} is not legal.",
+                twin.becomes(
+                    f"entry {at} of buffer {buffer} has the bits 0x{code:X}",
+                    elements(poked(tensor, buffer, kind, {at: code})),
+                ),
                 f"{name}.{what}-values",
-                twin,
-                f"entry {at} of buffer {buffer} has the bits 0x{code:X}",
-                rulings=rulings,
-                ungraded=(),
+                rulings,
+                agreed=True,
             )
 
 
-def _members() -> Iterator[Case]:
+def _members(g: Pack) -> None:
     whole, array = laid_out(t.INT16, (2, 4)), sample(t.INT16, (2, 2), 20)
 
     def composites(member: Tensor) -> dict[str, list[Tensor]]:
@@ -146,13 +149,11 @@ def _members() -> Iterator[Case]:
         broken = composites(poked(member, 1, t.UINT64, {last: 2}))
         for rule, tensors in composites(member).items():
             name = f"scan/member/{rule}-{layout}"
-            twin = values(tensors).accept(name, f"The last member is {layout}.")
-            yield twin
-            yield values(broken[rule]).reject(
+            twin = g.accept(name, f"The last member is {layout}.", values(tensors))
+            g.reject(
                 f"{name}-index",
                 "An index is inside the head, and outside its member.",
+                twin.becomes("the member's last column index = 2", values(broken[rule])),
                 f"{layout}.index-bounds",
-                twin,
-                "the member's last column index = 2",
-                rulings=("sparse-data",),
+                "sparse-data",
             )

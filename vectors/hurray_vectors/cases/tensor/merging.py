@@ -1,11 +1,10 @@
 """Composites at their edges: sums and roundings, sparse members, and covers that nearly hold."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import element_types as t
-from ...case import Case
+from ...authoring import Pack
 from ...element_types import ElementType
 from ...layouts import ADD, REPLACE
 from ...numeric import Array, codec, dense, quant, read, sparse
@@ -23,13 +22,13 @@ _OVERFLOW = "overlay.add-overflow"
 _Terms = list[tuple[codec.Number, codec.Number]]
 
 
-def cases() -> Iterator[Case]:
-    yield from _integer_sums()
-    yield from _float_sums()
-    yield from _private_types()
-    yield from _rounded_members()
-    yield from _sparse_members()
-    yield from _covers()
+def add(g: Pack) -> None:
+    _integer_sums(g)
+    _float_sums(g)
+    _private_types(g)
+    _rounded_members(g)
+    _sparse_members(g)
+    _covers(g)
 
 
 def _sums(each: ElementType, terms: _Terms) -> list[Tensor]:
@@ -39,7 +38,7 @@ def _sums(each: ElementType, terms: _Terms) -> list[Tensor]:
     return overlay(each, ADD, base, ((0,), correction))
 
 
-def _integer_sums() -> Iterator[Case]:
+def _integer_sums(g: Pack) -> None:
     for each in (t.INT4, t.UINT4, t.UINT8, t.INT64, t.UINT64):
         low, high = each.integer_range[0], each.integer_range[-1]
         terms: _Terms = [(2, 3), (high, 0), (0, high), (low, high), (high - 1, 1)]
@@ -47,21 +46,23 @@ def _integer_sums() -> Iterator[Case]:
         if low:
             terms += [(-2, -3), (high, low), (low + 1, -1)]
             past |= {"underflows": [(low + 1, -2)], "wraps-below": [(low, low)]}
-        twin = values(_sums(each, terms)).accept(
+        twin = g.accept(
             f"composite/sum/{each.name}",
             f"Sums that reach the ends of {each.name}.",
+            values(_sums(each, terms)),
             rulings=MERGE,
             hint="Integers are added as integers, not through a float.",
         )
-        yield twin
         for name, last in past.items():
-            yield values(_sums(each, terms[:-1] + last)).refuse(
+            g.refused(
                 f"composite/sum/{each.name}-{name}",
                 f"{each.name} has no such sum.",
+                twin.becomes(
+                    f"the last terms are {last[0][0]} and {last[0][1]}",
+                    values(_sums(each, terms[:-1] + last)),
+                ),
                 _OVERFLOW,
-                twin,
-                f"the last terms are {last[0][0]} and {last[0][1]}",
-                rulings=MERGE,
+                MERGE,
             )
 
 
@@ -88,7 +89,7 @@ def _float_terms(each: ElementType) -> _Terms:
     return terms
 
 
-def _float_sums() -> Iterator[Case]:
+def _float_sums(g: Pack) -> None:
     tables = {each: _float_terms(each) for each in codec.FLOAT_FORMATS if each != t.FLOAT128}
     for each, part in codec.COMPLEX_PARTS.items():
         tables[each] = [
@@ -97,38 +98,41 @@ def _float_sums() -> Iterator[Case]:
         ]
     tables[t.FLOAT8_E8M0] = [(1.0, 1.0), (2.0**-126, 2.0**-126), (2.0**126, 2.0**126)]
     for each, terms in tables.items():
-        yield values(_sums(each, terms)).tolerate(
+        g.tolerated(
             f"composite/sum/{each.name}",
             f"Sums at the edges of {each.name}, which the reference rounds to nearest-even.",
+            values(_sums(each, terms)),
             rulings=MERGE,
-            ungraded=None,
+            agreed=False,
         )
     # A significand of 1.5 lies between 1 and 2, so a tie goes up to the even one, as in ml_dtypes.
     powers = {(4.0, 1.0): 4.0, (2.0, 1.0): 4.0, (1.0, 0.5): 2.0, (2.0**127, 2.0**127): 2.0**127}
     answer = {"values": Numbers.of(powers.values(), "float32")}
     inexact = replace(values(_sums(t.FLOAT8_E8M0, [*powers])), answer=lambda _: answer, broken=None)
-    yield inexact.tolerate(
+    g.tolerated(
         "composite/sum/float8_e8m0-inexact",
         "Sums that are no power of two, or too large a one.",
+        inexact,
         rulings=MERGE,
-        ungraded=None,
+        agreed=False,
     )
-    twin = values(_sums(t.FLOAT64, [(1.0, 2.0)])).accept(
-        "composite/sum/one-element", "One and two make three.", rulings=MERGE
+    twin = g.accept(
+        "composite/sum/one-element",
+        "One and two make three.",
+        values(_sums(t.FLOAT64, [(1.0, 2.0)])),
+        rulings=MERGE,
     )
-    yield twin
-    yield values(_sums(t.FLOAT128, [(1.0, 2.0)])).refuse(
+    g.refused(
         "composite/sum/float128",
         "The reference has no float128 arithmetic.",
+        twin.becomes("every tensor becomes float128", values(_sums(t.FLOAT128, [(1.0, 2.0)]))),
         _OVERFLOW,
-        twin,
-        "every tensor becomes float128",
-        rulings=MERGE,
-        ungraded=(),
+        MERGE,
+        agreed=True,
     )
 
 
-def _private_types() -> Iterator[Case]:
+def _private_types(g: Pack) -> None:
     private, extension = t.private_type(0xF1, 8), ExtensionType(8)
     base, patch = (dense.build(Array(private, (len(c),), c)) for c in ((1, 2, 3), (9,)))
 
@@ -136,31 +140,34 @@ def _private_types() -> Iterator[Case]:
         tensors = overlay(private, combine_op, base, ((1,), patch))
         return [changed(tensor, extension_type=extension) for tensor in tensors]
 
-    rulings = ("unknown-and-private",)
-    twin = elements(merged(REPLACE)).tolerate(
-        "composite/private/replace", "Private elements replace without being read.", rulings=rulings
+    rulings = "unknown-and-private"
+    twin = g.tolerated(
+        "composite/private/replace",
+        "Private elements replace without being read.",
+        elements(merged(REPLACE)),
+        rulings=rulings,
     )
-    yield twin
-    yield elements(merged(ADD)).refuse(
+    g.refused(
         "composite/private/add",
         "Nothing says how private elements add.",
+        twin.becomes("combine_op = 2", elements(merged(ADD))),
         _OVERFLOW,
-        twin,
-        "combine_op = 2",
-        rulings=rulings,
+        rulings,
     )
     *others, last = merged(REPLACE)
-    yield elements([*others, changed(last, extension_type=ExtensionType(8, is_signed=1))]).refuse(
+    g.refused(
         "composite/private/other-section",
         "A member has the head's private tag, and describes another type with it.",
+        twin.becomes(
+            "tensor 2: ext_type.is_signed = 1",
+            elements([*others, changed(last, extension_type=ExtensionType(8, is_signed=1))]),
+        ),
         "composite.member-type",
-        twin,
-        "tensor 2: ext_type.is_signed = 1",
-        rulings=rulings,
+        rulings,
     )
 
 
-def _rounded_members() -> Iterator[Case]:
+def _rounded_members(g: Pack) -> None:
     heads: dict[FloatType, ElementType] = {"float16": t.FLOAT16, "bfloat16": t.BFLOAT16}
     for name, each in heads.items():
         form = codec.FLOAT_FORMATS[each]
@@ -171,19 +178,20 @@ def _rounded_members() -> Iterator[Case]:
         codes = dense.build(Array.of(t.INT8, (len(scales), 2), [1, -1] * len(scales)))
         member = quant.attach(codes, PerChannel(0), scales)
         tensors = partition(each, codes.descriptor.shape, ((0, 0), member))
-        case = values(tensors).tolerate(
-            f"composite/quantized/{name}-rounding",
-            f"Values that tie, underflow and overflow on their way into a {name} head.",
-            "composite.quantized-head-type",
-            rulings=("member-type",),
-            ungraded=None,
-        )
         # These infinities come from the rounding, not from the product, so they are pinned too.
         found = Numbers.of((value.real for value in read.values(tensors)), name)
-        yield replace(case, reference_expect={"values": found})
+        g.tolerated(
+            f"composite/quantized/{name}-rounding",
+            f"Values that tie, underflow and overflow on their way into a {name} head.",
+            values(tensors),
+            "composite.quantized-head-type",
+            "member-type",
+            agreed=False,
+            ours={"values": found},
+        )
 
 
-def _sparse_members() -> Iterator[Case]:
+def _sparse_members(g: Pack) -> None:
     def some(first: int, shape: tuple[int, ...]) -> Array:
         return sample(t.INT32, shape, first)
 
@@ -194,47 +202,56 @@ def _sparse_members() -> Iterator[Case]:
         ((1, 1), sparse.csc(some(400, (2, 3)), [(0, 0), (0, 2), (1, 2)])),
     ]
     description = "Unsorted COO, CSR and CSC corrections overlap each other and a sparse base."
-    yield values(overlay(t.INT32, ADD, base, *corrections)).accept(
-        "composite/overlay/add-all-sparse", description, rulings=MERGE
+    g.accept(
+        "composite/overlay/add-all-sparse",
+        description,
+        values(overlay(t.INT32, ADD, base, *corrections)),
+        rulings=MERGE,
     )
-    yield values(overlay(t.INT32, REPLACE, base, *corrections)).tolerate(
+    g.tolerated(
         "composite/overlay/replace-all-sparse",
         description,
+        values(overlay(t.INT32, REPLACE, base, *corrections)),
         "overlay.sparse-replace",
-        rulings=MERGE,
-        ungraded=None,
+        MERGE,
+        agreed=False,
     )
     late = [((0, 0), sparse.coo(some(100 * k, (3, 4)), [(2, min(k, 2) - 1)])) for k in (1, 2, 3)]
-    yield values(overlay(t.INT32, ADD, base, *late)).accept(
+    g.accept(
         "composite/overlay/add-late-sparse",
         "The last two corrections store an index that no earlier member does.",
+        values(overlay(t.INT32, ADD, base, *late)),
         rulings=MERGE,
     )
     patch = ((1, 0), dense.build(some(50, (1, 2))))
-    yield values(overlay(t.INT32, REPLACE, base, patch)).accept(
+    g.accept(
         "composite/overlay/replace-in-sparse-base",
         "A dense correction replaces what a sparse base stores, and what it does not.",
+        values(overlay(t.INT32, REPLACE, base, patch)),
     )
     left = sparse.coo(scattered(t.INT32, (2, 2), [(1, 0)]))
     inner = partition(t.INT32, (2, 3), ((0, 1), left), ((0, 0), dense.build(some(7, (2, 1)))))
     top = dense.build(some(20, (1, 3)))
-    yield values(partition(t.INT32, (3, 3), ((1, 0), inner), ((0, 0), top))).accept(
-        "composite/partition/nested-sparse", "A sparse member of a member takes both offsets."
+    g.accept(
+        "composite/partition/nested-sparse",
+        "A sparse member of a member takes both offsets.",
+        values(partition(t.INT32, (3, 3), ((1, 0), inner), ((0, 0), top))),
     )
 
 
-def _covers() -> Iterator[Case]:
+def _covers(g: Pack) -> None:
     scalar: tuple[Index, Tensor] = ((), laid_out(t.INT16, (), first=5))
-    twin = values(partition(t.INT16, (), scalar)).tolerate(
-        "composite/cover/scalar", "A head of rank 0 has one member.", rulings=EDGES
+    twin = g.tolerated(
+        "composite/cover/scalar",
+        "A head of rank 0 has one member.",
+        values(partition(t.INT16, (), scalar)),
+        rulings=EDGES,
     )
-    yield twin
-    yield values(partition(t.INT16, (), scalar, scalar)).reject(
+    g.reject(
         "composite/cover/scalar-twice",
         "Two members hold a head's one element.",
+        twin.becomes("the member is listed again", values(partition(t.INT16, (), scalar, scalar))),
         "partition.overlap",
-        twin,
-        "the member is listed again",
     )
     strips: list[Box] = [((row, 1), (1, 2)) for row in (3, 0, 4, 2, 1)]
     strips.insert(2, ((0, 0), (5, 1)))
@@ -251,14 +268,12 @@ def _covers() -> Iterator[Case]:
         "pinwheel": [("wider", 1, ((0, 0), (1, 4))), ("taller", 0, ((0, 0), (4, 1)))],
     }
     for name, description, shape, boxes in covers:
-        twin = values(cut(t.INT16, shape, boxes)).accept(f"composite/cover/{name}", description)
-        yield twin
+        twin = g.accept(f"composite/cover/{name}", description, values(cut(t.INT16, shape, boxes)))
         for how, position, box in faults[name]:
             edited = [*boxes[:position], box, *boxes[position + 1 :]]
-            yield values(cut(t.INT16, shape, edited)).reject(
+            g.reject(
                 f"composite/cover/{name}-{how}",
                 "The boxes miss an exact cover by one step of one box.",
+                twin.becomes(f"member {position} is {how}", values(cut(t.INT16, shape, edited))),
                 "partition.gap" if how == "thinner" else "partition.overlap",
-                twin,
-                f"member {position} is {how}",
             )

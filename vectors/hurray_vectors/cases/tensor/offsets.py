@@ -1,10 +1,9 @@
 """The element offsets of the dense layouts."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import element_types as t
-from ...case import Case
+from ...authoring import Pack
 from ...descriptor import Descriptor
 from ...layouts import ColumnMajor, Hilbert, Layout, Morton, RowMajor, Strided, Tiled
 from ...numeric import Seeded, dense
@@ -95,67 +94,72 @@ def _descriptor(shape: tuple[int, ...], layout: Layout) -> Descriptor:
     return describe(t.INT16, shape, layout, byte_offset=-2 * dense.span(layout, shape).start)
 
 
-def cases() -> Iterator[Case]:
+def add(g: Pack) -> None:
     for name, shape, layout, hint in _SMALL:
-        yield offsets(_descriptor(shape, layout)).accept(
+        g.accept(
             f"offsets/{name}",
             f"The offset of every element of a {layout.name} tensor of rank {len(shape)}.",
-            *(["hilbert.table", "compliance.references"] if name == "hilbert/table" else []),
+            offsets(_descriptor(shape, layout)),
+            ["hilbert.table", "compliance.references"] if name == "hilbert/table" else [],
             hint=hint,
         )
     for name, (shape, layout) in _LARGE.items():
         random = Seeded(name)
         wanted = [tuple(random.within(range(n)) for n in shape) for _ in range(12)]
-        yield offsets(_descriptor(shape, layout), [*wanted, tuple(n - 1 for n in shape)]).accept(
+        g.accept(
             f"offsets/{name}",
             f"Offsets beyond 32 bits in a {layout.name} tensor.",
+            offsets(_descriptor(shape, layout), [*wanted, tuple(n - 1 for n in shape)]),
             hint="Offsets need 64-bit arithmetic throughout.",
         )
-    yield offsets(describe(t.BOOL, (3, 5), byte_offset=2)).accept(
+    g.accept(
         "offsets/row-major/bool-after-byte-offset",
         "Offsets count elements from byte_offset, whatever the element's width.",
+        offsets(describe(t.BOOL, (3, 5), byte_offset=2)),
         hint="Leave byte_offset out, and do not pad rows to bytes.",
     )
     for name, shape, tiled, description, agreed in UNUSUAL_TILES:
-        yield offsets(_descriptor(shape, tiled)).tolerate(
+        g.tolerated(
             f"offsets/tiled/{name}",
             description,
+            offsets(_descriptor(shape, tiled)),
             "tiled.stride-padding" if name == "gaps-between-tiles" else "tiled.writable",
-            rulings=("tiled-addressing",),
-            ungraded=() if agreed else None,
+            "tiled-addressing",
+            agreed=agreed,
         )
-    yield from _morton_holes()
+    _morton_holes(g)
 
 
-def _morton_holes() -> Iterator[Case]:
+def _morton_holes(g: Pack) -> None:
     holes = Descriptor(t.UINT8, (2, 8), Morton((1, 3)), (Buffer(44),))
-    yield offsets(holes).tolerate(
+    g.tolerated(
         "offsets/morton/holes",
         "With bits [1, 3] the literal formula puts element [1, 7] at 43.",
+        offsets(holes),
         "morton.writable",
-        rulings=("morton-bits",),
-        ungraded=None,
+        "morton-bits",
+        agreed=False,
     )
     longest = Descriptor(t.UINT8, (2, 2), Morton((32, 1)), (Buffer(2**34),))
-    twin = offsets(longest).tolerate(
+    twin = g.tolerated(
         "offsets/morton/shift-62",
         "The highest bit position is 62.",
+        offsets(longest),
         "morton.shift",
-        rulings=("morton-bits",),
+        "morton-bits",
     )
-    yield twin
-    yield offsets(replace(longest, layout=Morton((1, 32)))).tolerate(
+    g.tolerated(
         "offsets/morton/shift-63",
         "The highest bit position is 63.",
+        offsets(replace(longest, layout=Morton((1, 32)))),
         "morton.shift",
-        rulings=("morton-bits",),
+        "morton-bits",
     )
-    yield offsets(replace(longest, layout=Morton((33, 1)))).refuse(
+    g.refused(
         "offsets/morton/shift-64",
         "The highest bit position is 64, an undefined shift.",
+        twin.becomes("morton_bits[0] = 33", offsets(replace(longest, layout=Morton((33, 1))))),
         "morton.shift",
-        twin,
-        "morton_bits[0] = 33",
-        rulings=("morton-bits",),
-        ungraded=(),
+        "morton-bits",
+        agreed=True,
     )

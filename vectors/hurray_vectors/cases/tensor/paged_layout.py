@@ -1,11 +1,11 @@
 """Block-paged tensors: pages, tables and per-slot parameters."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ... import element_types as t
-from ...case import Case
+from ...authoring import Pack
 from ...element_types import ElementType
 from ...layouts import BlockPaged
 from ...numeric import Array, codec, paged
@@ -15,9 +15,9 @@ from ...tensor import Tensor
 from .extents import EXTENT, SHORT
 from .samples import junk, packing_clauses, poked, quantized, resized, sample, with_buffer
 
-_TOKENS = ("paged-tokens",)
-_SCALES = ("paged-scales",)
-_TABLE = ("sparse-data",)
+_TOKENS = "paged-tokens"
+_SCALES = "paged-scales"
+_TABLE = "sparse-data"
 
 
 @dataclass(frozen=True)
@@ -55,21 +55,22 @@ _FULL = _Batch(2, 5, (4, 6), ([3, 1], [3, 4, 0]))
 _EXAMPLE = _Batch(4, 5, (6, 3), ([0, 1], [0]), (2, 8))
 
 
-def cases() -> Iterator[Case]:
-    yield from _valid()
-    yield from _broken()
-    yield from _quantized()
-    yield from _part_filled()
+def add(g: Pack) -> None:
+    _valid(g)
+    _broken(g)
+    _quantized(g)
+    _part_filled(g)
 
 
-def _valid() -> Iterator[Case]:
+def _valid(g: Pack) -> None:
     odd = _Batch(3, 4, (3, 6), ([2], [3, 1]), (1, 3))
     for each in (t.BOOL, t.INT2, t.UINT4, t.FLOAT6_E3M2, t.FLOAT8_E4M3, t.BFLOAT16):
-        yield elements(odd.tensor(each), odd.lengths).accept(
+        g.accept(
             f"paged/{each.name}",
             f"Full pages of nine {each.name} elements.",
-            *packing_clauses(each),
-            rulings=_TOKENS,
+            elements(odd.tensor(each), odd.lengths),
+            packing_clauses(each),
+            _TOKENS,
             hint="Pages are not padded to bytes." if each.bits < 8 else None,
         )
     for name, batch, description in [
@@ -88,35 +89,40 @@ def _valid() -> Iterator[Case]:
         ("empty-batch", _Batch(4, 0, (), ()), "There are no sequences."),
     ]:
         tensor = batch.tensor(t.FLOAT16)
-        yield elements(tensor, batch.lengths).accept(
+        g.accept(
             f"paged/{name}",
             description,
-            *(["paged.token-bounds"] if name in ("one-sequence", "ragged") else []),
-            rulings=_TOKENS,
+            elements(tensor, batch.lengths),
+            "paged.token-bounds" if name in ("one-sequence", "ragged") else "",
+            _TOKENS,
             hint="seq_ptr counts pages, not tokens, and each sequence starts a new page.",
             ungraded=batch.uncertain(tensor),
         )
-    yield values(_FULL.tensor(t.FLOAT32), _FULL.lengths).accept(
-        "paged/values", "The values run over the sequences' tokens in order.", rulings=_TOKENS
+    g.accept(
+        "paged/values",
+        "The values run over the sequences' tokens in order.",
+        values(_FULL.tensor(t.FLOAT32), _FULL.lengths),
+        rulings=_TOKENS,
     )
     tensor = _EXAMPLE.tensor(t.FLOAT16)
-    yield values(tensor, _EXAMPLE.lengths).tolerate(
+    g.tolerated(
         "paged/lengths-decide",
         "Only the caller's token counts say how much of each last page is live.",
+        values(tensor, _EXAMPLE.lengths),
         "paged.token-counts",
-        rulings=_TOKENS,
+        _TOKENS,
         ungraded=_EXAMPLE.uncertain(tensor),
     )
 
 
-def _broken() -> Iterator[Case]:
+def _broken(g: Pack) -> None:
     batch = _Batch(2, 5, (4, 0, 2), ([3, 0], [], [4]))
     tensor, lengths = batch.tensor(t.INT16), batch.lengths
-    twin = elements(tensor, lengths).accept(
+    twin = g.accept(
         "paged/table-holds",
         "The table reaches the last page, and every buffer is exact.",
+        elements(tensor, lengths),
     )
-    yield twin
     shifted = with_buffer(tensor, 1, codec.pack(t.UINT32, [1]) + tensor.data[1])
     shifted = with_buffer(shifted, 2, codec.pack(t.UINT32, [1, 3, 3, 4]))
     for name, clause, edited, edit in [
@@ -141,17 +147,20 @@ def _broken() -> Iterator[Case]:
             "block_table[1] = 2^32-1",
         ),
     ]:
-        yield elements(edited, lengths).refuse(
-            f"paged/{name}", "A bad page table.", f"paged.{clause}", twin, edit, rulings=_TABLE
+        g.refused(
+            f"paged/{name}",
+            "A bad page table.",
+            twin.becomes(edit, elements(edited, lengths)),
+            f"paged.{clause}",
+            _TABLE,
         )
     for name, wrong in {"too-few": (4, 0, 1), "past-pages": (5, 0, 1)}.items():
-        yield elements(tensor, wrong).refuse(
+        g.refused(
             f"paged/lengths-{name}",
             "The token counts do not match the tensor.",
+            twin.becomes(f"sequence_lengths = {list(wrong)}", elements(tensor, wrong)),
             "paged.token-counts",
-            twin,
-            f"sequence_lengths = {list(wrong)}",
-            rulings=_TOKENS,
+            _TOKENS,
         )
     for name, clause, edited, edit in [
         ("pool-short", SHORT, resized(tensor, 0, -1), "the pool loses its last byte"),
@@ -163,47 +172,54 @@ def _broken() -> Iterator[Case]:
             "seq_ptr is dropped",
         ),
     ]:
-        yield elements(edited, lengths).reject(
+        g.reject(
             f"paged/{name}",
             "Bytes that a live token needs are missing.",
+            twin.becomes(edit, elements(edited, lengths)),
             clause,
-            twin,
-            edit,
-            rulings=EXTENT if clause == SHORT else ("buffer-count",),
+            EXTENT if clause == SHORT else ("buffer-count",),
         )
-    yield elements(resized(tensor, 0, 24), lengths).tolerate(
+    g.tolerated(
         "paged/pool-oversized",
         "The pool has room for a page more than num_pages.",
+        elements(resized(tensor, 0, 24), lengths),
         "paged.size",
-        rulings=EXTENT,
+        EXTENT,
     )
     wide = _Batch(2, 3, (4,), ([2, 1],), index_type=1)
     tensor = wide.tensor(t.INT16)
-    twin = elements(tensor, wide.lengths).accept(
-        "paged/uint64-table-holds", "A 64-bit table reaches the last page."
+    twin = g.accept(
+        "paged/uint64-table-holds",
+        "A 64-bit table reaches the last page.",
+        elements(tensor, wide.lengths),
     )
-    yield twin
-    yield elements(poked(tensor, 1, t.UINT64, {0: 2**63 + 2}), wide.lengths).refuse(
+    g.refused(
         "paged/page-wraps",
         "A page id whose offset wraps to that of a real page.",
+        twin.becomes(
+            "block_table[0] = 2^63 + 2",
+            elements(poked(tensor, 1, t.UINT64, {0: 2**63 + 2}), wide.lengths),
+        ),
         "paged.page-bounds",
-        twin,
-        "block_table[0] = 2^63 + 2",
-        rulings=_TABLE,
+        _TABLE,
     )
 
 
-def _quantized() -> Iterator[Case]:
+def _quantized(g: Pack) -> None:
     lengths, codes = _FULL.lengths, _FULL.tensor(t.UINT8)
-    yield values(quantized(codes, PerTensor(0.0371, 30)), lengths).accept(
-        "paged/per-tensor", "One inline scale serves the whole cache.", rulings=_SCALES
+    g.accept(
+        "paged/per-tensor",
+        "One inline scale serves the whole cache.",
+        values(quantized(codes, PerTensor(0.0371, 30)), lengths),
+        rulings=_SCALES,
     )
     for axis in (1, 2):
-        yield values(quantized(codes, PerChannel(axis, 3, 4)), lengths).tolerate(
+        g.tolerated(
             f"paged/per-channel-axis-{axis}",
             "Per-channel parameters go by channel, though another passage gives one to each slot.",
+            values(quantized(codes, PerChannel(axis, 3, 4)), lengths),
             rulings=_SCALES,
-            ungraded=None,
+            agreed=False,
         )
     hint = "There is one scale for each slot of the pool, found through the block table."
     per_slot = {
@@ -211,74 +227,81 @@ def _quantized() -> Iterator[Case]:
         "int4": quantized(_FULL.tensor(t.INT4), PerBlock(0, 2, 3, None, t.FLOAT16)),
     }
     twins = {
-        name: values(tensor, lengths).accept(
+        name: g.accept(
             f"paged/per-slot-{name}",
             "Per-block parameters belong to slots, so a shared page keeps its values.",
+            values(tensor, lengths),
             "paged.slot-scales",
-            rulings=_SCALES,
+            _SCALES,
             hint=hint,
         )
         for name, tensor in per_slot.items()
     }
-    yield from twins.values()
-    yield values(resized(per_slot["asymmetric"], 3, -20), lengths).reject(
+    g.reject(
         "paged/scale-per-page",
         "There is a scale for each page where each slot needs one.",
+        twins["asymmetric"].becomes(
+            "the scale buffer is cut to num_pages entries",
+            values(resized(per_slot["asymmetric"], 3, -20), lengths),
+        ),
         "quant.parameter-extent",
-        twins["asymmetric"],
-        "the scale buffer is cut to num_pages entries",
-        rulings=("paged-scales", "quant-validation"),
+        "paged-scales quant-validation",
         hint=hint,
     )
-    yield from _slot_scales()
+    _slot_scales(g)
     long = _Batch(16, 2, (16,), ([1],), (1, 2))
     for scheme, each in ((Nf4(0, 16, 3), t.UINT4), (Mxfp(0, 16, 3), t.INT8)):
-        twin = values(quantized(long.tensor(each), PerBlock(0, 16, 3)), long.lengths).accept(
+        twin = g.accept(
             f"paged/per-slot-{each.name}-page-16",
             "Sixteen slots a page, each with its own scale.",
+            values(quantized(long.tensor(each), PerBlock(0, 16, 3)), long.lengths),
             "paged.slot-scales",
-            rulings=_SCALES,
+            _SCALES,
         )
-        yield twin
-        yield values(quantized(long.tensor(each), scheme), long.lengths).refuse(
+        g.refused(
             f"paged/{scheme.name}",
             "Nothing says how this scheme's blocks meet pages.",
+            twin.becomes(
+                f"the scheme becomes {scheme.name}",
+                values(quantized(long.tensor(each), scheme), long.lengths),
+            ),
             "paged.scheme",
-            twin,
-            f"the scheme becomes {scheme.name}",
-            rulings=_SCALES,
+            _SCALES,
         )
 
 
-def _slot_scales() -> Iterator[Case]:
+def _slot_scales(g: Pack) -> None:
     # The tokens are in slots 8 to 11, and 0 to 2.
     batch = _Batch(4, 3, (7,), ([2, 0],), (1, 2))
     tensor, lengths = quantized(batch.tensor(t.INT8), PerBlock(0, 4, 3)), batch.lengths
-    twin = values(tensor, lengths).accept(
+    twin = g.accept(
         "paged/per-slot-part-filled",
         "One page is unused, and one slot of another.",
+        values(tensor, lengths),
         rulings=_SCALES,
     )
-    yield twin
     nan = codec.encode(t.FLOAT32, math.nan)
     for slot, code, scale in ((8, 0, "0"), (11, nan, "NaN"), (0, nan, "NaN"), (2, 0, "0")):
-        yield values(poked(tensor, 3, t.FLOAT32, {slot: code}), lengths).refuse(
+        g.refused(
             f"paged/bad-scale-in-slot-{slot}",
             f"A token's scale is {scale}.",
+            twin.becomes(
+                f"scale[{slot}] = {scale}",
+                values(poked(tensor, 3, t.FLOAT32, {slot: code}), lengths),
+            ),
             "per-block.scale-values",
-            twin,
-            f"scale[{slot}] = {scale}",
-            rulings=("zero-scale",),
+            "zero-scale",
         )
-    yield values(poked(tensor, 3, t.FLOAT32, {3: 0, 4: nan, 7: 0}), lengths).tolerate(
+    g.tolerated(
         "paged/bad-scales-unused",
         "Slots that hold no token have scales of 0 and NaN.",
+        values(poked(tensor, 3, t.FLOAT32, {3: 0, 4: nan, 7: 0}), lengths),
         "paged.token-bounds",
-        rulings=_SCALES,
+        _SCALES,
     )
 
 
-def _part_filled() -> Iterator[Case]:
+def _part_filled(g: Pack) -> None:
     """Two sequences end inside a page, so only its first slot is certain to hold a token."""
     batch = _Batch(4, 4, (6, 3), ([3, 0], [2]), (1, 2))
     lengths, scales = batch.lengths, quantized(batch.tensor(t.INT8), PerBlock(0, 4, 3))
@@ -293,20 +316,22 @@ def _part_filled() -> Iterator[Case]:
     ]:
         for ask in (elements, values):
             prefix = f"paged/part-filled/{name}-{ask.__name__}"
-            twin = ask(tensor, lengths).tolerate(
+            twin = g.tolerated(
                 prefix,
                 f"The {name} of slots that hold no token are not legal.",
+                ask(tensor, lengths),
                 "paged.token-bounds",
-                rulings=(ruling,),
+                ruling,
                 ungraded=batch.uncertain(tensor),
             )
-            yield twin
             for slot in (12, 15, 0, 8):
-                yield ask(poked(tensor, buffer, kind, {slot: code}), lengths).refuse(
+                g.refused(
                     f"{prefix}-slot-{slot}",
                     f"The {name} of a slot that must hold a token are not legal.",
+                    twin.becomes(
+                        f"slot {slot} of buffer {buffer} has the bits 0x{code:X}",
+                        ask(poked(tensor, buffer, kind, {slot: code}), lengths),
+                    ),
                     clause,
-                    twin,
-                    f"slot {slot} of buffer {buffer} has the bits 0x{code:X}",
-                    rulings=(ruling,),
+                    ruling,
                 )

@@ -1,31 +1,31 @@
 """Quantization at its edges: arithmetic, partial blocks, and bad or oddly placed parameters."""
 
 import math
-from collections.abc import Iterator
 
 from ... import element_types as t
-from ...case import Case
+from ...authoring import Pack
 from ...layouts import Strided
 from ...numeric import codec, dense, quant
 from ...numeric.question import values
 from ...schemes import Mxfp, Nf4, PerBlock, PerChannel, PerTensor
 from ...tensor import Tensor
+from ...variants import Valid
 from .quantization import ARITHMETIC, codes_of, random_tensor
 from .samples import poked, quantized, resized, vector_of, with_buffer
 
-_PARTIAL = ("partial-block",)
-_ZERO = ("zero-scale",)
-_SHARED = ("shared-parameter-buffer",)
+_PARTIAL = "partial-block"
+_ZERO = "zero-scale"
+_SHARED = "shared-parameter-buffer"
 
 
-def cases() -> Iterator[Case]:
-    yield from _arithmetic()
-    yield from _partial_blocks()
-    yield from _parameters()
-    yield from _shared_buffers()
+def add(g: Pack) -> None:
+    _arithmetic(g)
+    _partial_blocks(g)
+    _parameters(g)
+    _shared_buffers(g)
 
 
-def _arithmetic() -> Iterator[Case]:
+def _arithmetic(g: Pack) -> None:
     small = vector_of(t.INT8, -128, -3, 0, 1, 5, 127, 2, -1)
     tiny = 2.0**-149
     for name, tensor in {
@@ -33,10 +33,11 @@ def _arithmetic() -> Iterator[Case]:
         "per-channel": quant.attach(small, PerChannel(0), [-0.3, 0.7] * 4),
         "per-block": quant.attach(small, PerBlock(0, 4, 1, None, t.FLOAT16), [-0.3, 0.7]),
     }.items():
-        yield values(tensor).accept(
+        g.accept(
             f"quant/{name}/negative-scale",
             "A scale may be negative, and then gives -0.0 at the zero point.",
-            rulings=_ZERO + ARITHMETIC,
+            values(tensor),
+            rulings=[_ZERO, ARITHMETIC],
         )
     for name, tensor in {
         "per-tensor/subnormal-scale": quant.attach(small, PerTensor(3 * tiny)),
@@ -50,41 +51,48 @@ def _arithmetic() -> Iterator[Case]:
             vector_of(t.FLOAT8_E5M2, *(2.0**-e for e in range(1, 17))), Mxfp(0, 16), [2.0**-126]
         ),
     }.items():
-        yield values(tensor).accept(
+        g.accept(
             f"quant/{name}",
             "Scales or products at the ends of their types' ranges.",
+            values(tensor),
             rulings=ARITHMETIC,
             hint="Multiply in float32, and flush no subnormal to zero.",
         )
     wide = vector_of(t.INT32, 2**24 + 1, 2**31 - 1, -(2**31) + 7, 123456789, -987654321)
-    yield values(quant.attach(wide, PerTensor(0.0371, 7)), ulp=1).accept(
+    g.accept(
         "quant/per-tensor/differences-above-2-24",
         "Differences that float32 must round.",
+        values(quant.attach(wide, PerTensor(0.0371, 7)), ulp=1),
         rulings=ARITHMETIC,
     )
     for name, tensor, zero_point in [
         ("int32-difference-overflows", vector_of(t.INT32, -1000, 2**31 - 1, 2**31 - 999), -1000),
         ("uint32-above-int32", vector_of(t.UINT32, 1000, 2**31, 2**32 - 1), 1),
     ]:
-        yield values(quant.attach(tensor, PerTensor(0.5, zero_point))).tolerate(
+        g.tolerated(
             f"quant/per-tensor/{name}",
             "The reference subtracts in 64 bits where the text's 32 would overflow.",
+            values(quant.attach(tensor, PerTensor(0.5, zero_point))),
             rulings=ARITHMETIC,
             ungraded=[1, 2],
         )
     nibbles = vector_of(t.UINT4, 0, 15, 7, 8)
-    yield values(quant.attach(nibbles, PerBlock(0, 2, 1, 2), [0.5, 0.25], [-40, 1000])).accept(
+    g.accept(
         "quant/per-block/wide-zero-points",
         "Per-block zero points need not fit the storage type.",
+        values(quant.attach(nibbles, PerBlock(0, 2, 1, 2), [0.5, 0.25], [-40, 1000])),
         rulings=ARITHMETIC,
         hint="The zero point is subtracted as it is stored.",
     )
-    yield values(quant.attach(dense.build(codes_of(t.UINT4, (16,))), Nf4(0, 8), [0.0, 2.5])).accept(
-        "quant/nf4/zero-scale", "An NF4 scale may be zero.", rulings=_ZERO
+    g.accept(
+        "quant/nf4/zero-scale",
+        "An NF4 scale may be zero.",
+        values(quant.attach(dense.build(codes_of(t.UINT4, (16,))), Nf4(0, 8), [0.0, 2.5])),
+        rulings=_ZERO,
     )
 
 
-def _partial_blocks() -> Iterator[Case]:
+def _partial_blocks(g: Pack) -> None:
     for name, each, size in (("per-block", t.INT8, 4), ("nf4", t.UINT4, 8)):
         extent, whole = size + size // 2, 2 * size
 
@@ -99,37 +107,40 @@ def _partial_blocks() -> Iterator[Case]:
             ("rank-1", resized(vector, 0, missing), 0),
             ("axis-0", resized(dense.build(codes_of(each, (extent, 3))), 0, 3 * missing), 0),
         ]:
-            yield values(quantized(tensor, scheme(axis))).accept(
+            g.accept(
                 f"quant/{name}/partial-{variant}",
                 "The last block is partial, and allocated in full.",
-                "quant.partial-block",
-                "quant.block-index",
-                rulings=_PARTIAL,
+                values(quantized(tensor, scheme(axis))),
+                "quant.partial-block quant.block-index",
+                _PARTIAL,
                 hint="The number of blocks along the axis rounds up.",
             )
-        yield values(quantized(vector, scheme(0))).tolerate(
+        g.tolerated(
             f"quant/{name}/partial-unallocated",
             "The buffer ends with the last element of a partial block.",
+            values(quantized(vector, scheme(0))),
             "quant.partial-block-storage",
-            rulings=_PARTIAL,
+            _PARTIAL,
         )
         filled = with_buffer(vector, 0, vector.data[0] + b"\x55" * missing)
-        yield values(quantized(filled, scheme(0))).tolerate(
+        g.tolerated(
             f"quant/{name}/partial-fill-set",
             "The unused end of a partial block is not zero.",
+            values(quantized(filled, scheme(0))),
             "quant.partial-block-ignored",
-            rulings=_PARTIAL,
+            _PARTIAL,
         )
-        yield values(quantized(dense.build(rows), scheme(1))).tolerate(
+        g.tolerated(
             f"quant/{name}/partial-row-major",
             "Row-major rows end in partial blocks, with no gap for their fill.",
+            values(quantized(dense.build(rows), scheme(1))),
             "quant.partial-block-storage",
-            rulings=_PARTIAL,
-            ungraded=None,
+            _PARTIAL,
+            agreed=False,
         )
 
 
-def _parameters() -> Iterator[Case]:
+def _parameters(g: Pack) -> None:
     """Every tensor has two rows of 16, and the last parameter serves the second row."""
     second_row = range(16, 32)
     bad_affine = {"zero": 0.0, "nan": math.nan, "infinite": math.inf}
@@ -142,92 +153,93 @@ def _parameters() -> Iterator[Case]:
         assert isinstance(scheme, quant.Buffered)
         name, scale_type = scheme.name.replace("_", "-"), quant.scale_type(scheme)
         tensor = random_tensor(each, (2, 16), scheme)
-        twin = values(tensor).accept(
+        twin = g.accept(
             f"quant/{name}/parameters-hold",
             "The parameters are legal, and their buffers exact.",
+            values(tensor),
             f"{name}.parameter-size",
         )
-        yield twin
         for variant, scale in bad_scales.items():
             edited = poked(tensor, 1, scale_type, {1: codec.encode(scale_type, scale)})
-            yield values(edited).refuse(
+            g.refused(
                 f"quant/{name}/scale-{variant}",
                 f"The last scale is {scale}.",
+                twin.becomes(f"scale[1] = {scale}", values(edited)),
                 f"{name}.scale-values",
-                twin,
-                f"scale[1] = {scale}",
-                rulings=_ZERO,
+                _ZERO,
+                agreed=True,
                 ungraded=second_row,
             )
         for buffer, what in enumerate(("data", "scales", "zero-points")[: len(tensor.data)]):
-            yield values(resized(tensor, buffer, -1)).reject(
+            g.reject(
                 f"quant/{name}/{what}-short",
                 f"The buffer of {what} lacks part of its last entry.",
+                twin.becomes(
+                    f"buffer {buffer} loses its last byte", values(resized(tensor, buffer, -1))
+                ),
                 "quant.parameter-extent" if buffer else "view.buffer-extent",
-                twin,
-                f"buffer {buffer} loses its last byte",
-                rulings=("quant-validation",) if buffer else ("buffer-extent",),
+                ("quant-validation",) if buffer else ("buffer-extent",),
             )
-        yield values(resized(tensor, 1, 8)).tolerate(
+        g.tolerated(
             f"quant/{name}/scales-oversized",
             "Zero bytes follow the last scale.",
+            values(resized(tensor, 1, 8)),
             f"{name}.parameter-size",
-            rulings=_SHARED,
+            _SHARED,
         )
         if isinstance(scheme, PerChannel):
             for variant, point in {"above": 256, "below": -1}.items():
-                yield values(poked(tensor, 2, t.INT32, {1: codec.encode(t.INT32, point)})).refuse(
+                g.refused(
                     f"quant/per-channel/zero-point-{variant}",
                     f"A zero point of {point} does not fit uint8.",
+                    twin.becomes(
+                        f"zero_point[1] = {point}",
+                        values(poked(tensor, 2, t.INT32, {1: codec.encode(t.INT32, point)})),
+                    ),
                     "per-channel.zero-point-values",
-                    twin,
-                    f"zero_point[1] = {point}",
-                    rulings=ARITHMETIC,
-                    ungraded=(),
+                    ARITHMETIC,
+                    agreed=True,
                 )
         if isinstance(scheme, Mxfp):
-            yield from _reserved_scales(tensor, twin)
+            _reserved_scales(g, tensor, twin)
 
 
-def _reserved_scales(tensor: Tensor, twin: Case) -> Iterator[Case]:
-    yield values(poked(tensor, 1, t.UINT8, {1: 0xFF})).reject(
+def _reserved_scales(g: Pack, tensor: Tensor, twin: Valid) -> None:
+    g.reject(
         "quant/mxfp/scale-ff",
         "The scale byte 0xFF is reserved.",
+        twin.becomes("scale[1] = 0xFF", values(poked(tensor, 1, t.UINT8, {1: 0xFF}))),
         "mxfp.scale-values",
-        twin,
-        "scale[1] = 0xFF",
-        rulings=("e8m0-zero",),
+        "e8m0-zero",
     )
-    yield values(poked(tensor, 1, t.UINT8, {1: 0x00})).refuse(
+    g.refused(
         "quant/mxfp/scale-00",
         "The scale byte 0x00 is an error, or 2^-127 as in OCP MX.",
+        twin.becomes("scale[1] = 0x00", values(poked(tensor, 1, t.UINT8, {1: 0x00}))),
         "mxfp.scale-values",
-        twin,
-        "scale[1] = 0x00",
-        rulings=("e8m0-zero",),
-        ungraded=(),
+        "e8m0-zero",
+        agreed=True,
     )
 
 
-def _shared_buffers() -> Iterator[Case]:
+def _shared_buffers(g: Pack) -> None:
     for name, scheme in {
         "per-channel": PerChannel(0, 1, 1),
         # Three float16 scales leave the zero points off their alignment.
         "per-block": PerBlock(1, 4, 1, 1, t.FLOAT16),
     }.items():
         tensor = random_tensor(t.UINT8, (3, 4), scheme)
-        twin = values(tensor).tolerate(
+        twin = g.tolerated(
             f"quant/{name}/shared-buffer",
             "The zero points follow the scales in one buffer, with no padding.",
+            values(tensor),
             "quant.shared-buffer",
-            rulings=_SHARED,
+            _SHARED,
         )
-        yield twin
-        yield values(resized(tensor, 1, -1)).reject(
+        g.reject(
             f"quant/{name}/shared-buffer-short",
             "The shared buffer could hold either array, but not both.",
+            twin.becomes("buffer 1 loses its last byte", values(resized(tensor, 1, -1))),
             "quant.parameter-extent",
-            twin,
-            "buffer 1 loses its last byte",
-            rulings=(*_SHARED, "quant-validation"),
+            [_SHARED, "quant-validation"],
         )

@@ -1,10 +1,9 @@
 """The fewest bytes that each buffer may have."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import element_types as t
-from ...case import Case
+from ...authoring import Pack
 from ...descriptor import DYNAMIC, Descriptor
 from ...doubts import EXACTLY_SIZED
 from ...element_types import ElementType
@@ -79,12 +78,12 @@ _LAYOUTS: list[tuple[str, ElementType, tuple[int, ...], Layout, int, str]] = [
 ]
 
 
-def cases() -> Iterator[Case]:
-    yield from _types()
-    yield from _layouts()
-    yield from _parameters()
-    yield from _private_types()
-    yield from _overflows()
+def add(g: Pack) -> None:
+    _types(g)
+    _layouts(g)
+    _parameters(g)
+    _private_types(g)
+    _overflows(g)
 
 
 def _roomy(descriptor: Descriptor, count: int | None = None) -> Descriptor:
@@ -96,32 +95,34 @@ def _roomy(descriptor: Descriptor, count: int | None = None) -> Descriptor:
     return replace(descriptor, buffers=(*buffers, *descriptor.buffers[len(buffers) :]))
 
 
-def _types() -> Iterator[Case]:
+def _types(g: Pack) -> None:
     for each in t.TYPES:
-        yield sizes(_roomy(describe(each, (3, 5)))).accept(
+        g.accept(
             f"sizes/type/{each.name}",
             f"The bytes that 15 elements of {each.name} take.",
-            "type.float6-size" if each.bits == 6 else "type.buffer-size",
-            "shape.element-count",
-            rulings=("buffer-extent",),
+            sizes(_roomy(describe(each, (3, 5)))),
+            ["type.float6-size" if each.bits == 6 else "type.buffer-size", "shape.element-count"],
+            "buffer-extent",
             hint=_ROUND_UP if each.bits < 8 else _ECHO,
         )
-    yield sizes(_roomy(describe(t.FLOAT6_E2M3, (5,)))).accept(
+    g.accept(
         "sizes/type/float6-partial-group",
         "Five 6-bit elements take two groups, or four bytes by the text's other formula.",
+        sizes(_roomy(describe(t.FLOAT6_E2M3, (5,)))),
         "type.float6-size",
-        rulings=("float6-size",),
+        "float6-size",
         alternatives=({"size[0]": "4"},),
     )
     partial = {f"row-major-{n}": describe(t.FLOAT6_E3M2, (n,)) for n in (1, 2, 5, 6)}
     partial["csr"] = describe(t.FLOAT6_E3M2, (2, 3), Csr(5))
     for name, descriptor in partial.items():
-        yield sizes(_roomy(descriptor)).tolerate(
+        g.tolerated(
             f"sizes/type/float6-{name}",
             "The two formulas differ, and the reference counts whole groups.",
+            sizes(_roomy(descriptor)),
             "type.float6-size",
-            rulings=("float6-size",),
-            ungraded=None,
+            "float6-size",
+            agreed=False,
         )
     empty = {
         "row-major": describe(t.FLOAT32, (3, 0, 5)),
@@ -129,29 +130,32 @@ def _types() -> Iterator[Case]:
         "tiled": describe(t.FLOAT32, (0, 7), Tiled((2, 4))),
     }
     for name, descriptor in empty.items():
-        yield sizes(descriptor).accept(
+        g.accept(
             f"sizes/{name}/empty",
             f"An empty {name} tensor needs no bytes.",
+            sizes(descriptor),
             "shape.element-count",
-            rulings=("strided-extent",) if name == "strided" else (),
+            ("strided-extent",) if name == "strided" else (),
         )
-    yield sizes(describe(t.FLOAT32, (2**40, 2**40, 0))).tolerate(
+    g.tolerated(
         "sizes/row-major/empty-after-huge",
         "A zero extent empties a tensor whose other extents would overflow.",
+        sizes(describe(t.FLOAT32, (2**40, 2**40, 0))),
         "shape.element-count",
-        rulings=("size-overflow",),
+        "size-overflow",
     )
 
 
-def _layouts() -> Iterator[Case]:
+def _layouts(g: Pack) -> None:
     for name, element_type, shape, layout, byte_offset, hint in _LAYOUTS:
         descriptor = describe(element_type, shape, layout, byte_offset=byte_offset)
         if not isinstance(layout, EXACTLY_SIZED):
             descriptor = _roomy(descriptor)
-        yield sizes(descriptor).accept(
+        g.accept(
             f"sizes/{name}",
             f"The sizes of a {layout.name} {element_type.name} tensor of shape {list(shape)}.",
-            rulings=("buffer-extent",),
+            sizes(descriptor),
+            rulings="buffer-extent",
             hint=hint,
         )
     for name, shape, layout, grown in [
@@ -162,22 +166,24 @@ def _layouts() -> Iterator[Case]:
         ("csc", (3, 5), Csc(7), None),
         ("csf", (2, 3, 5), Csf(7, (0, 1, 2)), 1),
     ]:
-        yield sizes(_roomy(describe(t.FLOAT32, shape, layout), grown)).tolerate(
+        g.tolerated(
             f"sizes/{name}/oversized-handle",
             f"A {layout.name} handle declares more than the exact size that the text asks for.",
-            rulings=("buffer-extent",),
+            sizes(_roomy(describe(t.FLOAT32, shape, layout), grown)),
+            rulings="buffer-extent",
             hint=_ECHO,
         )
-    yield sizes(describe(t.INT8, (4, 4), Tiled((2, 2), inner=Strided((4, 1))))).tolerate(
+    g.tolerated(
         "sizes/tiled/overrunning-strides",
         "Inner strides reach offset 17 where the tiles have 16 elements.",
+        sizes(describe(t.INT8, (4, 4), Tiled((2, 2), inner=Strided((4, 1))))),
         "tiled.writable",
-        rulings=("tiled-addressing",),
-        ungraded=None,
+        "tiled-addressing",
+        agreed=False,
     )
 
 
-def _parameters() -> Iterator[Case]:
+def _parameters(g: Pack) -> None:
     paged = BlockPaged(4, 5, 2)
     described = {
         "per-channel/asymmetric": describe(t.INT4, (3, 5, 2), None, PerChannel(1, 1, 2)),
@@ -190,17 +196,19 @@ def _parameters() -> Iterator[Case]:
     }
     for name, descriptor in described.items():
         on_pages = descriptor.layout == paged
-        yield sizes(descriptor).accept(
+        g.accept(
             f"sizes/{name}",
             f"The buffer sizes of a quantized tensor of shape {list(descriptor.shape)}.",
-            *(["paged.slot-scales"] if on_pages else []),
-            rulings=("paged-scales",) if on_pages else ("scale-order",),
+            sizes(descriptor),
+            ["paged.slot-scales"] if on_pages else [],
+            ("paged-scales",) if on_pages else ("scale-order",),
         )
     for name, scheme in {"per-block": PerBlock(0, 8), "nf4": Nf4(0, 8)}.items():
-        yield sizes(_roomy(describe(t.UINT4, (20, 3), None, scheme), 1)).accept(
+        g.accept(
             f"sizes/{name}/partial-block",
             "A partial block has a scale of its own.",
-            rulings=("scale-order", "partial-block"),
+            sizes(_roomy(describe(t.UINT4, (20, 3), None, scheme), 1)),
+            rulings="scale-order partial-block",
             hint=_ROUND_UP,
             ungraded=[0],
         )
@@ -210,27 +218,29 @@ def _parameters() -> Iterator[Case]:
         "nf4/two-blocks-a-row",
         "mxfp/float6",
     ):
-        yield sizes(_roomy(described[name])).tolerate(
+        g.tolerated(
             f"sizes/{name.partition('/')[0]}/oversized-handles",
             "The parameter handles declare more than the exact sizes that the text asks for.",
-            rulings=("shared-parameter-buffer",),
+            sizes(_roomy(described[name])),
+            rulings="shared-parameter-buffer",
             hint=_ECHO,
         )
 
 
-def _private_types() -> Iterator[Case]:
+def _private_types(g: Pack) -> None:
     for bits in (2, 24):
         extension = ExtensionType(bits, max(8 // bits, 1))
         descriptor = replace(describe(t.private_type(0xF0, bits), (3, 5)), extension_type=extension)
-        yield sizes(_roomy(descriptor)).tolerate(
+        g.tolerated(
             f"sizes/type/private-{bits}-bit",
             f"A private type of {bits} bits is sized from its extension section.",
+            sizes(_roomy(descriptor)),
             "extension.size",
-            rulings=("unknown-and-private",),
+            "unknown-and-private",
         )
 
 
-def _overflows() -> Iterator[Case]:
+def _overflows(g: Pack) -> None:
     top = 2**63 - 1
     flat = describe(t.UINT8, (2**32, 2**30))
     wide = describe(t.FLOAT64, (2**60 - 1,))
@@ -252,30 +262,27 @@ def _overflows() -> Iterator[Case]:
         "page-pool": (paged, replace(paged, layout=pool), "num_pages = 2^56"),
     }
     for name, (inside, outside, edit) in edits.items():
-        twin = sizes(inside).tolerate(
+        twin = g.tolerated(
             f"sizes/overflow/{name}-fits",
             "A size of 2^62 or more that is still below 2^63.",
+            sizes(inside),
             "shape.size-overflow",
-            rulings=("size-overflow",),
+            "size-overflow",
             hint="A size this large is not exact in a float64.",
         )
-        yield twin
-        yield sizes(outside).refuse(
+        g.refused(
             f"sizes/overflow/{name}",
             "A size that passes 2^63-1, or wraps in 64 bits.",
+            twin.becomes(edit, sizes(outside)),
             "shape.size-overflow",
-            twin,
-            edit,
-            rulings=("size-overflow",),
+            "size-overflow",
         )
     static = describe(t.FLOAT32, (2, 7))
-    twin = sizes(static).accept("sizes/dynamic/resolved", "Static extents give a size.")
-    yield twin
-    yield sizes(replace(static, shape=(DYNAMIC, 7))).refuse(
+    twin = g.accept("sizes/dynamic/resolved", "Static extents give a size.", sizes(static))
+    g.refused(
         "sizes/dynamic/unresolved",
         "No size follows from a dynamic extent.",
+        twin.becomes("shape[0] = 2^64-1", sizes(replace(static, shape=(DYNAMIC, 7)))),
         "shape.dynamic-unresolved",
-        twin,
-        "shape[0] = 2^64-1",
-        rulings=("dynamic-dimensions",),
+        "dynamic-dimensions",
     )

@@ -1,18 +1,17 @@
 """Each sparse invariant, broken alone."""
 
-from collections.abc import Iterator
-
 from ... import element_types as t
-from ...case import Case
+from ...authoring import Pack
 from ...layouts import Coo
 from ...numeric import codec, sparse
 from ...numeric.array import Index
 from ...numeric.question import elements, values
 from ...tensor import Tensor
+from ...variants import Valid
 from .extents import EXTENT, SHORT
 from .samples import changed, poked, resized, sample, scattered
 
-_DATA = ("sparse-data",)
+_DATA = "sparse-data"
 
 # name, clause without its prefix, buffer, new entries by position, description
 _Edit = tuple[str, str, int, dict[int, int], str]
@@ -63,7 +62,7 @@ _CSF_EDITS: list[_Edit] = [
 ]
 
 
-def cases() -> Iterator[Case]:
+def add(g: Pack) -> None:
     transposed: list[Index] = [(column, row) for row, column in _COMPRESSED]
     for name, tensor, edits in [
         ("coo", sparse.coo(scattered(t.INT32, (3, 5), _COO)), _COO_EDITS),
@@ -71,96 +70,100 @@ def cases() -> Iterator[Case]:
         ("csc", sparse.csc(scattered(t.INT32, (5, 6), transposed)), _COMPRESSED_EDITS),
         ("csf", sparse.csf(scattered(t.INT32, (5, 4, 3), _CSF), None, (1, 2, 0)), _CSF_EDITS),
     ]:
-        twin = elements(tensor).accept(
+        twin = g.accept(
             f"sparse/{name}/invariants-hold",
             "Indices reach their extents less one, and every buffer is exact.",
-            *dict.fromkeys(f"{name}.{edit[1]}" for edit in edits),
+            elements(tensor),
+            dict.fromkeys(f"{name}.{edit[1]}" for edit in edits),
         )
-        yield twin
         for variant, clause, buffer, entries, description in edits:
-            yield elements(poked(tensor, buffer, t.UINT64, entries)).reject(
+            g.reject(
                 f"sparse/{name}/{variant}",
                 description,
+                twin.becomes(
+                    ", ".join(f"data[{buffer}][{at}] = {value}" for at, value in entries.items()),
+                    elements(poked(tensor, buffer, t.UINT64, entries)),
+                ),
                 f"{name}.{clause}",
-                twin,
-                ", ".join(f"data[{buffer}][{at}] = {value}" for at, value in entries.items()),
-                rulings=_DATA,
+                _DATA,
             )
-        yield from _undersized(name, tensor, twin)
-    yield from _unsorted_coo()
-    yield from _empty_csf()
-    yield from _no_zero()
+        _undersized(g, name, tensor, twin)
+    _unsorted_coo(g)
+    _empty_csf(g)
+    _no_zero(g)
 
 
-def _undersized(name: str, tensor: Tensor, twin: Case) -> Iterator[Case]:
+def _undersized(g: Pack, name: str, tensor: Tensor, twin: Valid) -> None:
     for buffer in range(len(tensor.data)):
-        yield elements(resized(tensor, buffer, -1)).reject(
+        g.reject(
             f"sparse/{name}/buffer-{buffer}-short",
             f"Buffer {buffer} lacks part of its last entry.",
+            twin.becomes(
+                f"buffer {buffer} loses its last byte", elements(resized(tensor, buffer, -1))
+            ),
             SHORT,
-            twin,
-            f"buffer {buffer} loses its last byte",
-            rulings=EXTENT,
+            EXTENT,
         )
-    yield elements(Tensor.holding(tensor.descriptor, *tensor.data[:-1])).reject(
+    g.reject(
         f"sparse/{name}/buffer-missing",
         "One of the layout's own buffers is missing.",
+        twin.becomes(
+            "the last buffer is dropped",
+            elements(Tensor.holding(tensor.descriptor, *tensor.data[:-1])),
+        ),
         "buffers.layout-count",
-        twin,
-        "the last buffer is dropped",
-        rulings=("buffer-count",),
+        "buffer-count",
     )
 
 
-def _unsorted_coo() -> Iterator[Case]:
+def _unsorted_coo(g: Pack) -> None:
     tensor = sparse.coo(sample(t.INT32, (3, 5)), [(2, 3), (0, 1), (2, 0), (1, 4)])
-    twin = values(tensor).accept(
-        "sparse/coo/unsorted-values", "Distinct entries in no order.", "coo.unsorted-lookup"
+    twin = g.accept(
+        "sparse/coo/unsorted-values",
+        "Distinct entries in no order.",
+        values(tensor),
+        "coo.unsorted-lookup",
     )
-    yield twin
-    yield values(poked(tensor, 1, t.UINT64, {5: 3})).reject(
+    g.reject(
         "sparse/coo/duplicate-unsorted",
         "Two entries that are not neighbours share an index.",
+        twin.becomes("data[1][5] = 3", values(poked(tensor, 1, t.UINT64, {5: 3}))),
         "coo.index-unique",
-        twin,
-        "data[1][5] = 3",
-        rulings=_DATA,
+        _DATA,
         hint="Duplicates are an error; they are not summed as in SciPy or PyTorch.",
     )
-    yield values(changed(tensor, layout=Coo(4, is_sorted=1))).refuse(
+    g.refused(
         "sparse/coo/falsely-sorted",
         "is_sorted is set on entries that are not in order.",
+        twin.becomes("is_sorted = 1", values(changed(tensor, layout=Coo(4, is_sorted=1)))),
         "coo.index-order",
-        twin,
-        "is_sorted = 1",
-        rulings=_DATA,
+        _DATA,
     )
 
 
-def _empty_csf() -> Iterator[Case]:
+def _empty_csf(g: Pack) -> None:
     tensor = sparse.csf(sample(t.INT32, (2, 1, 2)), [])
-    twin = elements(tensor).accept("sparse/csf/empty-tree", "No level has a node.", "csf.empty")
-    yield twin
+    twin = g.accept("sparse/csf/empty-tree", "No level has a node.", elements(tensor), "csf.empty")
     arrays = (codec.pack(t.UINT64, level) for level in ([0, 1], [0], [0, 0], [], [0], []))
-    yield elements(Tensor.holding(tensor.descriptor, b"", *arrays)).reject(
+    g.reject(
         "sparse/csf/empty-with-node",
         "nnz is 0, yet the first level has a node.",
+        twin.becomes(
+            "a childless node is added to level 0",
+            elements(Tensor.holding(tensor.descriptor, b"", *arrays)),
+        ),
         "csf.empty",
-        twin,
-        "a childless node is added to level 0",
-        rulings=_DATA,
+        _DATA,
     )
 
 
-def _no_zero() -> Iterator[Case]:
+def _no_zero(g: Pack) -> None:
     tensor = sparse.csr(scattered(t.UINT8, (2, 3), [(0, 1), (1, 2)]))
-    twin = values(tensor).accept("sparse/csr/uint8-values", "An unstored uint8 is 0.")
-    yield twin
-    yield values(changed(tensor, element_type=t.FLOAT8_E8M0)).refuse(
+    twin = g.accept("sparse/csr/uint8-values", "An unstored uint8 is 0.", values(tensor))
+    g.refused(
         "sparse/csr/float8_e8m0",
         "float8_e8m0 has no zero for the unstored elements.",
+        twin.becomes("type_tag = float8_e8m0", values(changed(tensor, element_type=t.FLOAT8_E8M0))),
         "sparse.no-zero",
-        twin,
-        "type_tag = float8_e8m0",
-        rulings=_DATA,
+        _DATA,
     )

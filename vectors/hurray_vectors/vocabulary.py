@@ -1,0 +1,264 @@
+"""The four verbs in which every case is written, the suite's and a user's alike.
+
+|                        | binds every testee | graded `either` |
+| the reference accepts  | `accept`           | `tolerated`     |
+| the reference rejects  | `reject`           | `refused`       |
+
+Each takes a name, a description, what is asked, the clauses, and then the rulings.
+"""
+
+import copy
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from .case import ID_PATTERN, Case, Grade, Values
+from .pack import request_of
+from .request import Encodable, Plain, Request, values_of, writing
+from .variants import Valid, Variant
+from .wire import Wire
+
+# Ids of clauses or of rulings: a list, or one string with spaces between them.
+Ids = str | Iterable[str]
+# Positions in a reply's list, and parts of its names: `kv` covers `kv_count` and `kv[0].key`.
+Ungraded = Collection[int | str]
+Asked = Encodable | Request | Variant
+_Self = TypeVar("_Self", bound="Vocabulary")
+
+
+class RepeatedRequest(ValueError):
+    """Two cases of a pack would put the same request."""
+
+
+class Vocabulary:
+    """Cases whose ids start with `name`.
+
+    With `operation`, every request is put to that operation. `ruling` decides the `either` cases
+    that name none. `wires` has the fields of each input that is read, by the id of its case.
+    """
+
+    def __init__(self, name: str, operation: str = "", ruling: str = "") -> None:
+        if not re.fullmatch(ID_PATTERN, name) or name.partition("/")[0].startswith("manifest"):
+            raise ValueError(f"{name!r} is not lower-case words joined by /, or is reserved")
+        self.name, self.operation, self._ruling = name, operation, ruling
+        self.wires: dict[str, Wire] = {}
+        self._cases: dict[str, Case] = {}
+        self._requests: dict[object, str] = {}
+
+    @property
+    def cases(self) -> list[Case]:
+        return list(self._cases.values())
+
+    def __len__(self) -> int:
+        return len(self._cases)
+
+    def under(self: _Self, name: str) -> _Self:
+        """The same cases, to which others are added whose ids start with `name`."""
+        other = copy.copy(self)
+        other.name = name
+        return other
+
+    def accept(
+        self,
+        name: str,
+        description: str,
+        asked: Asked,
+        clauses: Ids = "",
+        rulings: Ids = "",
+        *,
+        expect: Plain | None = None,
+        alternatives: Sequence[Plain] = (),
+        ungraded: Ungraded = (),
+        hint: str | None = None,
+        write: bool | Ids = False,
+    ) -> Valid:
+        """Every testee must accept, and give the answer or one of the `alternatives`.
+
+        `expect` is the answer, where the request does not know it. With `write`, a writer is asked
+        for the same subject too; it may name further clauses that the writer is held to.
+        """
+        variant = _variant(asked)
+        request = _answered(variant.request, expect)
+        case = Case(
+            **self._valid(name, description, variant, request, clauses, hint),
+            grade="accept",
+            rulings=_ids(rulings),
+            expect=_graded(request, ungraded),
+            alternatives=(*request.alternatives, *map(values_of, alternatives)),
+        )
+        return self._keep(case, variant, write)
+
+    def tolerated(
+        self,
+        name: str,
+        description: str,
+        asked: Asked,
+        clauses: Ids = "",
+        rulings: Ids = "",
+        *,
+        expect: Plain | None = None,
+        agreed: bool = True,
+        ungraded: Ungraded = (),
+        ours: Plain | None = None,
+        interop: Grade | None = None,
+        hint: str | None = None,
+        write: bool | Ids = False,
+    ) -> Valid:
+        """A testee may refuse. One that accepts must give the answer, if that is `agreed`.
+
+        The reference must accept and give the whole answer, or `ours`. `interop` is the grade
+        when only interoperation is asked about.
+        """
+        variant = _variant(asked)
+        request = _answered(variant.request, expect)
+        whole = request.reply()
+        shared = {} if not agreed else _graded(request, ungraded) if ungraded else whole
+        case = Case(
+            **self._valid(name, description, variant, request, clauses, hint),
+            grade="either",
+            rulings=_ids(rulings or self._ruling),
+            expect=shared or None,
+            alternatives=request.alternatives if shared else (),
+            reference="accept",
+            reference_expect=values_of(ours) if ours else None if shared == whole else whole,
+            interop_grade=interop,
+        )
+        return self._keep(case, variant, write)
+
+    def reject(
+        self,
+        name: str,
+        description: str | None,
+        variant: Variant,
+        clause: str,
+        rulings: Ids = "",
+        *,
+        hint: str | None = None,
+    ) -> None:
+        """Every testee must reject. With no `description`, one is made from the variant's edit."""
+        case = Case(
+            **self._invalid(name, description, variant, variant.request, clause),
+            grade="reject",
+            rulings=_ids(rulings),
+            hint=hint,
+        )
+        self._keep(case, variant)
+
+    def refused(
+        self,
+        name: str,
+        description: str | None,
+        variant: Variant,
+        clause: str,
+        rulings: Ids = "",
+        *,
+        expect: Plain | None = None,
+        agreed: bool = False,
+        ungraded: Ungraded = (),
+        cited: bool = True,
+    ) -> None:
+        """A testee may accept, and must then show `expect`, or the answer if that is `agreed`.
+
+        The reference must reject. Without `cited` it names no clause, and `clause` is the nearest.
+        """
+        request = _answered(variant.request, expect)
+        case = Case(
+            **self._invalid(name, description, variant, request, clause),
+            grade="either",
+            rulings=_ids(rulings or self._ruling),
+            expect=_graded(request, ungraded) if agreed or expect else request.lax,
+            reference="reject",
+            cited=cited,
+        )
+        self._keep(case, variant)
+
+    def include(self, case: Case) -> Case:
+        """Adds a case that was made by other means, as it is."""
+        request = request_of(case)
+        if case.id in self._cases:
+            raise ValueError(f"two cases have the id {case.id}")
+        if request in self._requests:
+            raise RepeatedRequest(f"{self._requests[request]} and {case.id} make the same request")
+        self._cases[case.id], self._requests[request] = case, case.id
+        return case
+
+    def _common(self, name: str, variant: Variant, request: Request) -> dict[str, Any]:
+        return {
+            "id": f"{self.name}/{name}",
+            "operation": self.operation or request.operation,
+            "input": request.input,
+            "features": request.features,
+            "twin": variant.twin,
+            "edit": variant.edit,
+        }
+
+    def _valid(
+        self,
+        name: str,
+        description: str,
+        variant: Variant,
+        request: Request,
+        clauses: Ids,
+        hint: str | None,
+    ) -> dict[str, Any]:
+        if request.broken:
+            raise ValueError(f"case {self.name}/{name}: it breaks {sorted(request.broken)}")
+        return self._common(name, variant, request) | {
+            "description": description,
+            "clauses": _ids([*_ids(clauses), *request.clauses]),
+            "hint": " ".join(filter(None, (*request.hints, hint))) or None,
+        }
+
+    def _invalid(
+        self, name: str, description: str | None, variant: Variant, request: Request, clause: str
+    ) -> dict[str, Any]:
+        if request.broken not in (None, {clause}):
+            broken = sorted(request.broken or ())
+            raise ValueError(f"case {self.name}/{name}: it breaks {broken}, not just {clause}")
+        return self._common(name, variant, request) | {
+            "description": description or f"A valid request, except that {variant.edit}.",
+            "clauses": (clause,),
+        }
+
+    def _keep(self, case: Case, variant: Variant, write: bool | Ids = False) -> Valid:
+        self.include(case)
+        valid = Valid(case.id, variant.subject)
+        if not isinstance(variant.subject, Request):
+            self.wires[case.id] = variant.wire or variant.subject.wire()
+        if write:
+            self.include(_for_writer(case, valid, () if write is True else _ids(write)))
+        return valid
+
+
+def _for_writer(read: Case, valid: Valid, clauses: tuple[str, ...]) -> Case:
+    request = writing(valid.encodable)
+    return replace(
+        read,
+        id=valid.written.id,
+        operation=request.operation,
+        input=request.input,
+        clauses=_ids([*read.clauses, *request.clauses, *clauses]),
+        expect=request.reply(),
+        alternatives=request.alternatives,
+        reference_expect=None,
+        hint=" ".join(request.hints) or None,
+    )
+
+
+def _ids(ids: Ids) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(ids.split() if isinstance(ids, str) else ids))
+
+
+def _variant(asked: Asked) -> Variant:
+    return asked if isinstance(asked, Variant) else Variant(asked)
+
+
+def _answered(request: Request, expect: Plain | None) -> Request:
+    return request if expect is None else request.expecting(expect)
+
+
+def _graded(request: Request, ungraded: Ungraded) -> Values:
+    names = [each for each in ungraded if isinstance(each, str)]
+    reply = request.reply({each for each in ungraded if not isinstance(each, str)})
+    return {key: value for key, value in reply.items() if not any(n in key for n in names)}
