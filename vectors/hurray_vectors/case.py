@@ -54,7 +54,9 @@ class Case:
 
     An `either` case says in `reference` what the reference library does, and may hold it to more
     values than other testees in `reference_expect`. Without `cited`, the reference refuses the case
-    and names no clause, since the fault is in its caller's arguments.
+    and names no clause, since the fault is in its caller's arguments. A writer that claims the
+    feature `valid_output` must refuse the request or write something valid. A case that
+    `needs_seek` is not put to a reader that goes through a file in order.
     """
 
     id: str
@@ -74,6 +76,8 @@ class Case:
     interop_grade: Grade | None = None
     hint: str | None = None
     cited: bool = True
+    valid_output: str | None = None
+    needs_seek: bool = False
 
     def __post_init__(self) -> None:
         refused = not self.reference_accepts

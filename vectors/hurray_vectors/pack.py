@@ -18,7 +18,7 @@ Parts = Mapping[str, Sequence[Case]]
 _FILE_VALUE = re.compile(r'"file":\s*"([^"]+\.hrr[ys])"')
 
 
-def render(parts: Parts) -> dict[str, bytes]:
+def render(parts: Parts, regraded: Sequence[str] = ()) -> dict[str, bytes]:
     """Every file of the pack, by its path relative to the manifest."""
     _check_together([case for cases in parts.values() for case in cases])
     manifest = {
@@ -26,7 +26,7 @@ def render(parts: Parts) -> dict[str, bytes]:
         "suite_version": SUITE_VERSION,
         "specification": SPECIFICATION,
         "parts": [f"{name}.json" for name in parts],
-    }
+    } | ({"regraded": list(regraded)} if regraded else {})
     files = {
         "manifest.json": (json.dumps(manifest, indent=2) + "\n").encode(),
         "manifest.schema.json": (json.dumps(SCHEMA, indent=2) + "\n").encode(),
@@ -159,6 +159,8 @@ class _Part:
             "twin": case.twin,
             "edit": case.edit,
             "hint": case.hint,
+            "valid_output": case.valid_output,
+            "needs_seek": case.needs_seek,
             "reference": reference,
             "reference_clause": None if case.cited else "none",
             "input": request,
@@ -171,8 +173,9 @@ class _Part:
         match value:
             case Hex(text):
                 return {"hex": text}
-            case Numbers(text, type, ulp):
-                return {"numbers": text, "type": type} | ({"ulp": ulp} if ulp else {})
+            case Numbers(text, type, ulp, within):
+                slack = {"ulp": ulp, "within": within}
+                return {"numbers": text, "type": type} | {k: v for k, v in slack.items() if v}
             case Stored(content, suffix, offset, length):
                 stored: dict[str, object] = {"file": self._store(content, suffix, case_id)}
                 if offset:

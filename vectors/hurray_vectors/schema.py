@@ -45,7 +45,7 @@ _VALUE = {
                 "numbers": _text("^[-+0-9._ aefin]*$"),
                 "type": {"enum": ["float16", "bfloat16", "float32", "float64"]},
             },
-            {"ulp": _COUNT},
+            {"ulp": _COUNT, "within": _text("^[-+0-9. e]+$")},
         ),
     ]
 }
@@ -72,6 +72,8 @@ _CASE = _object(
         "edit": _WORDS,
         "interop_grade": _GRADE,
         "hint": _WORDS,
+        "valid_output": {"enum": ["writer", "writer.checks"]},
+        "needs_seek": {"const": True},
     },
 ) | {
     "dependentRequired": {"twin": ["edit"], "edit": ["twin"]},
@@ -95,7 +97,7 @@ SCHEMA: _Schema = {
                 "specification": _object({"version": _WORDS, "commit": _text("^[0-9a-f]{40}$")}),
                 "parts": _list(_WORDS),
             },
-            {"note": _WORDS},
+            {"note": _WORDS, "regraded": _list(_text(ID_PATTERN))},
         ),
         "part": _object({"cases": {"type": "array", "items": _ref("case")}}),
         "case": _CASE,

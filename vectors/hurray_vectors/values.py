@@ -52,11 +52,15 @@ class Stored:
 
 @dataclass(frozen=True)
 class Numbers:
-    """A number or a list of them, compared after rounding to `type`."""
+    """A number or a list of them, compared after rounding to `type`.
+
+    `within` is an absolute tolerance for each item, or one for all.
+    """
 
     text: str
     type: FloatType
     ulp: int = 0
+    within: str = ""
 
     @staticmethod
     def of(items: Iterable[float | None], type: FloatType, ulp: int = 0) -> "Numbers":

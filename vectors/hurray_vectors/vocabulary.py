@@ -157,10 +157,12 @@ class Vocabulary:
         agreed: bool = False,
         ungraded: Ungraded = (),
         cited: bool = True,
+        valid_output: str | None = None,
     ) -> None:
         """A testee may accept, and must then show `expect`, or the answer if that is `agreed`.
 
         The reference must reject. Without `cited` it names no clause, and `clause` is the nearest.
+        A writer that claims the feature `valid_output` must refuse, or write something valid.
         """
         request = _answered(variant.request, expect)
         case = Case(
@@ -170,6 +172,7 @@ class Vocabulary:
             expect=_graded(request, ungraded) if agreed or expect else request.lax,
             reference="reject",
             cited=cited,
+            valid_output=valid_output,
         )
         self._keep(case, variant)
 
