@@ -13,6 +13,7 @@ option(HURRAY_INSTALL "Add the install rules of the libraries" ${PROJECT_IS_TOP_
 option(HURRAY_BUILD_PYTHON "Build the Python package for Python_EXECUTABLE (needs pybind11)" OFF)
 option(HURRAY_BUILD_FUZZERS "Build the libFuzzer targets (clang only)" OFF)
 option(HURRAY_HIGHWAY "Build the SIMD fast paths, with Highway's headers" ON)
+option(HURRAY_DOWNLOAD_HIGHWAY "Download Highway if it is not found" ${PROJECT_IS_TOP_LEVEL})
 option(HURRAY_UNITY_BUILD "Compile each directory as one unit: quicker from cold, slower to edit" OFF)
 option(HURRAY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(HURRAY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

@@ -1,7 +1,7 @@
 # Only `make bench` builds this; it is configured with the tests so that lint sees it.
 set(BENCHMARK_ENABLE_TESTING OFF)
 set(BENCHMARK_ENABLE_INSTALL OFF)
-hurray_dependency(benchmark https://github.com/google/benchmark/archive/refs/tags/v1.8.5.tar.gz 1.7)
+hurray_dependency(benchmark 1.7)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(hurray-bench EXCLUDE_FROM_ALL ${sources})

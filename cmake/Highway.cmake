@@ -12,11 +12,10 @@ elseif(NOT FETCHCONTENT_TRY_FIND_PACKAGE_MODE STREQUAL NEVER)
 endif()
 
 # Downloaded apart from FetchContent, which cannot go on without a network. The library can.
-if(NOT HURRAY_HIGHWAY_INCLUDE AND NOT FETCHCONTENT_FULLY_DISCONNECTED)
-  set(archive ${PROJECT_BINARY_DIR}/highway-1.0.3.tar.gz)
+if(NOT HURRAY_HIGHWAY_INCLUDE AND HURRAY_DOWNLOAD_HIGHWAY AND NOT FETCHCONTENT_FULLY_DISCONNECTED)
+  set(archive ${PROJECT_BINARY_DIR}/highway.tar.gz)
   if(NOT EXISTS ${archive})
-    file(DOWNLOAD https://github.com/google/highway/archive/refs/tags/1.0.3.tar.gz ${archive}
-         STATUS status TIMEOUT 60 TLS_VERIFY ON)
+    file(DOWNLOAD ${hurray_archive_hwy} ${archive} STATUS status TIMEOUT 60 TLS_VERIFY ON)
     if(NOT status MATCHES "^0;")
       file(REMOVE ${archive})
     endif()
@@ -31,5 +30,6 @@ endif()
 
 if(NOT HURRAY_HIGHWAY_INCLUDE)
   message(WARNING "Highway was neither found nor downloaded, so conversions will take the plain "
-                  "path, which is far slower. Install it (libhwy-dev), or set HURRAY_HIGHWAY=OFF.")
+                  "path, which is far slower. Install it (libhwy-dev), or set "
+                  "HURRAY_DOWNLOAD_HIGHWAY=ON or HURRAY_HIGHWAY=OFF.")
 endif()

@@ -1,9 +1,9 @@
 #!/bin/sh
 # Usage: packages.sh DIRECTORY PACKAGE...
 #
-# Gets the Debian packages that are missing: into the system where that is allowed, and otherwise
-# the libraries among them unpacked below DIRECTORY, where CMake is told to look. Where neither
-# works this does nothing, and CMake downloads pinned releases or says what it lacks.
+# Gets the Debian packages that are missing: into the system when run by root, and otherwise the
+# libraries among them unpacked below DIRECTORY, where CMake is told to look. It never raises its
+# own rights. Where neither works, CMake downloads pinned releases or says what it lacks.
 set -eu
 
 private=$1
@@ -22,16 +22,8 @@ done
 [ -n "$missing" ] || exit 0
 
 if [ "$(id -u)" = 0 ]; then
-  as_root=
-elif sudo -n true 2>/dev/null; then
-  as_root=sudo
-else
-  as_root=none
-fi
-
-if [ "$as_root" != none ]; then
   echo "Installing with apt:$missing"
-  apt="$as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300"
+  apt="env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300"
   $apt update || true
   # shellcheck disable=SC2086
   $apt install -y --no-install-recommends $missing >/dev/null ||
@@ -41,7 +33,10 @@ fi
 
 libraries=
 for package in $missing; do
-  case $package in *-dev | *-whl) libraries="$libraries $package" ;; esac
+  case $package in
+    *-dev | *-whl) libraries="$libraries $package" ;;
+    *) echo "Not root, so going on without the package $package." ;;
+  esac
 done
 [ -n "$libraries" ] || exit 0
 

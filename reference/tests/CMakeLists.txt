@@ -5,8 +5,7 @@ target_link_libraries(hurray_test_support
 target_compile_definitions(hurray_test_support PRIVATE HURRAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(hurray_test_support PRIVATE -O0)
 
-hurray_dependency(rapidcheck
-  https://github.com/emil-e/rapidcheck/archive/ff6af6fc683159deb51c543b065eba14dfcf329b.tar.gz)
+hurray_dependency(rapidcheck)
 
 # One program for each area that has tests.
 foreach(area core descriptor tensor io)
