@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ._api import *  # noqa: F403
     from ._api import __version__ as __version__
-    from ._api import open as open
 else:
     # The API is imported on first use, so that hurray.vectors and hurray.testee, which must stay
     # independent of the library, never load its extension module.
@@ -21,9 +20,11 @@ else:
     def _load_api():
         from importlib import import_module
 
-        api = import_module("._api", __name__)
-        names = [*api.__all__, "__all__", "__version__", "open"]
-        globals().update({name: getattr(api, name) for name in names})
+        api = vars(import_module("._api", __name__))
+        public = {name: value for name, value in api.items() if not name.startswith("_")}
+        # `from hurray import *` must not hide the built-in open.
+        listed = sorted(public.keys() - {"open"})
+        globals().update(public, __all__=listed, __version__=api["__version__"])
 
     def __getattr__(name):
         from importlib import import_module

@@ -1,193 +1,94 @@
 """Every public name of the package."""
 
-from . import _core, device, dtype
+# ruff: noqa: F403
+
+from . import _core, device as device, dtype as dtype
 from ._creation import (
-    arange,
-    empty,
-    empty_like,
-    eye,
-    full,
-    full_like,
-    linspace,
-    ones,
-    ones_like,
-    zeros,
-    zeros_like,
+    arange as arange,
+    empty as empty,
+    empty_like as empty_like,
+    eye as eye,
+    full as full,
+    full_like as full_like,
+    linspace as linspace,
+    ones as ones,
+    ones_like as ones_like,
+    zeros as zeros,
+    zeros_like as zeros_like,
 )
-from ._descriptor import Descriptor
-from ._devices import Device
-from ._dlpack import from_dlpack
+from ._descriptor import Descriptor as Descriptor
+from ._devices import Device as Device
 from ._errors import (
-    BufferError,
-    CopyRequiredError,
-    DeviceError,
-    Error,
-    FileError,
-    InternalError,
-    InvalidDescriptorError,
-    StreamError,
-    UnsupportedError,
+    BufferError as BufferError,
+    CopyRequiredError as CopyRequiredError,
+    DeviceError as DeviceError,
+    Error as Error,
+    FileError as FileError,
+    InternalError as InternalError,
+    InvalidDescriptorError as InvalidDescriptorError,
+    StreamError as StreamError,
+    UnsupportedError as UnsupportedError,
 )
-from ._layouts import (
-    BlockPagedLayout,
-    ColMajorLayout,
-    CompositeLayout,
-    CooLayout,
-    CscLayout,
-    CsfLayout,
-    CsrLayout,
-    HilbertLayout,
-    Layout,
-    MortonLayout,
-    PrivateExtensionLayout,
-    RowMajorLayout,
-    StridedLayout,
-    TiledLayout,
-    UnknownLayout,
-    layout_tag_kind,
+from ._from_dlpack import from_dlpack as from_dlpack
+from ._from_numpy import (
+    AlignedAllocatorCtx as AlignedAllocatorCtx,
+    aligned_allocator as aligned_allocator,
+    from_numpy as from_numpy,
 )
-from ._numpy import AlignedAllocatorCtx, aligned_allocator, from_numpy
-from ._operands import asarray, to_device
-from ._operations import compute_statistics, dequantize, quantize, to_layout, validate
-from ._placement import device_count
-from ._printing import PrintOptionsCtx, get_print_options, print_options, set_print_options
-from ._reading import File, TensorSlice, load, load_kv, loads
-from ._reading import open as open
-from ._schemes import (
-    MXFP,
-    NF4,
-    PerBlockAffine,
-    PerChannelAffine,
-    PerTensorAffine,
-    decode_quantization,
+from ._from_sparse import from_scipy as from_scipy, sparse_coo as sparse_coo
+from ._from_torch import from_torch as from_torch
+from ._layouts import *
+from ._operands import asarray as asarray, to_device as to_device
+from ._operations import (
+    compute_statistics as compute_statistics,
+    dequantize as dequantize,
+    quantize as quantize,
+    to_layout as to_layout,
+    validate as validate,
 )
-from ._sections import BufferHandle, ExtensionType, Shard, Statistics
-from ._sparse import from_scipy, sparse_coo
-from ._streams import StreamReader, StreamWriter
-from ._tensor import Composite, Tensor, from_hurray
-from ._torch import from_torch
-from ._types import Dtype, buffer_size_bytes
-from ._writing import FileWriter, dumps, save
+from ._placement import device_count as device_count
+from ._printing import (
+    PrintOptionsCtx as PrintOptionsCtx,
+    get_print_options as get_print_options,
+    print_options as print_options,
+    set_print_options as set_print_options,
+)
+from ._reading import (
+    File as File,
+    TensorSlice as TensorSlice,
+    load as load,
+    load_kv as load_kv,
+    loads as loads,
+    open as open,
+)
+from ._schemes import *
+from ._sections import (
+    BufferHandle as BufferHandle,
+    ExtensionType as ExtensionType,
+    Shard as Shard,
+    Statistics as Statistics,
+)
+from ._streams import StreamReader as StreamReader, StreamWriter as StreamWriter
+from ._tensor import Composite as Composite, Tensor as Tensor, from_hurray as from_hurray
+from ._types import Dtype as Dtype, buffer_size_bytes as buffer_size_bytes
+from ._writing import FileWriter as FileWriter, dumps as dumps, save as save
 from .dtype import (
-    bfloat16,
-    bool,
-    float16,
-    float32,
-    float64,
-    int8,
-    int16,
-    int32,
-    int64,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
+    bfloat16 as bfloat16,
+    bool as bool,
+    float16 as float16,
+    float32 as float32,
+    float64 as float64,
+    int8 as int8,
+    int16 as int16,
+    int32 as int32,
+    int64 as int64,
+    uint8 as uint8,
+    uint16 as uint16,
+    uint32 as uint32,
+    uint64 as uint64,
 )
 
 __version__ = _core.VERSION
 
 MIN_BUFFER_ALIGNMENT = _core.MIN_ALIGNMENT
 PAGE_ALIGNMENT = 4096
-
-# `open` is left out, so that `from hurray import *` does not hide the built-in one.
-__all__ = [
-    "MIN_BUFFER_ALIGNMENT",
-    "MXFP",
-    "NF4",
-    "PAGE_ALIGNMENT",
-    "AlignedAllocatorCtx",
-    "BlockPagedLayout",
-    "BufferError",
-    "BufferHandle",
-    "ColMajorLayout",
-    "Composite",
-    "CompositeLayout",
-    "CooLayout",
-    "CopyRequiredError",
-    "CscLayout",
-    "CsfLayout",
-    "CsrLayout",
-    "Descriptor",
-    "Device",
-    "DeviceError",
-    "Dtype",
-    "Error",
-    "ExtensionType",
-    "File",
-    "FileError",
-    "FileWriter",
-    "HilbertLayout",
-    "InternalError",
-    "InvalidDescriptorError",
-    "Layout",
-    "MortonLayout",
-    "PerBlockAffine",
-    "PerChannelAffine",
-    "PerTensorAffine",
-    "PrintOptionsCtx",
-    "PrivateExtensionLayout",
-    "RowMajorLayout",
-    "Shard",
-    "Statistics",
-    "StreamError",
-    "StreamReader",
-    "StreamWriter",
-    "StridedLayout",
-    "Tensor",
-    "TensorSlice",
-    "TiledLayout",
-    "UnknownLayout",
-    "UnsupportedError",
-    "aligned_allocator",
-    "arange",
-    "asarray",
-    "bfloat16",
-    "bool",
-    "buffer_size_bytes",
-    "compute_statistics",
-    "decode_quantization",
-    "dequantize",
-    "device",
-    "device_count",
-    "dtype",
-    "dumps",
-    "empty",
-    "empty_like",
-    "eye",
-    "float16",
-    "float32",
-    "float64",
-    "from_dlpack",
-    "from_hurray",
-    "from_numpy",
-    "from_scipy",
-    "from_torch",
-    "full",
-    "full_like",
-    "get_print_options",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "layout_tag_kind",
-    "linspace",
-    "load",
-    "load_kv",
-    "loads",
-    "ones",
-    "ones_like",
-    "print_options",
-    "quantize",
-    "save",
-    "set_print_options",
-    "sparse_coo",
-    "to_device",
-    "to_layout",
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
-    "validate",
-    "zeros",
-    "zeros_like",
-]

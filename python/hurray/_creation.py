@@ -7,8 +7,7 @@ import numbers
 from collections.abc import Sequence
 from typing import Any
 
-from . import _core
-from . import dtype as types
+from . import _core, dtype as types
 from ._arguments import optional_module, wire_shape
 from ._errors import InvalidDescriptorError, UnsupportedError
 from ._operands import Place, asarray

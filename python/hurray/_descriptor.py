@@ -7,19 +7,11 @@ from typing import Any
 
 from . import _core
 from ._arguments import borrow, options, python_shape
-from ._devices import CPU, Device, device_of_tags
+from ._devices import Device, device_of_tags
 from ._errors import InvalidDescriptorError, UnsupportedError
-from ._layouts import Layout, layout_of_record
-from ._schemes import Scheme, scheme_of_record
-from ._sections import (
-    SYNC_MODES,
-    BufferHandle,
-    ExtensionType,
-    Shard,
-    Statistics,
-    extension_type_of_record,
-    statistics_of_record,
-)
+from ._layouts import Layout
+from ._schemes import Scheme
+from ._sections import BufferHandle, ExtensionType, Shard, Statistics
 from ._types import Dtype, dtype_of_tag
 
 
@@ -32,7 +24,7 @@ class Described:
     @property
     def dtype(self) -> Dtype:
         """The stored element type: for a quantized tensor, that of its codes."""
-        return dtype_of_tag(self._fields.type)
+        return dtype_of_tag(self._fields.type_tag)
 
     @property
     def shape(self) -> tuple[int | None, ...]:
@@ -51,50 +43,47 @@ class Described:
 
     @property
     def layout(self) -> Layout:
-        return layout_of_record(self._fields.layout)
+        return self._fields.layout
 
     @property
     def device(self) -> Device:
         """The device and the memory class of buffer 0."""
-        handles = self._fields.buffers
-        return device_of_tags(handles[0][2], handles[0][4], self._device_id) if handles else CPU
+        return device_of_tags(self._fields.device, self._fields.memory_class, self._device_id)
 
     @property
     def buffer_count(self) -> int:
-        return len(self._fields.buffers)
+        return self._fields.buffer_count
 
     @property
     def buffer_handles(self) -> tuple[BufferHandle, ...]:
         return tuple(
             BufferHandle(
-                size, alignment, SYNC_MODES[sync], device_of_tags(tag, memory, self._device_id)
+                handle.byte_size,
+                handle.alignment,
+                handle.sync_mode,
+                device_of_tags(handle.device, handle.memory_class, self._device_id),
             )
-            for size, alignment, tag, sync, memory in self._fields.buffers
+            for handle in self._fields.buffers
         )
 
     @property
     def quantization(self) -> Scheme | None:
-        section = self._fields.quantization
-        if section is None:
-            return None
-        if section[0] is None:
-            raise UnsupportedError("the quantization scheme is not one of the five that are known")
-        return scheme_of_record(section[0])
+        scheme = self._fields.scheme
+        if scheme is None and self._fields.is_quantized:
+            raise UnsupportedError("the quantization scheme is not one that this version knows")
+        return scheme
 
     @property
     def shard(self) -> Shard | None:
-        record = self._fields.shard
-        return None if record is None else Shard(*record)
+        return self._fields.shard
 
     @property
     def statistics(self) -> Statistics | None:
-        record = self._fields.statistics
-        return None if record is None else statistics_of_record(record)
+        return self._fields.statistics
 
     @property
     def extension_type(self) -> ExtensionType | None:
-        record = self._fields.extension_type
-        return None if record is None else extension_type_of_record(record)
+        return self._fields.extension_type
 
 
 class Descriptor(Described):
@@ -137,8 +126,7 @@ class Descriptor(Described):
     @property
     def member_role(self) -> str | None:
         """For a member of an overlay, "base" or "correction"."""
-        role = self._fields.member_role
-        return None if role is None else ("correction", "base")[role]
+        return self._fields.member_role
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Descriptor):
@@ -146,7 +134,7 @@ class Descriptor(Described):
         return self._fields.equals(other._fields)
 
     def __hash__(self) -> int:
-        return hash((self._fields.type, self._fields.shape, self._fields.layout))
+        return hash((self._fields.type_tag, self._fields.shape, self._fields.layout_tag))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self.encode(), self._device_id)

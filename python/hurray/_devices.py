@@ -1,4 +1,4 @@
-"""Devices, and their numbers in DLPack."""
+"""Devices and memory classes."""
 
 from __future__ import annotations
 
@@ -8,38 +8,22 @@ from dataclasses import dataclass
 from . import _core
 from ._errors import InvalidDescriptorError, UnsupportedError
 
-# In the order of their wire bytes.
-_KINDS = ("cpu", "cuda", "rocm", "metal", "vulkan", "webgpu", "hexagon", "level_zero", "opencl")
-_CLASSES = ("standard", "host_pinned", "unified", "peer")
 
-# DLDeviceType for standard, host-pinned and unified memory (python-bindings.md).
-_DLPACK = {
-    "cpu": (1, 1, 1),
-    "cuda": (2, 3, 13),
-    "rocm": (10, 11),
-    "metal": (8, 8, 8),
-    "vulkan": (7, 7, 7),
-    "webgpu": (15,),
-    "hexagon": (16, 16, 16),
-    "level_zero": (14, 14, 14),
-    "opencl": (4, 4, 4),
-}
-
-
-def _tag(value: str | int, names: tuple[str, ...], what: str) -> int:
+def _tag(value: str | int, names: dict[str, int], what: str) -> int:
     if isinstance(value, str):
         if value in names:
-            return names.index(value)
-    elif _core.tag_kind(value) == "private" or value < len(names):
+            return names[value]
+    elif _core.tag_kind(value) == "private" or value in names.values():
         return int(value)
     raise InvalidDescriptorError(
         f"unknown {what} {value!r}; expected {', '.join(names)}, or a private tag from 0xF0 to 0xFE"
     )
 
 
-def _name(tag: int, names: tuple[str, ...]) -> str:
-    if tag < len(names):
-        return names[tag]
+def _name(tag: int, names: dict[str, int]) -> str:
+    for name, value in names.items():
+        if value == tag:
+            return name
     return "private" if _core.tag_kind(tag) == "private" else "reserved"
 
 
@@ -59,18 +43,18 @@ class Device:
         if not 0 <= number < 2**31:
             raise InvalidDescriptorError(f"device_id is {number}, expected 0 to 2**31 - 1")
         vars(self).update(
-            tag=_tag(kind, _KINDS, "device kind"),
+            tag=_tag(kind, _core.DEVICES, "device kind"),
             device_id=number,
-            memory_class_tag=_tag(memory_class or 0, _CLASSES, "memory class"),
+            memory_class_tag=_tag(memory_class or 0, _core.MEMORY_CLASSES, "memory class"),
         )
 
     @property
     def kind(self) -> str:
-        return _name(self.tag, _KINDS)
+        return _name(self.tag, _core.DEVICES)
 
     @property
     def memory_class(self) -> str:
-        return _name(self.memory_class_tag, _CLASSES)
+        return _name(self.memory_class_tag, _core.MEMORY_CLASSES)
 
     @property
     def is_private(self) -> bool:
@@ -105,7 +89,7 @@ def requested_device(device: object) -> Device:
     kind, colon, number = str("cpu" if device is None else device).partition(":")
     if kind == "cpu":
         return CPU
-    if kind not in _KINDS or (colon and not number.isdecimal()):
+    if kind not in _core.DEVICES or (colon and not number.isdecimal()):
         raise UnsupportedError(
             f"cannot put data on device {str(device)!r}: expected 'cpu', 'cuda', 'opencl', "
             "or one with its number, such as 'cuda:1'"
@@ -118,13 +102,3 @@ def declared_device(device: object) -> Device:
     if device is not None and not isinstance(device, Device | str):
         raise TypeError(f"expected a hurray.Device, not {type(device).__name__}")
     return requested_device(device)
-
-
-def dlpack_device(device: Device) -> tuple[int, int]:
-    numbers = _DLPACK.get(device.kind, ())
-    if device.memory_class_tag >= len(numbers):
-        raise UnsupportedError(
-            f"DLPack has no device type for {device.memory_class} memory on a {device.kind} "
-            "device; use __hurray__"
-        )
-    return numbers[device.memory_class_tag], device.device_id

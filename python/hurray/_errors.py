@@ -1,7 +1,6 @@
-"""The exceptions, and which of them each error of the library becomes."""
+"""The exceptions. src/errors.cpp says which of them each error of the library becomes."""
 
 import builtins
-import errno
 
 
 class Error(Exception):
@@ -55,40 +54,15 @@ class MissingTensorError(FileError, KeyError):
     """The file has no tensor of that name."""
 
 
+class NetworkError(Error, OSError):
+    """The peer cannot be reached, refused, broke the protocol or went away."""
+
+
+class NetworkTimeoutError(NetworkError, TimeoutError):
+    """The peer made no progress in time."""
+
+
 for _public in (Error, *Error.__subclasses__()):
     _public.__module__ = "hurray"
-
-_FILE, _STREAM, _DEVICE = 1, 2, 3  # Doing, in src/binding.hpp.
-_BUFFER_KINDS = ("BufferTooSmall", "BufferMismatch")
-_CONTAINER_AREAS = ("file.", "index.", "kv.")
-_FRAMING_KINDS = ("StreamTruncated", "LimitExceeded", "InvalidMagic", "DescriptorTooShort")
-
-
-def _class_for(kind: str, clause: str, doing: int) -> type[Error]:
-    if doing == _DEVICE and kind == "Io":
-        return DeviceError
-    if kind == "NotFound":
-        return MissingFileError
-    if kind in ("Io", "InvalidFile") or clause.startswith(_CONTAINER_AREAS):
-        return FileError
-    if doing == _FILE and kind in ("LimitExceeded", "InvalidArgument", "StreamTruncated"):
-        return FileError
-    if doing == _STREAM and (kind in _FRAMING_KINDS or clause == "composite.torn"):
-        return StreamError
-    # Too few handles for a layout is the descriptor's fault (python-bindings.md, Authoring).
-    if kind in _BUFFER_KINDS and clause != "buffers.layout-count":
-        return BufferError
-    if kind == "Unsupported":
-        return UnsupportedError
-    return InvalidDescriptorError
-
-
-def translate(kind: str, message: str, clause: str, offset: int | None, doing: int) -> Exception:
-    """The exception for an error of the library. The extension module calls this."""
-    if kind == "OutOfMemory" or (kind == "LimitExceeded" and doing not in (_FILE, _STREAM)):
-        return MemoryError(message)
-    error = _class_for(kind, clause, doing)(message)
-    error.kind, error.clause, error.offset = kind, clause or None, offset
-    if isinstance(error, MissingFileError):
-        error.errno = errno.ENOENT
-    return error
+for _network in (NetworkError, NetworkTimeoutError):
+    _network.__module__ = "hurray.net"

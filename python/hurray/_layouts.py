@@ -1,37 +1,42 @@
-"""The layout classes: typed, immutable faces of the library's layout records."""
+"""The layout classes. Their tags, names and rules are the library's."""
 
 from __future__ import annotations
 
 import dataclasses
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
 
 from . import _core
-from ._arguments import choice, options, private_layouts, wire_shape
+from ._arguments import options, private_layouts, wire_shape
 from ._errors import InvalidDescriptorError
+from ._schemes import Scheme
 
-if TYPE_CHECKING:
-    from ._schemes import Scheme
+__all__ = [
+    "BlockPagedLayout",
+    "ColMajorLayout",
+    "CompositeLayout",
+    "CooLayout",
+    "CscLayout",
+    "CsfLayout",
+    "CsrLayout",
+    "HilbertLayout",
+    "Layout",
+    "MortonLayout",
+    "PrivateExtensionLayout",
+    "RowMajorLayout",
+    "StridedLayout",
+    "TiledLayout",
+    "UnknownLayout",
+    "layout_tag_kind",
+]
 
-_DENSE, _VIRTUAL, _OPAQUE = 0, 3, 4  # Addressing, in the library.
-_TILE_ORDERS = {"row_major": 1, "col_major": 2, "strided": 3}
-_INNER_ORDERS = {**_TILE_ORDERS, "tiled": 4}
-_KV_ROLES = {"key": 0, "value": 1, "fused": 2}
-_INDEX_TYPES = {"uint32": 0, "uint64": 1}
-_RULES = {"partition": 1, "overlay": 2, "group": 3}
-_COMBINE_OPS = {"replace": 1, "add": 2}
-
-CLASSES: dict[int, type[Layout]] = {}
-
-
-def _named(names: dict[str, int], byte: int) -> str | None:
-    return next((name for name, value in names.items() if value == byte), None)
+_NAMES = {tag: name for name, tag in _core.LAYOUTS.items()}
 
 
 def layout_name(tag: int) -> str:
     """The one source of the names in `Layout.name` and in messages."""
-    return CLASSES[tag]._NAME if tag in CLASSES else "extension"
+    return _NAMES.get(tag, "extension")
 
 
 def layout_tag_kind(tag: int) -> str:
@@ -39,50 +44,34 @@ def layout_tag_kind(tag: int) -> str:
     kind = _core.tag_kind(tag)
     if kind != "public":
         return kind
-    return "reserved" if _core.addressing(tag) == _OPAQUE else "named"
+    return "named" if tag in _NAMES else "reserved"
 
 
 class Layout:
     """How a tensor's elements lie in its buffers. Make one of the subclasses."""
 
-    _TAG: ClassVar[int]
-    _NAME: ClassVar[str]
-    _record: _core.Tagged
+    _tag: int
 
     def __init__(self) -> None:
         raise TypeError("Layout cannot be made directly: use a subclass such as RowMajorLayout")
 
-    def __init_subclass__(cls, tag: int | None = None, name: str = "extension") -> None:
-        cls._NAME = name
-        if tag is not None:
-            cls._TAG = tag
-            CLASSES[tag] = cls
+    def __init_subclass__(cls, name: str | None = None) -> None:
+        """`name` is one of the library's, or the kind of tag that has none."""
+        if name is not None:
+            _core.RECORDS[name] = cls
+        if name in _core.LAYOUTS:
+            cls._tag = _core.LAYOUTS[name]
 
     def __post_init__(self) -> None:
-        # The trip through the library checks each integer's range and turns lists into tuples.
-        self._adopt(_core.normal_layout((self._TAG, self._to_fields())))
+        vars(self).update(vars(_core.normal_layout(self)))
         self._check()
-
-    def _adopt(self, record: _core.Tagged) -> None:
-        vars(self).update(self._from_fields(record[1]), _record=record)
-
-    @classmethod
-    def _field_names(cls) -> list[str]:
-        return list(getattr(cls, "__dataclass_fields__", ()))
-
-    def _to_fields(self) -> tuple[Any, ...]:
-        return tuple(getattr(self, name) for name in self._field_names())
-
-    @classmethod
-    def _from_fields(cls, fields: tuple[Any, ...]) -> dict[str, Any]:
-        return dict(zip(cls._field_names(), fields, strict=False))
 
     def _check(self) -> None:
         """Applies the rules that need no shape."""
 
     @property
     def tag(self) -> int:
-        return self._record[0]
+        return self._tag
 
     @property
     def name(self) -> str:
@@ -91,27 +80,29 @@ class Layout:
     @property
     def buffer_count(self) -> int | None:
         """The buffers that the layout itself uses. None if it is private or unknown."""
-        if _core.addressing(self.tag) == _OPAQUE:
+        if self.tag not in _NAMES:
             return None
-        return _core.layout_buffer_count(self._record, len(getattr(self, "mode_order", ())))
+        if self.is_virtual:
+            return 0
+        return _core.layout_buffer_count(self, len(getattr(self, "mode_order", ())))
 
     @property
     def is_dense(self) -> bool:
-        return _core.addressing(self.tag) == _DENSE
+        return _core.is_dense(self._tag)
 
     @property
     def is_virtual(self) -> bool:
-        return _core.addressing(self.tag) == _VIRTUAL
+        return _core.is_virtual(self._tag)
 
     def validate_against_shape(self, shape: Sequence[int | None]) -> None:
         """Raises InvalidDescriptorError unless a tensor of `shape` can have this layout."""
-        _core.validate_layout(self._record, wire_shape(shape))
+        _core.validate_layout(self, wire_shape(shape))
 
     def __eq__(self, other: object) -> bool:
-        return self._record == other._record if isinstance(other, Layout) else NotImplemented
+        return vars(self) == vars(other) if isinstance(other, Layout) else NotImplemented
 
     def __hash__(self) -> int:
-        return hash(self._record)
+        return hash(frozenset(vars(self).items()))
 
     def __setattr__(self, name: str, value: object) -> None:
         raise dataclasses.FrozenInstanceError(f"cannot assign to field {name!r}")
@@ -120,31 +111,34 @@ class Layout:
         return f"Layout(tag=0x{self.tag:02X}, name={self.name!r})"
 
 
-def _repr_without_none(layout: Layout) -> str:
-    given = [(name, getattr(layout, name)) for name in layout._field_names()]
+_core.RECORDS["Layout"] = Layout
+
+
+def _repr_without_none(layout: TiledLayout | CompositeLayout) -> str:
+    given = [(name, getattr(layout, name)) for name in layout.__dataclass_fields__]
     arguments = ", ".join(f"{name}={value!r}" for name, value in given if value is not None)
     return f"{type(layout).__name__}({arguments})"
 
 
-@dataclass(frozen=True, eq=False)
-class RowMajorLayout(Layout, tag=0x01, name="row_major"):
+@dataclass(frozen=True)
+class RowMajorLayout(Layout, name="row_major"):
     """C order: the last index varies fastest."""
 
 
-@dataclass(frozen=True, eq=False)
-class ColMajorLayout(Layout, tag=0x02, name="col_major"):
+@dataclass(frozen=True)
+class ColMajorLayout(Layout, name="col_major"):
     """Fortran order: the first index varies fastest."""
 
 
-@dataclass(frozen=True, eq=False)
-class StridedLayout(Layout, tag=0x03, name="strided"):
+@dataclass(frozen=True)
+class StridedLayout(Layout, name="strided"):
     """A stride for each dimension, in elements and not bytes. It may be negative or zero."""
 
     strides: Sequence[int]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class TiledLayout(Layout, tag=0x04, name="tiled"):
+@dataclass(frozen=True, repr=False)
+class TiledLayout(Layout, name="tiled"):
     """Uniform tiles. Strides go with a "strided" order, and `inner_tiled` with a "tiled" one."""
 
     tile_shape: Sequence[int]
@@ -156,9 +150,7 @@ class TiledLayout(Layout, tag=0x04, name="tiled"):
 
     __repr__ = _repr_without_none
 
-    def _to_fields(self) -> tuple[Any, ...]:
-        outer = choice(_TILE_ORDERS, self.outer_layout, "outer_layout")
-        inner = choice(_INNER_ORDERS, self.inner_layout, "inner_layout")
+    def __post_init__(self) -> None:
         for name, side, order in (
             ("outer_strides", "outer_layout", "strided"),
             ("inner_strides", "inner_layout", "strided"),
@@ -168,28 +160,14 @@ class TiledLayout(Layout, tag=0x04, name="tiled"):
                 raise InvalidDescriptorError(f"give {name} if and only if {side} is {order!r}")
         if not isinstance(self.inner_tiled, TiledLayout | None):
             raise TypeError("inner_tiled must be a TiledLayout")
-        strides = [() if s is None else s for s in (self.outer_strides, self.inner_strides)]
-        below = self.inner_tiled._record[1][0] if self.inner_tiled else ()
-        return (((self.tile_shape, outer, inner, *strides), *below),)
-
-    @classmethod
-    def _from_fields(cls, fields: tuple[Any, ...]) -> dict[str, Any]:
-        (tile_shape, outer, inner, outer_strides, inner_strides), *below = fields[0]
-        return {
-            "tile_shape": tile_shape,
-            "outer_layout": _named(_TILE_ORDERS, outer),
-            "inner_layout": _named(_INNER_ORDERS, inner),
-            "outer_strides": outer_strides or None,
-            "inner_strides": inner_strides or None,
-            "inner_tiled": layout_of_record((cls._TAG, (tuple(below),))) if below else None,
-        }
+        super().__post_init__()
 
     def _check(self) -> None:
         self.validate_against_shape([1] * len(self.tile_shape))
 
 
-@dataclass(frozen=True, eq=False)
-class MortonLayout(Layout, tag=0x05, name="morton"):
+@dataclass(frozen=True)
+class MortonLayout(Layout, name="morton"):
     """The Z-order curve, with the number of index bits of each dimension."""
 
     morton_bits: Sequence[int]
@@ -198,8 +176,8 @@ class MortonLayout(Layout, tag=0x05, name="morton"):
         self.validate_against_shape([1] * len(self.morton_bits))
 
 
-@dataclass(frozen=True, eq=False)
-class HilbertLayout(Layout, tag=0x40, name="hilbert"):
+@dataclass(frozen=True)
+class HilbertLayout(Layout, name="hilbert"):
     """The Hilbert curve over a cube whose side is `2 ** hilbert_order`."""
 
     hilbert_order: int
@@ -210,38 +188,38 @@ class HilbertLayout(Layout, tag=0x40, name="hilbert"):
         self.validate_against_shape([1 << min(self.hilbert_order, 62)] * min(self.hilbert_rank, 64))
 
 
-@dataclass(frozen=True, eq=False)
-class CooLayout(Layout, tag=0x06, name="coo"):
+@dataclass(frozen=True)
+class CooLayout(Layout, name="coo"):
     """A list of coordinates. Buffers: values, indices."""
 
     nnz: int
     is_sorted: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class CsrLayout(Layout, tag=0x07, name="csr"):
+@dataclass(frozen=True)
+class CsrLayout(Layout, name="csr"):
     """Compressed rows. Buffers: values, col_indices, row_ptr."""
 
     nnz: int
 
 
-@dataclass(frozen=True, eq=False)
-class CscLayout(Layout, tag=0x08, name="csc"):
+@dataclass(frozen=True)
+class CscLayout(Layout, name="csc"):
     """Compressed columns. Buffers: values, row_indices, col_ptr."""
 
     nnz: int
 
 
-@dataclass(frozen=True, eq=False)
-class CsfLayout(Layout, tag=0x09, name="csf"):
+@dataclass(frozen=True)
+class CsfLayout(Layout, name="csf"):
     """Compressed fibers. Buffers: values, then pos and crd for each level."""
 
     nnz: int
     mode_order: Sequence[int]
 
 
-@dataclass(frozen=True, eq=False)
-class BlockPagedLayout(Layout, tag=0x0A, name="block_paged"):
+@dataclass(frozen=True)
+class BlockPagedLayout(Layout, name="block_paged"):
     """A paged KV cache. Buffers: page_pool, block_table, seq_ptr."""
 
     page_size: int
@@ -252,41 +230,22 @@ class BlockPagedLayout(Layout, tag=0x0A, name="block_paged"):
     layer_index: int | None = None
     block_table_index_type: str = "uint32"
 
-    def _to_fields(self) -> tuple[Any, ...]:
-        return (
-            *super()._to_fields()[:4],
-            choice(_KV_ROLES, self.kv_role, "kv_role"),
-            _core.NO_LAYER if self.layer_index is None else self.layer_index,
-            choice(_INDEX_TYPES, self.block_table_index_type, "block_table_index_type"),
-        )
-
-    @classmethod
-    def _from_fields(cls, fields: tuple[Any, ...]) -> dict[str, Any]:
-        *sizes, role, layer, index_type = fields
-        layer = None if layer == _core.NO_LAYER else layer
-        named = (_named(_KV_ROLES, role), layer, _named(_INDEX_TYPES, index_type))
-        return super()._from_fields((*sizes, *named))
-
     def validate_index_buffers(self, seq_ptr: Sequence[int], block_table: Sequence[int]) -> None:
         """Raises InvalidDescriptorError unless the two arrays are sound for this cache."""
-        from array import array
-
         code = "I" if self.block_table_index_type == "uint32" else "Q"
         table, pointers = (_core.Buffer.borrow(array(code, a)) for a in (block_table, seq_ptr))
-        _core.check_pages(self._record, table, pointers)
+        _core.check_pages(self, table, pointers)
 
     def validate_quantization_compatibility(self, quantization: Scheme) -> None:
         """Raises InvalidDescriptorError unless this cache can have that scheme."""
-        scheme, storage = quantization._on_sample_tensor(first_buffer=3)
-        extent = getattr(quantization, "block_size", 1)
-        descriptor = _core.Descriptor(
-            storage, [extent] * 3, self._record, [(1, 64, 0, 0, 0)] * 5, 0, (scheme, b"")
-        )
+        shape = [getattr(quantization, "block_size", 1)] * 3
+        buffers, scheme = [_core.Buffer.zeros(1)] * 5, quantization._on_sample_tensor(3)
+        descriptor = _core.Descriptor(scheme._widest_storage(), shape, self, buffers, scheme=scheme)
         descriptor.encode(options())
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class CompositeLayout(Layout, tag=0x0B, name="composite"):
+@dataclass(frozen=True, repr=False)
+class CompositeLayout(Layout, name="composite"):
     """The head of a Composite. An overlay, and nothing else, has a `combine_op`."""
 
     composition_rule: str
@@ -295,42 +254,33 @@ class CompositeLayout(Layout, tag=0x0B, name="composite"):
 
     __repr__ = _repr_without_none
 
-    def _to_fields(self) -> tuple[Any, ...]:
-        rule = choice(_RULES, self.composition_rule, "composition_rule")
-        if self.composition_rule == "overlay":
-            return rule, self.member_count, choice(_COMBINE_OPS, self.combine_op, "combine_op")
-        if self.combine_op is not None:
+    def _check(self) -> None:
+        if self.composition_rule != "overlay" and self.combine_op is not None:
             raise ValueError(f"a {self.composition_rule} has no combine_op")
-        return rule, self.member_count, 0
-
-    @classmethod
-    def _from_fields(cls, fields: tuple[Any, ...]) -> dict[str, Any]:
-        rule, count, op = fields
-        named = (_named(_RULES, rule) or "private", count, _named(_COMBINE_OPS, op))
-        return super()._from_fields(named)
+        if self.composition_rule == "overlay" and self.combine_op is None:
+            raise ValueError("an overlay needs a combine_op: 'replace' or 'add'")
 
 
-class PrivateExtensionLayout(Layout):
+@dataclass(frozen=True, init=False, eq=False)
+class PrivateExtensionLayout(Layout, name="private"):
     """An implementation's own layout, which is carried and not interpreted.
 
     Making one tells this process's readers that the id is known, so that they let it through.
     """
+
+    extension_layout_id: int
+    extension_data: bytes
 
     def __init__(
         self, tag: int, extension_layout_id: int, extension_data: bytes | None = None
     ) -> None:
         if layout_tag_kind(tag) != "private":
             raise InvalidDescriptorError(f"tag is 0x{tag:02X}, expected 0xF0 to 0xFE")
-        self._adopt(_core.normal_layout((tag, (extension_layout_id, extension_data or b""))))
+        vars(self).update(
+            _tag=tag, extension_layout_id=extension_layout_id, extension_data=extension_data or b""
+        )
+        self.__post_init__()
         private_layouts.add(self.extension_layout_id)
-
-    @property
-    def extension_layout_id(self) -> int:
-        return int(self._record[1][0])
-
-    @property
-    def extension_data(self) -> bytes:
-        return bytes(self._record[1][1])
 
     def __repr__(self) -> str:
         return (
@@ -339,31 +289,21 @@ class PrivateExtensionLayout(Layout):
         )
 
 
-class UnknownLayout(Layout):
+@dataclass(frozen=True, init=False, eq=False)
+class UnknownLayout(Layout, name="reserved"):
     """A tag of a later version. `raw_bytes` is all of the descriptor after `byte_offset`."""
+
+    raw_bytes: bytes
 
     def __init__(self, tag: int, raw_bytes: bytes | None = None) -> None:
         kind = layout_tag_kind(tag)
         if kind != "reserved":
             raise InvalidDescriptorError(f"tag 0x{tag:02X} is {kind}, and so not unknown")
-        self._adopt(_core.normal_layout((tag, (raw_bytes or b"",))))
-
-    @property
-    def raw_bytes(self) -> bytes:
-        return bytes(self._record[1][0])
+        vars(self).update(_tag=tag, raw_bytes=raw_bytes or b"")
+        self.__post_init__()
 
     def __repr__(self) -> str:
         return f"UnknownLayout(tag=0x{self.tag:02X}, raw_bytes={len(self.raw_bytes)} bytes)"
-
-
-def layout_of_record(record: _core.Tagged) -> Layout:
-    """The object for a record that the library has accepted."""
-    others = {"private": PrivateExtensionLayout, "reserved": UnknownLayout}
-    layout: Layout = object.__new__(
-        CLASSES.get(record[0]) or others.get(layout_tag_kind(record[0]), Layout)
-    )
-    layout._adopt(record)
-    return layout
 
 
 ROW_MAJOR = RowMajorLayout()

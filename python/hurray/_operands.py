@@ -9,15 +9,16 @@ from typing import Any
 from . import _core, _dense
 from ._arguments import optional_module, refuse_copy
 from ._devices import CPU, Device, declared_device, requested_device
-from ._dlpack import view_of_dlpack
 from ._errors import UnsupportedError
-from ._layouts import RowMajorLayout
-from ._numpy import from_numpy, is_numpy_type, numpy_type, view_of_array
-from ._placement import duplicate, moved, moved_tensor
-from ._sparse import from_scipy
-from ._tensor import Composite, Tensor, from_hurray, wrap_tensor
-from ._torch import view_of_torch
-from ._types import Dtype, as_dtype
+from ._from_dlpack import view_of_dlpack
+from ._from_memory import shared_or_copied
+from ._from_numpy import from_numpy, view_of_array
+from ._from_sparse import from_scipy
+from ._from_torch import view_of_torch
+from ._placement import duplicate, moved
+from ._tensor import Composite, Tensor, from_hurray
+from ._to_arrays import numpy_type
+from ._types import Dtype, as_dtype, is_numpy_type
 
 Place = Device | str | None
 
@@ -52,7 +53,7 @@ def as_operand(obj: object, *, row_major: bool = False) -> Tensor | Composite:
         raise UnsupportedError(
             f"expected a hurray.Tensor, a hurray.Composite or an array, not {type(obj).__name__}"
         )
-    if row_major and _core.layout_tag_of(view) != RowMajorLayout._TAG and view.layout.is_dense:
+    if row_major and not _dense.is_row_major(view) and _dense.is_dense(view):
         return _dense.row_major_copy(view)
     return view
 
@@ -60,7 +61,7 @@ def as_operand(obj: object, *, row_major: bool = False) -> Tensor | Composite:
 def _converted(tensor: Tensor, dtype: Dtype) -> Tensor:
     if is_numpy_type(dtype) and is_numpy_type(tensor.dtype) and not _dense.why_not_an_array(tensor):
         return from_numpy(tensor.to_numpy().astype(numpy_type(dtype), order="C"))
-    return wrap_tensor(_core.convert(tensor, dtype.tag))
+    return Tensor._of(_core.convert(tensor, dtype))
 
 
 def to_device(obj: object, device: object) -> Tensor | Composite:
@@ -74,7 +75,7 @@ def to_device(obj: object, device: object) -> Tensor | Composite:
 def _declared_on(tensor: Tensor, device: Place, copy: bool | None) -> Tensor:
     place = declared_device(device)
     if isinstance(device, str) and (place != CPU or _core.is_placed(tensor)):
-        return moved_tensor(tensor, place, copy)
+        return moved(tensor, place, copy)
     if device is None or place == tensor.device:
         return tensor
     if tensor.device != CPU:
@@ -122,11 +123,11 @@ def asarray(
     if target is not None and target is not tensor.dtype:
         refuse_copy(copy, f"{tensor.dtype} has to be converted to {target}")
         tensor = _converted(tensor, target)
-    elif not native and tensor.layout.is_dense:
-        tensor = _dense.shared_or_copied(tensor, copy)
+    elif not native and _dense.is_dense(tensor):
+        tensor = shared_or_copied(tensor, copy)
     elif copy and _core.is_placed(tensor):
         tensor = duplicate(tensor)
     elif copy:
         copies = [buffer.copy() for buffer in _core.buffers_of(tensor)]
-        tensor = wrap_tensor(_core.Tensor(tensor._fields, copies, ()), tensor._device_id)
+        tensor = Tensor._of(_core.Tensor(tensor._fields, copies, ()), tensor._device_id)
     return _declared_on(tensor, device, copy)

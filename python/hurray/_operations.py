@@ -4,43 +4,27 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from types import SimpleNamespace
 
-from . import _core, _schemes
-from . import dtype as types
+from . import _core, _schemes, dtype as types
 from ._arguments import borrow, choice, options, path_bytes
 from ._descriptor import Descriptor
 from ._errors import FileError
 from ._layouts import ROW_MAJOR, Layout
 from ._operands import as_operand
-from ._sections import Statistics, statistics_of_record
-from ._tensor import FULL, PARSE, VIEW, Composite, Tensor, wrap, wrap_tensor
+from ._sections import Statistics
+from ._tensor import Composite, Tensor, wrap
 from ._types import Dtype, as_dtype
 
-# The scheme's class, and its usual storage type and block size.
-_SCHEMES: dict[str, tuple[type[_schemes.Scheme], Dtype, int]] = {
-    "per_tensor": (_schemes.PerTensorAffine, types.int8, 0),
-    "per_channel": (_schemes.PerChannelAffine, types.int8, 0),
-    "per_block": (_schemes.PerBlockAffine, types.int8, 32),
-    "nf4": (_schemes.NF4, types.uint4, 64),
-    "mxfp": (_schemes.MXFP, types.float8_e4m3, 32),
-}
-
-# The layouts whose fields the library can work out, with those fields left open.
-_OPEN_LAYOUTS: dict[str, _core.Tagged] = {
-    "row_major": (0x01, ()),
-    "col_major": (0x02, ()),
-    "strided": (0x03, ((),)),
-    "morton": (0x05, ((),)),
-    "coo": (0x06, (0, True)),
-    "csr": (0x07, (0,)),
-    "csc": (0x08, (0,)),
-    "csf": (0x09, (0, ())),
-    "hilbert": (0x40, (0, 0)),
-}
+_NEED_PARAMETERS = ("tiled", "block_paged", "composite")
 
 
-def _target(layout: Layout | str) -> _core.Tagged:
-    return layout._record if isinstance(layout, Layout) else choice(_OPEN_LAYOUTS, layout, "layout")
+def _target(layout: Layout | str) -> Layout | str:
+    if layout in _NEED_PARAMETERS:
+        raise ValueError(f"the layout {layout!r} needs parameters: give a Layout and not its name")
+    if not isinstance(layout, Layout | str):
+        raise TypeError(f"layout must be a hurray Layout or a name, not {type(layout).__name__}")
+    return layout
 
 
 def to_layout(
@@ -77,26 +61,26 @@ def quantize(
     `dtype` is that of the codes. Channels lie along axis 0 and blocks along the last axis, unless
     `axis` says otherwise. `symmetric` is for the three affine schemes, `scale_type` for per_block.
     """
-    kind, storage, usual_block = choice(_SCHEMES, scheme, "scheme")
-    source = as_operand(tensor)
+    kind = choice(_schemes.BY_NAME, scheme, "scheme")
+    source, usual_block = as_operand(tensor), kind._BLOCK_SIZE
     if block_size is not None and not usual_block:
         raise ValueError(f"{scheme} has no block_size")
     if axis is None:
         axis = max(source.ndim - 1, 0) if usual_block else 0
     elif not -source.ndim <= axis < source.ndim:
         raise ValueError(f"axis is {axis}, and the tensor has {source.ndim} dimensions")
-    spec = (
-        kind._TAG,
-        as_dtype(dtype or storage).tag,
-        axis + source.ndim if axis < 0 else axis,
-        usual_block if block_size is None else block_size,
-        symmetric,
-        as_dtype(scale_type).tag,
-        _target(layout or ROW_MAJOR),
+    spec = SimpleNamespace(
+        scheme=scheme,
+        storage=as_dtype(dtype or kind._STORAGE),
+        axis=axis + source.ndim if axis < 0 else axis,
+        block_size=usual_block if block_size is None else block_size,
+        symmetric=symmetric,
+        scale_type=as_dtype(scale_type),
+        layout=_target(layout or ROW_MAJOR),
     )
     if isinstance(layout, Layout) and layout.is_virtual:
         raise ValueError("a composite head cannot be quantized")
-    return wrap_tensor(_core.quantize(source, spec, _core.ViewOptions(False, None, memory_limit)))
+    return Tensor._of(_core.quantize(source, spec, _core.ViewOptions(False, None, memory_limit)))
 
 
 def dequantize(
@@ -112,30 +96,30 @@ def dequantize(
     `permissive` gives MXFP's two reserved scale codes the values that OCP gives them. A quantized
     row-major, column-major or strided tensor on a device is converted there, to the same bits.
     """
-    source, tag = as_operand(tensor), as_dtype(dtype).tag
+    source, element = as_operand(tensor), as_dtype(dtype)
     if isinstance(source, Tensor) and _core.is_placed(source):
         number = source._device_id
-        return wrap_tensor(_core.dequantize_on_device(source, number, tag, permissive), number)
+        return Tensor._of(_core.dequantize_on_device(source, number, element, permissive), number)
     view = _core.ViewOptions(permissive, sequence_lengths, memory_limit)
-    return wrap_tensor(_core.dequantize(source, tag, view))
+    return Tensor._of(_core.dequantize(source, element, view))
 
 
 def compute_statistics(tensor: object) -> Statistics:
     """The statistics section that the values give."""
-    return statistics_of_record(_core.statistics(as_operand(tensor)))
+    return _core.statistics(as_operand(tensor))
 
 
-def _validate_input(data: _core.Buffer, depth: int, permissive: bool) -> None:
+def _validate_input(data: _core.Buffer, depth: str, permissive: bool) -> None:
     strictness = options(permissive)
     kind, description = _core.detect_format(data)
     if kind == "file":
         reader = _core.FileReader.over(data, strictness)
         reader.kv()
-        for name, tensor, _ in reader.read_all():
+        for named in reader.read_all():
             try:
-                _core.check(tensor, depth, strictness)
+                _core.check(named.tensor, depth, strictness)
             except ValueError as error:
-                error.args = (f"tensor {name!r}: {error}",)
+                error.args = (f"tensor {named.name!r}: {error}",)
                 raise
     elif kind == "descriptor":
         Descriptor.decode(memoryview(data), permissive=permissive)  # type: ignore[arg-type]
@@ -153,12 +137,12 @@ def validate(obj: object, depth: str = "full", *, permissive: bool = False) -> N
     "parse" checks descriptors; "view" also that every element lies inside its buffer; "full" also
     scans indices, page tables and scales. The exception's `clause` names the rule.
     """
-    level = choice({"parse": PARSE, "view": VIEW, "full": FULL}, depth, "depth")
+    choice(_core.DEPTHS, depth, "depth")
     if isinstance(obj, str | os.PathLike):
-        _validate_input(_core.load_input(path_bytes(obj)), level, permissive)
+        _validate_input(_core.load_input(path_bytes(obj)), depth, permissive)
     elif isinstance(obj, bytes | bytearray | memoryview):
-        _validate_input(borrow(obj), level, permissive)
+        _validate_input(borrow(obj), depth, permissive)
     elif isinstance(obj, Descriptor):
         obj._fields.encode(options(permissive))
     else:
-        _core.check(as_operand(obj), level, options(permissive))
+        _core.check(as_operand(obj), depth, options(permissive))

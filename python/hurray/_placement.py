@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from . import _core
 from ._arguments import refuse_copy
 from ._devices import Device, requested_device
 from ._errors import UnsupportedError
-from ._tensor import Composite, Tensor, wrap, wrap_tensor
+from ._stored import Item, Stored
+
+_I = TypeVar("_I", bound=Item)
 
 
 def device_count(kind: Device | str) -> int:
@@ -20,29 +23,23 @@ def device_count(kind: Device | str) -> int:
         return 0
 
 
-def upload(items: Sequence[Tensor | Composite], device: Device) -> list[Tensor | Composite]:
+def upload(items: Sequence[_I], device: Device) -> list[_I]:
     """Copies of tensors in host memory, all in one overlapped transfer."""
     placed = _core.upload(list(items), device.tag, device.device_id, device.memory_class_tag)
-    return [wrap(native, device.device_id) for native in placed]
+    return [item._of(new, device.device_id) for item, new in zip(items, placed, strict=True)]
 
 
-def duplicate(tensor: Tensor) -> Tensor:
+def duplicate(tensor: _I) -> _I:
     """A copy of a device's tensor, on that device."""
-    return wrap_tensor(_core.duplicate(tensor, tensor._device_id), tensor._device_id)
+    return tensor._of(_core.duplicate(tensor, tensor._device_id), tensor._device_id)
 
 
-def moved(item: Tensor | Composite, device: Device, copy: bool | None = None) -> Tensor | Composite:
+def moved(item: _I, device: Device, copy: bool | None = None) -> _I:
     """`item` in the memory of `device`. It is not copied if it is there already."""
     is_placed = _core.is_placed(item)
-    if isinstance(item, Tensor) and item.device == device and (is_placed or device.tag == 0):
+    if isinstance(item, Stored) and item.device == device and (is_placed or device.tag == 0):
         return item
     if is_placed or device.tag != 0:
         refuse_copy(copy, f"the data is not in the memory of {device.kind}")
-    on_host = wrap(_core.download(item, item._device_id))
+    on_host = item._of(_core.download(item, item._device_id))
     return on_host if device.tag == 0 else upload([on_host], device)[0]
-
-
-def moved_tensor(tensor: Tensor, device: Device, copy: bool | None = None) -> Tensor:
-    result = moved(tensor, device, copy)
-    assert isinstance(result, Tensor)
-    return result

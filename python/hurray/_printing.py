@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from contextvars import ContextVar, Token
 
-from . import _core, _dense
+from . import _dense
 from ._arguments import choice
 from ._errors import Error
-from ._tensor import Tensor
+from ._stored import Stored
+from ._to_arrays import to_numpy
 
 _sparse_display = ContextVar("sparse_display", default="metadata")
 _DISPLAYS = {"metadata": "metadata", "content": "content"}
@@ -54,21 +55,21 @@ def print_options(*, sparse_display: str | None = None) -> PrintOptionsCtx:
     return PrintOptionsCtx(sparse_display=sparse_display)
 
 
-def _values(tensor: Tensor) -> str | None:
-    copied = tensor.dtype.is_sub_byte or _core.layout_tag_of(tensor) not in _dense.STRIDED_TAGS
+def _values(tensor: Stored) -> str | None:
+    copied = tensor.dtype.is_sub_byte or not _dense.has_strides(tensor)
     if copied and (tensor.size or 0) > _MOST_COPIED:
         return None
     try:
-        return str(tensor.to_numpy())
+        return str(to_numpy(tensor, None, None))
     except (Error, ImportError, BufferError, ValueError):
         return None
 
 
-def tensor_str(tensor: Tensor) -> str:
+def tensor_str(tensor: Stored) -> str:
     return _values(tensor) or tensor_repr(tensor)
 
 
-def tensor_repr(tensor: Tensor) -> str:
+def tensor_repr(tensor: Stored) -> str:
     if (values := _values(tensor)) is not None:
         return f"hurray.Tensor({values}, dtype={tensor.dtype})"
     layout = tensor.layout.name
@@ -77,8 +78,8 @@ def tensor_repr(tensor: Tensor) -> str:
     if layout in _PARTS:
         shown.append(f"nnz={tensor.nnz}")
     shown.append(f"dtype={tensor.dtype}")
-    if (section := tensor._fields.quantization) is not None:
-        shown.append(f"quantization={tensor.quantization if section[0] else 'unknown'}")
+    if tensor._fields.is_quantized:
+        shown.append(f"quantization={tensor._fields.scheme or 'unknown'}")
     if layout in _PARTS and _sparse_display.get() == "content":
         shown += [f"{part}={getattr(tensor, part)}" for part in _PARTS[layout]]
     if tensor.device.tag != 0 or layout not in _PARTS:

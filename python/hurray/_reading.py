@@ -11,28 +11,25 @@ from ._arguments import Path, borrow, choice, options, path_bytes
 from ._descriptor import Descriptor, descriptor_of
 from ._devices import CPU, Device, requested_device
 from ._errors import MissingTensorError, UnsupportedError
+from ._from_numpy import from_numpy
 from ._metadata import kv_value
-from ._numpy import from_numpy
 from ._operations import dequantize, to_layout
 from ._placement import upload
 from ._tensor import Composite, Tensor, wrap
 
-_ACCESS = {"map": 0, "copy_on_write": 1, "read": 2}  # FileAccess, in the library.
 
-
-def _item(named: _core.NamedTensor) -> Tensor | Composite:
-    name, native, member_names = named
-    item = wrap(native)
+def _item(named: _core._NamedTensor) -> Tensor | Composite:
+    item = wrap(named.tensor)
     if isinstance(item, Composite):
-        item._names_in_file = (name, *member_names)
+        item._names_in_file = (named.name, *named.member_names)
     return item
 
 
 def _dense_values(item: Tensor | Composite) -> Tensor:
     """`item` as something that an array can hold: dequantized, merged, and with zeros filled in."""
-    if isinstance(item, Tensor) and item._fields.quantization is not None:
+    if isinstance(item, Tensor) and item._fields.is_quantized:
         return dequantize(item)
-    dense = item if item.layout.is_dense else to_layout(item, "row_major")
+    dense = item if _dense.is_dense(item) else to_layout(item, "row_major")
     assert isinstance(dense, Tensor)
     return dense
 
@@ -47,7 +44,7 @@ def _as_numpy(item: Tensor | Composite) -> Any:
 
 def _as_torch(item: Tensor | Composite) -> Any:
     sparse = item.layout.name in ("coo", "csr", "csc")
-    if sparse and isinstance(item, Tensor) and item._fields.quantization is None:
+    if sparse and isinstance(item, Tensor) and not item._fields.is_quantized:
         return item.to_torch_sparse()
     return _dense_values(item).to_torch()
 
@@ -61,9 +58,9 @@ _FRAMEWORKS: dict[str | None, Callable[[Tensor | Composite], Any]] = {
 
 def _torch_needs_the_host(item: Tensor | Composite) -> bool:
     """Whether it must be rearranged or unpacked, which only the host does."""
-    if not isinstance(item, Tensor) or _core.layout_tag_of(item) not in _dense.STRIDED_TAGS:
+    if not isinstance(item, Tensor) or not _dense.has_strides(item):
         return True
-    if item._fields.quantization is not None:
+    if item._fields.is_quantized:
         return False
     return item.dtype.is_sub_byte or min(_core.strides_of(item), default=0) < 0
 
@@ -156,7 +153,7 @@ class File(Mapping[str, Any]):
 
     def metadata(self, *, exact: bool = False) -> dict[str, Any]:
         """The metadata. If `exact`, uint64 and empty lists keep their types, as NumPy's."""
-        return {key: kv_value(*entry, exact) for key, entry in self._open_reader().kv().items()}
+        return {entry.key: kv_value(entry, exact) for entry in self._open_reader().kv()}
 
     def descriptor(self, name: str) -> Descriptor:
         """A tensor's type, shape and the rest, without touching its data."""
@@ -210,8 +207,7 @@ def open(
     With a `device` such as "cuda" or "opencl:1", each tensor that is read is copied there.
     """
     place = requested_device(device)
-    how = choice(_ACCESS, access, "access")
-    reader = _core.FileReader.open(path_bytes(path), options(permissive), how)
+    reader = _core.FileReader.open(path_bytes(path), options(permissive), access)
     return File(reader, os.fsdecode(path), framework, place)
 
 
@@ -221,7 +217,7 @@ def _contents(file: File, names: Iterable[str] | None) -> dict[str, Any]:
     if names is not None:
         items = {name: file._read(name) for name in names}
     else:
-        items = {named[0]: _item(named) for named in file._open_reader().read_all()}
+        items = {named.name: _item(named) for named in file._open_reader().read_all()}
     values = _delivered(list(items.values()), file._convert, file._device)
     return dict(zip(items, values, strict=True))
 

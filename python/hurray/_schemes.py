@@ -2,49 +2,66 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 from array import array
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from . import _core, dtype
 from ._arguments import borrow
-from ._types import Dtype, as_dtype, dtype_of_tag
+from ._types import Dtype, as_dtype
 
-_CLASSES: dict[int, type[Scheme]] = {}
+__all__ = [
+    "MXFP",
+    "NF4",
+    "PerBlockAffine",
+    "PerChannelAffine",
+    "PerTensorAffine",
+    "decode_quantization",
+]
+
+BY_NAME: dict[str, type[Scheme]] = {}
 
 
 @dataclass(frozen=True)
 class Scheme:
     """The base of the scheme classes. A buffer index counts the tensor's data buffer as 0."""
 
-    _TAG: ClassVar[int]
+    _tag: ClassVar[int]
     _STORAGE: ClassVar[Dtype]
+    _BLOCK_SIZE: ClassVar[int]
 
-    def __init_subclass__(cls, tag: int = 0, storage: Dtype = dtype.int8) -> None:
-        if tag:
-            cls._TAG, cls._STORAGE, _CLASSES[tag] = tag, storage, cls
+    def __init_subclass__(
+        cls, name: str | None = None, storage: Dtype = dtype.int8, block_size: int = 0
+    ) -> None:
+        """`name` is the library's. The others are what quantize() chooses unless it is told."""
+        if name is not None:
+            cls._tag, cls._STORAGE, cls._BLOCK_SIZE = _core.SCHEMES[name], storage, block_size
+            _core.RECORDS[name] = BY_NAME[name] = cls
 
     def __post_init__(self) -> None:
         self.encode()  # Checks each integer's range.
         # The rules about the axis and the buffers have to wait for the real tensor.
-        scheme, storage = self._on_sample_tensor(first_buffer=1, axis=0)
-        _core.validate_quantization(scheme, storage, [getattr(self, "block_size", 1)])
+        sample = self._on_sample_tensor(first_buffer=1, axis=0)
+        _core.validate_quantization(
+            sample, self._widest_storage(), [getattr(self, "block_size", 1)]
+        )
 
-    def _record(self, **changes: int) -> _core.Tagged:
-        names = (field.name for field in dataclasses.fields(self))
-        values = ((name, getattr(self, name)) for name in names)
-        changed = (None if v is None else changes.get(name, v) for name, v in values)
-        return self._TAG, tuple(v.tag if isinstance(v, Dtype) else v for v in changed)
+    def _widest_storage(self) -> Dtype:
+        """A type for the codes under which any valid fields pass."""
+        return self._STORAGE
 
-    def _on_sample_tensor(self, first_buffer: int, **changes: int) -> tuple[_core.Tagged, int]:
-        """The scheme as a made-up tensor would have it, and a storage type that suits it."""
+    def _on_sample_tensor(self, first_buffer: int, **changes: int) -> Scheme:
+        """The scheme as a made-up tensor would have it."""
         changes.update(scale_buffer_index=first_buffer, zero_point_buffer_index=first_buffer + 1)
-        return self._record(**changes), self._STORAGE.tag
+        sample = copy.copy(self)
+        vars(sample).update({k: v for k, v in changes.items() if vars(self).get(k) is not None})
+        return sample
 
     def encode(self) -> bytes:
         """The payload of the descriptor's quantization section."""
-        return _core.encode_quantization(self._record())
+        return _core.encode_quantization(self)
 
 
 def _float32(value: float) -> float:
@@ -52,7 +69,7 @@ def _float32(value: float) -> float:
 
 
 @dataclass(frozen=True)
-class PerTensorAffine(Scheme, tag=0x01, storage=dtype.int32):
+class PerTensorAffine(Scheme, name="per_tensor"):
     """value = scale * (code - zero_point). The scale is rounded to float32."""
 
     scale: float
@@ -61,6 +78,9 @@ class PerTensorAffine(Scheme, tag=0x01, storage=dtype.int32):
     def __post_init__(self) -> None:
         super().__post_init__()
         vars(self)["scale"] = _float32(self.scale)
+
+    def _widest_storage(self) -> Dtype:
+        return dtype.int32
 
     def __repr__(self) -> str:
         candidates = (float(f"{self.scale:.{digits}g}") for digits in range(1, 10))
@@ -76,7 +96,7 @@ def _affine_repr(scheme: PerChannelAffine | PerBlockAffine) -> str:
 
 
 @dataclass(frozen=True, repr=False)
-class PerChannelAffine(Scheme, tag=0x02):
+class PerChannelAffine(Scheme, name="per_channel"):
     """A float32 scale, and unless symmetric an int32 zero point, for each index along `axis`."""
 
     axis: int
@@ -97,7 +117,7 @@ class PerChannelAffine(Scheme, tag=0x02):
 
 
 @dataclass(frozen=True, repr=False)
-class PerBlockAffine(Scheme, tag=0x03):
+class PerBlockAffine(Scheme, name="per_block", block_size=32):
     """A scale, and unless symmetric an int32 zero point, for each block along `axis`."""
 
     axis: int
@@ -132,7 +152,7 @@ class PerBlockAffine(Scheme, tag=0x03):
 
 
 @dataclass(frozen=True)
-class NF4(Scheme, tag=0x04, storage=dtype.uint4):
+class NF4(Scheme, name="nf4", storage=dtype.uint4, block_size=64):
     """Sixteen fixed levels, and a float32 scale for each block along `axis`."""
 
     axis: int
@@ -141,7 +161,7 @@ class NF4(Scheme, tag=0x04, storage=dtype.uint4):
 
 
 @dataclass(frozen=True)
-class MXFP(Scheme, tag=0x05, storage=dtype.float8_e4m3):
+class MXFP(Scheme, name="mxfp", storage=dtype.float8_e4m3, block_size=32):
     """OCP microscaling: a float8_e8m0 scale for each block along `axis`."""
 
     axis: int
@@ -149,19 +169,8 @@ class MXFP(Scheme, tag=0x05, storage=dtype.float8_e4m3):
     scale_buffer_index: int
 
 
-def scheme_of_record(record: _core.Tagged) -> Scheme:
-    """The object for a record that the library has read."""
-    scheme = object.__new__(_CLASSES[record[0]])
-    names = (field.name for field in dataclasses.fields(scheme))
-    values: dict[str, Any] = dict(zip(names, record[1], strict=True))
-    if "scale_type" in values:
-        values["scale_type"] = dtype_of_tag(values["scale_type"])
-    vars(scheme).update(values)
-    return scheme
-
-
 def decode_quantization(data: bytes) -> Scheme:
     """The scheme whose encode() gave the start of `data`."""
-    scheme = scheme_of_record(_core.decode_quantization(borrow(data)))
+    scheme = _core.decode_quantization(borrow(data))
     scheme.__post_init__()
     return scheme

@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
 
 from . import _core
 from ._arguments import wire_shape
@@ -34,24 +33,10 @@ class Shard:
             )
         vars(self).update(parent_shape=tuple(parent), shard_offset=tuple(offset))
 
-    def _record(self) -> tuple[Any, ...]:
-        return self.parent_shape, self.shard_offset
-
     def __repr__(self) -> str:
         return (
             f"Shard(parent_shape={list(self.parent_shape)}, shard_offset={list(self.shard_offset)})"
         )
-
-
-# The fields that each bit of computed_mask stands for, from bit 0. They are in wire order.
-_GROUPS = (
-    ("nnz",),
-    ("sparsity_ratio",),
-    ("value_min", "value_max", "value_abs_max"),
-    ("value_mean", "value_stddev"),
-    ("nm_n", "nm_m"),
-    ("has_nan", "has_inf"),
-)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -73,23 +58,16 @@ class Statistics:
     __repr__ = _repr_of_given
 
     def __post_init__(self) -> None:
-        for group in _GROUPS:
-            if len({getattr(self, name) is None for name in group}) > 1:
-                raise InvalidDescriptorError(f"give all of {', '.join(group)}, or none of them")
+        whole = vars(_core.normal_statistics(self))
+        missing = [k for k, v in whole.items() if v is not None and getattr(self, k) is None]
+        if missing:
+            raise InvalidDescriptorError(
+                f"give {', '.join(missing)} too: fields that share a bit of the mask go together"
+            )
 
     @property
     def computed_mask(self) -> int:
-        return sum(1 << bit for bit, g in enumerate(_GROUPS) if getattr(self, g[0]) is not None)
-
-    def _record(self) -> tuple[Any, ...]:
-        return self.computed_mask, *(0 if v is None else v for v in dataclasses.astuple(self))
-
-
-def statistics_of_record(record: tuple[Any, ...]) -> Statistics:
-    mask, *values = record
-    bits = [(name, bit) for bit, group in enumerate(_GROUPS) for name in group]
-    pairs = zip(bits, values, strict=True)
-    return Statistics(**{name: value for (name, bit), value in pairs if mask >> bit & 1})
+        return _core.computed_mask(self)
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,7 +88,7 @@ class ExtensionType:
     __repr__ = _repr_of_given
 
     def __post_init__(self) -> None:
-        _core.validate_extension_type(self._record())
+        _core.validate_extension_type(self)
 
     @property
     def packing_factor(self) -> int:
@@ -121,16 +99,8 @@ class ExtensionType:
         """The bytes that so many packed elements take."""
         return _core.packed_size(element_count, self.bit_width)
 
-    def _record(self) -> tuple[Any, ...]:
-        return self.bit_width, self.packing_factor, *dataclasses.astuple(self)[1:]
 
-
-def extension_type_of_record(record: tuple[Any, ...]) -> ExtensionType:
-    names = [field.name for field in dataclasses.fields(ExtensionType)]
-    return ExtensionType(record[0], **dict(zip(names[1:], record[2:], strict=True)))
-
-
-SYNC_MODES = ("producer_synced", "event", "consumer_stream")
+_core.RECORDS.update(Shard=Shard, Statistics=Statistics, ExtensionType=ExtensionType)
 
 
 @dataclass(frozen=True)

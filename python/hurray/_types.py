@@ -8,8 +8,6 @@ from typing import Any
 from . import _core
 from ._errors import InvalidDescriptorError, UnsupportedError
 
-_BOOL, _SIGNED, _UNSIGNED, _FLOAT, _COMPLEX = range(5)
-
 
 @dataclass(frozen=True, eq=False, init=False)
 class Dtype:
@@ -19,9 +17,12 @@ class Dtype:
     name: str
     bit_width: int
     """0 for a private type, whose width is in its tensor's ExtensionType."""
-    _category: int | None
     element_alignment: int
     tier: int
+    is_integer: bool
+    is_float: bool
+    """Complex types count as floats."""
+    is_signed: bool
 
     def __init__(self) -> None:
         raise TypeError("take a Dtype from hurray.dtype, Dtype.from_name or Dtype.from_tag")
@@ -29,10 +30,10 @@ class Dtype:
     @classmethod
     def from_name(cls, name: str) -> Dtype:
         """The type called `name`, such as "float32"."""
-        if name not in _BY_NAME:
-            known = ", ".join(_BY_NAME)
+        if name not in BY_NAME:
+            known = ", ".join(BY_NAME)
             raise InvalidDescriptorError(f"unknown element type {name!r}; expected one of {known}")
-        return _BY_NAME[name]
+        return BY_NAME[name]
 
     @classmethod
     def from_tag(cls, tag: int) -> Dtype:
@@ -40,19 +41,6 @@ class Dtype:
         if _core.tag_kind(tag) != "private" and dtype_of_tag(tag).name == "unknown":
             raise InvalidDescriptorError(f"no element type has the tag 0x{tag:02X}")
         return dtype_of_tag(tag)
-
-    @property
-    def is_integer(self) -> bool:
-        return self._category in (_SIGNED, _UNSIGNED)
-
-    @property
-    def is_float(self) -> bool:
-        """Complex types count as floats."""
-        return self._category in (_FLOAT, _COMPLEX)
-
-    @property
-    def is_signed(self) -> bool:
-        return self._category in (_SIGNED, _FLOAT, _COMPLEX) and self.name != "float8_e8m0"
 
     @property
     def is_sub_byte(self) -> bool:
@@ -67,7 +55,7 @@ class Dtype:
         return self.name
 
     def __repr__(self) -> str:
-        if self._category is None:
+        if self.bit_width == 0:
             return f"hurray.Dtype.from_tag(0x{self.tag:02X})"
         return f"hurray.{self.name}" if self.tier == 1 else f"hurray.dtype.{self.name}"
 
@@ -75,14 +63,23 @@ class Dtype:
         return dtype_of_tag, (self.tag,)
 
 
-def _make(*row: object) -> Dtype:
+def _make(row: dict[str, Any]) -> Dtype:
     dtype = object.__new__(Dtype)
-    vars(dtype).update(zip(Dtype.__annotations__, row, strict=True))
+    vars(dtype).update(row)
     return dtype
 
 
-_BY_TAG = {row[0]: _make(*row) for row in _core.ELEMENT_TYPES}
-_BY_NAME = {dtype.name: dtype for dtype in _BY_TAG.values()}
+_core.RECORDS["Dtype"] = Dtype
+BY_NAME: dict[str, Dtype] = {row["name"]: _make(row) for row in _core.ELEMENT_TYPES}
+_BY_TAG = {dtype.tag: dtype for dtype in BY_NAME.values()}
+_UNDESCRIBED = {
+    "bit_width": 0,
+    "element_alignment": 1,
+    "tier": 2,
+    "is_integer": False,
+    "is_float": False,
+    "is_signed": False,
+}
 
 
 def dtype_of_tag(tag: int) -> Dtype:
@@ -90,7 +87,7 @@ def dtype_of_tag(tag: int) -> Dtype:
     if tag in _BY_TAG:
         return _BY_TAG[tag]
     name = "extension" if _core.tag_kind(tag) == "private" else "unknown"
-    return _BY_TAG.setdefault(tag, _make(tag, name, 0, None, 1, 2))
+    return _BY_TAG.setdefault(tag, _make({"tag": tag, "name": name, **_UNDESCRIBED}))
 
 
 def as_dtype(value: object) -> Dtype:
@@ -121,9 +118,14 @@ def from_ecosystem_name(name: str) -> Dtype:
     """The type that NumPy, ml_dtypes or PyTorch calls `name`."""
     ours = _OUR_NAMES.get(name, name)
     # NumPy's float128 is a padded 80-bit float on x86.
-    if ours not in _BY_NAME or name in ECOSYSTEM_NAMES or name == "float128":
+    if ours not in BY_NAME or name in ECOSYSTEM_NAMES or name == "float128":
         raise UnsupportedError(f"Hurray has no element type for {name}")
-    return _BY_NAME[ours]
+    return BY_NAME[ours]
+
+
+def is_numpy_type(dtype: Dtype) -> bool:
+    """Whether NumPy has the type without ml_dtypes."""
+    return (dtype.tier == 1 and dtype.name != "bfloat16") or dtype.name.startswith("complex")
 
 
 def buffer_size_bytes(dtype: Dtype, count: int) -> int:

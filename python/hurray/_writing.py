@@ -81,7 +81,7 @@ class FileWriter:
         element, extents = as_dtype(dtype), wire_shape(shape)
         size, given = buffer_size_bytes(element, math.prod(extents)), 0
         with self._lock:
-            self._open_writer().begin(_name(name), element.tag, extents)
+            self._open_writer().begin(_name(name), element, extents)
             try:
                 for chunk in map(borrow, map(as_stored, chunks)):
                     given += chunk.size

@@ -1,13 +1,11 @@
-"""The first device of each kind, with standard memory."""
+"""The first device of each kind, with standard memory, as in `hurray.device.cuda`."""
 
-from ._devices import Device as _Device
+import typing as _typing
 
-cpu = _Device("cpu")
-cuda = _Device("cuda")
-rocm = _Device("rocm")
-metal = _Device("metal")
-vulkan = _Device("vulkan")
-webgpu = _Device("webgpu")
-hexagon = _Device("hexagon")
-level_zero = _Device("level_zero")
-opencl = _Device("opencl")
+from . import _core, _devices
+
+globals().update({kind: _devices.Device(kind) for kind in _core.DEVICES})
+
+if _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _devices.Device: ...

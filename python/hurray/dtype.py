@@ -1,30 +1,11 @@
-"""The 26 element types. Those of Tier 1 are also attributes of `hurray`."""
+"""The element types, by name, as in `hurray.dtype.int4`. Those of Tier 1 are also in `hurray`."""
 
-from ._types import Dtype as _Dtype
+import typing as _typing
 
-float16 = _Dtype.from_name("float16")
-bfloat16 = _Dtype.from_name("bfloat16")
-float32 = _Dtype.from_name("float32")
-float64 = _Dtype.from_name("float64")
-int8 = _Dtype.from_name("int8")
-uint8 = _Dtype.from_name("uint8")
-int16 = _Dtype.from_name("int16")
-uint16 = _Dtype.from_name("uint16")
-int32 = _Dtype.from_name("int32")
-uint32 = _Dtype.from_name("uint32")
-int64 = _Dtype.from_name("int64")
-uint64 = _Dtype.from_name("uint64")
-bool = _Dtype.from_name("bool")
-float8_e4m3 = _Dtype.from_name("float8_e4m3")
-float8_e5m2 = _Dtype.from_name("float8_e5m2")
-float8_e8m0 = _Dtype.from_name("float8_e8m0")
-float4_e2m1 = _Dtype.from_name("float4_e2m1")
-float6_e2m3 = _Dtype.from_name("float6_e2m3")
-float6_e3m2 = _Dtype.from_name("float6_e3m2")
-float128 = _Dtype.from_name("float128")
-int4 = _Dtype.from_name("int4")
-uint4 = _Dtype.from_name("uint4")
-int2 = _Dtype.from_name("int2")
-uint2 = _Dtype.from_name("uint2")
-complex64 = _Dtype.from_name("complex64")
-complex128 = _Dtype.from_name("complex128")
+from . import _types
+
+globals().update(_types.BY_NAME)
+
+if _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _types.Dtype: ...

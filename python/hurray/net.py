@@ -16,11 +16,10 @@ from contextlib import contextmanager
 from socket import socket as Socket
 from typing import TypeVar
 
-from . import _api, _core  # noqa: F401 (the whole API, so that tensors have all their methods)
-from ._arguments import choice, path_bytes
+from . import _core
+from ._arguments import path_bytes
 from ._devices import requested_device
-from ._errors import Error, MissingTensorError, UnsupportedError
-from ._layouts import CLASSES, layout_name
+from ._errors import NetworkError, NetworkTimeoutError, UnsupportedError
 from ._operands import as_operand
 from ._placement import device_count, upload
 from ._reading import File
@@ -28,31 +27,7 @@ from ._tensor import Composite, Tensor, wrap
 
 __all__ = ["Client", "Loan", "NetworkError", "NetworkTimeoutError", "Server", "receive", "share"]
 
-_ALLOW_TRANSCODE, _PARALLEL_OK = 1, 2
-_TRANSPORT_KINDS = ("Io", "Refused", "InvalidMessage", "StreamTruncated", "LimitExceeded")
 _T = TypeVar("_T")
-
-
-class NetworkError(Error, OSError):
-    """The peer cannot be reached, refused, broke the protocol or went away."""
-
-
-class NetworkTimeoutError(NetworkError, TimeoutError):
-    """The peer made no progress in time."""
-
-
-@contextmanager
-def _transport_errors() -> Iterator[None]:
-    try:
-        yield
-    except Error as error:
-        classes: dict[str | None, type[Error]] = dict.fromkeys(_TRANSPORT_KINDS, NetworkError)
-        classes.update({"NotFound": MissingTensorError, "TimedOut": NetworkTimeoutError})
-        if error.kind not in classes:
-            raise
-        replacement = classes[error.kind](*error.args)
-        replacement.kind, replacement.clause = error.kind, error.clause
-        raise replacement from None
 
 
 def _milliseconds(timeout: float) -> int:
@@ -82,8 +57,7 @@ def _interruptibly(wait: Callable[[int], _T], timeout: float) -> _T:
     while True:
         left = max(deadline - time.monotonic(), 0)
         try:
-            with _transport_errors():
-                return wait(_milliseconds(min(left, 0.1)))
+            return wait(_milliseconds(min(left, 0.1)))
         except NetworkTimeoutError as error:
             if left == 0:
                 error.args = (f"the other process did not act within {timeout} s",)
@@ -108,12 +82,11 @@ class Client:
         limits = _given(memory_limit=memory_limit, max_message_size=max_message_size)
         self._lock = threading.Lock()
         self._client: _core.NetClient | None
-        with _transport_errors():
-            self._client = _core.NetClient.connect(address, _milliseconds(timeout), limits)
+        self._client = _core.NetClient.connect(address, _milliseconds(timeout), limits)
 
     @contextmanager
     def _turn(self) -> Iterator[_core.NetClient]:
-        with self._lock, _transport_errors():
+        with self._lock:
             if self._client is None:
                 raise NetworkError("the connection has been closed")
             yield self._client
@@ -134,12 +107,9 @@ class Client:
         The server must offer the kind of `device`, and may answer with the CPU if it has no room.
         """
         place = requested_device(device)
-        tags = {layout_name(tag): tag for tag in CLASSES}
-        names = [layouts] if isinstance(layouts, str) else layouts
-        wanted = [choice(tags, name, "layout") for name in names]
-        flags = (_ALLOW_TRANSCODE if transcode else 0) | (_PARALLEL_OK if parallel else 0)
+        wanted = [layouts] if isinstance(layouts, str) else list(layouts)
         with self._turn() as client:
-            item = wrap(client.get(key, wanted, min_alignment, flags, place.tag))
+            item = wrap(client.get(key, wanted, min_alignment, transcode, parallel, place.tag))
         return upload([item], place)[0] if _names_a_device(item) else item
 
     def put(self, key: str, tensor: object) -> None:
@@ -203,10 +173,9 @@ class Server:
             max_connections=max_connections,
             transcode_limit=transcode_limit,
         )
-        with _transport_errors():
-            server = _core.NetServer.listen(
-                self._store, address, allow_put, _milliseconds(timeout), limits, tags
-            )
+        server = _core.NetServer.listen(
+            self._store, address, allow_put, _milliseconds(timeout), limits, tags
+        )
         self.address: str = server.address()
         """Where it listens, with the port that it got."""
         self._stop = weakref.finalize(self, server.stop)
@@ -217,8 +186,7 @@ class Server:
 
     def get(self, key: str) -> Tensor | Composite:
         """A tensor that was added or put. KeyError if there is none."""
-        with _transport_errors():
-            return wrap(self._store.find(key))
+        return wrap(self._store.find(key))
 
     def remove(self, key: str) -> bool:
         """Stops offering a tensor, and says whether it was there."""
@@ -253,8 +221,7 @@ class Loan:
 def share(socket: Socket, tensors: Mapping[str, object], *, timeout: float = 60) -> Loan:
     """Copies `tensors` into a sealed segment, and hands it to the peer of a Unix socket."""
     operands = {name: as_operand(tensor, row_major=True) for name, tensor in tensors.items()}
-    with _transport_errors():
-        return Loan(_core.share_segment(socket.fileno(), operands, _milliseconds(timeout)))
+    return Loan(_core.share_segment(socket.fileno(), operands, _milliseconds(timeout)))
 
 
 def receive(socket: Socket, framework: str | None = None, *, timeout: float = 60) -> File:

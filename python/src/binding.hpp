@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <utility>
 
@@ -18,13 +19,16 @@ static_assert(std::endian::native == std::endian::little,
               "arrays share Hurray's little-endian elements as they are");
 
 /// What was being done, which decides the Python exception along with the error's kind.
-enum class Doing : std::uint8_t { Other, File, Stream, Device };
+enum class Doing : std::uint8_t { Other, File, Stream, Device, Network };
 
-/// Becomes a Python exception in hurray._errors.translate.
+/// Becomes a Python exception in translate().
 struct Failure {
   Error error;
   Doing doing = Doing::Other;
 };
+
+/// Sets the Python exception for anything that a bound function throws.
+void translate(std::exception_ptr thrown);
 
 inline void unwrap(const Status& status, Doing doing = Doing::Other) {
   if (!status) throw Failure{status.error(), doing};
@@ -67,6 +71,8 @@ struct StridedView {
 /// Fails for any other layout, and unless every element lies inside the buffer.
 StridedView strided_view(const Tensor& tensor);
 
+void bind_names(py::module_& module);
+void bind_records(py::module_& module);
 void bind_buffer(py::module_& module);
 void bind_descriptor(py::module_& module);
 void bind_tensor(py::module_& module);

@@ -6,6 +6,7 @@
 #include "binding.hpp"
 #include "hurray/device/handoff.hpp"
 #include "hurray/device/tensors.hpp"
+#include "records.hpp"
 
 namespace hurray::python {
 namespace {
@@ -120,14 +121,14 @@ void bind_devices(py::module_& module) {
     };
     return device_work([&] { return run_on_its_device(tensor, index, copy); });
   });
-  module.def("dequantize_on_device",
-             [](const Tensor& tensor, int index, std::uint8_t type, bool permissive) {
-               const auto convert = [&](const device::Stream& stream, const Tensor& source) {
-                 return device::dequantize(stream, source, ElementType{type},
-                                           permissive ? Mode::Permissive : Mode::Strict);
-               };
-               return device_work([&] { return run_on_its_device(tensor, index, convert); });
-             });
+  module.def("dequantize_on_device", [](const Tensor& tensor, int index, py::handle dtype,
+                                        bool permissive) {
+    const auto type = from_python<ElementType>(dtype);
+    const auto convert = [&](const device::Stream& stream, const Tensor& source) {
+      return device::dequantize(stream, source, type, permissive ? Mode::Permissive : Mode::Strict);
+    };
+    return device_work([&] { return run_on_its_device(tensor, index, convert); });
+  });
 }
 
 }  // namespace hurray::python

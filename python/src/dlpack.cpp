@@ -1,4 +1,4 @@
-// Making and taking DLPack capsules. hurray/_dlpack.py decides what may cross, and as which type.
+// Making and taking DLPack capsules. The package decides what may cross, and as which type.
 #include "dlpack.hpp"
 
 #include "records.hpp"
@@ -28,8 +28,8 @@ struct Exported {
 };
 
 template <typename Managed>
-py::object make_dlpack(const py::object& source, const py::tuple& type, const py::tuple& device,
-                       bool copied) {
+py::object make_dlpack(const py::object& source, std::uint8_t type_code, std::uint8_t type_bits,
+                       std::int32_t device_type, std::int32_t device_id, bool copied) {
   const auto& tensor = source.cast<const Tensor&>();
   const StridedView view = strided_view(tensor);
   auto exported = std::make_unique<Exported<Managed>>();
@@ -39,11 +39,11 @@ py::object make_dlpack(const py::object& source, const py::tuple& type, const py
   Managed& managed = exported->managed;
   // PyTorch refuses a byte offset, so it goes into the pointer.
   managed.tensor = {.data = view.first,
-                    .device_type = from_python<std::int32_t>(device[0]),
-                    .device_id = from_python<std::int32_t>(device[1]),
+                    .device_type = device_type,
+                    .device_id = device_id,
                     .ndim = static_cast<std::int32_t>(exported->shape.size()),
-                    .type_code = from_python<std::uint8_t>(type[0]),
-                    .type_bits = from_python<std::uint8_t>(type[1]),
+                    .type_code = type_code,
+                    .type_bits = type_bits,
                     .type_lanes = 1,
                     .shape = exported->shape.data(),
                     .strides = exported->strides.data(),
@@ -72,7 +72,7 @@ py::object make_dlpack(const py::object& source, const py::tuple& type, const py
 }
 
 template <typename Managed>
-py::tuple take_dlpack(const py::object& capsule) {
+py::object take_dlpack(const py::object& capsule) {
   auto* managed = static_cast<Managed*>(PyCapsule_GetPointer(capsule.ptr(), Managed::kName));
   std::uint64_t flags = 0;
   if constexpr (std::is_same_v<Managed, dlpack::Versioned>) {
@@ -92,15 +92,24 @@ py::tuple take_dlpack(const py::object& capsule) {
     if (self->deleter != nullptr) self->deleter(self);
   });
   PyCapsule_SetName(capsule.ptr(), Managed::kUsedName);
-  const auto per_dimension = [&](const std::int64_t* values) {
+  const auto per_dimension = [&](const std::int64_t* values) -> py::object {
+    if (values == nullptr && tensor.ndim > 0) return py::none();
     return to_python(std::vector<std::int64_t>(values, values + tensor.ndim));
   };
-  return py::make_tuple(owner, reinterpret_cast<std::uintptr_t>(tensor.data), tensor.byte_offset,
-                        py::make_tuple(tensor.device_type, tensor.device_id),
-                        py::make_tuple(tensor.type_code, tensor.type_bits, tensor.type_lanes),
-                        per_dimension(tensor.shape),
-                        tensor.strides != nullptr ? per_dimension(tensor.strides) : py::none(),
-                        flags);
+  RecordWriter put("Record");
+  put.set("owner", owner);
+  put("data", reinterpret_cast<std::uintptr_t>(tensor.data));
+  put("byte_offset", tensor.byte_offset);
+  put("device_type", tensor.device_type);
+  put("device_id", tensor.device_id);
+  put("type_code", tensor.type_code);
+  put("type_bits", tensor.type_bits);
+  put("type_lanes", tensor.type_lanes);
+  put.set("shape", per_dimension(tensor.shape));
+  put.set("strides", per_dimension(tensor.strides));
+  put("is_read_only", (flags & dlpack::kReadOnly) != 0);
+  put("is_padded", (flags & dlpack::kIsPadded) != 0);
+  return put.record();
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ inline constexpr std::uint32_t kMinor = 1;
 
 inline constexpr std::uint64_t kReadOnly = 1U << 0;
 inline constexpr std::uint64_t kIsCopied = 1U << 1;
+inline constexpr std::uint64_t kIsPadded = 1U << 2;  // Each sub-byte element has a byte of its own.
 
 struct Tensor {
   void* data;

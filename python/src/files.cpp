@@ -33,20 +33,20 @@ FileOptions file_options(py::handle kv, py::handle alignment, py::handle tensor_
   FileOptions options{.descriptor = descriptor};
   assign(options.alignment, alignment);
   assign(options.tensor_count, tensor_count);
-  for (const py::handle item : kv) {
-    const auto entry = py::reinterpret_borrow<py::tuple>(item);
-    const auto tag = from_python<std::size_t>(entry[1]);
-    options.kv.push_back(
-        {from_python<std::string>(entry[0]), py::isinstance<py::list>(entry[2])
-                                                 ? KvValue(tagged_value<KvArray>(tag, entry[2]))
-                                                 : tagged_value<KvValue>(tag, entry[2])});
+  for (const py::handle entry : kv) {
+    const std::size_t tag = tag_byte(from_python<KvTag>(entry.attr("type")));
+    const py::object value = entry.attr("value");
+    options.kv.push_back({from_python<std::string>(entry.attr("key")),
+                          py::isinstance<py::list>(value)
+                              ? KvValue(tagged_value<KvArray>(tag, value))
+                              : tagged_value<KvValue>(tag, value)});
   }
   return options;
 }
 
-// Each key's tag, or that of its elements, and its value.
-py::dict kv_dict(const KvList& kv) {
-  py::dict result;
+// The `type` of an array is that of its elements.
+py::list kv_records(const KvList& kv) {
+  py::list result;
   const auto list = [](const auto& items) -> py::object { return py::list(to_python(items)); };
   const auto any = [&]<typename T>(const T& value) -> py::object {
     if constexpr (std::is_same_v<T, KvArray>) {
@@ -57,32 +57,35 @@ py::dict kv_dict(const KvList& kv) {
   };
   for (const KvEntry& entry : kv) {
     const auto* array = std::get_if<KvArray>(&entry.value);
-    const KvTag tag = array != nullptr ? element_tag(*array) : value_tag(entry.value);
-    result[py::str(entry.key)] = py::make_tuple(to_python(tag), std::visit(any, entry.value));
+    RecordWriter put("KvEntry");
+    put("key", entry.key);
+    put("type", array != nullptr ? element_tag(*array) : value_tag(entry.value));
+    put.set("value", std::visit(any, entry.value));
+    result.append(put.record());
   }
   return result;
 }
 
-ReadOptions file_read_options(const DescriptorOptions& descriptor, int access) {
-  return {.descriptor = descriptor, .access = static_cast<FileAccess>(access)};
-}
-
-py::tuple named_tuple(NamedTensor named) {
-  return py::make_tuple(named.name, std::move(named.tensor),
-                        to_python(std::move(named.member_names)));
+py::object named_record(const NamedTensor& named) {
+  RecordWriter put("Record");
+  put("name", named.name);
+  put("tensor", named.tensor);
+  put("member_names", named.member_names);
+  return put.record();
 }
 
 void bind_file_reader(py::module_& module) {
   py::class_<FileReader>(module, "FileReader", py::module_local())
       .def_static("open",
-                  [](const std::string& path, const DescriptorOptions& options, int access) {
-                    return file_work(
-                        [&] { return FileReader::open(path, file_read_options(options, access)); });
+                  [](const std::string& path, const DescriptorOptions& options, py::handle access) {
+                    const ReadOptions reading{.descriptor = options,
+                                              .access = from_python<FileAccess>(access, "access")};
+                    return file_work([&] { return FileReader::open(path, reading); });
                   })
       .def_static(
           "over",
           [](const Buffer& file, const DescriptorOptions& options) {
-            return file_work([&] { return FileReader::open(file, file_read_options(options, 0)); });
+            return file_work([&] { return FileReader::open(file, {.descriptor = options}); });
           })
       .def(
           "names",
@@ -91,13 +94,13 @@ void bind_file_reader(py::module_& module) {
            [](const FileReader& self, std::string_view name) { return to_python(self.find(name)); })
       .def("read",
            [](const FileReader& self, std::size_t position) {
-             return named_tuple(file_work([&] { return self.read_named(position); }));
+             return named_record(file_work([&] { return self.read_named(position); }));
            })
       .def("read_all",
            [](const FileReader& self) {
              py::list tensors;
-             for (NamedTensor& named : file_work([&] { return self.read_all(); })) {
-               tensors.append(named_tuple(std::move(named)));
+             for (const NamedTensor& named : file_work([&] { return self.read_all(); })) {
+               tensors.append(named_record(named));
              }
              return tensors;
            })
@@ -106,7 +109,7 @@ void bind_file_reader(py::module_& module) {
              return file_work([&] { return self.descriptor(position); });
            })
       .def("kv",
-           [](const FileReader& self) { return kv_dict(file_work([&] { return self.kv(); })); });
+           [](const FileReader& self) { return kv_records(file_work([&] { return self.kv(); })); });
 }
 
 void bind_file_writer(py::module_& module) {
@@ -129,9 +132,10 @@ void bind_file_writer(py::module_& module) {
              file_work([&] { return self.write(name, tensor, members); });
            })
       .def("begin",
-           [](FileWriter& self, std::string_view name, std::uint8_t type, py::handle shape) {
+           [](FileWriter& self, std::string_view name, py::handle type, py::handle shape) {
              const Descriptor descriptor =
-                 unwrap(DescriptorBuilder(ElementType{type}, from_python<Shape>(shape)).build());
+                 unwrap(DescriptorBuilder(from_python<ElementType>(type), from_python<Shape>(shape))
+                            .build());
              file_work([&] { return self.begin(name, descriptor); });
            })
       .def("append",

@@ -15,7 +15,7 @@ template <typename Work>
 auto transport_work(Work work) {
   auto result = without_gil(work);
   if (PyErr_Occurred() != nullptr) throw py::error_already_set();  // From a signal's handler.
-  return unwrap(std::move(result), Doing::Stream);
+  return unwrap(std::move(result), Doing::Network);
 }
 
 void bind_shared_memory(py::module_& module) {
@@ -69,11 +69,13 @@ void bind_net_client(py::module_& module) {
                   })
       .def("get",
            [](net::Client& self, const std::string& key, const py::list& layouts,
-              py::handle min_alignment, std::uint32_t flags, std::uint8_t device) {
+              py::handle min_alignment, bool transcode, bool parallel, std::uint8_t device) {
+             const std::uint32_t flags =
+                 (transcode ? net::kAllowTranscode : 0U) | (parallel ? net::kParallelOk : 0U);
              net::TensorRequest request{.key = key, .device = Device{device}, .flags = flags};
              assign(request.min_alignment, min_alignment);
-             for (const py::handle tag : layouts) {
-               request.layouts.push_back({LayoutTag{tag.cast<std::uint8_t>()}});
+             for (const py::handle layout : layouts) {
+               request.layouts.push_back({from_python<LayoutTag>(layout, "layout")});
              }
              return transport_work([&] { return self.get(request); });
            })
@@ -98,7 +100,7 @@ void bind_net_server(py::module_& module) {
              unwrap(without_gil([&] { return self.add_file(path); }), Doing::File);
            })
       .def("find", [](const net::Store& self,
-                      const std::string& key) { return unwrap(self.find(key), Doing::Stream); })
+                      const std::string& key) { return unwrap(self.find(key), Doing::Network); })
       .def("remove", &net::Store::remove)
       .def("keys", [](const net::Store& self) {
         py::list keys;
@@ -112,9 +114,7 @@ void bind_net_server(py::module_& module) {
           [](const net::Store& store, const std::string& address, bool allow_put,
              std::int64_t timeout, const py::dict& limits, const py::list& device_tags) {
             net::ServerOptions options;
-            std::vector<Device> kinds;
-            for (const py::handle tag : device_tags)
-              kinds.push_back(Device{tag.cast<std::uint8_t>()});
+            const auto kinds = from_python<std::vector<Device>>(device_tags);
             options.devices = unwrap(device::network_devices(kinds), Doing::Device);
             options.allow_put = allow_put;
             assign_limits(limits, timeout, options);

@@ -1,81 +1,95 @@
-// The library's plain structs as Python tuples and back, so that none needs a class of its own.
+// The library's plain data as Python's, and back. A struct is a record: an object with the
+// attributes that fields.hpp names, of the class that the package has put in _core.RECORDS.
 //
-//   integer, enumeration   int            optional           the value, or None
-//   Bytes                  bytes          other sequences    tuple
-//   struct                 tuple of fields(struct)
-//   Layout, Quantization   (wire tag, struct)
+//   ElementType            a Dtype        optional          the value, or None
+//   Device, MemoryClass    the wire tag   Bytes             bytes
+//   other enumerations     a name         other sequences   a tuple
 #pragma once
 
 #include <stdexcept>
-#include <tuple>
 #include <type_traits>
 #include <variant>
 
 #include "binding.hpp"
+#include "fields.hpp"
+#include "names.hpp"
 
 namespace hurray::python {
 
-inline auto fields(RowMajor&) { return std::tie(); }
-inline auto fields(ColumnMajor&) { return std::tie(); }
-inline auto fields(Strided& s) { return std::tie(s.strides); }
-inline auto fields(TileLevel& s) {
-  return std::tie(s.tile_shape, s.outer_layout, s.inner_layout, s.outer_strides, s.inner_strides);
-}
-inline auto fields(Tiled& s) { return std::tie(s.levels); }
-inline auto fields(Morton& s) { return std::tie(s.bits); }
-inline auto fields(Hilbert& s) { return std::tie(s.order, s.rank); }
-inline auto fields(Coo& s) { return std::tie(s.nnz, s.is_sorted); }
-inline auto fields(Csr& s) { return std::tie(s.nnz); }
-inline auto fields(Csc& s) { return std::tie(s.nnz); }
-inline auto fields(Csf& s) { return std::tie(s.nnz, s.mode_order); }
-inline auto fields(BlockPaged& s) {
-  return std::tie(s.page_size, s.num_pages, s.paged_axis, s.num_seqs, s.kv_role, s.layer_index,
-                  s.index_type);
-}
-inline auto fields(Composite& s) { return std::tie(s.rule, s.member_count, s.combine_op); }
-inline auto fields(PrivateLayout& s) { return std::tie(s.id, s.data); }
-inline auto fields(UnknownLayout& s) { return std::tie(s.rest); }
+template <typename T>
+py::object to_python(T value);
 
-inline auto fields(PerTensorAffine& s) { return std::tie(s.scale, s.zero_point); }
-inline auto fields(PerChannelAffine& s) {
-  return std::tie(s.axis, s.scale_buffer_index, s.zero_point_buffer_index);
-}
-inline auto fields(PerBlockAffine& s) {
-  return std::tie(s.axis, s.block_size, s.scale_buffer_index, s.zero_point_buffer_index,
-                  s.scale_type);
-}
-inline auto fields(Nf4& s) { return std::tie(s.axis, s.block_size, s.scale_buffer_index); }
-inline auto fields(Mxfp& s) { return std::tie(s.axis, s.block_size, s.scale_buffer_index); }
-inline auto fields(QuantizationSection& s) { return std::tie(s.scheme, s.raw); }
+/// `what` names the source, for an error.
+template <typename T>
+void assign(T& target, py::handle source, const char* what = "the value");
 
-inline auto fields(BufferHandle& s) {
-  return std::tie(s.byte_size, s.alignment, s.device, s.sync_mode, s.memory_class);
-}
-inline auto fields(Shard& s) { return std::tie(s.parent_shape, s.offset); }
-inline auto fields(Statistics& s) {
-  return std::tie(s.computed_mask, s.nnz, s.sparsity_ratio, s.value_min, s.value_max,
-                  s.value_abs_max, s.value_mean, s.value_stddev, s.nm_n, s.nm_m, s.has_nan,
-                  s.has_inf);
-}
-inline auto fields(ExtensionType& s) {
-  return std::tie(s.bit_width, s.packing_factor, s.is_float, s.is_signed, s.sign_bits,
-                  s.exponent_bits, s.mantissa_bits, s.exponent_bias, s.has_nan, s.has_inf);
-}
+/// _core.RECORDS: a class for each record's name.
+py::dict record_classes();
+
+/// Makes a record without running its constructor: the library has accepted the fields.
+class RecordWriter {
+ public:
+  /// An instance of the class called `name`, or if the package has none, of `fallback`.
+  explicit RecordWriter(const py::str& name, const char* fallback = "Record");
+
+  const py::object& record() const { return record_; }
+
+  void operator()(const char* name, const auto& member) { set(name, to_python(member)); }
+  void or_none(const char* name, const auto& member, const auto& absent) {
+    set(name, member == absent ? py::none() : to_python(member));
+  }
+  void masked(const char* name, const auto& member, std::uint32_t mask, std::uint32_t bit) {
+    set(name, (mask & bit) == 0 ? py::none() : to_python(member));
+  }
+  void set(const char* name, const py::object& value);
+
+ private:
+  py::object record_;
+  py::dict attributes_;
+};
+
+struct RecordReader {
+  py::handle record;
+
+  void operator()(const char* name, auto& member) const { assign(member, record.attr(name), name); }
+  void or_none(const char* name, auto& member, const auto& absent) const {
+    member = absent;
+    if (!record.attr(name).is_none()) (*this)(name, member);
+  }
+  void masked(const char* name, auto& member, std::uint32_t& mask, std::uint32_t bit) const {
+    if (record.attr(name).is_none()) return;
+    (*this)(name, member);
+    mask |= bit;
+  }
+};
 
 template <typename T>
 concept Optional = requires(T value) { value.has_value(); };
 template <typename T>
 concept Sequence = requires(T value) { value.begin(); };
+template <typename T>
+concept Record = requires(T value, RecordReader reader) { fields(value, reader); };
+template <typename T>
+concept WireTag = std::is_same_v<T, Device> || std::is_same_v<T, MemoryClass>;
+template <typename T>
+concept Tagged = std::is_same_v<T, Layout> || std::is_same_v<T, Quantization>;
 
-inline int wire_tag(const Layout& layout) { return tag_byte(layout_tag(layout)); }
-inline int wire_tag(const Quantization& scheme) { return tag_byte(scheme_of(scheme)); }
+inline LayoutTag tag_of(const Layout& layout) { return layout_tag(layout); }
+inline Scheme tag_of(const Quantization& scheme) { return scheme_of(scheme); }
+
+inline const char* record_name(const Layout&) { return "Layout"; }
+inline const char* record_name(const Quantization&) { return "Scheme"; }
+inline const char* record_name(const Shard&) { return "Shard"; }
+inline const char* record_name(const Statistics&) { return "Statistics"; }
+inline const char* record_name(const ExtensionType&) { return "ExtensionType"; }
+const char* record_name(const auto&) { return "Record"; }
 
 /// Makes `layout` the alternative that `tag` stands for.
 inline void choose(Layout& layout, std::uint8_t tag) {
-#define HURRAY_LAYOUT(type, name, value, addressing) \
-  if (tag == (value)) {                              \
-    layout = type{};                                 \
-    return;                                          \
+#define HURRAY_LAYOUT(type, ...)          \
+  if (tag == tag_byte(LayoutTag::type)) { \
+    layout = type{};                      \
+    return;                               \
   }
 #include "hurray/layout/layouts.def"
 #undef HURRAY_LAYOUT
@@ -87,10 +101,10 @@ inline void choose(Layout& layout, std::uint8_t tag) {
 }
 
 inline void choose(Quantization& scheme, std::uint8_t tag) {
-#define HURRAY_SCHEME(type, name, value) \
-  if (tag == (value)) {                  \
-    scheme = type{};                     \
-    return;                              \
+#define HURRAY_SCHEME(type, ...)       \
+  if (tag == tag_byte(Scheme::type)) { \
+    scheme = type{};                   \
+    return;                            \
   }
 #include "hurray/quant/schemes.def"
 #undef HURRAY_SCHEME
@@ -99,8 +113,12 @@ inline void choose(Quantization& scheme, std::uint8_t tag) {
 
 template <typename T>
 py::object to_python(T value) {  // NOLINT(performance-unnecessary-value-param): parts are moved
-  if constexpr (std::is_enum_v<T>) {
-    return py::int_(static_cast<int>(value));
+  if constexpr (std::is_same_v<T, ElementType>) {
+    return record_classes()["Dtype"].attr("from_tag")(tag_byte(value));
+  } else if constexpr (WireTag<T>) {
+    return py::int_(tag_byte(value));
+  } else if constexpr (std::is_enum_v<T>) {
+    return names(value).name_of(tag_byte(value));
   } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
     return py::cast(value);
   } else if constexpr (std::is_same_v<T, Bytes>) {
@@ -113,13 +131,16 @@ py::object to_python(T value) {  // NOLINT(performance-unnecessary-value-param):
       items[i] = to_python<typename T::value_type>(std::move(value[i]));
     }
     return items;
-  } else if constexpr (requires { value.index(); }) {
-    const int tag = wire_tag(value);
-    return py::make_tuple(tag, std::visit([](auto& one) { return to_python(one); }, value));
-  } else if constexpr (requires { fields(value); }) {
-    return std::apply(
-        [](auto&... each) -> py::object { return py::make_tuple(to_python(each)...); },
-        fields(value));
+  } else if constexpr (Tagged<T>) {
+    const auto tag = tag_of(value);
+    RecordWriter writer(names(tag).name_of(tag_byte(tag)), record_name(value));
+    writer("_tag", tag_byte(tag));
+    std::visit([&](auto& one) { fields(one, writer); }, value);
+    return writer.record();
+  } else if constexpr (Record<T>) {
+    RecordWriter writer(record_name(value));
+    fields(value, writer);
+    return writer.record();
   } else {
     return py::cast(std::move(value));
   }
@@ -147,10 +168,14 @@ T integer_from(py::handle source) {
 }
 
 template <typename T>
-void assign(T& target, py::handle source) {
+void assign(T& target, py::handle source, const char* what) {
   const auto object = py::reinterpret_borrow<py::object>(source);
-  if constexpr (std::is_enum_v<T>) {
-    target = static_cast<T>(integer_from<std::underlying_type_t<T>>(source));
+  if constexpr (std::is_same_v<T, ElementType>) {
+    target = T{integer_from<std::uint8_t>(source.attr("tag"))};
+  } else if constexpr (WireTag<T>) {
+    target = T{integer_from<std::uint8_t>(source)};
+  } else if constexpr (std::is_enum_v<T>) {
+    target = T{names(T{}).value_of(source, what)};
   } else if constexpr (std::is_same_v<T, bool>) {
     target = py::bool_(object);
   } else if constexpr (std::is_integral_v<T>) {
@@ -165,31 +190,35 @@ void assign(T& target, py::handle source) {
     target.assign(bytes.begin(), bytes.end());
   } else if constexpr (Optional<T>) {
     target.reset();
-    if (!source.is_none()) assign(target.emplace(typename T::value_type{}), source);
+    if (!source.is_none()) assign(target.emplace(typename T::value_type{}), source, what);
   } else if constexpr (Sequence<T>) {
     target.clear();
     for (const py::handle item : source) {
       typename T::value_type element{};
-      assign(element, item);
+      assign(element, item, what);
       target.push_back(std::move(element));
     }
-  } else if constexpr (requires { target.index(); }) {
-    const py::tuple pair(object);
-    choose(target, integer_from<std::uint8_t>(pair[0]));
-    std::visit([&](auto& one) { assign(one, pair[1]); }, target);
-  } else if constexpr (requires { fields(target); }) {
-    const py::tuple items(object);
-    [[maybe_unused]] std::size_t next = 0;
-    std::apply([&](auto&... each) { (assign(each, items[next++]), ...); }, fields(target));
+  } else if constexpr (Tagged<T>) {
+    // A name alone leaves the fields at their defaults, for the library to work out.
+    if (py::isinstance<py::str>(source)) {
+      choose(target, names(tag_of(target)).value_of(source, what));
+      return;
+    }
+    choose(target, integer_from<std::uint8_t>(source.attr("_tag")));
+    const RecordReader reader{source};
+    std::visit([&](auto& one) { fields(one, reader); }, target);
+  } else if constexpr (Record<T>) {
+    const RecordReader reader{source};
+    fields(target, reader);
   } else {
     target = source.cast<const T&>();
   }
 }
 
 template <typename T>
-T from_python(py::handle source) {
+T from_python(py::handle source, const char* what = "the value") {
   T value{};
-  assign(value, source);
+  assign(value, source, what);
   return value;
 }
 

@@ -114,11 +114,12 @@ Result<Tensor> convert(const Tensor& tensor, ElementType type) {
   return result;
 }
 
-void check(const Tensor& tensor, int depth, const DescriptorOptions& options) {
+void check(const Tensor& tensor, py::handle depth_name, const DescriptorOptions& options) {
+  const auto depth = from_python<Depth>(depth_name, "depth");
   unwrap(validate(tensor, Depth::Parse, options));
-  if (static_cast<Depth>(depth) == Depth::Parse) return;
-  const auto deeper = [&] { return validate(tensor, static_cast<Depth>(depth), options); };
-  const Status status = static_cast<Depth>(depth) == Depth::Full ? without_gil(deeper) : deeper();
+  if (depth == Depth::Parse) return;
+  const auto deeper = [&] { return validate(tensor, depth, options); };
+  const Status status = depth == Depth::Full ? without_gil(deeper) : deeper();
   if (!status && !is_uninterpretable(status.error())) unwrap(status);
 }
 
@@ -132,33 +133,36 @@ void bind_operations(py::module_& module) {
       }));
 
   module.def("relayout", [](const Tensor& tensor, py::handle layout, const ViewOptions& options) {
-    const auto target = from_python<Layout>(layout);
+    const auto target = from_python<Layout>(layout, "layout");
     return unwrap(without_gil([&] { return relayout(tensor, target, options); }));
   });
-  module.def("quantize", [](const Tensor& tensor, const py::tuple& in, const ViewOptions& options) {
+  module.def("quantize", [](const Tensor& tensor, py::handle request, const ViewOptions& options) {
     QuantizeSpec spec;
-    assign(spec.scheme, in[0]);
-    assign(spec.storage, in[1]);
-    assign(spec.axis, in[2]);
-    assign(spec.block_size, in[3]);
-    assign(spec.symmetric, in[4]);
-    assign(spec.scale_type, in[5]);
-    assign(spec.layout, in[6]);
+    const RecordReader take{request};
+    take("scheme", spec.scheme);
+    take("storage", spec.storage);
+    take("axis", spec.axis);
+    take("block_size", spec.block_size);
+    take("symmetric", spec.symmetric);
+    take("scale_type", spec.scale_type);
+    take("layout", spec.layout);
     return unwrap(without_gil([&] { return quantize(tensor, spec, options); }));
   });
-  module.def("dequantize", [](const Tensor& tensor, std::uint8_t type, const ViewOptions& options) {
-    return unwrap(
-        without_gil([&] { return dequantize(tensor, ElementType{type}, RowMajor{}, options); }));
+  module.def("dequantize", [](const Tensor& tensor, py::handle dtype, const ViewOptions& options) {
+    const auto type = from_python<ElementType>(dtype);
+    return unwrap(without_gil([&] { return dequantize(tensor, type, RowMajor{}, options); }));
   });
-  module.def("convert", [](const Tensor& tensor, std::uint8_t type) {
-    return unwrap(without_gil([&] { return convert(tensor, ElementType{type}); }));
+  module.def("convert", [](const Tensor& tensor, py::handle dtype) {
+    const auto type = from_python<ElementType>(dtype);
+    return unwrap(without_gil([&] { return convert(tensor, type); }));
   });
   module.def("unpack", [](const Tensor& tensor, const ViewOptions& options) {
     return unwrap(without_gil([&] { return unpack(tensor, options); }));
   });
-  module.def("pack", [](const Buffer& bytes, std::uint8_t type, py::handle shape) {
+  module.def("pack", [](const Buffer& bytes, py::handle dtype, py::handle shape) {
+    const auto type = from_python<ElementType>(dtype);
     const auto extents = from_python<Shape>(shape);
-    return unwrap(without_gil([&] { return pack(bytes, ElementType{type}, extents); }));
+    return unwrap(without_gil([&] { return pack(bytes, type, extents); }));
   });
   module.def("transpose", [](const Tensor& tensor, py::handle axes) {
     return unwrap(transpose(tensor, from_python<std::vector<std::uint32_t>>(axes)));
@@ -205,8 +209,9 @@ void bind_tensor(py::module_& module) {
   module.def("descriptor_of", [](const Tensor& tensor) { return tensor.descriptor; });
   module.def("buffers_of", [](const Tensor& tensor) { return to_python(tensor.buffers); });
   module.def("members_of", [](const Tensor& tensor) { return to_python(tensor.members); });
-  module.def("layout_tag_of",
-             [](const Tensor& tensor) { return wire_tag(tensor.descriptor.layout); });
+  module.def("is_head", [](const Tensor& tensor) {
+    return addressing(tensor.descriptor.layout) == Addressing::Virtual;
+  });
   module.def("strides_of",
              [](const Tensor& tensor) { return to_python(strided_view(tensor).strides); });
   module.def("check", check);

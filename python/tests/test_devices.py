@@ -73,8 +73,7 @@ def test_pinned_memory_is_the_hosts_too(kind):
 def test_the_devices_own_failures(kind):
     with pytest.raises(hurray.UnsupportedError, match="the number present"):
         hurray.zeros([1], device=f"{kind}:9999")
-    error = hurray._errors.translate("Io", "cuInit gave an error", "", None, hurray._errors._DEVICE)
-    assert isinstance(error, hurray.DeviceError) and isinstance(error, RuntimeError)
+    assert issubclass(hurray.DeviceError, RuntimeError)
 
 
 def test_creation_on_a_device(kind):

@@ -4,7 +4,7 @@ import pytest
 from samples import one_of_each_layout
 
 import hurray
-from hurray import _layouts
+from hurray import _core
 
 # Each layout's tag, name, buffer count, and whether it is dense, from the specification.
 TABLE = [
@@ -61,7 +61,7 @@ def test_value_semantics():
     assert hurray.StridedLayout([1, 2]) == hurray.StridedLayout((1, 2))
     assert hurray.CsrLayout(4) not in (hurray.CsrLayout(5), hurray.CscLayout(4), "csr")
     for layout in (hurray.CsrLayout(4), hurray.UnknownLayout(0x30)):
-        for name in ("nnz", "tag", "_record"):
+        for name in ("nnz", "tag", "_tag"):
             with pytest.raises(AttributeError):
                 setattr(layout, name, 5)
 
@@ -74,7 +74,7 @@ def test_buffer_count():
 
 def test_a_layout_with_no_class_is_a_bare_layout(monkeypatch):
     tensor = hurray.to_layout(hurray.zeros([2, 2]), "hilbert")
-    monkeypatch.delitem(_layouts.CLASSES, 0x40)
+    monkeypatch.delitem(_core.RECORDS, "hilbert")
     assert type(tensor.layout) is hurray.Layout
     assert (tensor.layout.tag, tensor.layout.is_dense) == (0x40, True)
 

@@ -4,6 +4,7 @@ import copy
 import pickle
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -64,7 +65,7 @@ def test_a_star_import_keeps_the_builtin_open():
 
 def test_the_stub_names_what_the_extension_has():
     stub = Path(hurray.__file__).with_name("_core.pyi").read_text()
-    declared = set(re.findall(r"^(?:class |def |(?=[A-Z_]+:))(\w+)", stub, re.M))
+    declared = set(re.findall(r"^(?:class |def |(?=[A-Z_]+:))(?!_)(\w+)", stub, re.M))
     assert declared == {name for name in dir(hurray._core) if not name.startswith("_")}
 
 
@@ -293,7 +294,7 @@ def test_an_error_says_which_rule_and_where():
 
 def test_an_internal_failure_is_an_exception():
     with pytest.raises(hurray.InternalError) as caught:
-        hurray._core.encode_quantization((0x77, ()))
+        hurray._core.encode_quantization(SimpleNamespace(_tag=0x77))
     assert isinstance(caught.value, RuntimeError)
 
 

@@ -1,4 +1,4 @@
-"""Sparse tensors from their arrays, and SciPy's matrices in and out."""
+"""Sparse tensors from their arrays, and from SciPy's matrices."""
 
 from __future__ import annotations
 
@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import _core, _dense
-from ._arguments import optional_module, options, refuse_copy
+from ._arguments import optional_module, refuse_copy
 from ._errors import InvalidDescriptorError, UnsupportedError
-from ._layouts import CooLayout, CscLayout, CsrLayout, Layout, RowMajorLayout
-from ._numpy import from_numpy, is_numpy_type
-from ._tensor import FULL, Tensor
+from ._from_numpy import from_numpy
+from ._layouts import CooLayout, CscLayout, CsrLayout, Layout
+from ._tensor import Tensor
+from ._to_arrays import compressed_matrix
 
 
 def _buffer(array: Any, copy: bool | None) -> _core.Buffer:
     tensor = array if isinstance(array, Tensor) else from_numpy(array, copy=copy)
-    if _core.layout_tag_of(tensor) != RowMajorLayout._TAG or tensor._fields.byte_offset:
+    if not _dense.is_row_major(tensor) or tensor._fields.byte_offset:
         refuse_copy(copy, "an array is not contiguous")
         tensor = _dense.row_major_copy(tensor)
     return _core.buffers_of(tensor)[0]
@@ -74,7 +75,7 @@ def from_scipy(matrix: Any, *, copy: bool | None = None) -> Tensor:
     # SciPy's flags go stale when its arrays are edited, and it cannot work on the unsigned
     # indices that programs set by hand for pyhurray.
     signed = (a.view(f"i{a.itemsize}") for a in (matrix.indices, matrix.indptr))
-    matrix = _compressed(type(matrix), matrix.shape, matrix.data, *signed)
+    matrix = compressed_matrix(type(matrix), matrix.shape, matrix.data, *signed)
     if not matrix.has_canonical_format:
         refuse_copy(copy, "the indices are unsorted or repeated")
         matrix = matrix.copy()
@@ -85,39 +86,3 @@ def from_scipy(matrix: Any, *, copy: bool | None = None) -> Tensor:
     return from_parts(
         from_numpy(matrix.data[:count], copy=copy), indices, matrix.shape, layout, copy
     )
-
-
-def _compressed(kind: Any, shape: object, data: Any, indices: Any, pointers: Any) -> Any:
-    """A matrix of these very arrays. SciPy's constructors would narrow the indices in a copy."""
-    matrix = kind(shape, dtype=data.dtype)
-    matrix.data, matrix.indices, matrix.indptr = data, indices, pointers
-    return matrix
-
-
-def checked_indices(tensor: Tensor, library: str) -> list[Any]:
-    """The index arrays as int64, once they are known to be safe for `library` to follow."""
-    name = tensor.layout.name
-    if name not in ("coo", "csr", "csc"):
-        raise UnsupportedError(f"{library} has no sparse format for a {name} tensor")
-    if tensor._fields.quantization is not None or tensor.size is None:
-        raise UnsupportedError(f"{library} cannot hold a quantized or dynamic tensor")
-    _core.check(tensor, FULL, options(permissive=True))
-    names = {
-        "coo": ["indices"],
-        "csr": ["col_indices", "row_ptr"],
-        "csc": ["row_indices", "col_ptr"],
-    }
-    return [getattr(tensor, part).to_numpy().view("int64") for part in names[name]]
-
-
-def to_scipy(tensor: Tensor) -> Any:
-    sparse = optional_module("scipy.sparse")
-    indices = checked_indices(tensor, "SciPy")
-    if not is_numpy_type(tensor.dtype) or tensor.dtype.name == "float16":
-        raise UnsupportedError(f"SciPy's sparse matrices cannot hold {tensor.dtype}")
-    values = tensor.values.to_numpy()
-    if tensor.layout.name == "coo":
-        make = sparse.coo_matrix if tensor.ndim == 2 else sparse.coo_array
-        return make((values, tuple(indices[0].T)), shape=tensor.shape)
-    kind = getattr(sparse, f"{tensor.layout.name}_matrix")
-    return _compressed(kind, tensor.shape, values, *indices)

@@ -1,0 +1,92 @@
+"""Tensors over the strided memory of another library."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from . import _core
+from ._arguments import UNALIGNED, is_aligned, refuse_copy
+from ._dense import is_row_major, row_major_copy
+from ._devices import CPU, Device
+from ._layouts import ROW_MAJOR, ColMajorLayout, Layout, StridedLayout
+from ._placement import duplicate
+from ._tensor import Tensor
+from ._types import Dtype
+
+_COL_MAJOR = ColMajorLayout()
+
+
+def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
+    return tuple(math.prod(shape[k + 1 :]) for k in range(len(shape)))
+
+
+def _same_walk(shape: Sequence[int], strides: Sequence[int], other: Sequence[int]) -> bool:
+    return all(n == 1 or a == b for n, a, b in zip(shape, strides, other, strict=True))
+
+
+def view_of_memory(
+    owner: object,
+    address: int,
+    dtype: Dtype,
+    shape: Sequence[int],
+    strides: Sequence[int] | None,
+    writable: bool,
+    device: Device = CPU,
+    cl_mem: int = 0,
+) -> Tensor:
+    """A tensor over someone else's memory, at any alignment. `strides` count elements.
+
+    Under OpenCL, `address` is an offset into `cl_mem`.
+    """
+    layout: Layout = ROW_MAJOR
+    before, count = 0, math.prod(shape)
+    if strides is not None and count and not _same_walk(shape, strides, row_major_strides(shape)):
+        if _same_walk(shape, strides, row_major_strides(shape[::-1])[::-1]):
+            layout = _COL_MAJOR
+        else:
+            layout = StridedLayout(strides)
+            reach = [(extent - 1) * stride for extent, stride in zip(shape, strides, strict=True)]
+            before = -sum(step for step in reach if step < 0)
+            count = sum(map(abs, reach)) + 1
+    offset, size = before * dtype.bit_width // 8, _core.packed_size(count, dtype.bit_width)
+    start = address - offset
+    if device is CPU:
+        buffer = _core.Buffer.at(start, size, writable, owner)
+    else:
+        # A device's allocations are aligned, so the buffer can start early in place of a copy.
+        lead = 0 if size == 0 else start if cl_mem else start % _core.MIN_ALIGNMENT
+        offset, size = offset + lead, size + lead
+        buffer = _core.device_buffer(cl_mem or start - lead, size, owner)
+    fields = _core.Descriptor(
+        dtype, shape, layout, [buffer], device.tag, device.memory_class_tag, offset
+    )
+    view = _core.Tensor(fields, [buffer], ())
+    number = device.device_id
+    return Tensor._of(view if device is CPU else _core.adopt(view, number), number)
+
+
+def is_shareable(view: Tensor) -> bool:
+    buffer = _core.buffers_of(view)[0]
+    return buffer.size == 0 or is_aligned(buffer.address)
+
+
+def shared_or_copied(view: Tensor, copy: bool | None) -> Tensor:
+    """A view from view_of_memory() if it is aligned, else a copy (ruling python-alignment)."""
+    if _core.is_placed(view):
+        return duplicate(view) if copy else view
+    if not copy and is_shareable(view):
+        return view
+    refuse_copy(copy, UNALIGNED)
+    if not is_row_major(view):
+        return row_major_copy(view)
+    return Tensor._of(_core.Tensor(view._fields, [_core.buffers_of(view)[0].copy()], ()))
+
+
+def packed(unpacked: Tensor, dtype: Dtype, copy: bool | None) -> Tensor:
+    """A tensor of a sub-byte type, from a uint8 tensor with one element in each byte."""
+    refuse_copy(copy, f"Hurray packs {8 / dtype.bit_width:.3g} {dtype} elements into a byte")
+    if not is_row_major(unpacked):
+        unpacked = row_major_copy(unpacked)
+    data = _core.buffers_of(unpacked)[0]
+    return Tensor._of(_core.pack(data, dtype, unpacked._fields.shape))

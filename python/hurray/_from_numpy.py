@@ -1,0 +1,79 @@
+"""Tensors from NumPy arrays, and arrays that are aligned for that."""
+
+from __future__ import annotations
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+from . import _core, _from_memory, dtype as types
+from ._arguments import optional_module, refuse_copy
+from ._errors import UnsupportedError
+from ._tensor import Tensor
+from ._types import Dtype, from_ecosystem_name
+
+if TYPE_CHECKING:
+    import numpy
+    from numpy.typing import NDArray
+
+
+@functools.cache
+def _hurray_type(dtype: numpy.dtype[Any]) -> Dtype:
+    return from_ecosystem_name(dtype.name)
+
+
+def view_of_array(array: Any, copy: bool | None) -> Tensor:
+    """As from_numpy, at any alignment."""
+    np = optional_module("numpy")
+    if not isinstance(array, np.ndarray | np.generic):
+        raise TypeError(f"expected a NumPy array, not {type(array).__name__}")
+    if hasattr(array, "mask") and np.ma.is_masked(array):
+        raise UnsupportedError("Hurray cannot hold an array's mask: call its filled() first")
+    array = np.asarray(array)
+    dtype = _hurray_type(array.dtype)
+    if not array.dtype.isnative:
+        refuse_copy(copy, "the array is big-endian")
+        array = array.astype(array.dtype.newbyteorder("="), order="C")
+    strides = None
+    if not array.flags.c_contiguous:
+        if any(stride % array.itemsize for stride in array.strides):
+            refuse_copy(copy, "the array's strides are not whole elements")
+            array = array.copy(order="C")
+        strides = [stride // array.itemsize for stride in array.strides]
+    address, read_only = array.__array_interface__["data"]
+    element = types.uint8 if dtype.is_sub_byte else dtype
+    view = _from_memory.view_of_memory(array, address, element, array.shape, strides, not read_only)
+    return _from_memory.packed(view, dtype, copy) if dtype.is_sub_byte else view
+
+
+def from_numpy(array: NDArray[Any], *, copy: bool | None = None) -> Tensor:
+    """A tensor that shares the array's memory, strides and all, if that is 64-byte aligned.
+
+    Otherwise it is a row-major copy, as it is for bools, other sub-byte types and big-endian data.
+    """
+    view = view_of_array(array, copy)
+    return view if view.dtype.is_sub_byte else _from_memory.shared_or_copied(view, copy)
+
+
+class AlignedAllocatorCtx:
+    """Inside its `with` block, NumPy gives new arrays 64-byte alignment, in this thread only."""
+
+    def __init__(self) -> None:
+        self._replaced: list[object] = []
+
+    @staticmethod
+    def _install(handler: object) -> object:
+        np = optional_module("numpy")
+        core = np._core if int(np.__version__.partition(".")[0]) >= 2 else np.core
+        return _core.set_numpy_handler(core._multiarray_umath._ARRAY_API, handler)
+
+    def __enter__(self) -> AlignedAllocatorCtx:
+        self._replaced.append(self._install(_core.ALIGNED_HANDLER))
+        return self
+
+    def __exit__(self, _exc_type: object, _exc_val: object, _exc_tb: object) -> None:
+        self._install(self._replaced.pop())
+
+
+def aligned_allocator() -> AlignedAllocatorCtx:
+    """A context in which every new NumPy array can be shared by from_numpy."""
+    return AlignedAllocatorCtx()

@@ -1,0 +1,122 @@
+"""What a tensor holds. The exports build on this, and Tensor on both."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from . import _core, dtype
+from ._arguments import wire_shape
+from ._descriptor import Described, Descriptor, descriptor_of
+from ._devices import CPU
+from ._layouts import ROW_MAJOR
+from ._types import Dtype
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+class Item(_core.Tensor):
+    """A tensor or a composite of the library, with its descriptor at hand."""
+
+    __hash__ = None  # type: ignore[assignment]
+    _fields: _core.Descriptor
+    _device_id: int = 0
+
+    @classmethod
+    def _of(cls, native: _core.Tensor, device_id: int = 0) -> Self:
+        """The public object for something that the library has made."""
+        item = cls.__new__(cls)
+        _core.Tensor.__init__(item, native)
+        item._fields, item._device_id = _core.descriptor_of(native), device_id
+        return item
+
+    @property
+    def descriptor(self) -> Descriptor:
+        """Of a composite, the head's."""
+        return descriptor_of(self._fields, self._device_id)
+
+
+class Stored(Item, Described):
+    """An item that has buffers, and the views of them."""
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes in all the buffers."""
+        return sum(buffer.size for buffer in _core.buffers_of(self))
+
+    @property
+    def T(self) -> Self:
+        """The transpose of a matrix, sharing its buffers."""
+        if self.ndim != 2:
+            raise ValueError(f"T needs a tensor of rank 2, not {self.ndim}")
+        return self._of(_core.transpose(self, (1, 0)), self._device_id)
+
+    def buffer(self, index: int) -> Self:
+        """The whole of one buffer, as a view of uint8."""
+        if not 0 <= index < self.buffer_count:
+            raise IndexError(f"no buffer {index}: the tensor has {self.buffer_count}")
+        return self._component(index, dtype.uint8, [_core.buffers_of(self)[index].size])
+
+    def _component(self, index: int, type_: Dtype, shape: Sequence[int | None]) -> Self:
+        buffer = _core.buffers_of(self)[index]
+        place = CPU if buffer.is_host else self.device
+        fields = _core.Descriptor(
+            type_,
+            wire_shape(shape),
+            ROW_MAJOR,
+            [buffer],
+            place.tag,
+            place.memory_class_tag,
+            extension_type=self.extension_type if type_ is self.dtype else None,
+        )
+        return self._of(_core.Tensor(fields, [buffer], ()), place.device_id)
+
+    def _sparse_nnz(self, accessor: str, only: str | None = None) -> int:
+        layout = self.layout
+        count: int | None = getattr(layout, "nnz", None)
+        if count is None or only not in (None, layout.name):
+            raise AttributeError(f"a {layout.name} tensor has no attribute {accessor!r}")
+        return count
+
+    def _pointers(self, accessor: str, layout: str, axis: int) -> Self:
+        self._sparse_nnz(accessor, layout)
+        extent = self.shape[axis]
+        return self._component(2, dtype.uint64, [None if extent is None else extent + 1])
+
+    @property
+    def nnz(self) -> int:
+        """The number of stored elements of a sparse tensor."""
+        return self._sparse_nnz("nnz")
+
+    @property
+    def values(self) -> Self:
+        """A sparse tensor's stored elements; if it is quantized, their codes."""
+        count = self._sparse_nnz("values")
+        return self._component(0, self.dtype, [count])
+
+    @property
+    def indices(self) -> Self:
+        """COO's coordinates, of shape [nnz, ndim]."""
+        return self._component(1, dtype.uint64, [self._sparse_nnz("indices", "coo"), self.ndim])
+
+    @property
+    def col_indices(self) -> Self:
+        return self._component(1, dtype.uint64, [self._sparse_nnz("col_indices", "csr")])
+
+    @property
+    def row_ptr(self) -> Self:
+        return self._pointers("row_ptr", "csr", 0)
+
+    @property
+    def row_indices(self) -> Self:
+        return self._component(1, dtype.uint64, [self._sparse_nnz("row_indices", "csc")])
+
+    @property
+    def col_ptr(self) -> Self:
+        return self._pointers("col_ptr", "csc", 1)
+
+    def _require_producer_synced(self) -> None:
+        """Such a tensor is ready on every stream, so an export can ignore the one it is given."""
+        if not self._fields.is_producer_synced:
+            raise BufferError("only a tensor whose sync_mode is 'producer_synced' can be exported")

@@ -1,0 +1,152 @@
+"""Tensors out to NumPy, SciPy and PyTorch. ml_dtypes supplies the types that NumPy lacks."""
+
+from __future__ import annotations
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+from . import _core, _dense, dtype as types
+from ._arguments import optional_module, options, refuse_copy
+from ._errors import UnsupportedError
+from ._layouts import CooLayout
+from ._stored import Stored
+from ._to_dlpack import to_dlpack
+from ._types import ECOSYSTEM_NAMES, Dtype, is_numpy_type
+
+if TYPE_CHECKING:
+    import numpy
+    from numpy.typing import DTypeLike, NDArray
+
+
+@functools.cache
+def numpy_type(dtype: Dtype) -> numpy.dtype[Any]:
+    if dtype.bit_width == 0 or dtype is types.float128:
+        raise UnsupportedError(f"NumPy has no type for {dtype}: take the bytes from buffer(0)")
+    np = optional_module("numpy")
+    name = ECOSYSTEM_NAMES.get(dtype.name, dtype.name)
+    scalar = name if is_numpy_type(dtype) else getattr(optional_module("ml_dtypes"), name)
+    result: numpy.dtype[Any] = np.dtype(scalar)
+    return result
+
+
+class _Elements:
+    """Offers a tensor's memory to NumPy as opaque elements, and keeps the tensor alive."""
+
+    def __init__(self, tensor: Stored, item_size: int) -> None:
+        strides, buffer = _core.strides_of(tensor), _core.buffers_of(tensor)[0]
+        self.tensor = tensor
+        self.__array_interface__ = {
+            "version": 3,
+            "shape": tensor.shape,
+            "typestr": f"|V{item_size}",
+            "strides": tuple(stride * item_size for stride in strides),
+            "data": (buffer.address + tensor._fields.byte_offset, not buffer.is_writable),
+        }
+
+
+def to_numpy(tensor: Stored, dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
+    np = optional_module("numpy")
+    if why := _dense.why_not_an_array(tensor):
+        raise UnsupportedError(f"cannot make a NumPy array: {why}")
+    if tensor.device.tag != 0:
+        raise UnsupportedError(f"cannot make a NumPy array of a {tensor.device.kind} tensor")
+    element, stored = numpy_type(tensor.dtype), tensor
+    if tensor.dtype.is_sub_byte:
+        refuse_copy(copy, f"NumPy gives each {tensor.dtype} element a byte, and Hurray packs them")
+        stored = _dense.unpacked_copy(tensor)
+    elif not _dense.has_strides(tensor):
+        refuse_copy(copy, f"strides cannot describe the {tensor.layout.name} layout")
+        stored = _dense.row_major_copy(tensor)
+
+    array: NDArray[Any] = (
+        np.asarray(_Elements(stored, element.itemsize)).view(element)
+        if stored.size
+        else np.empty(stored.shape, element)
+    )
+    if dtype is not None and np.dtype(dtype) != element:
+        refuse_copy(copy, f"{tensor.dtype} has to be converted to {np.dtype(dtype)}")
+        array = array.astype(dtype)
+    elif copy and stored is tensor:
+        array = array.copy()
+    return array
+
+
+def compressed_matrix(kind: Any, shape: object, data: Any, indices: Any, pointers: Any) -> Any:
+    """A matrix of these very arrays. SciPy's constructors would narrow the indices in a copy."""
+    matrix = kind(shape, dtype=data.dtype)
+    matrix.data, matrix.indices, matrix.indptr = data, indices, pointers
+    return matrix
+
+
+def _checked_indices(tensor: Stored, library: str) -> list[Any]:
+    """The index arrays as int64, once they are known to be safe for `library` to follow."""
+    name = tensor.layout.name
+    if name not in ("coo", "csr", "csc"):
+        raise UnsupportedError(f"{library} has no sparse format for a {name} tensor")
+    if tensor._fields.is_quantized or tensor.size is None:
+        raise UnsupportedError(f"{library} cannot hold a quantized or dynamic tensor")
+    _core.check(tensor, "full", options(permissive=True))
+    names = {
+        "coo": ["indices"],
+        "csr": ["col_indices", "row_ptr"],
+        "csc": ["row_indices", "col_ptr"],
+    }
+    return [to_numpy(getattr(tensor, part), None, None).view("int64") for part in names[name]]
+
+
+def to_scipy(tensor: Stored) -> Any:
+    sparse = optional_module("scipy.sparse")
+    indices = _checked_indices(tensor, "SciPy")
+    if not is_numpy_type(tensor.dtype) or tensor.dtype.name == "float16":
+        raise UnsupportedError(f"SciPy's sparse matrices cannot hold {tensor.dtype}")
+    values = to_numpy(tensor.values, None, None)
+    if tensor.layout.name == "coo":
+        make = sparse.coo_matrix if tensor.ndim == 2 else sparse.coo_array
+        return make((values, tuple(indices[0].T)), shape=tensor.shape)
+    kind = getattr(sparse, f"{tensor.layout.name}_matrix")
+    return compressed_matrix(kind, tensor.shape, values, *indices)
+
+
+def to_torch(tensor: Stored, copy: bool | None) -> Any:
+    if why := _dense.why_not_an_array(tensor):
+        raise BufferError(f"cannot make a dense PyTorch tensor: {why}")
+    torch = optional_module("torch")
+    if tensor.dtype is types.float4_e2m1:
+        return _to_float4_pairs(tensor, copy)
+    if tensor.dtype.bit_width == 6:
+        raise BufferError(f"PyTorch has no type for {tensor.dtype}")
+    data = _core.buffers_of(tensor)[0]
+    if data.is_host and not data.is_writable and not copy:
+        refuse_copy(copy, "the memory is read-only, and PyTorch would write to it regardless")
+        copy = True
+    return torch.utils.dlpack.from_dlpack(to_dlpack(tensor, None, None, copy))
+
+
+def _to_float4_pairs(tensor: Stored, copy: bool | None) -> Any:
+    shape = tensor._fields.shape
+    if not shape or shape[-1] % 2:
+        raise BufferError(f"PyTorch holds float4 in pairs, and the shape is {shape}")
+    if tensor.layout.name != "row_major" or tensor._fields.byte_offset:
+        refuse_copy(copy, "PyTorch's float4 pairs are row-major")
+        tensor = _dense.row_major_copy(tensor)
+    pairs = tensor._component(0, types.uint8, (*shape[:-1], shape[-1] // 2))
+    return to_torch(pairs, copy).view(optional_module("torch").float4_e2m1fn_x2)
+
+
+def to_torch_sparse(tensor: Stored) -> Any:
+    torch = optional_module("torch")
+    indices = [
+        torch.from_numpy(array if array.flags.writeable else array.copy())
+        for array in _checked_indices(tensor, "PyTorch")
+    ]
+    values, layout = to_torch(tensor.values, None), tensor.layout
+    if isinstance(layout, CooLayout):
+        return torch.sparse_coo_tensor(
+            indices[0].T,
+            values,
+            tensor.shape,
+            is_coalesced=layout.is_sorted,
+            check_invariants=False,
+        )
+    make = getattr(torch, f"sparse_{layout.name}_tensor")
+    return make(indices[1], indices[0], values, tensor.shape, check_invariants=False)
