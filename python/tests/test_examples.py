@@ -17,8 +17,8 @@ PAGES = [page for page in ALL_PAGES if BLOCK.search(page.read_text())]
 
 # What a page's examples take for granted.
 CONTEXT = {
-    "vectors.md": "from hurray.vectors.cases.descriptor.header import EXAMPLE, Group\n"
-    "g = Group('header')"
+    "vectors.md": "from hurray.vectors import Pack, describe\n"
+    "from hurray.vectors.element_types import FLOAT32"
 }
 
 
