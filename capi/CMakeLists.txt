@@ -7,8 +7,8 @@ set_source_files_properties(src/handle.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION
 target_include_directories(hurray_capi_objects PUBLIC include)
 target_link_libraries(hurray_capi_objects PUBLIC hurray::reference)
 
-set(objects $<TARGET_OBJECTS:hurray_capi_objects> $<TARGET_OBJECTS:hurray_reference>
-            $<TARGET_OBJECTS:hurray_device>)
+set(objects $<TARGET_OBJECTS:hurray_capi_objects> $<TARGET_OBJECTS:hurray_spec_objects>
+            $<TARGET_OBJECTS:hurray_reference> $<TARGET_OBJECTS:hurray_device>)
 add_library(hurray_shared SHARED ${objects})
 add_library(hurray_static STATIC ${objects})
 foreach(form shared static)

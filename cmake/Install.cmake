@@ -8,17 +8,17 @@ include(${CMAKE_CURRENT_LIST_DIR}/package/HurrayConformance.cmake)
 if(NOT HURRAY_INSTALL)
   # A parent project builds only the libraries that it links.
   if(NOT PROJECT_IS_TOP_LEVEL)
-    set_target_properties(hurray_reference hurray_capi_objects hurray_shared hurray_static
-                          PROPERTIES EXCLUDE_FROM_ALL ON)
+    set_target_properties(hurray_spec_objects hurray_spec hurray_reference hurray_capi_objects
+                          hurray_shared hurray_static PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
   return()
 endif()
 
-foreach(name reference shared static)
+foreach(name spec reference shared static)
   set_target_properties(hurray_${name} PROPERTIES EXPORT_NAME ${name})
 endforeach()
-install(TARGETS hurray_reference hurray_shared hurray_static hurray_adapter EXPORT hurray-targets
-        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS hurray_spec hurray_reference hurray_shared hurray_static hurray_adapter
+        EXPORT hurray-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY capi/include/ reference/include/ TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 

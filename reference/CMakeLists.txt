@@ -1,21 +1,21 @@
-# The format library: everything that needs neither sockets nor a device.
-file(GLOB descriptor_sources CONFIGURE_DEPENDS
-     spec/core/*.cpp spec/layout/*.cpp spec/quant/*.cpp spec/descriptor/*.cpp)
-file(GLOB sources CONFIGURE_DEPENDS spec/tensor/*.cpp spec/io/*.cpp)
+# The format and nothing else. It refers to no symbol outside itself and the standard library.
+file(GLOB sources CONFIGURE_DEPENDS spec/*/*.cpp)
+add_library(hurray_spec_objects OBJECT ${sources})
+target_include_directories(hurray_spec_objects PRIVATE include spec)
 
-add_library(hurray_reference STATIC ${descriptor_sources} ${sources})
-add_library(hurray::reference ALIAS hurray_reference)
-target_compile_features(hurray_reference PUBLIC cxx_std_20)
-target_include_directories(hurray_reference
-  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-  PRIVATE . spec)
+# Each library holds those objects, and defines the public conversions in its own way.
+add_library(hurray_spec STATIC $<TARGET_OBJECTS:hurray_spec_objects> spec/plain_conversions.cpp)
+file(GLOB sources CONFIGURE_DEPENDS fast/*.cpp os/*.cpp faults/*.cpp)
+add_library(hurray_reference STATIC $<TARGET_OBJECTS:hurray_spec_objects> ${sources})
+target_include_directories(hurray_reference PRIVATE .)
 
-# As one unit, so that a descriptor's many small rules inline into validate() and encode_into().
-if(CMAKE_BUILD_TYPE MATCHES Rel)
-  set_target_properties(hurray_reference PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  set_source_files_properties(${descriptor_sources} PROPERTIES UNITY_GROUP descriptors)
-  target_compile_options(hurray_reference PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
-endif()
+foreach(name spec reference)
+  add_library(hurray::${name} ALIAS hurray_${name})
+  target_compile_features(hurray_${name} PUBLIC cxx_std_20)
+  target_include_directories(hurray_${name}
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    PRIVATE spec)
+endforeach()
 
 add_subdirectory(fast)
 add_subdirectory(net)

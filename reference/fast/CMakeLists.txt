@@ -1,6 +1,4 @@
-# The conversions' entry points, and the fast paths that they choose. Part of hurray_reference.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-target_sources(hurray_reference PRIVATE ${sources})
+# What the fast paths in hurray_reference need: threads, and Highway.
 
 # A plain flag, and none with a recent C library, so that the installed package needs no other.
 set(THREADS_PREFER_PTHREAD_FLAG ON)

@@ -1,10 +1,9 @@
-// The public conversions: a fast path where one applies, and otherwise the plain path.
-#include <algorithm>
+// hurray::reference's public conversions: a fast path where one applies, or else the plain path.
 #include <utility>
 
-#include "core/copy.hpp"
 #include "fast/fast.hpp"
 #include "hurray/tensor/relayout.hpp"
+#include "tensor/entry.hpp"
 #include "tensor/plain.hpp"
 
 namespace hurray {
@@ -18,41 +17,8 @@ Result<const kernels::Simd*> simd_for(CodePath path) {
   for (const kernels::Simd* simd : kernels::available_simd()) {
     if (path == CodePath::Fastest || path == simd->path) return simd;
   }
-  HURRAY_EXPECT(path == CodePath::Fastest || path == CodePath::Plain, Unsupported, "the code path",
-                "one that this build and this processor have", name(path));
+  HURRAY_TRY(require_portable(path));
   return nullptr;
-}
-
-Status check_destination(std::span<const Buffer> buffers) {
-  for (std::size_t i = 0; i < buffers.size(); ++i) {
-    HURRAY_EXPECT(buffers[i].is_writable(), InvalidArgument, indexed("buffers", i),
-                  "host memory that may be written",
-                  buffers[i].is_host() ? "read-only" : "on a device");
-    for (std::size_t j = 0; j < i; ++j) {
-      HURRAY_EXPECT(!kernels::overlap(buffers[i], buffers[j]), InvalidArgument,
-                    indexed("buffers", i), "memory of its own",
-                    cat("overlapping ", indexed("buffers", j)));
-    }
-  }
-  return {};
-}
-
-// Copies whatever is not in `buffers` yet.
-Status settle_in(std::span<const Buffer> buffers, Tensor& result) {
-  HURRAY_EXPECT(!std::holds_alternative<Composite>(result.descriptor.layout), Unsupported,
-                "the target layout", "one with buffers of its own", "a composite");
-  HURRAY_EXPECT(buffers.size() == result.buffers.size(), BufferMismatch, "the number of buffers",
-                result.buffers.size(), buffers.size());
-  for (std::size_t i = 0; i < buffers.size(); ++i) {
-    const ByteSpan made = result.buffers[i].bytes();
-    HURRAY_EXPECT(buffers[i].size() >= made.size(), BufferTooSmall,
-                  cat("the size of ", indexed("buffers", i)), cat("at least ", made.size()),
-                  buffers[i].size());
-    if (made.data() == buffers[i].address()) continue;
-    copy_bytes(made, buffers[i].writable_bytes().data());
-    HURRAY_ASSIGN(result.buffers[i], buffers[i].slice(0, made.size()));
-  }
-  return {};
 }
 
 Result<Tensor> convert(Destination into, const ViewOptions& options,
@@ -63,11 +29,8 @@ Result<Tensor> convert(Destination into, const ViewOptions& options,
   std::optional<Tensor> result =
       simd != nullptr ? fast({*simd, options, into.value_or(std::span<const Buffer>())})
                       : std::nullopt;
-  if (!result) {
-    HURRAY_ASSIGN(result, plain());
-  }
-  if (into) HURRAY_TRY(settle_in(*into, *result));
-  return std::move(*result);
+  Result<Tensor> made = result ? std::move(*result) : plain();
+  return into ? settle_in(*into, std::move(made)) : std::move(made);
 }
 
 Result<Tensor> quantize_to(Destination into, const Tensor& tensor, const QuantizeSpec& spec,
@@ -93,6 +56,12 @@ Result<Tensor> relayout_to(Destination into, const Tensor& tensor, const Layout&
 }
 
 }  // namespace
+
+std::vector<CodePath> fast_paths() {
+  std::vector<CodePath> paths;
+  for (const kernels::Simd* simd : kernels::available_simd()) paths.push_back(simd->path);
+  return paths;
+}
 
 Result<Tensor> quantize(const Tensor& tensor, const QuantizeSpec& spec,
                         const ViewOptions& options) {

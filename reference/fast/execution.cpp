@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <functional>
 #include <new>
 #include <thread>
 #include <utility>
 
 #include "descriptor/fast_write.hpp"
 #include "hurray/descriptor/sizes.hpp"
+#include "tensor/entry.hpp"
 #include "tensor/new_tensor.hpp"
 
 namespace hurray::kernels {
@@ -104,14 +104,6 @@ bool Execution::place(Tensor& tensor, const Descriptor& like, const Quantization
     tensor.buffers.push_back(std::move(*buffer));
   }
   return true;
-}
-
-bool overlap(const Buffer& a, const Buffer& b) {
-  const ByteSpan x = a.bytes();
-  const ByteSpan y = b.bytes();
-  const std::less<> before;
-  return !x.empty() && !y.empty() && before(x.data(), y.data() + y.size()) &&
-         before(y.data(), x.data() + x.size());
 }
 
 }  // namespace hurray::kernels

@@ -39,7 +39,4 @@ struct Execution {
              const Layout& layout, const Tensor& source, Budget& budget) const;
 };
 
-/// Whether two buffers have a byte in common.
-bool overlap(const Buffer& a, const Buffer& b);
-
 }  // namespace hurray::kernels

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "hurray/descriptor/builder.hpp"
-#include "hurray/tensor/relayout.hpp"
 #include "tensor/plain.hpp"
 
 namespace hurray {
@@ -43,9 +42,7 @@ Result<Tensor> write_as(const Elements& elements, const Layout& layout, const Vi
     return materialize(elements, layout, lengths, budget);
   }
   HURRAY_ASSIGN(const Tensor whole, materialize(elements, RowMajor{}, {}, budget));
-  return relayout(
-      whole, layout,
-      {.memory_limit = budget.left(), .path = options.path, .threads = options.threads});
+  return plain_relayout(whole, layout, {.memory_limit = budget.left()});
 }
 
 Result<Quantization> scheme_for(const QuantizeSpec& spec) {

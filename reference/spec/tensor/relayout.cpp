@@ -21,7 +21,7 @@ Result<Tensor> as_composite(const Tensor& tensor, const Composite& target,
     HURRAY_ASSIGN(std::vector<Tensor> slabs, split(tensor, 0, target.member_count, options));
     HURRAY_ASSIGN(head, make_partition(type, std::move(slabs)));
   } else {
-    HURRAY_ASSIGN(Tensor base, relayout(tensor, RowMajor{}, options));
+    HURRAY_ASSIGN(Tensor base, plain_relayout(tensor, RowMajor{}, options));
     HURRAY_ASSIGN(head, make_overlay(type, target.combine_op, std::move(base), {}));
   }
   head.descriptor.shard = like.shard;

@@ -173,6 +173,11 @@ Status validate(const Tensor& tensor, Depth depth, const DescriptorOptions& opti
   return {};
 }
 
+bool is_uninterpretable(const Error& error) {
+  return error.kind() == ErrorKind::Unsupported ||
+         error.clause() == "shape.dynamic-unresolved"_clause;
+}
+
 Status validate_for_view(const Tensor& tensor) {
   return validate(tensor, Depth::View, {.mode = Mode::Permissive});
 }

@@ -1,7 +1,7 @@
 // The MUSTs that bind writers and that our readers let through (ruling writer-only-rules).
+#include "hurray/tensor/tensor.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/tensor/statistics.hpp"
-#include "hurray/tensor/tensor.hpp"
 
 namespace hurray {
 namespace {
@@ -149,11 +149,6 @@ Status check_statistics_values(const Tensor& tensor) {
 }
 
 }  // namespace
-
-bool is_uninterpretable(const Error& error) {
-  return error.kind() == ErrorKind::Unsupported ||
-         error.clause() == "shape.dynamic-unresolved"_clause;
-}
 
 std::vector<Error> writer_faults(const Tensor& tensor) {
   const DescriptorOptions permissive{.mode = Mode::Permissive};

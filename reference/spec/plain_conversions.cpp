@@ -1,0 +1,46 @@
+// hurray::spec's public conversions, which always take the plain path. hurray::reference has
+// fast/conversions.cpp in place of this file. Nothing in spec/ calls either.
+#include "hurray/tensor/relayout.hpp"
+#include "tensor/entry.hpp"
+#include "tensor/plain.hpp"
+
+namespace hurray {
+
+std::vector<CodePath> fast_paths() { return {}; }
+
+Result<Tensor> quantize(const Tensor& tensor, const QuantizeSpec& spec,
+                        const ViewOptions& options) {
+  HURRAY_TRY(require_portable(options.path));
+  return plain_quantize(tensor, spec, options);
+}
+
+Result<Tensor> dequantize(const Tensor& tensor, ElementType type, const Layout& layout,
+                          const ViewOptions& options) {
+  HURRAY_TRY(require_portable(options.path));
+  return plain_dequantize(tensor, type, layout, options);
+}
+
+Result<Tensor> relayout(const Tensor& tensor, const Layout& target, const ViewOptions& options) {
+  HURRAY_TRY(require_portable(options.path));
+  return plain_relayout(tensor, target, options);
+}
+
+Result<Tensor> quantize_into(std::span<const Buffer> buffers, const Tensor& tensor,
+                             const QuantizeSpec& spec, const ViewOptions& options) {
+  HURRAY_TRY(check_destination(buffers));
+  return settle_in(buffers, quantize(tensor, spec, options));
+}
+
+Result<Tensor> dequantize_into(std::span<const Buffer> buffers, const Tensor& tensor,
+                               ElementType type, const Layout& layout, const ViewOptions& options) {
+  HURRAY_TRY(check_destination(buffers));
+  return settle_in(buffers, dequantize(tensor, type, layout, options));
+}
+
+Result<Tensor> relayout_into(std::span<const Buffer> buffers, const Tensor& tensor,
+                             const Layout& target, const ViewOptions& options) {
+  HURRAY_TRY(check_destination(buffers));
+  return settle_in(buffers, relayout(tensor, target, options));
+}
+
+}  // namespace hurray

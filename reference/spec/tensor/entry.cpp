@@ -1,0 +1,65 @@
+#include "tensor/entry.hpp"
+
+#include <functional>
+
+#include "core/copy.hpp"
+
+namespace hurray {
+
+std::string name(CodePath path) {
+  switch (path) {
+    case CodePath::Fastest: return "fastest";
+    case CodePath::Plain: return "plain";
+    case CodePath::Sse4: return "SSE4";
+    case CodePath::Avx2: return "AVX2";
+    case CodePath::Neon: return "NEON";
+  }
+  return "unknown";
+}
+
+Status require_portable(CodePath path) {
+  HURRAY_EXPECT(path == CodePath::Fastest || path == CodePath::Plain, Unsupported, "the code path",
+                "one that this build and this processor have", name(path));
+  return {};
+}
+
+bool overlap(const Buffer& a, const Buffer& b) {
+  const ByteSpan x = a.bytes();
+  const ByteSpan y = b.bytes();
+  const std::less<> before;
+  return !x.empty() && !y.empty() && before(x.data(), y.data() + y.size()) &&
+         before(y.data(), x.data() + x.size());
+}
+
+Status check_destination(std::span<const Buffer> buffers) {
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    HURRAY_EXPECT(buffers[i].is_writable(), InvalidArgument, indexed("buffers", i),
+                  "host memory that may be written",
+                  buffers[i].is_host() ? "read-only" : "on a device");
+    for (std::size_t j = 0; j < i; ++j) {
+      HURRAY_EXPECT(!overlap(buffers[i], buffers[j]), InvalidArgument, indexed("buffers", i),
+                    "memory of its own", cat("overlapping ", indexed("buffers", j)));
+    }
+  }
+  return {};
+}
+
+Result<Tensor> settle_in(std::span<const Buffer> buffers, Result<Tensor> result) {
+  HURRAY_TRY(result);
+  HURRAY_EXPECT(!std::holds_alternative<Composite>(result->descriptor.layout), Unsupported,
+                "the target layout", "one with buffers of its own", "a composite");
+  HURRAY_EXPECT(buffers.size() == result->buffers.size(), BufferMismatch, "the number of buffers",
+                result->buffers.size(), buffers.size());
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    const ByteSpan made = result->buffers[i].bytes();
+    HURRAY_EXPECT(buffers[i].size() >= made.size(), BufferTooSmall,
+                  cat("the size of ", indexed("buffers", i)), cat("at least ", made.size()),
+                  buffers[i].size());
+    if (made.data() == buffers[i].address()) continue;
+    copy_bytes(made, buffers[i].writable_bytes().data());
+    HURRAY_ASSIGN(result->buffers[i], buffers[i].slice(0, made.size()));
+  }
+  return result;
+}
+
+}  // namespace hurray
