@@ -1,10 +1,17 @@
 find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
 add_library(hurray_runner STATIC ${sources})
-target_include_directories(hurray_runner PUBLIC src)
+target_include_directories(hurray_runner PUBLIC src PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(hurray_runner
   PUBLIC hurray::reference hurray_annotate hurray_coverage
   PRIVATE hurray_reference_operations fmt::fmt-header-only nlohmann_json::nlohmann_json Threads::Threads)
+
+# A report is one page that fetches nothing, so its style and script are compiled in.
+foreach(language css js)
+  file(READ src/report/report.${language} report_${language})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/report/report.${language})
+endforeach()
+configure_file(src/report/assets.hpp.in generated/report/assets.hpp @ONLY)
 
 add_executable(hurray-conformance src/main.cpp)
 target_link_libraries(hurray-conformance PRIVATE hurray_runner CLI11::CLI11)
@@ -27,7 +34,7 @@ if(HURRAY_BUILD_TESTS)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   hurray_add_test(runner_test
     SOURCES tests/parts_test.cpp tests/harness.cpp tests/grading_test.cpp tests/survival_test.cpp
-            tests/writers_test.cpp tests/fuzz_test.cpp
+            tests/verdicts_test.cpp tests/reports_test.cpp tests/writers_test.cpp tests/fuzz_test.cpp
     LIBRARIES hurray_runner hurray_reference_operations nlohmann_json::nlohmann_json)
   target_compile_definitions(runner_test PRIVATE
     HURRAY_RUNNER="$<TARGET_FILE:hurray-conformance>" HURRAY_PYTHON="${Python3_EXECUTABLE}"
@@ -38,8 +45,6 @@ if(HURRAY_BUILD_TESTS)
            COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/tests/network/test_peers.py
                    $<TARGET_FILE:hurray-conformance>)
 
-  add_test(NAME caps_take_hex COMMAND hurray-conformance run
-           --case descriptor/example/metadata --max-memory 0x100000 --timeout 0x3C)
   add_test(NAME coverage_is_current
            COMMAND hurray-conformance coverage --check ${PROJECT_SOURCE_DIR})
 

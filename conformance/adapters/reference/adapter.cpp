@@ -47,7 +47,7 @@ std::string features() {
   std::string list =
       "writer sizes offsets elements values stream file statistics extension_type quantization "
       "quantization.nf4 quantization.mxfp layout.block_paged layout.composite layout.hilbert "
-      "pack permissive guards limits by_name";
+      "writer.checks pack permissive guards limits by_name";
   for (const ElementTypeInfo& type : kElementTypes) {
     if (type.tier() == 2) list += cat(" type.", type.name);
   }

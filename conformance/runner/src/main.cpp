@@ -3,6 +3,7 @@
 #include <charconv>
 #include <climits>
 #include <cstdio>
+#include <utility>
 
 #include "commands/commands.hpp"
 #include "hurray/core/text.hpp"
@@ -14,15 +15,14 @@ namespace {
 
 constexpr int kCannotRun = 2;
 
+// A path is taken as soon as it is met, so that the reports are known even if parsing fails.
 void add_path(CLI::App& app, const char* flag, Path& path, const char* type, const char* help) {
-  app.add_option_function<std::string>(
-         flag,
-         [&path, flag](const std::string& text) {
-           if (text.empty()) throw CLI::ValidationError(flag, "the path is empty");
-           path = text;
-         },
-         help)
-      ->type_name(type);
+  const auto set = [&path, flag, is_given = false](const std::string& text) mutable {
+    if (text.empty()) throw CLI::ValidationError(flag, "the path is empty");
+    if (std::exchange(is_given, true)) throw CLI::ValidationError(flag, "it is given twice");
+    path = text;
+  };
+  app.add_option_function<std::string>(flag, set, help)->type_name(type)->trigger_on_parse();
 }
 
 // Each use of the flag takes one value.
@@ -69,21 +69,12 @@ void add_testee(CLI::App& app, Options& options, TesteeSpec::Kind kind, const ch
       ->trigger_on_parse();
 }
 
-// In decimal, or a whole number in hex after "0x".
 template <typename T>
 std::optional<T> read_number(std::string_view text) {
-  const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
-  if constexpr (std::is_floating_point_v<T>) {
-    if (!is_hex) return parse_number(text);
-    const std::optional<std::uint64_t> whole = read_number<std::uint64_t>(text);
-    return whole ? std::optional(static_cast<T>(*whole)) : std::nullopt;
-  } else {
-    if (is_hex) text.remove_prefix(2);
-    T value = 0;
-    const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, value, is_hex ? 16 : 10);
-    return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
-  }
+  T value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }
 
 // Not left to CLI11, which reads 010 as 8 and -1 as the largest number.
@@ -153,13 +144,12 @@ void add_reports(CLI::App& app, Options& options) {
   app.add_flag("-v,--verbose", options.verbose, "Print every failure");
 }
 
-int dispatch(int argc, char** argv) {
-  Options options;
+int dispatch(int argc, char** argv, Options& options) {
   options.program = argc > 0 ? argv[0] : "hurray-conformance";
   CLI::App app("Grades an implementation of the Hurray tensor format.", "hurray-conformance");
   app.set_version_flag("--version", cat("hurray-conformance ", kVersion, " (specification ",
                                         kSpecificationVersion, ", ", kSpecificationCommit, ")"));
-  app.footer("Exit status: 0 conforming, 1 not conforming, 2 could not run.");
+  app.footer("Exit status: 0 nothing failed, 1 something failed, 2 could not run.");
   app.require_subcommand(0, 1);
 
   int (*command)(const Options&) = nullptr;
@@ -179,6 +169,8 @@ int dispatch(int argc, char** argv) {
   run.add_flag("--fail-fast", options.fail_fast, "Stop at the first fault that is not known");
   add_selection(run, options);
   add_path(run, "--junit", options.junit, "FILE", "Write a JUnit XML report");
+  add_path(run, "--markdown", options.markdown, "FILE", "Write the statement of conformance");
+  add_path(run, "--badge", options.badge, "FILE.svg", "Write the verdict as a badge");
   add_reports(run, options);
 
   CLI::App& list = add("list", list_command, "Print the ids of the cases");
@@ -239,12 +231,14 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace hurray::runner;
+  Options options;
   try {
-    return dispatch(argc, argv);
+    return dispatch(argc, argv, options);
   } catch (const Interrupted&) {
     std::fputs("error: interrupted\n", stderr);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", safe_text(error.what()).c_str());
   }
+  discard_reports(options);
   return kCannotRun;
 }

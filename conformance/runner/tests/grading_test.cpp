@@ -6,13 +6,8 @@ namespace {
 
 using Grading = RunnerTest;
 
-std::string on(int n, const std::string& reply) {
-  return "if [ \"$n\" = " + std::to_string(n) + " ]; then printf '" + reply +
-         "\\n'; continue; fi\n";
-}
-
 TEST_F(Grading, ARightTesteeEarnsBothLevelsAndEitherIsNoPass) {
-  Ran ran = run(testee());
+  Ran ran = run_own(testee());
   EXPECT_EQ(ran.status, 0) << ran.err;
   EXPECT_EQ(ran.json["/summary/pass"], "4");
   EXPECT_EQ(ran.json["/a/open/outcome"], "either");
@@ -20,15 +15,6 @@ TEST_F(Grading, ARightTesteeEarnsBothLevelsAndEitherIsNoPass) {
   EXPECT_EQ(ran.json["/levels/1/required"], "4");
   EXPECT_EQ(ran.json["/conforms"], "true");
   EXPECT_TRUE(has(ran.out, "Conforms at Level 2."));
-  EXPECT_TRUE(has(ran.out, "only for the pack"));
-}
-
-TEST_F(Grading, AcceptingRejectingOrSkippingEverythingFails) {
-  for (const std::string status : {"accept", "reject", "unsupported"}) {
-    Ran ran = run(testee("[ $op = hello ] || { echo " + status + "; continue; }"));
-    EXPECT_EQ(ran.status, 1) << status;
-    EXPECT_EQ(ran.json["/levels/0/earned"], "false") << status;
-  }
 }
 
 TEST_F(Grading, WrongFieldAndWrongVerdictAreDistinct) {
@@ -82,13 +68,13 @@ TEST_F(Grading, AFurtherOperationIsPutOnlyToATesteeThatNamesItsFeature) {
 
 TEST_F(Grading, ASkipCostsOnlyWhatWasClaimed) {
   const std::string reader = testee(on(5, "unsupported") + on(4, "unsupported"), "writr");
-  Ran ran = run(reader);
+  Ran ran = run_own(reader);
   EXPECT_EQ(ran.status, 0);
   EXPECT_EQ(ran.json["/summary/skip"], "2");
   EXPECT_TRUE(has(ran.out, "Conforms at Level 1."));
   EXPECT_TRUE(has(ran.out, "did you mean writer?"));
 
-  ran = run(reader + " --features writer");
+  ran = run_own(reader + " --features writer");
   EXPECT_EQ(ran.status, 1);
   EXPECT_EQ(ran.json["/b/write/outcome"], "skip");
   EXPECT_EQ(ran.json["/levels/0/earned"], "true");
@@ -114,7 +100,7 @@ TEST_F(Grading, TheCAbiIsGradedOnWhatItShowsAndEarnsNoLevel) {
 
 TEST_F(Grading, AFilteredRunEarnsNothing) {
   const std::string wrong = testee(on(5, "reject"));
-  Ran ran = run(wrong + " --case a");
+  Ran ran = run_own(wrong + " --case a");
   EXPECT_EQ(ran.status, 0);
   EXPECT_EQ(ran.json["/levels/0/earned"], "false");
   EXPECT_TRUE(has(ran.out, "filtered run earns no level"));
@@ -133,6 +119,7 @@ TEST_F(Grading, WhatCannotRunIsExitTwoWithTheCause) {
                                           {"--html ./report.json", "another option names it"},
                                           {"--known-failures gone", "cannot read gone"},
                                           {"--timeout 0", "not a number from 1e-09"},
+                                          {"--timeout 0x3C", "not a number"},
                                           {"--adapter x.so", "only one"},
                                           {"--frobnicate", "--frobnicate"}}) {
     const Ran ran = run(right + " " + arguments);
@@ -148,7 +135,7 @@ TEST_F(Grading, WhatCannotRunIsExitTwoWithTheCause) {
 TEST_F(Grading, KnownFailuresExcuseButEarnNothing) {
   write("known", "\xEF\xBB\xBF# Ours.\r\n\r\n  a/t*\t# why\r\n? a/one\r\n");
   const std::string wrong = testee(on(2, "crash oops")) + " --known-failures known";
-  Ran ran = run(wrong);
+  Ran ran = run_own(wrong);
   EXPECT_EQ(ran.status, 0) << ran.out;
   EXPECT_EQ(ran.json["/a/two/outcome"], "known");
   EXPECT_EQ(ran.json["/a/two/fault"], "crash");
@@ -172,6 +159,34 @@ TEST_F(Grading, AKnownFailureListCannotGoStale) {
   }
   write("known", "a/two a/one\n");
   EXPECT_TRUE(has(run(wrong).err, "known:1: \"a/two a/one\" is not one id"));
+}
+
+TEST_F(Grading, AStoredListOutlivesARegrading) {
+  const std::string expecting = R"(, "input": {"n": "1"}, "expect": {"rank": "1"})";
+  write_pack({make_case("a/milder", "decode", "accept", expecting),
+              make_case("a/same", "decode", "accept", expecting)},
+             R"(, "regraded": ["a/milder", "a/gone"])");
+  write("known", "a/milder\na/gone\n");
+  const Ran ran = run(testee() + " --known-failures known");
+  EXPECT_EQ(ran.status, 0) << ran.out;
+  EXPECT_TRUE(has(ran.out, "can be deleted: known:1, known:2"));
+  write("known", "a/*\n");
+  EXPECT_TRUE(has(run(testee() + " --known-failures known").out, "unexpected pass: a/same\n"));
+}
+
+TEST_F(Grading, ANumberMayLieWithinItsOwnTolerance) {
+  write_pack({make_case("a/near", "values", "accept", R"(, "input": {"n": "1"},
+      "expect": {"values": {"numbers": "0 2", "type": "float32", "within": "0.25 0"}})")});
+  EXPECT_EQ(run(testee(on(1, "values=-0.25 2\\naccept"))).status, 0);
+  EXPECT_EQ(run(testee(on(1, "values=0.26 2\\naccept"))).status, 1);
+  EXPECT_EQ(run(testee(on(1, "values=0 2.1\\naccept"))).status, 1);
+  EXPECT_EQ(run(testee(on(1, "values=nan 2\\naccept"))).status, 1);
+}
+
+TEST_F(Grading, AByteOrderMarkBeforeTheFirstReplyIsNoError) {
+  const Ran ran = run(testee(R"([ $op = hello ] && printf '\357\273\277')"));
+  EXPECT_EQ(ran.status, 0) << ran.err;
+  EXPECT_EQ(ran.json.at("/summary/pass"), "4");
 }
 
 TEST_F(Grading, TheReplayCommandRunsThatCaseAgain) {

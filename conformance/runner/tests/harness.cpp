@@ -14,6 +14,11 @@ testing::AssertionResult has(const std::string& text, const std::string& part) {
   return testing::AssertionFailure() << "no \"" << part << "\" in:\n" << shortened(text, 4000);
 }
 
+std::string on(int n, const std::string& reply) {
+  return "if [ \"$n\" = " + std::to_string(n) + " ]; then printf '" + reply +
+         "\\n'; continue; fi\n";
+}
+
 std::string make_case(const std::string& id, const std::string& operation, const std::string& grade,
                       const std::string& more) {
   return R"({"id": ")" + id + R"(", "description": "A case.", "operation": ")" + operation +
@@ -41,9 +46,10 @@ void RunnerTest::SetUp() {
   });
 }
 
-void RunnerTest::write_pack(const Strings& cases) {
+void RunnerTest::write_pack(const Strings& cases, const std::string& more) {
   write("pack/manifest.json", R"({"format": 1, "suite_version": "9.9", "parts": ["part.json"],
-                                  "specification": {"version": "0.1.0-draft", "commit": "c0ffee"}})");
+                                  "specification": {"version": "0.1.0-draft", "commit": "c0ffee"})" +
+                                  more + "}");
   write("pack/part.json", "{\"cases\": [" + joined(cases, ",\n") + "]}");
 }
 
@@ -93,6 +99,16 @@ Ran RunnerTest::shell(const std::string& script) {
 
 Ran RunnerTest::run(const std::string& arguments) {
   return shell("\"$R\" run --vectors pack --json report.json " + arguments);
+}
+
+Ran RunnerTest::run_own(const std::string& arguments) {
+  return shell(R"sh([ -d own ] || {
+      top=$(dirname "$R")/.. && mkdir -p own/bin own/share/hurray && cp "$R" own/bin &&
+      ln -s "$top/libexec" own && ln -s "$top/share/hurray/clauses" own/share/hurray &&
+      ln -s "$PWD/pack" own/share/hurray/vectors
+    }
+    own/bin/hurray-conformance run --json report.json )sh" +
+               arguments);
 }
 
 void RunnerTest::write(const std::string& name, const std::string& text) {

@@ -21,6 +21,9 @@ struct Ran {
   std::map<std::string, std::string> json;
 };
 
+/// For RunnerTest::testee(): gives `reply`, a format for printf, to the request numbered `n`.
+std::string on(int n, const std::string& reply);
+
 /// A case for a manifest. `more` is further members, each after a comma.
 std::string make_case(const std::string& id, const std::string& operation, const std::string& grade,
                       const std::string& more);
@@ -32,7 +35,8 @@ class RunnerTest : public testing::Test {
   ///   3 a/bad            decode, reject, for header.magic
   ///   4 a/open           decode, either, expecting rank=n; the reference accepts
   ///   5 b/write          encode, accept, feature writer, expecting bytes=0a0b
-  void write_pack(const Strings& cases);
+  /// `more` is further members of the manifest, each after a comma.
+  void write_pack(const Strings& cases, const std::string& more = "");
   void SetUp() override;
 
   /// Writes a testee that is right on those five, and gives its option. `fault` is sh that runs
@@ -44,6 +48,9 @@ class RunnerTest : public testing::Test {
 
   /// `run` on the pack, with a JSON report.
   Ran run(const std::string& arguments);
+
+  /// The same, by a copy of the runner whose own pack this is, so that it can earn verdicts.
+  Ran run_own(const std::string& arguments);
 
   void write(const std::string& name, const std::string& text);
   std::string read(const std::string& name);

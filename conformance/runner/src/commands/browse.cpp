@@ -1,9 +1,11 @@
 // The subcommands that read the suite and start no testee: `list`, `explain` and `coverage`.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <iostream>
 
 #include "commands/commands.hpp"
+#include "grading/choices.hpp"
 #include "report/terminal.hpp"
 
 namespace hurray::runner {
@@ -18,12 +20,18 @@ Exhibit listing(std::string title, const Values& values) {
     if (value.format != nullptr) {
       line += fmt::format("  ({}, {} ulp)", value.format->name, value.ulp);
     }
+    if (!value.within.empty()) {
+      line += fmt::format(" or up to {:.3g} away", std::ranges::max(value.within));
+    }
     exhibit.lines.push_back({std::move(line)});
   }
   return exhibit;
 }
 
 std::string grade_text(const Case& c) {
+  if (!c.valid_output.empty()) {
+    return "must refuse, or write something valid, if it claims " + c.valid_output;
+  }
   if (c.grade != Grade::Either) return fmt::format("must {}", name(c.grade));
   return fmt::format("either (the reference {})", c.reference_accepts ? "accepts" : "rejects");
 }
@@ -64,7 +72,8 @@ int explain_command(const Options& options) {
   text += item_text("case", c.description);
   text += item_text("operation", c.operation);
   text += item_text("grade", grade_text(c));
-  text += item_text("features", c.features.empty() ? "none (Level 1)" : joined(c.features, ", "));
+  text += item_text("features", c.features.empty() ? "none" : joined(c.features, ", "));
+  text += item_text("optional", joined(writer_choices(c), ", "));
   for (const std::string& clause : c.clauses) text += citation_text(cite(registry, clause));
   for (const auto& [term, value] : background(c)) text += item_text(term, value);
   Names files;

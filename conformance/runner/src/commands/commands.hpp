@@ -37,6 +37,8 @@ struct Options {
   Path json;
   Path junit;
   Path html;
+  Path markdown;
+  Path badge;
 
   std::string subject;  ///< The case to explain, or the path to check.
   std::string kind;     ///< What `check` is to read it as; empty to find out.
@@ -71,8 +73,11 @@ void print(std::string_view text);
 /// Says where the reports are.
 void print_report_paths(const Options& options);
 
-/// The files that the options name and that no report may overwrite.
-std::vector<Path> inputs_of(const Options& options);
+/// Fails unless the reports can be written. Then discards the old ones, in case the run is killed.
+void prepare_reports(const Options& options);
+
+/// Leaves no earlier report where the options ask for one, to be taken for this run's.
+void discard_reports(const Options& options);
 
 /// The program, `subcommand`, and the options that change how a case is asked or graded.
 std::string command_line(const Options& options, std::string_view subcommand);

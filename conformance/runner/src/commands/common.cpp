@@ -5,10 +5,42 @@
 #include "commands/commands.hpp"
 
 namespace hurray::runner {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kOwnPack = "share/hurray/vectors";
+
+std::vector<Path> reports_of(const Options& options) {
+  std::vector<Path> paths = {options.json, options.junit, options.html, options.markdown,
+                             options.badge};
+  std::erase(paths, Path());
+  return paths;
+}
+
+// The files that the options name and that no report may overwrite.
+std::vector<Path> inputs_of(const Options& options) {
+  std::vector<Path> inputs = {options.known_failures, options.vectors};
+  if (!options.vectors.empty()) inputs.push_back(options.vectors / "manifest.json");
+  for (const TesteeSpec& spec : options.testees) inputs.emplace_back(spec.target);
+  return inputs;
+}
+
+// By its manifest, since another one in the same directory may name fewer parts.
+bool is_own_pack(const Path& location) {
+  std::error_code ignored;
+  const Path own = installation() / kOwnPack;
+  return fs::equivalent(location, own, ignored) ||
+         fs::equivalent(location, own / "manifest.json", ignored);
+}
+
+}  // namespace
 
 Suite open_suite(const Options& options) {
-  return load_suite(options.vectors.empty() ? installed("share/hurray/vectors") : options.vectors,
-                    options.profile);
+  const Path location = options.vectors.empty() ? installed(kOwnPack) : options.vectors;
+  Suite suite = load_suite(location, options.profile);
+  suite.is_own = is_own_pack(location);
+  return suite;
 }
 
 conformance::Registry open_registry() {
@@ -61,17 +93,17 @@ void print(std::string_view text) {
 }
 
 void print_report_paths(const Options& options) {
-  for (const Path& report : {options.json, options.junit, options.html}) {
-    if (!report.empty()) print("Report: " + safe_text(report.string()) + '\n');
+  for (const Path& report : reports_of(options)) {
+    print("Report: " + safe_text(report.string()) + '\n');
   }
 }
 
-std::vector<Path> inputs_of(const Options& options) {
-  std::vector<Path> inputs = {options.known_failures, options.vectors};
-  if (!options.vectors.empty()) inputs.push_back(options.vectors / "manifest.json");
-  for (const TesteeSpec& spec : options.testees) inputs.emplace_back(spec.target);
-  return inputs;
+void prepare_reports(const Options& options) {
+  require_writable(reports_of(options), inputs_of(options));
+  discard_reports(options);
 }
+
+void discard_reports(const Options& options) { discard(reports_of(options), inputs_of(options)); }
 
 std::string command_line(const Options& options, std::string_view subcommand) {
   std::string line = fmt::format("{} {}", shell_word(options.program), subcommand);

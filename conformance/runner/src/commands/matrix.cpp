@@ -88,7 +88,7 @@ void require_participation(const Matrix& matrix) {
 }  // namespace
 
 int matrix_command(const Options& options) {
-  require_writable({options.json, options.html}, inputs_of(options));
+  prepare_reports(options);
   const KnownFailures known = open_known_failures(options);
   const Suite suite = open_suite(options);
   const conformance::Registry registry = open_registry();

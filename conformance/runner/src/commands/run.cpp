@@ -12,6 +12,7 @@
 #include "report/html.hpp"
 #include "report/json.hpp"
 #include "report/junit.hpp"
+#include "report/statement.hpp"
 #include "report/terminal.hpp"
 #include "testee/interrupt.hpp"
 
@@ -59,14 +60,6 @@ void keep_askable(Selection& selection, const Identity& testee, bool has_given_f
   std::erase_if(selection, [&](const Case* c) { return is_unasked(*c, testee.features); });
 }
 
-bool is_installed(const Suite& suite) {
-  try {
-    return std::filesystem::equivalent(suite.directory, installed("share/hurray/vectors"));
-  } catch (const CannotRun&) {
-    return false;
-  }
-}
-
 // Why a case is not put to this testee; empty if it is.
 std::string reason_to_skip(const Case& c, const Identity& testee, const Options& options) {
   const bool lacks_role = (network::is_server_case(c) || network::is_client_case(c)) &&
@@ -106,6 +99,7 @@ void examine(const Options& options, const TesteeSpec& spec, Selection selection
   print(terminal_heading(run));
 
   if (run.testee.c_abi) rules.visible = &run.testee.visible;
+  rules.claims = run.testee.features;
   Examiner examiner(testee ? &*testee : nullptr, rules);
   Progress progress;
   for (const Case* c : selection) {
@@ -142,7 +136,7 @@ int run_command(const Options& options) {
       throw CannotRun("--connect goes with --adapter or --command: a --library earns no level");
     }
   }
-  require_writable({options.json, options.junit, options.html}, inputs_of(options));
+  prepare_reports(options);
   const KnownFailures known = open_known_failures(options);
   const Suite suite = open_suite(options);
   const conformance::Registry registry = open_registry();
@@ -153,11 +147,11 @@ int run_command(const Options& options) {
           .filtered = selection.size() != suite.cases.size(),
           .replay_prefix = command_line(options, "run")};
   examine(options, spec, selection, known, run);
-  run.list_problems = known.apply(suite, run.results);
+  run.list_problems = known.apply(suite, run.results, run.notes);
   run.verdicts = verdicts(suite, run.testee, run.results, run.filtered);
-  if (!is_installed(suite)) {
+  if (!suite.is_own) {
     run.notes.push_back(
-        fmt::format("These verdicts hold only for the pack in {}.", suite.directory.string()));
+        fmt::format("These results hold only for the pack in {}.", suite.directory.string()));
   }
   if (!suite.note.empty()) run.notes.push_back(suite.note);
 
@@ -165,6 +159,8 @@ int run_command(const Options& options) {
   if (!options.json.empty()) save(options.json, json_report(run));
   if (!options.junit.empty()) save(options.junit, junit_report(run));
   if (!options.html.empty()) save(options.html, html_report(run));
+  if (!options.markdown.empty()) save(options.markdown, markdown_report(run));
+  if (!options.badge.empty()) save(options.badge, badge_report(run));
   print(terminal_report(run, options.verbose, wants_colour()));
   print_report_paths(options);
   return run.succeeded() ? 0 : 1;

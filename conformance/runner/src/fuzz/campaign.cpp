@@ -16,17 +16,6 @@ constexpr std::size_t kBatch = 200;
 
 // Bounds the work for a testee that words every rejection differently.
 constexpr std::size_t kMostFindings = 100;
-constexpr std::size_t kLongestSymptom = 70;
-
-// A message without the numbers, paths and quotations that differ from one mutant to the next.
-std::string gist(std::string_view message) {
-  std::string kept;
-  for (const std::string_view word : split(message, " \t\r\n")) {
-    if (word.find_first_of("0123456789/\"") == std::string_view::npos) kept += cat(word, " ");
-  }
-  const std::string words = slug(slug(kept).substr(0, kLongestSymptom));
-  return words.empty() ? "no-message" : words;
-}
 
 // The id of the finding that a result belongs to; empty if it has no fault.
 std::string symptom(const CaseResult& result) {
@@ -40,14 +29,7 @@ std::string symptom(const CaseResult& result) {
       const bool is_list = field == c.operation;
       return cat("fuzz/wrong/", c.operation, "/", is_list ? c.clauses[0] : slug(field));
     }
-    case Fault::Crash: {
-      // The message of a death says little, and the log may say why.
-      std::string message = result.message.substr(0, result.message.find(';'));
-      if (message.starts_with("died") || message.starts_with("exited")) {
-        message += " " + result.log.substr(0, result.log.find('\n'));
-      }
-      return cat("fuzz/crash/", c.operation, "/", gist(message));
-    }
+    case Fault::Crash: return cat("fuzz/crash/", c.operation, "/", gist(result.cause_of_crash()));
     case Fault::Timeout: return "fuzz/timeout/" + c.operation;
     default: return {};
   }

@@ -12,12 +12,6 @@ namespace {
 using conformance::NamedValues;
 using Rows = std::vector<inspect::Row>;
 
-// "tensor[2].shape[0]" as "shape[]".
-std::string own_name(std::string_view field) {
-  if (field.starts_with("tensor[")) field.remove_prefix(field.find('.') + 1);
-  return without_indices(field);
-}
-
 std::uint64_t integer_in(const inspect::Row& row) {
   const auto* value = std::get_if<std::uint64_t>(&row.value);
   return value != nullptr ? *value : 0;
@@ -237,6 +231,8 @@ std::optional<Case> Oracle::judge(const Input& input, const std::optional<Twin>&
   Case c;
   c.operation = input.operation;
   c.grade = Grade::Either;
+  c.needs_seek = c.reads_file();
+  c.has_member_section = input.operation == "decode" && sets_member_flag(input.bytes);
   std::vector<Tensor> flat;
   if (input.is_list()) {
     Result<std::vector<Tensor>> split = split_list(input.bytes);
@@ -285,7 +281,7 @@ Result<NamedValues> Oracle::ask_reference(const Input& input, const Tensor& list
   if (input.operation == "read_stream") return conformance::stream_contents(input.bytes);
   if (input.operation == "read_file") {
     const Path path = scratch_.next_file();
-    save(path, input.bytes);
+    write_scratch(path, input.bytes);
     return conformance::file_contents(path);
   }
   HURRAY_ASSIGN(const Descriptor descriptor, decode_descriptor(input.bytes));

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "grading/choices.hpp"
+#include "grading/elements.hpp"
 #include "grading/written.hpp"
 #include "network/scripted_server.hpp"
 
@@ -38,6 +40,7 @@ void grade_values(const Case& c, const Reply& reply, const GradingRules& rules,
   }
   if (!result.difference) return;
   result.fault = Fault::WrongField;
+  result.difference->element = element_named(c, *result.difference);
   result.message = result.difference->to_string();
 }
 
@@ -51,6 +54,20 @@ void grade_clause(const Case& c, const Reply& reply, CaseResult& result) {
                   c.is_refused_without_clause ? "no clause" : joined(c.clauses, " or "));
 }
 
+CaseResult invalid_output(const Case& c, std::string message) {
+  return {.vector = &c,
+          .fault = Fault::InvalidOutput,
+          .status = Reply::Status::Accept,
+          .message = std::move(message)};
+}
+
+// What a writer has chosen not to write, if that is all that its reply says (memory-layout.md:83).
+Strings declined(const Case& c, Reply::Status status) {
+  const bool declines = status == Reply::Status::Unsupported ||
+                        (status == Reply::Status::Reject && c.grade == Grade::Accept);
+  return declines ? writer_choices(c) : Strings{};
+}
+
 }  // namespace
 
 CaseResult grade(const Case& c, const Reply& reply, const GradingRules& rules) {
@@ -62,6 +79,11 @@ CaseResult grade(const Case& c, const Reply& reply, const GradingRules& rules) {
     return result;
   }
   result.said = reply.message;
+  if (const Strings choices = declined(c, reply.status); !choices.empty() && !rules.as_reference) {
+    result.moot = true;
+    result.message = "declined to write: " + joined(choices, ", ");
+    return result;
+  }
   const bool is_free = c.grade == Grade::Either && !rules.as_reference;
   if (reply.status == Reply::Status::Unsupported) {
     // No verdict needs an `either` case, so declining one cannot cost a verdict.
@@ -111,7 +133,7 @@ void Examiner::ask(const Case& c) {
   for (const Value& value : c.input) {
     if (server && network::is_script_value(value)) continue;
     if (c.reads_file() && value.name == "bytes") {
-      save(path, value.bytes());
+      write_scratch(path, value.bytes());
     } else {
       request.values.emplace_back(value.name, value.line());
     }
@@ -126,50 +148,60 @@ void Examiner::ask(const Case& c) {
   killed_in_a_row_ = answer.capped ? killed_in_a_row_ + 1 : 0;
   previous_ = results_.size();
   if (server) return record(server->grade(std::move(answer.reply), rules_));
-  if (c.writes() && c.grade != Grade::Reject && answer.reply.status == Reply::Status::Accept) {
+  const bool has_output = c.writes() || (c.encodes() && !c.valid_output.empty());
+  if (has_output && c.grade != Grade::Reject && answer.reply.status == Reply::Status::Accept) {
     results_.push_back(grade_writer(c, std::move(answer.reply), path));
     return;
   }
   CaseResult& result = results_.emplace_back(grade(c, answer.reply, rules_));
-  if (Bytes bytes; c.base_operation() == "encode" && result.fault != Fault::None &&
+  if (Bytes bytes; c.encodes() && result.fault != Fault::None &&
                    from_hex(trimmed(answer.reply.value("bytes")), bytes) && !bytes.empty()) {
     keep_output(std::move(bytes), result);
   }
 }
 
-CaseResult Examiner::grade_writer(const Case& c, Reply reply, const Path& path) {
-  const auto invalid = [&](std::string message) {
-    return CaseResult{.vector = &c,
-                      .fault = Fault::InvalidOutput,
-                      .status = Reply::Status::Accept,
-                      .message = std::move(message)};
-  };
-  Bytes output;
+// Gives the result of the case if there is no output to grade.
+std::optional<CaseResult> Examiner::fetch_output(const Case& c, const Reply& reply,
+                                                 const Path& path, Bytes& output) const {
   if (c.writes_file()) {
     std::error_code error;
     const std::uint64_t size = std::filesystem::file_size(path, error);
-    if (error) return invalid("accepted, but left no file at path");
+    if (error) return invalid_output(c, "accepted, but left no file at path");
     if (size > rules_.caps.reply_mib << 20) {
-      return invalid(fmt::format("wrote a file of {} bytes, more than --max-reply", size));
+      return invalid_output(c,
+                            fmt::format("wrote a file of {} bytes, more than --max-reply", size));
     }
     try {
       output = load_bytes(path);
     } catch (const CannotRun& failure) {
-      return invalid(failure.what());
+      return invalid_output(c, failure.what());
     }
   } else if (!reply.values.contains("bytes")) {
-    CaseResult result = invalid("bytes is missing");
+    CaseResult result = invalid_output(c, "bytes is missing");
     result.fault = Fault::WrongField;
-    result.difference = Difference{"bytes", "a stream"};
+    result.difference = Difference{"bytes", "what was written"};
     return result;
   } else if (!from_hex(trimmed(reply.value("bytes")), output)) {
-    return invalid("bytes is not pairs of hex digits");
+    return invalid_output(c, "bytes is not pairs of hex digits");
+  }
+  return std::nullopt;
+}
+
+CaseResult Examiner::grade_writer(const Case& c, Reply reply, const Path& path) {
+  const bool binds = c.valid_output.empty() || rules_.claims.contains(c.valid_output);
+  Bytes output;
+  if (std::optional<CaseResult> failure = fetch_output(c, reply, path, output)) {
+    return binds ? std::move(*failure) : grade(c, reply, rules_);
   }
 
   WrittenOutput written = read_back(c, output, path, *rules_.registry, rules_.profile);
+  if (!binds) {
+    for (BrokenRule& rule : written.broken_rules) rule.is_warning = true;
+  }
   const BrokenRule* fault = first_fault(written.broken_rules);
   reply.values = std::move(written.contents);
-  CaseResult result = fault != nullptr ? invalid(fault->to_string()) : grade(c, reply, rules_);
+  CaseResult result =
+      fault != nullptr ? invalid_output(c, fault->to_string()) : grade(c, reply, rules_);
   result.broken_rules = std::move(written.broken_rules);
   keep_output(std::move(output), result);
   return result;

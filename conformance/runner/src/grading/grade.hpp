@@ -19,6 +19,9 @@ struct GradingRules {
   const Names* visible = nullptr;
 
   Caps caps = {};
+
+  /// The features that the testee claims, which decide whether `valid_output` binds it.
+  Names claims = {};
 };
 
 /// Grades the status and the values of a reply. For a writer, the values are its output's contents.
@@ -51,6 +54,8 @@ class Examiner {
 
  private:
   CaseResult grade_writer(const Case& c, Reply reply, const Path& path);
+  std::optional<CaseResult> fetch_output(const Case& c, const Reply& reply, const Path& path,
+                                         Bytes& output) const;
   void keep_output(Bytes output, CaseResult& result);
   void blame_previous(const Reply& aftermath);
 

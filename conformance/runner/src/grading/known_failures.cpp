@@ -49,16 +49,19 @@ bool KnownFailures::covers(const std::string& id) const {
       entries_, [&](const Entry& entry) { return !matching(entry.pattern, {id}).empty(); });
 }
 
-Strings KnownFailures::apply(const Suite& suite, std::vector<CaseResult>& results) const {
+Strings KnownFailures::apply(const Suite& suite, std::vector<CaseResult>& results,
+                             Strings& notes) const {
   const Names ids = case_ids(suite);
   std::map<std::string_view, CaseResult*> by_id;
   for (CaseResult& result : results) by_id[result.vector->id] = &result;
 
   Strings problems;
+  Strings outdated;
   for (const Entry& entry : entries_) {
     const Strings matched = matching(entry.pattern, ids);
     Strings passed;
     bool may_be_needed = false;
+    bool is_regraded = !matching(entry.pattern, suite.regraded).empty();
     for (const std::string& id : matched) {
       const auto found = by_id.find(id);
       CaseResult* result = found == by_id.end() ? nullptr : found->second;
@@ -67,11 +70,15 @@ Strings KnownFailures::apply(const Suite& suite, std::vector<CaseResult>& result
       } else if (result->fault != Fault::None) {
         result->known = true;
         may_be_needed = true;
-      } else if (result->outcome() == Outcome::Pass) {
+      } else if (result->moot) {
+        is_regraded = true;  // The first release failed a writer for declining it.
+      } else if (result->outcome() == Outcome::Pass && !suite.regraded.contains(id)) {
         passed.push_back(id);
       }
     }
-    if (matched.empty()) {
+    if (is_regraded && passed.empty() && !may_be_needed) {
+      if (!entry.may_pass || matched.empty()) outdated.push_back(entry.origin);
+    } else if (matched.empty()) {
       problems.push_back(fmt::format("{}: stale entry: {} matches no case{}", entry.origin,
                                      entry.pattern, suggestion(entry.pattern, ids)));
     } else if (entry.may_pass) {
@@ -84,6 +91,10 @@ Strings KnownFailures::apply(const Suite& suite, std::vector<CaseResult>& result
       problems.push_back(fmt::format("{}: stale entry: nothing that {} matches fails", entry.origin,
                                      entry.pattern));
     }
+  }
+  if (!outdated.empty()) {
+    notes.push_back("Since the suite was regraded, these known failures can be deleted: " +
+                    joined(outdated, ", "));
   }
   return problems;
 }

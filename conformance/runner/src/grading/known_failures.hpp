@@ -19,7 +19,8 @@ class KnownFailures {
   bool covers(const std::string& id) const;
 
   /// Marks the results that an entry covers. Gives a line for each entry that is out of date.
-  Strings apply(const Suite& suite, std::vector<CaseResult>& results) const;
+  /// One that only a change to the suite has put out of date goes into `notes` instead.
+  Strings apply(const Suite& suite, std::vector<CaseResult>& results, Strings& notes) const;
 
  private:
   struct Entry {

@@ -40,7 +40,7 @@ void Matrix::excuse(const KnownFailures& list) {
       if (is_failure((*row)[i])) worst[i] = (*row)[i];
     }
   }
-  list_problems = list.apply(*suite, worst);
+  list_problems = list.apply(*suite, worst, notes);
   for (auto* row : rows) {
     for (std::size_t i = 0; i < worst.size(); ++i) {
       CaseResult& result = (*row)[i];
@@ -87,6 +87,7 @@ Case reading_of(const Case& writing, const Bytes& output) {
   reading.operation = writing.operation == "write_file" ? "read_file" : "read_stream";
   std::erase(reading.features, "writer");
   reading.hint.clear();
+  reading.needs_seek = true;  // A writer need not pad as a sequential reader expects.
   reading.input = {{"bytes", Value::Form::Hex, to_hex(output)}};
   if (reading.operation == "read_stream") {
     reading.input.push_back({"chunks", Value::Form::Text, "65536"});

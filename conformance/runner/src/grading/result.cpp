@@ -29,6 +29,14 @@ const BrokenRule* first_fault(const std::vector<BrokenRule>& rules) {
   return nullptr;
 }
 
+std::string CaseResult::cause_of_crash() const {
+  std::string cause = message.substr(0, message.find(';'));
+  if (cause.starts_with("died") || cause.starts_with("exited")) {
+    cause += " " + log.substr(0, log.find('\n'));
+  }
+  return cause;
+}
+
 Outcome CaseResult::outcome() const {
   // What a testee cannot be asked is no failure of it, also when a list excuses it.
   if (known && fault != Fault::Unsupported) return Outcome::Known;
@@ -40,7 +48,7 @@ Outcome CaseResult::outcome() const {
     case Fault::NotRun: return Outcome::Skip;
     default: return Outcome::Fail;
   }
-  if (!status || status == Reply::Status::Unsupported) return Outcome::Skip;
+  if (moot || !status || status == Reply::Status::Unsupported) return Outcome::Skip;
   return vector->grade == Grade::Either ? Outcome::Either : Outcome::Pass;
 }
 

@@ -60,9 +60,14 @@ struct CaseResult {
   std::vector<BrokenRule> broken_rules = {};
   std::optional<Bytes> output = {};  ///< What a writer wrote.
   Strings transcript = {};           ///< What was said in a network case that has a fault.
-  bool moot = false;                 ///< The peer's hello showed that the case cannot apply to it.
+
+  /// The case turned out not to apply: a writer declined it, or a peer's hello put it out of reach.
+  bool moot = false;
 
   Outcome outcome() const;
+
+  /// The message of a crash, and after a death, which says little, the first line of the log.
+  std::string cause_of_crash() const;
 
   /// Whether it has a fault that no entry covers.
   bool fails_run() const { return fault != Fault::None && !known; }

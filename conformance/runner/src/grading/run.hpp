@@ -1,11 +1,11 @@
-// A finished run, and the verdicts that follow from it.
+// A finished run, and the conclusion that follows from its verdicts.
 #pragma once
 
 #include <array>
 #include <string>
 #include <vector>
 
-#include "grading/result.hpp"
+#include "grading/verdicts.hpp"
 #include "hurray/conformance/registry.hpp"
 #include "testee/testee.hpp"
 
@@ -25,31 +25,6 @@ class Tally {
 
 Tally tally(const std::vector<CaseResult>& results);
 
-/// A level, a feature or the C ABI.
-struct Verdict {
-  std::string name;
-  bool is_feature = false;
-  bool claimed = false;
-  bool earned = false;
-  std::size_t passed = 0;
-  std::size_t required = 0;    ///< Its cases that apply to the testee, without the `either` ones.
-  std::size_t faults = 0;      ///< Its cases with a fault, known or not, of any grade.
-  std::size_t unanswered = 0;  ///< Its skips that cost the verdict. They are not in `faults`.
-
-  /// "earned", "not earned" or "not claimed".
-  std::string_view standing() const;
-
-  /// Why it is not earned, as in "2 faults, 46 unanswered".
-  std::string obstacles() const;
-};
-
-/// Why a case does not apply to a testee; empty if it does.
-std::string exclusion(const Case& c, const Identity& testee);
-
-/// Denominators are over the whole suite, and a filtered run earns nothing.
-std::vector<Verdict> verdicts(const Suite& suite, const Identity& testee,
-                              const std::vector<CaseResult>& results, bool filtered);
-
 struct Run {
   const Suite* suite = nullptr;
   const conformance::Registry* registry = nullptr;
@@ -62,13 +37,23 @@ struct Run {
   Strings list_problems = {};  ///< What is out of date in the known-failure list.
   Strings notes = {};
 
-  /// No case has a fault, known or not, and the run was whole.
+  /// It is a whole run of the runner's own pack.
+  bool can_earn() const { return suite->is_own && !filtered; }
+
+  /// Some case has a fault, known or not.
+  bool has_faults() const;
+
+  /// The highest verdict that is earned, such as "Level 2". Empty if any case has a fault.
+  std::string verdict() const;
+
+  /// The run was whole and had no fault, and the verdict is more than Descriptors. Against another
+  /// pack, which gives no verdict, it is enough that a case passed.
   bool conforms() const;
 
   /// The exit status is 0.
   bool succeeded() const;
 
-  /// The result in one sentence.
+  /// The result in a sentence or two.
   std::string conclusion() const;
 
   std::string replay(const Case& c) const { return replay_prefix + " --case " + c.id; }

@@ -63,6 +63,11 @@ BrokenRule to_rule(const Error& error) {
 
 }  // namespace
 
+Kind kind_of(const Case& c) {
+  if (c.base_operation().ends_with("_stream") || c.base_operation() == "relay") return Kind::Stream;
+  return c.base_operation().ends_with("_file") ? Kind::File : Kind::Descriptor;
+}
+
 std::vector<BrokenRule> broken_rules(ByteSpan bytes, Kind kind,
                                      const conformance::Registry& registry, Profile profile) {
   std::vector<Error> errors = faults_of(bytes, kind, Mode::Strict);
@@ -82,8 +87,9 @@ std::vector<BrokenRule> broken_rules(ByteSpan bytes, Kind kind,
 
 WrittenOutput read_back(const Case& c, ByteSpan output, const Path& path,
                         const conformance::Registry& registry, Profile profile) {
-  const Kind kind = c.writes_file() ? Kind::File : Kind::Stream;
+  const Kind kind = kind_of(c);
   WrittenOutput written{broken_rules(output, kind, registry, profile), {}};
+  if (!c.valid_output.empty()) return written;
   if (!written.broken_rules.empty()) {
     // Breaking such a clause in another tensor too would show in the contents.
     const Bytes given = tensors_as_stream(c.input);

@@ -9,13 +9,17 @@
 
 namespace hurray::runner {
 
+/// What the case reads or writes.
+inspect::Kind kind_of(const Case& c);
+
 /// Every rule that `bytes` breaks.
 std::vector<BrokenRule> broken_rules(ByteSpan bytes, inspect::Kind kind,
                                      const conformance::Registry& registry, Profile profile);
 
 struct WrittenOutput {
-  std::vector<BrokenRule> broken_rules;  ///< Without those that the case's own tensors break.
-  ReplyValues contents;                  ///< Empty if a broken rule keeps it from being read.
+  /// Without those that the case's own tensors break, unless it asks for `valid_output`.
+  std::vector<BrokenRule> broken_rules;
+  ReplyValues contents;  ///< Empty for a descriptor, or if a broken rule keeps it from being read.
 };
 
 /// Checks and reads what a testee wrote for a case. A file's `output` also lies at `path`.

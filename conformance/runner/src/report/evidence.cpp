@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "grading/written.hpp"
 #include "hurray/inspect/annotate.hpp"
 #include "network/script.hpp"
 
@@ -86,11 +87,6 @@ Exhibit table(std::string_view title, ByteSpan bytes, Kind kind, Focus focus,
   if (annotation.error) add(inspect::table_error(annotation.error->to_string()), marks_error);
   return {fmt::format("{} ({}, {})", title, inspect::name(kind), counted(bytes.size(), "byte")),
           cut(std::move(lines), header, max_lines)};
-}
-
-Kind kind_of(const Case& c) {
-  if (c.base_operation().ends_with("_stream") || c.base_operation() == "relay") return Kind::Stream;
-  return c.base_operation().ends_with("_file") ? Kind::File : Kind::Descriptor;
 }
 
 bool is_bytes(const Value& value) {
@@ -180,14 +176,18 @@ Facts background(const Case& c) {
           {"hint", c.hint}};
 }
 
-Strings warnings(const std::vector<CaseResult>& results) {
+Strings warnings(const std::vector<CaseResult>& results, std::size_t most) {
   Strings lines;
   Names told;
   for (const CaseResult& result : results) {
     for (const BrokenRule& rule : result.broken_rules) {
-      if (!rule.is_warning || !told.insert(rule.clause).second) continue;
+      if (!rule.is_warning || !told.insert(rule.clause).second || told.size() > most) continue;
       lines.push_back(fmt::format("Warning, first in {}: {}", result.vector->id, rule.to_string()));
     }
+  }
+  if (told.size() > most) {
+    lines.push_back(fmt::format("... and {}, which --verbose shows.",
+                                counted(told.size() - most, "more warning")));
   }
   return lines;
 }

@@ -1,6 +1,7 @@
 // What every report shows of a case, before any markup: its clauses and its annotated bytes.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -29,8 +30,8 @@ Facts findings(const CaseResult& result);
 /// The case's rulings, the edit that made it, and its hint.
 Facts background(const Case& c);
 
-/// A line for each clause that writers' output gave a warning for, however often.
-Strings warnings(const std::vector<CaseResult>& results);
+/// A line for each clause that writers' output gave a warning for, however often, up to `most`.
+Strings warnings(const std::vector<CaseResult>& results, std::size_t most = SIZE_MAX);
 
 /// The first two parts of the id, as in "descriptor/header", but never all of several.
 std::string group_of(const Case& c);

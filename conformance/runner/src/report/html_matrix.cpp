@@ -66,7 +66,7 @@ std::string html_report(const Matrix& matrix) {
   for (std::size_t i = 0; i < matrix.testees.size(); ++i) {
     body += html::fact(Matrix::letter(i), describe(matrix.testees[i].testee.spec));
   }
-  body += html::suite_facts(*matrix.suite) + "</dl>\n" + grid(matrix, anchors);
+  body += html::fact("Against", describe(*matrix.suite)) + "</dl>\n" + grid(matrix, anchors);
   if (!anchors.empty()) {
     body += html::search_box() +
             fmt::format("<h2>Failures <small>{}</small></h2><div class=\"card\">{}</div>\n",

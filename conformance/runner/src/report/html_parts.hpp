@@ -16,9 +16,6 @@ std::string banner(std::string_view conclusion, Outcome mood, const Strings& not
 /// A row of a <dl>; nothing if `text` is empty.
 std::string fact(std::string_view term, std::string_view text);
 
-/// The rows that name the suite and the specification.
-std::string suite_facts(const Suite& suite);
-
 /// The fault, if there is one, or else the outcome.
 std::string badge(const CaseResult& result);
 

@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 
+#include "report/causes.hpp"
 #include "report/evidence.hpp"
 #include "report/html.hpp"
 #include "report/html_parts.hpp"
+#include "report/statement.hpp"
+#include "report/troubles.hpp"
 
 namespace hurray::runner {
 namespace {
@@ -13,7 +15,7 @@ namespace {
 using Results = std::vector<const CaseResult*>;
 
 bool has_evidence(const CaseResult& result) {
-  return result.fault != Fault::None && result.outcome() != Outcome::Skip;
+  return result.fault != Fault::None && result.fault != Fault::NotRun;
 }
 
 std::string anchor_of(const CaseResult& result) {
@@ -36,80 +38,72 @@ std::string verdict_tile(const Verdict& verdict) {
   const std::size_t percent = verdict.required == 0 ? 0 : 100 * verdict.passed / verdict.required;
   return fmt::format(
       "<div class=\"tile {}\"><b>{}</b><span class=\"bar\"><i style=\"width:{}%\"></i></span>"
-      "<div>{} of {}<span>{}</span></div><small>{}</small></div>",
-      verdict.earned ? "pass" : "fail", markup(verdict.name), percent, verdict.passed,
-      verdict.required, verdict.standing(), verdict.obstacles());
+      "<div>{}<span>{}</span></div><small>{}</small></div>",
+      verdict.earned ? "pass" : "fail", markup(verdict.name), percent, verdict.score(),
+      verdict.standing(), verdict.obstacles());
 }
 
 std::string verdict_tiles(const Run& run) {
-  if (run.filtered) return {};
+  if (!run.can_earn()) return {};
   std::string levels;
   std::string features;
-  Strings unclaimed;
+  std::string needs;
   for (const Verdict& verdict : run.verdicts) {
-    if (verdict.claimed) {
+    if (verdict.claimed()) {
       (verdict.is_feature ? features : levels) += verdict_tile(verdict);
-    } else {
-      unclaimed.push_back(verdict.name);
+    } else if (!verdict.is_feature) {
+      needs += fmt::format("<p class=\"soft\">{} is not claimed: it needs {}.</p>", verdict.name,
+                           markup(joined(verdict.missing, ", ")));
     }
   }
-  std::string text = fmt::format(
-      "<h2>Verdicts</h2><div class=\"tiles wide\">{}</div><div class=\"tiles\">{}</div>\n", levels,
-      features);
-  if (unclaimed.empty()) return text;
-  return text + "<p class=\"soft\">Not claimed: " + markup(joined(unclaimed, ", ")) + "</p>\n";
+  return fmt::format(
+      "<h2>Verdicts</h2><div class=\"tiles wide\">{}</div>{}<div class=\"tiles\">{}</div>\n",
+      levels, needs, features);
 }
 
-// A wrong field is told by its name: the case's first clause is often about something else.
-std::string cause_cells(const Run& run, const CaseResult& result) {
-  const std::string_view operation = result.vector->base_operation();
-  if (result.difference &&
-      (operation == "decode" || operation.starts_with("read_") || result.vector->writes())) {
-    return fmt::format("<td><code>{}</code></td><td>This field is wrong or missing.</td>",
-                       markup(without_indices(result.difference->field)));
+// One worked example, with the cause's other cases folded away below it.
+std::string cause_html(const Run& run, const Cause& cause, bool open) {
+  const auto evidence = [&](const CaseResult* result, bool is_open) {
+    return html::failure(*run.registry, *result, anchor_of(*result), "",
+                         run.replay(*result->vector), is_open);
+  };
+  std::string text = fmt::format("<section class=\"cause\"><p><b>{}</b> <small>{}</small></p>{}",
+                                 markup(cause.title), counted(cause.results.size(), "case"),
+                                 evidence(cause.results[0], open));
+  if (cause.results.size() > 1) {
+    text += fmt::format("<details class=\"others\"><summary>{}</summary>",
+                        counted(cause.results.size() - 1, "more case"));
+    for (std::size_t i = 1; i < cause.results.size(); ++i)
+      text += evidence(cause.results[i], false);
+    text += "</details>";
   }
-  const Citation citation = citations(*run.registry, result).front();
-  return fmt::format("<td>{}</td><td>{}</td>", html::clause_link(*run.registry, citation.id),
-                     markup(citation.text));
-}
-
-// One mistake usually fails many cases. This is the short list of things to mend.
-std::string faults_by_cause(const Run& run) {
-  std::map<std::string, Results> by_cause;
-  for (const CaseResult& result : run.results) {
-    if (has_evidence(result)) by_cause[cause_cells(run, result)].push_back(&result);
-  }
-  if (by_cause.empty()) return {};
-  std::vector<std::pair<std::string, Results>> rows(by_cause.begin(), by_cause.end());
-  std::ranges::sort(rows, [](const auto& a, const auto& b) {
-    return a.second.size() != b.second.size() ? a.second.size() > b.second.size()
-                                              : a.first < b.first;
-  });
-
-  constexpr std::size_t kMostRowsOpen = 20;
-  std::string text = fmt::format(
-      "<h2>Where the faults lie</h2><div class=\"card causes\"><details{}><summary>{}: a field, or "
-      "the first clause of the failing cases</summary><div><table>",
-      rows.size() <= kMostRowsOpen ? " open" : "", counted(rows.size(), "place"));
-  for (const auto& [cells, results] : rows) {
-    text += "<tr>" + cells + "<td><span class=\"squares\">";
-    for (const CaseResult* result : results) text += html::square(*result, anchor_of(*result));
-    text += "</span></td></tr>\n";
-  }
-  return text + "</table></div></details></div>\n";
+  return text + "</section>\n";
 }
 
 std::string failure_list(const Run& run, std::string_view title, bool known) {
-  std::string text;
-  std::size_t count = 0;
-  for (const CaseResult& result : run.results) {
-    if (!has_evidence(result) || result.known != known) continue;
-    text += html::failure(*run.registry, result, anchor_of(result), "", run.replay(*result.vector),
-                          count++ == 0 && !known);
+  const std::vector<Cause> all = causes(run.results, known);
+  if (all.empty()) return {};
+  std::string text = fmt::format("<h2>{} <small>{}</small></h2><div class=\"card\">", title,
+                                 counted(all.size(), "cause"));
+  for (const Cause& cause : all) text += cause_html(run, cause, !known && &cause == all.data());
+  return text + "</div>\n";
+}
+
+std::string trouble_table(const Run& run) {
+  std::string rows;
+  for (const Trouble& trouble : troubles(run)) {
+    Strings links;
+    for (const Case* c : trouble.cases) {
+      links.push_back(fmt::format("<a href=\"#case:{0}\"><code>{0}</code></a>", c->id));
+    }
+    rows += fmt::format("<tr><td>{}<br><small>written by {}</small></td><td>{}</td></tr>\n",
+                        markup(trouble.topic), markup(trouble.writer), joined(links, ", "));
   }
-  if (count == 0) return {};
-  return fmt::format("<h2>{} <small>{}</small></h2><div class=\"card\">{}</div>\n", title, count,
-                     text);
+  if (rows.empty()) return {};
+  return fmt::format(
+      "<h2>Trouble ahead</h2><p class=\"soft\">{}.</p><div "
+      "class=\"card\"><table>{}</table></div>\n",
+      kTroubleHeading, rows);
 }
 
 std::string case_row(const Run& run, const CaseResult& result) {
@@ -171,10 +165,12 @@ std::string html_report(const Run& run) {
   std::string body =
       "<p class=\"soft\">Hurray conformance report</p><h1>" + markup(label(run.testee)) + "</h1>\n";
   body += html::banner(run.conclusion(), mood, notes);
-  body += "<dl>" + html::fact("Testee", describe(run.testee.spec)) + html::suite_facts(*run.suite) +
-          "</dl>\n";
-  body += counts(run) + verdict_tiles(run) + faults_by_cause(run) + html::search_box();
+  body += "<dl>";
+  for (const auto& [term, value] : statement(run)) body += html::fact(term, value);
+  body += html::fact("Run as", describe(run.testee.spec)) + "</dl>\n";
+  body += counts(run) + verdict_tiles(run) + html::search_box();
   body += failure_list(run, "Failures", false) + failure_list(run, "Known failures", true);
+  body += trouble_table(run);
   body += case_map(run);
   return html::page(label(run.testee) + ": Hurray conformance", body);
 }

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "grading/choices.hpp"
 #include "hurray/core/version.hpp"
+#include "report/causes.hpp"
+#include "report/troubles.hpp"
 
 namespace hurray::runner {
 namespace {
@@ -61,6 +64,7 @@ Json difference_json(const Difference& difference) {
                {"expected", difference.expected},
                {"actual", difference.actual ? Json(*difference.actual) : Json()}};
   if (difference.item) json["item"] = *difference.item;
+  if (!difference.element.empty()) json["element"] = difference.element;
   if (difference.byte) json["byte"] = *difference.byte;
   return json;
 }
@@ -88,6 +92,37 @@ Json result_json(const CaseResult& result) {
   return json;
 }
 
+Json verdict_json(const Verdict& verdict) {
+  return {{"name", verdict.name},
+          {"claimed", verdict.claimed()},
+          {"earned", verdict.earned},
+          {"passed", verdict.passed},
+          {"required", verdict.required},
+          {"faults", verdict.faults},
+          {"unanswered", verdict.unanswered},
+          {"missing", verdict.missing}};
+}
+
+Json causes_json(const Run& run) {
+  Json list = Json::array();
+  for (const Cause& cause : causes(run.results, false)) {
+    Strings ids;
+    for (const CaseResult* result : cause.results) ids.push_back(result->vector->id);
+    list.push_back({{"title", cause.title}, {"cases", ids}});
+  }
+  return list;
+}
+
+Json troubles_json(const Run& run) {
+  Json list = Json::array();
+  for (const Trouble& trouble : troubles(run)) {
+    Strings ids;
+    for (const Case* c : trouble.cases) ids.push_back(c->id);
+    list.push_back({{"topic", trouble.topic}, {"writer", trouble.writer}, {"cases", ids}});
+  }
+  return list;
+}
+
 }  // namespace
 
 std::string json_report(const Run& run) {
@@ -95,21 +130,23 @@ std::string json_report(const Run& run) {
   report["testee"] = testee_json(run.testee);
   report["filtered"] = run.filtered;
   report["conforms"] = run.conforms();
+  const std::string highest = run.verdict();
+  report["verdict"] = highest.empty() ? Json() : Json(highest);
   report["exit_status"] = run.succeeded() ? 0 : 1;
   report["conclusion"] = run.conclusion();
   report["summary"] = summary_json(run.results);
   report["levels"] = Json::array();
   report["features"] = Json::array();
   for (const Verdict& verdict : run.verdicts) {
-    report[verdict.is_feature ? "features" : "levels"].push_back(
-        {{"name", verdict.name},
-         {"claimed", verdict.claimed},
-         {"earned", verdict.earned},
-         {"passed", verdict.passed},
-         {"required", verdict.required},
-         {"faults", verdict.faults},
-         {"unanswered", verdict.unanswered}});
+    if (verdict.name == kDescriptors) {
+      report["descriptors"] = verdict_json(verdict);  // It is no level of the specification.
+    } else {
+      report[verdict.is_feature ? "features" : "levels"].push_back(verdict_json(verdict));
+    }
   }
+  report["writes"] = written_choices(run.results);
+  report["causes"] = causes_json(run);
+  report["troubles"] = troubles_json(run);
   report["known_failure_problems"] = run.list_problems;
   report["notes"] = run.notes;
   Json& cases = report["cases"] = Json::array();

@@ -19,8 +19,8 @@ std::string properties(const Run& run) {
       property("specification_commit", run.suite->specification_commit) +
       property("profile", name(run.suite->profile)) + property("conclusion", run.conclusion());
   for (const Verdict& verdict : run.verdicts) {
-    text += property(verdict.name, fmt::format("{}, {} of {}", verdict.standing(), verdict.passed,
-                                               verdict.required));
+    const std::string score = verdict.score();
+    text += property(verdict.name, cat(verdict.standing(), score.empty() ? "" : ", ", score));
   }
   return text;
 }

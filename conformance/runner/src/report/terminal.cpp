@@ -3,19 +3,27 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <span>
+
+#include "report/causes.hpp"
+#include "report/statement.hpp"
+#include "report/troubles.hpp"
 
 namespace hurray::runner {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kTableLines = 30;
-constexpr std::size_t kMostOneLiners = 200;
+constexpr std::size_t kTableLines = 20;
+constexpr std::size_t kMostCauses = 100;
+constexpr std::size_t kMostAsides = 6;  // Of warnings, and of troubles.
 constexpr std::size_t kMostMatrixLines = 40;
 constexpr std::string_view kHowToSeeAll = "--verbose or --html FILE shows every failure in full.\n";
-constexpr std::size_t kFailuresInFull = 5;
+constexpr std::size_t kCausesInFull = 10;
+constexpr std::string_view kBold = "1";
 constexpr std::string_view kRed = "31;1";
 constexpr std::string_view kGreen = "32;1";
 constexpr std::string_view kYellow = "33;1";
@@ -43,56 +51,65 @@ std::string one_liner(const CaseResult& result, bool colour) {
 }
 
 std::string failures(const Run& run, bool verbose, bool colour) {
-  std::vector<const CaseResult*> listed;
-  const CaseResult* not_run = nullptr;
-  std::size_t not_run_count = 0;
-  for (const bool skips : {false, true}) {
-    for (const CaseResult& result : run.results) {
-      if (!result.fails_run() || (result.outcome() == Outcome::Skip) != skips) continue;
-      if (result.fault == Fault::NotRun) {
-        not_run = &result;
-        ++not_run_count;
-      } else {
-        listed.push_back(&result);
-      }
+  const std::vector<Cause> all = causes(run.results, false);
+  const std::size_t listed = verbose ? all.size() : std::min(all.size(), kMostCauses);
+  std::string text;
+  bool has_left_out = all.size() > kCausesInFull;
+  for (std::size_t i = 0; i < listed; ++i) {
+    const std::span<const CaseResult* const> results = all[i].results;
+    text += fmt::format("\nCause {} of {}, {}: {}\n", i + 1, all.size(),
+                        counted(results.size(), "case"), painted(all[i].title, kBold, colour));
+    has_left_out = has_left_out || results.size() > 1;
+    for (const CaseResult* result : verbose ? results : results.first(1)) {
+      text += verbose || i < kCausesInFull
+                  ? failure_text(*run.registry, *result, run.replay(*result->vector), colour)
+                  : one_liner(*result, colour);
     }
   }
+  if (listed < all.size())
+    text += cat("\n... and ", counted(all.size() - listed, "more cause"), ".");
+  if (has_left_out && !verbose) text += cat("\n", kHowToSeeAll);
 
-  const std::size_t in_full = verbose ? listed.size() : kFailuresInFull;
-  std::string text;
-  std::size_t i = 0;
-  for (; i < listed.size() && i < in_full; ++i) {
-    text += '\n' + failure_text(*run.registry, *listed[i], run.replay(*listed[i]->vector), colour);
-  }
-  if (i < listed.size()) text += '\n';
-  for (; i < listed.size() && i - in_full < kMostOneLiners; ++i) {
-    text += one_liner(*listed[i], colour);
-  }
-  if (i < listed.size()) text += fmt::format("... and {} more.\n", listed.size() - i);
-  if (listed.size() > in_full) text += kHowToSeeAll;
-  if (not_run != nullptr) {
-    text += fmt::format("\n{} not run: {}.\n", counted(not_run_count, "case"), not_run->message);
-  }
-  return text;
+  const auto not_run = std::ranges::count(run.results, Fault::NotRun, &CaseResult::fault);
+  if (not_run == 0) return text;
+  return text +
+         fmt::format("\n{} not run: {}.\n", counted(static_cast<std::size_t>(not_run), "case"),
+                     std::ranges::find(run.results, Fault::NotRun, &CaseResult::fault)->message);
 }
 
-std::string verdict_table(const Run& run, bool colour) {
-  std::string text;
-  Strings unclaimed;
+std::string trouble_list(const Run& run, bool verbose) {
+  const std::vector<Trouble> all = troubles(run);
+  if (all.empty()) return {};
+  std::string text = cat("\n", kTroubleHeading, ":\n");
+  const std::size_t listed = verbose ? all.size() : std::min(all.size(), kMostAsides);
+  for (const Trouble& trouble : std::span(all).first(listed)) {
+    text += safe_text(fmt::format("  {}, written by {}: {}{}\n", trouble.topic, trouble.writer,
+                                  counted(trouble.cases.size(), "case"),
+                                  verbose ? "" : ", such as " + trouble.cases[0]->id));
+    if (!verbose) continue;
+    for (const Case* c : trouble.cases) text += "    " + c->id + '\n';
+  }
+  if (listed == all.size()) return text;
+  return text + fmt::format("  ... and {} more, which --verbose shows.\n", all.size() - listed);
+}
+
+// The features that are earned are in the statement, so they get a row only if `verbose`.
+std::string verdict_table(const Run& run, bool verbose, bool colour) {
+  if (!run.can_earn()) return {};
+  std::string text = "\n";
   for (const Verdict& verdict : run.verdicts) {
-    if (!verdict.claimed) {
-      unclaimed.push_back(verdict.name);
-    } else if (!run.filtered) {
-      const std::string why = verdict.earned ? "" : " (" + verdict.obstacles() + ")";
-      text += fmt::format("  {:<27}{:>5} of {:<5} {}{}\n", safe_text(verdict.name), verdict.passed,
-                          verdict.required,
-                          painted(verdict.standing(), verdict.earned ? kGreen : kRed, colour), why);
+    if (verdict.is_feature && (!verdict.claimed() || (verdict.earned && !verbose))) continue;
+    std::string why = verdict.obstacles();
+    std::string_view code = verdict.earned ? kGreen : kRed;
+    if (!verdict.claimed()) {
+      why = "it needs " + joined(verdict.missing, ", ");
+      code = kYellow;
     }
+    text += fmt::format("  {:<27}{:>12}  {}{}\n", safe_text(verdict.name), verdict.score(),
+                        painted(verdict.standing(), code, colour),
+                        why.empty() ? "" : " (" + safe_text(why) + ")");
   }
-  if (!unclaimed.empty() && !run.filtered) {
-    text += "  Not claimed: " + safe_text(joined(unclaimed, ", ")) + '\n';
-  }
-  return text.empty() ? text : '\n' + text;
+  return text;
 }
 
 std::string matrix_grid(const Matrix& matrix, bool colour) {
@@ -155,11 +172,18 @@ std::string terminal_heading(const Run& run) {
 }
 
 std::string terminal_report(const Run& run, bool verbose, bool colour) {
-  std::string text = failures(run, verbose, colour) + verdict_table(run, colour) + '\n';
-  for (const std::string& warning : warnings(run.results)) text += safe_text(warning) + '\n';
+  std::string text = failures(run, verbose, colour) + trouble_list(run, verbose) +
+                     verdict_table(run, verbose, colour) + '\n';
+  for (const std::string& warning : warnings(run.results, verbose ? SIZE_MAX : kMostAsides)) {
+    text += safe_text(warning) + '\n';
+  }
   text += notes_text(run.notes);
   for (const std::string& problem : run.list_problems) text += safe_text(problem) + '\n';
 
+  if (run.can_earn()) {
+    text += "Statement of conformance:\n";
+    for (const auto& [term, value] : statement(run)) text += item_text(term, value);
+  }
   text += tally_text(tally(run.results), "case", run.seconds);
   const std::string_view code = !run.succeeded() ? kRed : run.conforms() ? kGreen : kYellow;
   return text + painted(run.conclusion(), code, colour) + '\n';

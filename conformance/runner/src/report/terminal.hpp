@@ -36,7 +36,8 @@ bool wants_colour();
 /// The testee's path, and the suite's and specification's versions.
 std::string terminal_heading(const Run& run);
 
-/// The failures, then the verdicts or the grid. Unless `verbose`, most failures get one line.
+/// The failures, then the verdicts or the grid. Unless `verbose`, one failure stands for each
+/// cause.
 std::string terminal_report(const Run& run, bool verbose, bool colour);
 std::string terminal_report(const Matrix& matrix, bool verbose, bool colour);
 

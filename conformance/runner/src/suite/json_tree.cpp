@@ -15,7 +15,9 @@ class TreeBuilder final : public nlohmann::json::json_sax_t {
   JsonNode take() { return std::move(root_); }
 
   bool null() override { return add({}); }
-  bool boolean(bool /*value*/) override { return add({}); }
+  bool boolean(bool value) override {
+    return add({.kind = Kind::Boolean, .count = value ? 1U : 0U});
+  }
   bool number_integer(std::int64_t /*value*/) override { return add({}); }
   bool number_float(double /*value*/, const std::string& /*text*/) override { return add({}); }
   bool binary(binary_t& /*value*/) override { return add({}); }

@@ -10,12 +10,12 @@
 namespace hurray::runner {
 
 struct JsonNode {
-  enum class Kind : std::uint8_t { Object, Array, String, Count, Other };
+  enum class Kind : std::uint8_t { Object, Array, String, Count, Boolean, Other };
 
   Kind kind = Kind::Other;
   std::string key = {};  ///< In an object.
   std::string text = {};
-  std::uint64_t count = 0;
+  std::uint64_t count = 0;  ///< Of a Boolean, 0 or 1.
   std::vector<JsonNode> children = {};
 
   /// The member called `name`, or null.

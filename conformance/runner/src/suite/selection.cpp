@@ -39,6 +39,17 @@ void narrow(const Suite& suite, const Strings& patterns, std::string_view noun, 
 
 }  // namespace
 
+std::string_view least_claim(const Case& c, std::string_view feature) {
+  // A reader may skip a section that it does not understand (compliance.md:24).
+  if (c.operation == "decode" && !c.has_member_section &&
+      (feature == "layout.block_paged" || feature == "layout.composite")) {
+    return kLayoutDescriptors;
+  }
+  const bool is_sequential =
+      c.operation == "write_file" || (c.operation == "read_file" && !c.needs_seek);
+  return feature == "file" && is_sequential ? kSequentialFile : feature;
+}
+
 bool is_further(std::string_view feature) { return std::ranges::count(kFurther, feature) != 0; }
 
 bool is_unasked(const Case& c, const Names& claimed) {
@@ -60,7 +71,11 @@ Selection select(const Suite& suite, const Filter& filter) {
 
 Names known_features(const Suite& suite) {
   const std::string listed = conformance::format_features();
-  Names features = {std::string(kCAbi)};
+  Names features;
+  for (const std::string_view feature :
+       {kCAbi, kWriterChecks, kLayoutDescriptors, kSequentialFile}) {
+    features.emplace(feature);
+  }
   for (const std::string_view feature : split(listed)) features.emplace(feature);
   for (const std::string_view feature : kFurther) features.emplace(feature);
   for (const Case& c : suite.cases) features.insert(c.features.begin(), c.features.end());
@@ -88,7 +103,8 @@ Names parse_features(const Suite& suite, std::string_view list) {
 Strings unclaimed(const Case& c, const Names& claimed) {
   Strings missing;
   for (const std::string& feature : c.features) {
-    if (!claimed.contains(feature)) missing.push_back(feature);
+    if (claimed.contains(feature) || claimed.contains(least_claim(c, feature))) continue;
+    missing.push_back(feature);
   }
   return missing;
 }

@@ -10,6 +10,15 @@ namespace hurray::runner {
 /// The feature, and the operation, of the cases that only the standard C ABI can be asked.
 inline constexpr std::string_view kCAbi = "c_abi";
 
+inline constexpr std::string_view kWriter = "writer";
+inline constexpr std::string_view kWriterChecks = "writer.checks";
+inline constexpr std::string_view kLayoutDescriptors = "layout.descriptors";
+inline constexpr std::string_view kSequentialFile = "file.sequential";
+
+/// The least that a testee can claim to be asked a case that lists `feature`: a lesser feature that
+/// stands in for it in this case, or else the feature itself.
+std::string_view least_claim(const Case& c, std::string_view feature);
+
 /// Whether it is one of the features of the further operations, which a testee has to name.
 bool is_further(std::string_view feature);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "hurray/descriptor/descriptor.hpp"
 #include "suite/json_tree.hpp"
 #include "testee/protocol.hpp"
 
@@ -20,7 +21,8 @@ void require(bool condition, std::string_view key, std::string_view complaint) {
 
 const JsonNode* optional_member(const JsonNode& object, std::string_view key, Kind kind) {
   constexpr std::string_view kComplaints[] = {"must be an object", "must be an array",
-                                              "must be a string", "must be a whole number"};
+                                              "must be a string", "must be a whole number",
+                                              "must be true or false"};
   const JsonNode* node = object.find(key);
   require(node == nullptr || node->kind == kind, key, kComplaints[static_cast<int>(kind)]);
   return node;
@@ -63,6 +65,17 @@ Grade parse_grade(const JsonNode& object, std::string_view key) {
 
 bool made_of(const std::string& text, const char* letters) {
   return text.find_first_not_of(letters) == std::string::npos;
+}
+
+void read_tolerances(const JsonNode& node, Value& value) {
+  const std::string within = text_or_empty(node, "within");
+  for (const std::string_view item : split(within)) {
+    const std::optional<double> distance = parse_number(item);
+    require(distance && *distance >= 0, "within", "must be numbers that are not negative");
+    value.within.push_back(*distance);
+  }
+  require(value.within.size() <= 1 || value.within.size() == split(value.text).size(), "within",
+          "must be one number, or one for each item");
 }
 
 class PackReader {
@@ -135,6 +148,7 @@ class PackReader {
       for (const std::string_view item : split(value.text)) {
         require(item == "_" || parse_number(item), node.key, "must be numbers");
       }
+      read_tolerances(node, value);
     }
     require(value.text.find('\n') == std::string::npos, node.key, "must be one line");
     return value;
@@ -164,8 +178,15 @@ class PackReader {
     c.twin = text_or_empty(node, "twin");
     c.edit = text_or_empty(node, "edit");
     c.hint = text_or_empty(node, "hint");
+    c.valid_output = text_or_empty(node, "valid_output");
+    const JsonNode* needs_seek = optional_member(node, "needs_seek", Kind::Boolean);
+    c.needs_seek = needs_seek != nullptr && needs_seek->count != 0;
     c.input = read_values(&member(node, "input", Kind::Object));
     require(!c.reads_file() || find_value(c.input, "bytes") != nullptr, "input", "must have bytes");
+    if (c.operation == "decode" && c.lists("layout.composite")) {
+      const Value* bytes = find_value(c.input, "bytes");
+      c.has_member_section = bytes != nullptr && sets_member_flag(bytes->bytes());
+    }
 
     c.grade = parse_grade(node, "grade");
     c.expect =
@@ -191,6 +212,7 @@ class PackReader {
     }
     if (node.find("interop_grade") != nullptr) {
       const Grade interop = parse_grade(node, "interop_grade");
+      c.is_written_by_authors = interop == Grade::Accept;
       if (profile_ == Profile::Interop) c.grade = interop;
     }
     return c;
@@ -213,6 +235,11 @@ std::string_view name(Profile profile) {
   return profile == Profile::Interop ? "interop" : "standard";
 }
 
+bool sets_member_flag(ByteSpan descriptor) {
+  constexpr std::size_t kAtFlags = 10;
+  return descriptor.size() > kAtFlags && (descriptor[kAtFlags] & kHasCompositeMember) != 0;
+}
+
 Suite load_suite(const Path& location, Profile profile) {
   std::error_code ignored;
   const Path manifest =
@@ -232,6 +259,7 @@ Suite load_suite(const Path& location, Profile profile) {
     const JsonNode& specification = member(tree, "specification", Kind::Object);
     suite.specification_version = member(specification, "version", Kind::String).text;
     suite.specification_commit = member(specification, "commit", Kind::String).text;
+    for (std::string& id : strings(tree, "regraded")) suite.regraded.insert(std::move(id));
     const Strings parts = strings(tree, "parts");
     require(!parts.empty(), "parts", "must name a file");
     PackReader reader(suite.directory, profile);

@@ -1,6 +1,7 @@
 // A pack of vectors, as its manifest describes it (docs/vectors.md).
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -36,25 +37,40 @@ struct Case {
   std::string edit;
   std::string hint;
   bool is_refused_without_clause = false;  ///< By the reference, as a caller's mistake.
+  bool is_written_by_authors = false;      ///< The interop profile requires readers to accept it.
+  bool needs_seek = false;                 ///< A sequential file reader cannot be held to it.
+  bool has_member_section = false;         ///< It decodes a descriptor with that section's flag.
+
+  /// If not empty, a writer must refuse the request or write something valid. Invalid output fails
+  /// a testee that claims this feature, and is a warning for any other.
+  std::string valid_output;
 
   /// The operation `X` of which this is `X.Y`, or else the operation itself.
   std::string_view base_operation() const {
     return std::string_view(operation).substr(0, operation.find('.'));
   }
 
+  bool lists(std::string_view feature) const { return std::ranges::count(features, feature) != 0; }
+
+  bool encodes() const { return base_operation() == "encode"; }
   bool reads_file() const { return base_operation() == "read_file"; }
   bool writes_file() const { return base_operation() == "write_file"; }
   bool writes() const { return base_operation() == "write_stream" || writes_file(); }
 };
 
+/// Whether these bytes of a descriptor, valid or not, set the Composite Member section's flag.
+bool sets_member_flag(ByteSpan descriptor);
+
 struct Suite {
   Path directory;
+  bool is_own = false;  ///< It is the runner's own pack, the only one that earns anything.
   std::string version;
   std::string note;  ///< What the pack says of itself; may be empty.
   std::string specification_version;
   std::string specification_commit;
   Profile profile = Profile::Standard;
   std::vector<Case> cases;
+  Names regraded;  ///< The ids that have changed, come or gone since the first release.
 };
 
 /// Reads the pack in a directory, or around a manifest. Throws CannotRun, naming the file and the

@@ -35,11 +35,14 @@ std::uint64_t steps_from_zero(double value, const FloatFormat& format) {
   return first_of(exponent) + static_cast<std::uint64_t>(std::nearbyint(significand));
 }
 
-bool same_number(const Value& value, std::string_view expected, std::string_view actual) {
+bool same_number(const Value& value, std::size_t item, std::string_view expected,
+                 std::string_view actual) {
   const std::optional<double> a = parse_number(expected);
   const std::optional<double> b = parse_number(actual);
   if (!a || !b) return false;
   if (std::isnan(*a) || std::isnan(*b)) return std::isnan(*a) && std::isnan(*b);
+  const double tolerance = value.tolerance(item);
+  if (tolerance > 0 && std::fabs(*a - *b) <= tolerance) return true;
   const std::uint64_t x = steps_from_zero(*a, *value.format);
   const std::uint64_t y = steps_from_zero(*b, *value.format);
   if (std::signbit(*a) != std::signbit(*b)) return value.ulp != 0 && x + y <= value.ulp;
@@ -54,10 +57,11 @@ std::size_t common_digits(std::string_view a, std::string_view b) {
       std::mismatch(a.begin(), a.end(), b.begin(), b.end(), same).first - a.begin());
 }
 
-bool same_item(const Value& value, std::string_view expected, std::string_view actual) {
+bool same_item(const Value& value, std::size_t item, std::string_view expected,
+               std::string_view actual) {
   if (expected == "_" || expected == actual) return true;
   if (value.form == Value::Form::Text) return false;
-  if (value.form == Value::Form::Numbers) return same_number(value, expected, actual);
+  if (value.form == Value::Form::Numbers) return same_number(value, item, expected, actual);
   return expected.size() == actual.size() && common_digits(expected, actual) == actual.size();
 }
 
@@ -124,6 +128,7 @@ Bytes tensors_as_stream(const Values& request) {
 std::string Difference::to_string() const {
   std::string place = field;
   if (item) place = fmt::format("item {} of {}", *item, field);
+  if (!element.empty()) place = element;
   if (byte) place = fmt::format("{} at byte {}", field, *byte);
   return fmt::format("{} is {}, expected {}", place, actual.value_or("missing"), expected);
 }
@@ -136,15 +141,16 @@ std::optional<Difference> compare(const Value& expected, std::string_view actual
   const bool is_bytes = expected.form == Value::Form::Hex || expected.form == Value::Form::File;
 
   if (wanted.size() <= 1 && given.size() <= 1) {
-    if (same_item(expected, trimmed(line), trimmed(actual))) return std::nullopt;
+    if (same_item(expected, 0, trimmed(line), trimmed(actual))) return std::nullopt;
     if (is_bytes) return differing_bytes(expected.name, trimmed(line), trimmed(actual));
     return Difference{expected.name, shown(line), shown(actual)};
   }
   const std::size_t both = std::min(wanted.size(), given.size());
   for (std::size_t i = 0; i < both; ++i) {
-    if (same_item(expected, wanted[i], given[i])) continue;
+    if (same_item(expected, i, wanted[i], given[i])) continue;
     std::string text = shown(wanted[i]);
     if (expected.ulp != 0) text += fmt::format(" within {} ulp", expected.ulp);
+    if (expected.tolerance(i) > 0) text += fmt::format(" within {:.3g}", expected.tolerance(i));
     return Difference{expected.name, text, shown(given[i]), i};
   }
   if (wanted.size() == given.size()) return std::nullopt;

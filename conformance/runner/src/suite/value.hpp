@@ -31,6 +31,12 @@ struct Value {
   std::uint64_t length = 0;
   const FloatFormat* format = nullptr;
   std::uint64_t ulp = 0;
+  std::vector<double> within = {};  ///< Absolute tolerances: none, one for all, or one an item.
+
+  /// How far from item `i` a number may lie, besides what `ulp` allows.
+  double tolerance(std::size_t i) const {
+    return within.empty() ? 0 : within[within.size() == 1 ? 0 : i];
+  }
 
   /// The value as the pipe protocol writes it.
   std::string line() const;
@@ -54,6 +60,7 @@ struct Difference {
   std::optional<std::string> actual = {};  ///< Absent if the reply lacks the field.
   std::optional<std::size_t> item = {};    ///< The position in a list, from 0.
   std::optional<std::size_t> byte = {};    ///< The position in bytes, from 0.
+  std::string element = {};                ///< What `item` stands for, as in "element [2, 3]".
 
   /// "shape[1] is 5, expected 4".
   std::string to_string() const;

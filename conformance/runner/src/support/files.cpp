@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -14,6 +15,7 @@
 #endif
 
 #include "hurray/inspect/encoding.hpp"
+#include "hurray/io/atomic_file.hpp"
 
 namespace hurray::runner {
 namespace {
@@ -27,6 +29,12 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
 
 [[noreturn]] void fail(std::string_view verb, const Path& path, int error) {
   throw CannotRun(fmt::format("cannot {} {}: {}", verb, path.string(), std::strerror(error)));
+}
+
+template <typename Result>
+void require_written(const Result& result, const Path& path) {
+  if (result) return;
+  throw CannotRun(fmt::format("cannot write {} ({})", path.string(), result.error().message()));
 }
 
 Path executable() {
@@ -60,7 +68,9 @@ std::string load_text(const Path& path) {
       {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
-void save(const Path& path, ByteSpan bytes) {
+void save(const Path& path, ByteSpan bytes) { require_written(save_bytes(path, bytes), path); }
+
+void write_scratch(const Path& path, ByteSpan bytes) {
   const File file(std::fopen(path.c_str(), "wb"));
   if (!file ||
       (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size()) ||
@@ -80,15 +90,12 @@ void require_writable(const std::vector<Path>& outputs, const std::vector<Path>&
     if (!input.empty()) taken.push_back(fs::weakly_canonical(fs::absolute(input), ignored));
   }
   for (const Path& output : outputs) {
-    if (output.empty()) continue;
     if (fs::is_directory(output, ignored)) fail("write", output, EISDIR);
-    if (fs::exists(output, ignored)) {
+    if (fs::is_other(output, ignored)) {  // To open a pipe and close it would end its reader.
       if (access(output.c_str(), W_OK) != 0) fail("write", output, errno);
-      if (!fs::is_regular_file(output, ignored)) continue;
-    } else {
-      if (!File(std::fopen(output.c_str(), "ab"))) fail("write", output, errno);
-      fs::remove(fs::canonical(output, ignored), ignored);
+      continue;
     }
+    require_written(AtomicFile::create(output), output);
     const Path real = fs::weakly_canonical(fs::absolute(output), ignored);
     for (const Path& other : taken) {
       if (other == real) {
@@ -99,8 +106,24 @@ void require_writable(const std::vector<Path>& outputs, const std::vector<Path>&
   }
 }
 
+void discard(const std::vector<Path>& outputs, const std::vector<Path>& inputs) {
+  std::error_code ignored;
+  for (const Path& output : outputs) {
+    const auto is_it = [&](const Path& input) { return fs::equivalent(input, output, ignored); };
+    if (!fs::is_regular_file(output, ignored) || access(output.c_str(), W_OK) != 0 ||
+        std::ranges::any_of(inputs, is_it)) {
+      continue;
+    }
+    if (fs::is_symlink(output, ignored) || !fs::remove(output, ignored)) {
+      fs::resize_file(output, 0, ignored);
+    }
+  }
+}
+
+Path installation() { return executable().parent_path().parent_path(); }
+
 Path installed(const Path& relative) {
-  Path path = executable().parent_path().parent_path() / relative;
+  Path path = installation() / relative;
   std::error_code ignored;
   if (!fs::exists(path, ignored)) {
     throw CannotRun(fmt::format("{} is missing; build or install the whole suite", path.string()));

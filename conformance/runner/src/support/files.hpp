@@ -24,14 +24,25 @@ Bytes load_bytes(const Path& path);
 /// A text file without its byte order mark, and in UTF-8 if that mark says UTF-16.
 std::string load_text(const Path& path);
 
+/// Replaces the file in one step.
 void save(const Path& path, ByteSpan bytes);
 void save(const Path& path, std::string_view text);
 
+/// Writes a new file in a ScratchDirectory, without waiting for the disk as save() does.
+void write_scratch(const Path& path, ByteSpan bytes);
+
 /// Fails unless each of `outputs` can be written, and is neither another of them nor one of
-/// `inputs`. Changes no file. Empty paths are passed over.
+/// `inputs`. Changes no file.
 void require_writable(const std::vector<Path>& outputs, const std::vector<Path>& inputs);
 
-/// `relative`, such as "share/hurray/vectors", in the tree that holds the running program.
+/// Deletes those of `outputs` that are writable files and none of `inputs`. A file behind a
+/// symbolic link is emptied, so that the link stays good.
+void discard(const std::vector<Path>& outputs, const std::vector<Path>& inputs);
+
+/// The tree that holds the running program.
+Path installation();
+
+/// `relative`, such as "share/hurray/vectors", in that tree. It must exist.
 Path installed(const Path& relative);
 
 /// A private directory that is deleted with all it holds.

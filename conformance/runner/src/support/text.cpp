@@ -89,6 +89,21 @@ std::string without_indices(std::string_view field) {
   return general;
 }
 
+std::string own_name(std::string_view field) {
+  if (field.starts_with("tensor[")) field.remove_prefix(field.find('.') + 1);
+  return without_indices(field);
+}
+
+std::string gist(std::string_view message) {
+  constexpr std::size_t kLongest = 70;
+  std::string kept;
+  for (const std::string_view word : split(message, " \t\r\n")) {
+    if (word.find_first_of("0123456789/\"") == std::string_view::npos) kept += cat(word, " ");
+  }
+  const std::string words = slug(slug(kept).substr(0, kLongest));
+  return words.empty() ? "no-message" : words;
+}
+
 bool from_hex(std::string_view text, Bytes& bytes) {
   if (text.size() % 2 != 0) return false;
   bytes.resize(text.size() / 2);

@@ -33,6 +33,12 @@ std::string slug(std::string_view text);
 /// "buffer[2].alignment" as "buffer[].alignment".
 std::string without_indices(std::string_view field);
 
+/// "tensor[2].shape[0]" as "shape[]".
+std::string own_name(std::string_view field);
+
+/// A message as a slug, without the numbers, paths and quotations that differ between inputs.
+std::string gist(std::string_view message);
+
 /// False if `text` is not pairs of hex digits.
 bool from_hex(std::string_view text, Bytes& bytes);
 

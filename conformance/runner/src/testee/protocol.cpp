@@ -9,6 +9,9 @@
 namespace hurray::runner {
 namespace {
 
+// Some runtimes start their output with one.
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 constexpr std::size_t kLongestMessage = 1000;
 constexpr std::size_t kBytesPerValue = 128;  // What a map's node costs, however short the line.
 
@@ -54,6 +57,7 @@ void ReplyParser::feed(std::string_view bytes) {
     bytes.remove_prefix(used);
     if (end == std::string_view::npos) return;
     if (line_.ends_with('\r')) line_.pop_back();
+    if (line_.starts_with(kByteOrderMark)) line_.erase(0, kByteOrderMark.size());
     if (!line_.empty()) parse_line(line_);
     line_.clear();
   }
