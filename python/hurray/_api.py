@@ -55,7 +55,6 @@ from ._printing import (
 )
 from ._reading import (
     File as File,
-    TensorSlice as TensorSlice,
     load as load,
     load_kv as load_kv,
     loads as loads,
@@ -68,6 +67,7 @@ from ._sections import (
     Shard as Shard,
     Statistics as Statistics,
 )
+from ._slices import TensorSlice as TensorSlice
 from ._streams import StreamReader as StreamReader, StreamWriter as StreamWriter
 from ._tensor import Composite as Composite, Tensor as Tensor, from_hurray as from_hurray
 from ._types import Dtype as Dtype, buffer_size_bytes as buffer_size_bytes

@@ -6,12 +6,13 @@ import builtins
 import importlib
 import operator
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from types import ModuleType
 from typing import Any, TypeVar
 
 from . import _core
-from ._errors import BufferError, CopyRequiredError, InvalidDescriptorError
+from ._errors import BufferError, CopyRequiredError, InvalidDescriptorError, UnsupportedError
 
 T = TypeVar("T")
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -19,6 +20,7 @@ Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 private_layouts: set[int] = set()
 """The id of each PrivateExtensionLayout that the program has made."""
 
+_PLAIN_NUMBERS = {bool, int, float, complex}
 _STRICT = _core.Options(False, ())
 _PERMISSIVE = _core.Options(True, ())
 
@@ -61,6 +63,27 @@ def refuse_copy(copy: bool | None, why: str) -> None:
         raise CopyRequiredError(f"copy=False, but a copy is needed: {why}")
 
 
+def refuse_mask(source: object) -> None:
+    """Call before taking the data of an array, or of nested lists of them."""
+    if isinstance(source, list | tuple):
+        if not set(map(type, source)) <= _PLAIN_NUMBERS:
+            for item in source:
+                refuse_mask(item)
+    elif hasattr(source, "get_mask"):  # PyTorch's.
+        raise UnsupportedError("Hurray cannot hold a tensor's mask: call its to_tensor() first")
+    elif hasattr(source, "_mask") and optional_module("numpy.ma").is_masked(source):
+        raise UnsupportedError("Hurray cannot hold an array's mask: call its filled() first")
+
+
+def unmasked_array(source: object, dtype: object = None) -> Any:
+    """As numpy.asarray, which would drop a mask and show the values that it hides."""
+    np = optional_module("numpy")
+    refuse_mask(source)
+    array = np.asanyarray(source, dtype)
+    refuse_mask(array)  # What __array__ gives can be masked too.
+    return np.asarray(array)
+
+
 def is_aligned(address: int) -> bool:
     return address % _core.MIN_ALIGNMENT == 0
 
@@ -89,6 +112,9 @@ def borrow(source: object, copy: bool | None = None) -> _core.Buffer:
 def as_stored(source: Any, copy: bool | None = None, *, is_bool: bool = False) -> Any:
     """A NumPy array in Hurray's byte order, and its bools packed if the tensor `is_bool`."""
     own = getattr(source, "dtype", None)
+    if own is None:
+        return source
+    refuse_mask(source)
     if getattr(own, "byteorder", "") == ">":
         refuse_copy(copy, "the array is big-endian")
         return source.astype(source.dtype.newbyteorder("<"), order="C")
@@ -110,6 +136,12 @@ def aligned_buffer(source: object, copy: bool | None) -> _core.Buffer:
         refuse_copy(copy, UNALIGNED)
         return buffer.copy()
     return buffer
+
+
+def is_instance(obj: object, module: str, *classes: str) -> bool:
+    """Asks without importing: an object of a library that is not loaded cannot exist."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and isinstance(obj, tuple(getattr(loaded, c) for c in classes))
 
 
 def optional_module(name: str) -> ModuleType:

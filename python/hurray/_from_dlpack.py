@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from . import _core, _from_memory, dtype as types
+from ._arguments import is_instance, refuse_copy, refuse_mask
 from ._devices import CPU, Device, requested_device
 from ._dlpack import TYPES
 from ._errors import UnsupportedError
@@ -25,6 +26,11 @@ def _capsule_of(source: Any, copy: bool | None) -> tuple[object, int]:
         return source, _LEGACY_DEFAULT_STREAM
     if not hasattr(source, "__dlpack__"):
         raise AttributeError(f"{type(source).__name__} has no __dlpack__ method")
+    refuse_mask(source)
+    # PyTorch's capsule of a lazy negation would have the values before it.
+    if is_instance(source, "torch", "Tensor") and (source.is_conj() or source.is_neg()):
+        refuse_copy(copy, "the tensor is a lazy conjugate or negation")
+        source = source.resolve_conj().resolve_neg()
     kind, number = source.__dlpack_device__() if hasattr(source, "__dlpack_device__") else (1, 0)
     on = {"stream": _core.device_stream(_CUDA_TAG, number)} if kind in _CUDA_CLASSES else {}
     try:
@@ -32,6 +38,13 @@ def _capsule_of(source: Any, copy: bool | None) -> tuple[object, int]:
     except TypeError:  # A producer from before 1.0.
         capsule = source.__dlpack__(**on)
     return capsule, on.get("stream", _LEGACY_DEFAULT_STREAM)
+
+
+def _vouches_for_writing(source: Any) -> bool:
+    """Older releases of these give legacy capsules, which cannot say so."""
+    if is_instance(source, "numpy", "ndarray"):
+        return bool(source.flags.writeable)
+    return is_instance(source, "torch", "Tensor")
 
 
 def _device_of(device_type: int, number: int) -> Device:
@@ -75,7 +88,7 @@ def view_of_dlpack(source: Any, copy: bool | None) -> Tensor:
     if min(shape, default=0) < 0 or (data == 0 and 0 not in shape):
         raise BufferError(f"the capsule has the shape {shape} at the address {data}")
 
-    writable = not offer.is_read_only
+    writable = offer.is_writable or _vouches_for_writing(source)
     if dtype is types.bool or (dtype.is_sub_byte and offer.is_padded and lanes == 1):
         if device is not CPU:
             raise UnsupportedError(
@@ -93,7 +106,10 @@ def view_of_dlpack(source: Any, copy: bool | None) -> Tensor:
 
 
 def from_dlpack(x: Any, *, device: object = None, copy: bool | None = None) -> Tensor:
-    """A tensor from a DLPack producer or capsule, versioned or legacy. It shares as from_numpy."""
+    """A tensor from a DLPack producer or capsule. It shares as from_numpy.
+
+    A legacy capsule cannot say whether its memory may be written, so what it shares is read-only.
+    """
     place = requested_device(device)
     view = view_of_dlpack(x, copy)
     if device is not None and (placed := moved(view, place, copy)) is not view:

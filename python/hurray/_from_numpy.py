@@ -6,8 +6,7 @@ import functools
 from typing import TYPE_CHECKING, Any
 
 from . import _core, _from_memory, dtype as types
-from ._arguments import optional_module, refuse_copy
-from ._errors import UnsupportedError
+from ._arguments import optional_module, refuse_copy, refuse_mask
 from ._tensor import Tensor
 from ._types import Dtype, from_ecosystem_name
 
@@ -26,8 +25,7 @@ def view_of_array(array: Any, copy: bool | None) -> Tensor:
     np = optional_module("numpy")
     if not isinstance(array, np.ndarray | np.generic):
         raise TypeError(f"expected a NumPy array, not {type(array).__name__}")
-    if hasattr(array, "mask") and np.ma.is_masked(array):
-        raise UnsupportedError("Hurray cannot hold an array's mask: call its filled() first")
+    refuse_mask(array)
     array = np.asarray(array)
     dtype = _hurray_type(array.dtype)
     if not array.dtype.isnative:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import _core, _dense
-from ._arguments import optional_module, refuse_copy
+from ._arguments import optional_module, refuse_copy, refuse_mask, unmasked_array
 from ._errors import InvalidDescriptorError, UnsupportedError
 from ._from_numpy import from_numpy
 from ._layouts import CooLayout, CscLayout, CsrLayout, Layout
@@ -45,8 +45,7 @@ def sparse_coo(
     values: Any, indices: Any, shape: Sequence[int], *, copy: bool | None = None
 ) -> Tensor:
     """A COO tensor from `values` of shape [nnz] and `indices` of shape [nnz, len(shape)]."""
-    np = optional_module("numpy")
-    values, indices = np.asarray(values), np.asarray(indices)
+    values, indices = unmasked_array(values), unmasked_array(indices)
     if values.ndim != 1 or indices.shape != (values.size, len(shape)):
         raise InvalidDescriptorError(
             f"values has the shape {values.shape} and indices {indices.shape}, "
@@ -63,6 +62,7 @@ def from_scipy(matrix: Any, *, copy: bool | None = None) -> Tensor:
     """
     if not optional_module("scipy.sparse").issparse(matrix):
         raise TypeError(f"expected a SciPy sparse matrix, not {type(matrix).__name__}")
+    refuse_mask(getattr(matrix, "data", None))
     if matrix.format == "coo" or matrix.ndim != 2:
         refuse_copy(copy, "SciPy keeps an index array for each dimension, and Hurray's COO has one")
         matrix = matrix.tocoo(copy=True)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import numbers
-import sys
+from collections.abc import Sequence
 from typing import Any
 
 from . import _core, _dense
-from ._arguments import optional_module, refuse_copy
+from ._arguments import is_instance, refuse_copy, unmasked_array
 from ._devices import CPU, Device, declared_device, requested_device
 from ._errors import UnsupportedError
 from ._from_dlpack import view_of_dlpack
@@ -23,19 +23,13 @@ from ._types import Dtype, as_dtype, is_numpy_type
 Place = Device | str | None
 
 
-def _is_instance(obj: object, module: str, *classes: str) -> bool:
-    """Asks without importing: an object of a library that is not loaded cannot exist."""
-    loaded = sys.modules.get(module)
-    return loaded is not None and isinstance(obj, tuple(getattr(loaded, c) for c in classes))
-
-
 def _foreign_view(obj: Any, copy: bool | None) -> Tensor | None:
     """Another library's array at any alignment, or None if `obj` is not one."""
-    if _is_instance(obj, "numpy", "ndarray", "generic"):
+    if is_instance(obj, "numpy", "ndarray", "generic"):
         return view_of_array(obj, copy)
-    if _is_instance(obj, "torch", "Tensor"):
+    if is_instance(obj, "torch", "Tensor"):
         return view_of_torch(obj, copy)
-    if _is_instance(obj, "scipy.sparse", "spmatrix", "sparray"):
+    if is_instance(obj, "scipy.sparse", "spmatrix", "sparray"):
         return from_scipy(obj, copy=copy)
     if hasattr(obj, "__dlpack__"):
         return view_of_dlpack(obj, copy)
@@ -58,10 +52,12 @@ def as_operand(obj: object, *, row_major: bool = False) -> Tensor | Composite:
     return view
 
 
-def _converted(tensor: Tensor, dtype: Dtype) -> Tensor:
+def _converted(tensor: Tensor, dtype: Dtype, sequence_lengths: Sequence[int] | None) -> Tensor:
     if is_numpy_type(dtype) and is_numpy_type(tensor.dtype) and not _dense.why_not_an_array(tensor):
         return from_numpy(tensor.to_numpy().astype(numpy_type(dtype), order="C"))
-    return Tensor._of(_core.convert(tensor, dtype))
+    return Tensor._of(
+        _core.convert(tensor, dtype, _core.ViewOptions(False, sequence_lengths, None))
+    )
 
 
 def to_device(obj: object, device: object) -> Tensor | Composite:
@@ -97,12 +93,18 @@ def _declared_on(tensor: Tensor, device: Place, copy: bool | None) -> Tensor:
 
 
 def asarray(
-    obj: object, *, dtype: Dtype | None = None, device: Place = None, copy: bool | None = None
+    obj: object,
+    *,
+    dtype: Dtype | None = None,
+    device: Place = None,
+    copy: bool | None = None,
+    sequence_lengths: Sequence[int] | None = None,
 ) -> Tensor:
     """A tensor from a tensor, any library's array, a buffer, nested lists or a number.
 
     Between types that NumPy has, `dtype` converts as NumPy's astype does. Any other conversion
     rounds to the nearest value, ties to even, and saturates in a type that has no infinity.
+    Converting a paged tensor takes `sequence_lengths`, as to_layout does.
     """
     target = None if dtype is None else as_dtype(dtype)
     declared_device(device)
@@ -118,11 +120,11 @@ def asarray(
             refuse_copy(copy, f"a {type(obj).__name__} has no buffer")
         source = memoryview(obj) if isinstance(obj, bytes) else obj
         direct = numpy_type(target) if target and is_numpy_type(target) else None
-        tensor = view_of_array(optional_module("numpy").asarray(source, direct), copy)
+        tensor = view_of_array(unmasked_array(source, direct), copy)
 
     if target is not None and target is not tensor.dtype:
         refuse_copy(copy, f"{tensor.dtype} has to be converted to {target}")
-        tensor = _converted(tensor, target)
+        tensor = _converted(tensor, target, sequence_lengths)
     elif not native and _dense.is_dense(tensor):
         tensor = shared_or_copied(tensor, copy)
     elif copy and _core.is_placed(tensor):

@@ -17,6 +17,7 @@ from ._tensor import Composite, Tensor, wrap
 from ._types import Dtype, as_dtype
 
 _NEED_PARAMETERS = ("tiled", "block_paged", "composite")
+_Q4_0 = ("per_block", True, types.int4, types.float16)
 
 
 def _target(layout: Layout | str) -> Layout | str:
@@ -53,13 +54,17 @@ def quantize(
     block_size: int | None = None,
     symmetric: bool = True,
     scale_type: Dtype = types.float32,
+    full_range: bool | None = None,
     layout: Layout | str | None = None,
+    sequence_lengths: Sequence[int] | None = None,
     memory_limit: int | None = None,
 ) -> Tensor:
     """Quantizes by "per_tensor", "per_channel", "per_block", "nf4" or "mxfp".
 
     `dtype` is that of the codes. Channels lie along axis 0 and blocks along the last axis, unless
     `axis` says otherwise. `symmetric` is for the three affine schemes, `scale_type` for per_block.
+    `full_range` uses the most negative code too; by default only GGUF's Q4_0 form does, which is
+    symmetric int4 blocks with float16 scales. The last arguments are as for to_layout.
     """
     kind = choice(_schemes.BY_NAME, scheme, "scheme")
     source, usual_block = as_operand(tensor), kind._BLOCK_SIZE
@@ -69,18 +74,23 @@ def quantize(
         axis = max(source.ndim - 1, 0) if usual_block else 0
     elif not -source.ndim <= axis < source.ndim:
         raise ValueError(f"axis is {axis}, and the tensor has {source.ndim} dimensions")
+    storage, scale_type = as_dtype(dtype or kind._STORAGE), as_dtype(scale_type)
+    if full_range is None:
+        full_range = (scheme, symmetric, storage, scale_type) == _Q4_0
     spec = SimpleNamespace(
         scheme=scheme,
-        storage=as_dtype(dtype or kind._STORAGE),
+        storage=storage,
         axis=axis + source.ndim if axis < 0 else axis,
         block_size=usual_block if block_size is None else block_size,
         symmetric=symmetric,
-        scale_type=as_dtype(scale_type),
+        scale_type=scale_type,
+        full_range=full_range,
         layout=_target(layout or ROW_MAJOR),
     )
     if isinstance(layout, Layout) and layout.is_virtual:
         raise ValueError("a composite head cannot be quantized")
-    return Tensor._of(_core.quantize(source, spec, _core.ViewOptions(False, None, memory_limit)))
+    view = _core.ViewOptions(False, sequence_lengths, memory_limit)
+    return Tensor._of(_core.quantize(source, spec, view))
 
 
 def dequantize(
@@ -104,9 +114,11 @@ def dequantize(
     return Tensor._of(_core.dequantize(source, element, view))
 
 
-def compute_statistics(tensor: object) -> Statistics:
+def compute_statistics(
+    tensor: object, *, sequence_lengths: Sequence[int] | None = None
+) -> Statistics:
     """The statistics section that the values give."""
-    return _core.statistics(as_operand(tensor))
+    return _core.statistics(as_operand(tensor), _core.ViewOptions(False, sequence_lengths, None))
 
 
 def _validate_input(data: _core.Buffer, depth: str, permissive: bool) -> None:

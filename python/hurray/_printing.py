@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from contextvars import ContextVar, Token
 
 from . import _dense
@@ -18,8 +19,9 @@ _PARTS = {
     "csc": ("values", "row_indices", "col_ptr"),
     "csf": ("values",),
 }
-# A tensor that would have to be copied to be shown is shown only up to this size.
-_MOST_COPIED = 1 << 16
+# The most elements that are copied or formatted to show a tensor's values.
+_MOST_TOUCHED = 1 << 16
+_SHOWN_PER_AXIS = 6  # By NumPy, of a large array.
 
 
 def get_print_options() -> dict[str, str]:
@@ -57,7 +59,8 @@ def print_options(*, sparse_display: str | None = None) -> PrintOptionsCtx:
 
 def _values(tensor: Stored) -> str | None:
     copied = tensor.dtype.is_sub_byte or not _dense.has_strides(tensor)
-    if copied and (tensor.size or 0) > _MOST_COPIED:
+    shape = tensor._fields.shape
+    if math.prod(n if copied else min(n, _SHOWN_PER_AXIS) for n in shape) > _MOST_TOUCHED:
         return None
     try:
         return str(to_numpy(tensor, None, None))

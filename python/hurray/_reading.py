@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from . import _core, _dense
+from . import _core
 from ._arguments import Path, borrow, choice, options, path_bytes
 from ._descriptor import Descriptor, descriptor_of
 from ._devices import CPU, Device, requested_device
 from ._errors import MissingTensorError, UnsupportedError
-from ._from_numpy import from_numpy
+from ._frameworks import FRAMEWORKS, as_numpy, as_torch, delivered, dense_values
 from ._metadata import kv_value
-from ._operations import dequantize, to_layout
 from ._placement import upload
+from ._slices import TensorSlice
 from ._tensor import Composite, Tensor, wrap
+
+Lengths = Sequence[int] | Mapping[str, Sequence[int]] | None
+"""The token counts of every paged tensor of a file, or of each by its name."""
 
 
 def _item(named: _core._NamedTensor) -> Tensor | Composite:
@@ -25,84 +28,6 @@ def _item(named: _core._NamedTensor) -> Tensor | Composite:
     return item
 
 
-def _dense_values(item: Tensor | Composite) -> Tensor:
-    """`item` as something that an array can hold: dequantized, merged, and with zeros filled in."""
-    if isinstance(item, Tensor) and item._fields.is_quantized:
-        return dequantize(item)
-    dense = item if _dense.is_dense(item) else to_layout(item, "row_major")
-    assert isinstance(dense, Tensor)
-    return dense
-
-
-def _as_is(item: Tensor | Composite) -> Any:
-    return item
-
-
-def _as_numpy(item: Tensor | Composite) -> Any:
-    return _dense_values(item).to_numpy()
-
-
-def _as_torch(item: Tensor | Composite) -> Any:
-    sparse = item.layout.name in ("coo", "csr", "csc")
-    if sparse and isinstance(item, Tensor) and not item._fields.is_quantized:
-        return item.to_torch_sparse()
-    return _dense_values(item).to_torch()
-
-
-_FRAMEWORKS: dict[str | None, Callable[[Tensor | Composite], Any]] = {
-    None: _as_is,
-    **dict.fromkeys(("np", "numpy"), _as_numpy),
-    **dict.fromkeys(("pt", "torch", "pytorch"), _as_torch),
-}
-
-
-def _torch_needs_the_host(item: Tensor | Composite) -> bool:
-    """Whether it must be rearranged or unpacked, which only the host does."""
-    if not isinstance(item, Tensor) or not _dense.has_strides(item):
-        return True
-    if item._fields.is_quantized:
-        return False
-    return item.dtype.is_sub_byte or min(_core.strides_of(item), default=0) < 0
-
-
-def _delivered(
-    items: Sequence[Tensor | Composite],
-    convert: Callable[[Tensor | Composite], Any],
-    device: Device,
-) -> list[Any]:
-    """What `convert` makes of each of a file's items, on `device`."""
-    if device.tag == 0:
-        return [convert(item) for item in items]
-    by_host = [convert is _as_torch and _torch_needs_the_host(item) for item in items]
-    direct = [item for item, detour in zip(items, by_host, strict=True) if not detour]
-    placed = iter(upload(direct, device))
-    return [
-        convert(item).to(f"cuda:{device.device_id}") if detour else convert(next(placed))
-        for item, detour in zip(items, by_host, strict=True)
-    ]
-
-
-class TensorSlice:
-    """Indexed as a NumPy array is. Of a plain strided tensor, only the part asked for is read."""
-
-    def __init__(self, item: Tensor | Composite, convert: Callable[[Tensor], Any]) -> None:
-        self._item, self._convert = item, convert
-
-    def get_shape(self) -> list[int | None]:
-        return list(self._item.shape)
-
-    def get_dtype(self) -> str:
-        """Hurray's name for the stored type, such as "float32"."""
-        return self._item.dtype.name
-
-    def __getitem__(self, key: Any) -> Any:
-        part = _as_numpy(self._item)[key]
-        if self._convert is _as_numpy:
-            return part if part.ndim else part[...]
-        # A view with gaps would carry them along when it is saved.
-        return self._convert(from_numpy(part, copy=None if part.flags.c_contiguous else True))
-
-
 class File(Mapping[str, Any]):
     """An open file: a read-only mapping from names to tensors, which are read when asked for.
 
@@ -110,12 +35,17 @@ class File(Mapping[str, Any]):
     """
 
     def __init__(
-        self, reader: _core.FileReader, name: str, framework: str | None, device: Device = CPU
+        self,
+        reader: _core.FileReader,
+        name: str,
+        framework: str | None,
+        device: Device = CPU,
+        sequence_lengths: Lengths = None,
     ) -> None:
-        self._convert = choice(_FRAMEWORKS, framework, "framework")
-        self._device = device
+        self._convert = choice(FRAMEWORKS, framework, "framework")
+        self._framework, self._device, self._sequence_lengths = framework, device, sequence_lengths
         if device.tag != 0:
-            if framework is not None and (self._convert, device.kind) != (_as_torch, "cuda"):
+            if framework is not None and (self._convert, device.kind) != (as_torch, "cuda"):
                 raise UnsupportedError(
                     f"the framework {framework!r} has no arrays on {device.kind}"
                 )
@@ -144,8 +74,22 @@ class File(Mapping[str, Any]):
     def _read(self, name: str) -> Tensor | Composite:
         return _item(self._open_reader().read(self._position(name)))
 
+    def _lengths_of(self, name: str, given: Sequence[int] | None) -> Sequence[int] | None:
+        lengths = self._sequence_lengths if given is None else given
+        return lengths.get(name) if isinstance(lengths, Mapping) else lengths
+
+    def _unpaged(
+        self, name: str, item: Tensor | Composite, given: Sequence[int] | None = None
+    ) -> Tensor | Composite:
+        """`item`, or its values if a framework needs them and they need token counts."""
+        lengths = self._lengths_of(name, given)
+        if lengths is None or self._framework is None:
+            return item
+        is_paged = item.layout.name in ("block_paged", "composite")
+        return dense_values(item, lengths) if is_paged else item
+
     def _deliver(self, item: Tensor | Composite) -> Any:
-        return _delivered([item], self._convert, self._device)[0]
+        return delivered([item], self._convert, self._device)[0]
 
     def keys(self) -> list[str]:  # type: ignore[override]
         """The names in the order written. A composite's members are readable, and not listed."""
@@ -159,13 +103,15 @@ class File(Mapping[str, Any]):
         """A tensor's type, shape and the rest, without touching its data."""
         return descriptor_of(self._open_reader().descriptor(self._position(name)))
 
-    def get_tensor(self, name: str) -> Any:
+    def get_tensor(self, name: str, *, sequence_lengths: Sequence[int] | None = None) -> Any:
         """A Tensor or Composite; with a framework, that framework's array of its values."""
-        return self._deliver(self._read(name))
+        return self._deliver(self._unpaged(name, self._read(name), sequence_lengths))
 
-    def get_slice(self, name: str) -> TensorSlice:
+    def get_slice(self, name: str, *, sequence_lengths: Sequence[int] | None = None) -> TensorSlice:
         """An object to index for a part of the tensor's values."""
-        return TensorSlice(self._read(name), self._deliver if self._device.tag else self._convert)
+        lengths = self._lengths_of(name, sequence_lengths)
+        deliver = None if self._convert is as_numpy else self._deliver
+        return TensorSlice(self._open_reader(), self._position(name), lengths, deliver)
 
     def close(self) -> None:
         self._reader = None
@@ -199,16 +145,19 @@ def open(
     *,
     access: str = "copy_on_write",
     permissive: bool = False,
+    sequence_lengths: Lengths = None,
 ) -> File:
     """Opens a file, and reads only its index. `framework` is None, "np" or "pt".
 
     With `access="copy_on_write"` tensors are writable views of a mapping, and writes never reach
     the file. "map" gives read-only views. "read" copies, for a file that others may truncate.
     With a `device` such as "cuda" or "opencl:1", each tensor that is read is copied there.
+    `sequence_lengths` are the token counts that the values of paged tensors need: one list for
+    all of them, or a mapping from their names.
     """
     place = requested_device(device)
     reader = _core.FileReader.open(path_bytes(path), options(permissive), access)
-    return File(reader, os.fsdecode(path), framework, place)
+    return File(reader, os.fsdecode(path), framework, place, sequence_lengths)
 
 
 def _contents(file: File, names: Iterable[str] | None) -> dict[str, Any]:
@@ -218,7 +167,9 @@ def _contents(file: File, names: Iterable[str] | None) -> dict[str, Any]:
         items = {name: file._read(name) for name in names}
     else:
         items = {named.name: _item(named) for named in file._open_reader().read_all()}
-    values = _delivered(list(items.values()), file._convert, file._device)
+    values = delivered(
+        [file._unpaged(*pair) for pair in items.items()], file._convert, file._device
+    )
     return dict(zip(items, values, strict=True))
 
 
@@ -230,9 +181,18 @@ def load(
     device: object = "cpu",
     access: str = "copy_on_write",
     permissive: bool = False,
+    sequence_lengths: Lengths = None,
 ) -> dict[str, Any]:
     """Every tensor of a file, or those in `names`. It maps and does not copy: see `open`."""
-    return _contents(open(path, framework, device, access=access, permissive=permissive), names)
+    file = open(
+        path,
+        framework,
+        device,
+        access=access,
+        permissive=permissive,
+        sequence_lengths=sequence_lengths,
+    )
+    return _contents(file, names)
 
 
 def loads(
@@ -241,10 +201,11 @@ def loads(
     names: Iterable[str] | None = None,
     framework: str | None = None,
     permissive: bool = False,
+    sequence_lengths: Lengths = None,
 ) -> dict[str, Any]:
     """As load, from a file's bytes, which are copied once."""
     reader = _core.FileReader.over(borrow(data).copy(), options(permissive))
-    return _contents(File(reader, "the bytes", framework), names)
+    return _contents(File(reader, "the bytes", framework, CPU, sequence_lengths), names)
 
 
 def load_kv(path: Path) -> dict[str, Any]:

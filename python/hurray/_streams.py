@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +13,7 @@ from ._arguments import borrow, options
 from ._errors import StreamError, UnsupportedError
 from ._operands import as_operand
 from ._tensor import Composite, Tensor, wrap
-from ._transport import Transport
+from ._transport import Sink, Source
 
 
 def _walk(item: Tensor | Composite, heads: int = 0) -> Iterator[tuple[Tensor | Composite, int]]:
@@ -50,14 +51,14 @@ class StreamReader:
         settings = _core.StreamOptions(options(permissive), max_descriptor_bytes, max_buffer_bytes)
         self._max_depth, self._cross_machine = max_composite_depth, cross_machine
         self._lock = threading.Lock()
-        self._transport: Transport | None = None
+        self._transport: Source | None = None
         self._reader: _core.StreamReader | None
         if isinstance(source, bytes | bytearray | memoryview):
             self._reader = _core.StreamReader.copying(borrow(source), settings)
         else:
-            self._transport = transport = Transport(source, writing=False)
+            self._transport = transport = Source(source)
             self._reader = _core.StreamReader.reading(
-                transport.read_into, settings, transport.is_path
+                transport.read_into, settings, isinstance(source, str | os.PathLike)
             )
 
     def __iter__(self) -> StreamReader:
@@ -96,10 +97,8 @@ class StreamWriter:
     def __init__(
         self, destination: Any = None, *, cross_machine: bool = False, permissive: bool = False
     ) -> None:
-        self._output = io.BytesIO() if destination is None else Transport(destination, writing=True)
-        write = (
-            self._output.write if isinstance(self._output, Transport) else self._output.writelines
-        )
+        self._output = io.BytesIO() if destination is None else Sink(destination)
+        write = self._output.write if isinstance(self._output, Sink) else self._output.writelines
         self._writer: _core.StreamWriter | None = _core.StreamWriter(write, options(permissive))
         self._cross_machine = cross_machine
         self._lock = threading.Lock()
@@ -129,12 +128,12 @@ class StreamWriter:
         """Ends the stream, and closes our duplicate of the descriptor. It may be called again."""
         with self._lock:
             self._writer = None
-            if isinstance(self._output, Transport):
+            if isinstance(self._output, Sink):
                 self._output.close()
 
     def getvalue(self) -> bytes:
         """The stream so far, of a writer that has no destination."""
-        if isinstance(self._output, Transport):
+        if isinstance(self._output, Sink):
             raise StreamError("the stream went to its destination, so there is no value to get")
         return self._output.getvalue()
 

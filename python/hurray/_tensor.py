@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 from . import _core, _printing, _to_arrays
 from ._arguments import aligned_buffer, as_stored, options, refuse_copy, wire_shape
 from ._descriptor import Descriptor
-from ._devices import Device, declared_device
+from ._devices import CPU, Device, declared_device
 from ._dlpack import dlpack_device
 from ._errors import UnsupportedError
 from ._layouts import ROW_MAJOR, CompositeLayout, Layout, UnknownLayout
+from ._placement import moved
 from ._schemes import Scheme
 from ._sections import ExtensionType, Shard, Statistics
 from ._stored import Item, Stored
@@ -206,15 +207,18 @@ class Composite(Item):
         """For each member of an overlay, "base" or "correction"; otherwise None."""
         return tuple(member.descriptor.member_role for member in self.members)
 
-    def _outline(self) -> tuple[object, ...]:
-        below = (m._outline() if isinstance(m, Composite) else m.descriptor for m in self.members)
-        return self.descriptor, *below
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        """The merged values of a partition or an overlay."""
+        refuse_copy(copy, "a composite's members have to be merged")
+        merged = _core.relayout(self, ROW_MAJOR, _core.ViewOptions(False, None, None))
+        return Tensor._of(merged).__array__(dtype)
 
     def __eq__(self, other: object) -> bool:
-        """Compares every descriptor, and no data."""
+        """Compares every descriptor and every stored byte, member for member."""
         if not isinstance(other, Composite):
             return NotImplemented
-        return self._outline() == other._outline()
+        ours, theirs = (moved(c, CPU) if _core.is_placed(c) else c for c in (self, other))
+        return _core.same_contents(ours, theirs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self.descriptor, (), self.members)

@@ -94,6 +94,10 @@ def _checked_indices(tensor: Stored, library: str) -> list[Any]:
     return [to_numpy(getattr(tensor, part), None, None).view("int64") for part in names[name]]
 
 
+def _scipy_version() -> tuple[int, ...]:
+    return tuple(map(int, optional_module("scipy").__version__.split(".")[:2]))
+
+
 def to_scipy(tensor: Stored) -> Any:
     sparse = optional_module("scipy.sparse")
     indices = _checked_indices(tensor, "SciPy")
@@ -104,6 +108,8 @@ def to_scipy(tensor: Stored) -> Any:
         make = sparse.coo_matrix if tensor.ndim == 2 else sparse.coo_array
         return make((values, tuple(indices[0].T)), shape=tensor.shape)
     kind = getattr(sparse, f"{tensor.layout.name}_matrix")
+    if _scipy_version() < (1, 15):  # Its csgraph needs the int32 that the constructor narrows to.
+        return kind((values, *indices), shape=tensor.shape)
     return compressed_matrix(kind, tensor.shape, values, *indices)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import math
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -13,8 +12,9 @@ from ._arguments import Path, as_stored, borrow, options, path_bytes, wire_shape
 from ._errors import BufferError, FileError
 from ._metadata import kv_entry
 from ._operands import as_operand
+from ._schemes import Scheme
 from ._tensor import Composite
-from ._types import Dtype, as_dtype, buffer_size_bytes
+from ._types import Dtype, as_dtype
 
 Tensors = Mapping[str, Any] | Iterable[tuple[str, Any]]
 
@@ -75,13 +75,21 @@ class FileWriter:
             self._open_writer().write(*entry)
 
     def write_chunks(
-        self, name: str, dtype: Dtype, shape: Sequence[int], chunks: Iterable[object]
+        self,
+        name: str,
+        dtype: Dtype,
+        shape: Sequence[int],
+        chunks: Iterable[object],
+        *,
+        quantization: Scheme | None = None,
     ) -> None:
-        """Writes a row-major tensor from its bytes, cut anywhere. A failure abandons the file."""
-        element, extents = as_dtype(dtype), wire_shape(shape)
-        size, given = buffer_size_bytes(element, math.prod(extents)), 0
+        """Writes a row-major tensor from its bytes, cut anywhere. A failure abandons the file.
+
+        With `quantization`, the bytes are those of each buffer in turn: codes, then scales.
+        """
+        element, extents, given = as_dtype(dtype), wire_shape(shape), 0
         with self._lock:
-            self._open_writer().begin(_name(name), element, extents)
+            size = self._open_writer().begin(_name(name), element, extents, quantization)
             try:
                 for chunk in map(borrow, map(as_stored, chunks)):
                     given += chunk.size

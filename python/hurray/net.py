@@ -22,7 +22,7 @@ from ._devices import requested_device
 from ._errors import NetworkError, NetworkTimeoutError, UnsupportedError
 from ._operands import as_operand
 from ._placement import device_count, upload
-from ._reading import File
+from ._reading import File, Lengths
 from ._tensor import Composite, Tensor, wrap
 
 __all__ = ["Client", "Loan", "NetworkError", "NetworkTimeoutError", "Server", "receive", "share"]
@@ -224,7 +224,13 @@ def share(socket: Socket, tensors: Mapping[str, object], *, timeout: float = 60)
     return Loan(_core.share_segment(socket.fileno(), operands, _milliseconds(timeout)))
 
 
-def receive(socket: Socket, framework: str | None = None, *, timeout: float = 60) -> File:
+def receive(
+    socket: Socket,
+    framework: str | None = None,
+    *,
+    timeout: float = 60,
+    sequence_lengths: Lengths = None,
+) -> File:
     """Maps the next segment from a Unix socket, read-only and with no copy. As for hurray.open."""
     reader = _interruptibly(lambda step: _core.receive_segment(socket.fileno(), step), timeout)
-    return File(reader, "the shared segment", framework)
+    return File(reader, "the shared segment", framework, sequence_lengths=sequence_lengths)

@@ -74,7 +74,7 @@ py::object make_dlpack(const py::object& source, std::uint8_t type_code, std::ui
 template <typename Managed>
 py::object take_dlpack(const py::object& capsule) {
   auto* managed = static_cast<Managed*>(PyCapsule_GetPointer(capsule.ptr(), Managed::kName));
-  std::uint64_t flags = 0;
+  std::uint64_t flags = dlpack::kReadOnly;  // A legacy producer may be immutable, as JAX is.
   if constexpr (std::is_same_v<Managed, dlpack::Versioned>) {
     if (managed->major != dlpack::kMajor) {
       throw py::buffer_error(cat("the capsule is of DLPack ", managed->major, ", expected 1"));
@@ -107,7 +107,7 @@ py::object take_dlpack(const py::object& capsule) {
   put("type_lanes", tensor.type_lanes);
   put.set("shape", per_dimension(tensor.shape));
   put.set("strides", per_dimension(tensor.strides));
-  put("is_read_only", (flags & dlpack::kReadOnly) != 0);
+  put("is_writable", (flags & dlpack::kReadOnly) == 0);
   put("is_padded", (flags & dlpack::kIsPadded) != 0);
   return put.record();
 }

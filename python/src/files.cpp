@@ -112,6 +112,19 @@ void bind_file_reader(py::module_& module) {
            [](const FileReader& self) { return kv_records(file_work([&] { return self.kv(); })); });
 }
 
+// Gives the number of bytes to append.
+std::uint64_t begin_tensor(FileWriter& writer, std::string_view name, py::handle type,
+                           py::handle shape, py::handle scheme) {
+  DescriptorBuilder builder(from_python<ElementType>(type), from_python<Shape>(shape));
+  if (!scheme.is_none()) builder.quantization(from_python<Quantization>(scheme));
+  const Descriptor descriptor = unwrap(builder.build());
+  Checked size = 0;
+  for (const BufferHandle& handle : descriptor.buffers) size = size + handle.byte_size;
+  const std::uint64_t total = unwrap(size.get("the size"));
+  file_work([&] { return writer.begin(name, descriptor); });
+  return total;
+}
+
 void bind_file_writer(py::module_& module) {
   py::class_<FileOptions>(module, "FileOptions", py::module_local()).def(py::init(&file_options));
 
@@ -131,13 +144,7 @@ void bind_file_writer(py::module_& module) {
              const auto members = from_python<std::vector<std::string>>(member_names);
              file_work([&] { return self.write(name, tensor, members); });
            })
-      .def("begin",
-           [](FileWriter& self, std::string_view name, py::handle type, py::handle shape) {
-             const Descriptor descriptor =
-                 unwrap(DescriptorBuilder(from_python<ElementType>(type), from_python<Shape>(shape))
-                            .build());
-             file_work([&] { return self.begin(name, descriptor); });
-           })
+      .def("begin", begin_tensor)
       .def("append",
            [](FileWriter& self, const Buffer& piece) {
              file_work([&] { return self.append(piece.bytes()); });

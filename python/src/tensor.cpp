@@ -1,5 +1,7 @@
 // Tensors, and the library's work on them. hurray.Tensor derives from the class bound here, so its
 // accessors are free functions that add no names to it.
+#include <algorithm>
+
 #include "hurray/descriptor/builder.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/tensor/quantize.hpp"
@@ -98,8 +100,8 @@ Result<Tensor> pack(const Buffer& bytes, ElementType type, const Shape& shape) {
 }
 
 // Each value as encode_element() rounds it.
-Result<Tensor> convert(const Tensor& tensor, ElementType type) {
-  HURRAY_ASSIGN(const View view, View::open(tensor));
+Result<Tensor> convert(const Tensor& tensor, ElementType type, const ViewOptions& options) {
+  HURRAY_ASSIGN(const View view, View::open(tensor, options));
   HURRAY_ASSIGN(Tensor result, allocate_like(view.shape(), type));
   HURRAY_ASSIGN(const std::uint32_t width, element_width(result.descriptor));
   std::uint8_t* base = result.buffers[0].writable_bytes().data();
@@ -112,6 +114,14 @@ Result<Tensor> convert(const Tensor& tensor, ElementType type) {
     return {};
   }));
   return result;
+}
+
+bool same_contents(const Tensor& a, const Tensor& b) {
+  const auto same_bytes = [](const Buffer& x, const Buffer& y) {
+    return std::ranges::equal(x.bytes(), y.bytes());
+  };
+  return a.descriptor == b.descriptor && std::ranges::equal(a.buffers, b.buffers, same_bytes) &&
+         std::ranges::equal(a.members, b.members, same_contents);
 }
 
 void check(const Tensor& tensor, py::handle depth_name, const DescriptorOptions& options) {
@@ -145,6 +155,7 @@ void bind_operations(py::module_& module) {
     take("block_size", spec.block_size);
     take("symmetric", spec.symmetric);
     take("scale_type", spec.scale_type);
+    take("full_range", spec.full_range);
     take("layout", spec.layout);
     return unwrap(without_gil([&] { return quantize(tensor, spec, options); }));
   });
@@ -152,9 +163,9 @@ void bind_operations(py::module_& module) {
     const auto type = from_python<ElementType>(dtype);
     return unwrap(without_gil([&] { return dequantize(tensor, type, RowMajor{}, options); }));
   });
-  module.def("convert", [](const Tensor& tensor, py::handle dtype) {
+  module.def("convert", [](const Tensor& tensor, py::handle dtype, const ViewOptions& options) {
     const auto type = from_python<ElementType>(dtype);
-    return unwrap(without_gil([&] { return convert(tensor, type); }));
+    return unwrap(without_gil([&] { return convert(tensor, type, options); }));
   });
   module.def("unpack", [](const Tensor& tensor, const ViewOptions& options) {
     return unwrap(without_gil([&] { return unpack(tensor, options); }));
@@ -167,8 +178,8 @@ void bind_operations(py::module_& module) {
   module.def("transpose", [](const Tensor& tensor, py::handle axes) {
     return unwrap(transpose(tensor, from_python<std::vector<std::uint32_t>>(axes)));
   });
-  module.def("statistics", [](const Tensor& tensor) {
-    return to_python(unwrap(without_gil([&] { return compute_statistics(tensor); })));
+  module.def("statistics", [](const Tensor& tensor, const ViewOptions& options) {
+    return to_python(unwrap(without_gil([&] { return compute_statistics(tensor, options); })));
   });
 }
 
@@ -211,6 +222,9 @@ void bind_tensor(py::module_& module) {
   module.def("members_of", [](const Tensor& tensor) { return to_python(tensor.members); });
   module.def("is_head", [](const Tensor& tensor) {
     return addressing(tensor.descriptor.layout) == Addressing::Virtual;
+  });
+  module.def("same_contents", [](const Tensor& a, const Tensor& b) {
+    return without_gil([&] { return same_contents(a, b); });
   });
   module.def("strides_of",
              [](const Tensor& tensor) { return to_python(strided_view(tensor).strides); });

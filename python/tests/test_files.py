@@ -173,3 +173,11 @@ def test_empty_metadata_lists_keep_their_types(path):
 def test_a_bytearray_is_metadata_as_bytes_are(path):
     hurray.save(path, {}, kv={"one": bytearray(b"a"), "two": [b"b", bytearray(b"c")]})
     assert hurray.load_kv(path) == {"one": b"a", "two": [b"b", b"c"]}
+
+
+def test_quantized_chunks_are_the_codes_and_then_the_scales(path):
+    scheme = hurray.PerChannelAffine.symmetric(0, 1)
+    with hurray.FileWriter(path) as writer:
+        chunks = [bytes([1, 2, 3]), bytes([4]), np.float32([0.5, 2])]
+        writer.write_chunks("q", hurray.int8, [2, 2], chunks, quantization=scheme)
+    assert hurray.load(path, framework="np")["q"].tolist() == [[0.5, 1], [6, 8]]

@@ -1,10 +1,13 @@
 """StreamReader and StreamWriter, over pipes, socket pairs, paths and memory."""
 
+import contextlib
 import gzip
 import io
 import os
 import signal
 import socket
+import ssl
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -163,3 +166,76 @@ def test_streaming_over_a_loaded_file(path):
     with hurray.StreamWriter(path) as writer:
         writer.write(loaded)
         assert path.read_bytes() == WIRE
+
+
+@pytest.fixture(params=["pipe", "socket", "file", "temporary"])
+def buffered(request, path):
+    """A buffered file with a line, two tensors and a word in it."""
+    data = b"line\n" + WIRE * 2 + b"end"
+    path.write_bytes(data)
+    with contextlib.ExitStack() as stack:
+        if request.param == "pipe":
+            source, sink = os.pipe()
+            with open(sink, "wb") as file:
+                file.write(data)
+            yield stack.enter_context(open(source, "rb"))
+        elif request.param == "socket":
+            near, far = map(stack.enter_context, socket.socketpair())
+            near.sendall(data)
+            near.close()
+            yield stack.enter_context(far.makefile("rb"))
+        elif request.param == "file":
+            yield stack.enter_context(open(path, "rb"))
+        else:
+            file = stack.enter_context(tempfile.NamedTemporaryFile())
+            file.write(data)
+            file.seek(0)
+            yield file
+
+
+def test_a_reader_shares_a_buffered_file_with_its_caller(buffered):
+    assert buffered.readline() == b"line\n"
+    reader = hurray.StreamReader(buffered)
+    for _ in range(2):
+        assert buffered.peek(4)[:4] == b"HRRY"
+        assert contents(next(reader)) == CSR_BUFFERS
+    assert buffered.read() == b"end"
+
+
+def test_closing_a_buffered_file_loses_nothing_silently(buffered):
+    buffered.readline()
+    reader, is_seekable = hurray.StreamReader(buffered), buffered.seekable()
+    buffered.close()
+    if is_seekable:
+        assert contents(next(reader)) == CSR_BUFFERS
+    else:
+        with pytest.raises(hurray.StreamError, match="closed"):
+            next(reader)
+
+
+def test_a_text_file_is_read_only_if_it_has_decoded_nothing(path):
+    path.write_bytes(WIRE)
+    with open(path, encoding="latin-1") as text:
+        assert len(list(hurray.StreamReader(text))) == 1
+        text.seek(0)
+        text.read(1)
+        with pytest.raises(hurray.StreamError, match="text has been read"):
+            hurray.StreamReader(text)
+
+
+def test_a_writer_keeps_the_order_of_its_caller_s_writes(path):
+    with open(path, "wb") as file, hurray.StreamWriter(file) as writer:
+        for _ in range(2):
+            file.write(b"label")
+            writer.write(csr())
+    assert path.read_bytes() == (b"label" + WIRE) * 2
+
+
+def test_a_file_over_tls_is_not_bypassed():
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    with (
+        context.wrap_socket(socket.socket(), server_hostname="localhost") as secure,
+        secure.makefile("wb") as file,
+        pytest.raises(TypeError, match="bypass"),
+    ):
+        hurray.StreamWriter(file)

@@ -318,3 +318,11 @@ def test_helper_objects_have_public_classes(path):
     hurray.save(path, {"a": np.zeros((2, 3))})
     part = hurray.open(path).get_slice("a")
     assert isinstance(part, hurray.TensorSlice) and part.get_shape() == [2, 3]
+
+
+def test_q4_0_s_form_uses_the_most_negative_code():
+    form = {"dtype": dtype.int4, "scale_type": hurray.float16}
+    values = np.float32([-8, 1] * 16)
+    assert np.array_equal(hurray.dequantize(hurray.quantize(values, "per_block", **form)), values)
+    narrow = hurray.quantize(values, "per_block", full_range=False, **form)
+    assert hurray.dequantize(narrow).to_numpy()[1] == pytest.approx(8 / 7, abs=0.001)

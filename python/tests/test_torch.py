@@ -79,3 +79,29 @@ def test_negative_strides(torch):
     assert tensor.to_torch().tolist() == torch.from_dlpack(tensor).tolist() == [3, 2, 1]
     with pytest.raises(hurray.CopyRequiredError):
         tensor.to_torch(copy=False)
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo"])
+def test_unsorted_and_repeated_indices_are_put_in_order(torch, layout):
+    parts = torch.tensor([0, 3, 3, 4]), torch.tensor([2, 0, 2, 1]), torch.tensor([1.0, 2, 4, 8])
+    matrix = torch.sparse_csr_tensor(*parts, (3, 3), check_invariants=False)
+    expected = np.array([[2, 0, 5], [0, 0, 0], [0, 8, 0]])
+    if layout == "csc":
+        matrix, expected = matrix.t(), expected.T
+    elif layout == "coo":
+        matrix = matrix.to_sparse_coo()
+    loaded = hurray.loads(hurray.dumps({"m": matrix}))["m"]
+    assert (loaded.layout.name, loaded.nnz) == (layout, 3)
+    assert np.array_equal(loaded.to_scipy().toarray(), expected)
+    assert parts[1].tolist() == [2, 0, 2, 1]
+    with pytest.raises(hurray.CopyRequiredError):
+        hurray.from_torch(matrix, copy=False)
+
+
+def test_a_mask_or_a_lazy_sign_is_not_dropped(torch):
+    masked = torch.masked.masked_tensor(torch.ones(2), torch.tensor([True, False]))
+    negated = torch.tensor([1 + 2j]).conj().imag
+    for take in (hurray.from_torch, hurray.from_dlpack, hurray.asarray):
+        assert take(negated).to_numpy().tolist() == [-2]
+        with pytest.raises(hurray.UnsupportedError, match="mask"):
+            take(masked)

@@ -7,6 +7,7 @@ one subcommand's missing library does not stop the others.
 
 import argparse
 import importlib
+import io
 import pkgutil
 import signal
 import sys
@@ -22,8 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 on success and 1 on failure; exits with 2 on a wrong command line."""
     options = _parser().parse_args(arguments)
     if arguments is None and threading.current_thread() is threading.main_thread():
-        # Unwinding, unlike the default action, removes temporary files.
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        _set_up_process()
     try:
         return int(options.run(options))
     except (Error, OSError, ValueError, ImportError, MemoryError) as error:
@@ -32,6 +32,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+
+
+def _set_up_process() -> None:
+    # Unwinding, unlike the default action, removes temporary files.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # As nohup leaves it.
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    # A name that the terminal cannot show must not fail a command that has done its work.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def _parser() -> argparse.ArgumentParser:
