@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import pack
-from .cases import parts
+from .cases import parts, regraded
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -19,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(arguments)
     try:
         cases = parts()
-        files = pack.render(cases)
+        files = pack.render(cases, regraded(case.id for part in cases.values() for case in part))
         if options.output:
             pack.write(files, options.output)
         elif differences := pack.differences(files, options.check):

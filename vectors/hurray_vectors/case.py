@@ -81,11 +81,12 @@ class Case:
 
     def __post_init__(self) -> None:
         refused = not self.reference_accepts
+        silent = self.operation == "c_abi" and self.expect is not None  # Its status may say all.
         rules = {
             "the id is not lower-case words joined by /": re.fullmatch(ID_PATTERN, self.id),
             f"{self.operation} is not an operation": self.operation in OPERATIONS,
             "it names no clause": self.clauses,
-            "an accept case needs expect": self.grade != "accept" or self.expect,
+            "an accept case needs expect": self.grade != "accept" or self.expect or silent,
             "a reject case has no expect": self.grade != "reject" or self.expect is None,
             "either cases, and no others, have reference": (
                 (self.grade == "either") == (self.reference is not None)

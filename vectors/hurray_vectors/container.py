@@ -38,7 +38,8 @@ class File:
 
     `kv` is None when there is no KV section. `index` lists the tensors that get an entry, by
     position; by default all do, in write order or sorted. `gaps` adds bytes to the padding
-    fields of those names, which are `_padding.` and the name of what comes next.
+    fields of those names, which are `_padding.` and the name of what comes next. With `padded`, a
+    tensor's last buffer is padded to `alignment` too, as the Writer Protocol has it.
     """
 
     tensors: tuple[Tensor, ...] = ()
@@ -53,6 +54,14 @@ class File:
     kv_trailing: bytes = b""
     index_trailing: bytes = b""
     gaps: Mapping[str, int] = field(default_factory=dict)
+    padded: bool = False
+
+    @property
+    def sequential(self) -> bool:
+        """Whether the steps of a reader that cannot seek read it (ruling file-sequential)."""
+        counted = self.count_hint in (None, UNKNOWN_COUNT, len(self.tensors))
+        no_heads = all(tensor.data for tensor in self.tensors)
+        return self.padded and not self.gaps and counted and no_heads
 
     @property
     def indexed(self) -> tuple[int, ...]:
@@ -125,13 +134,16 @@ class File:
             starts.append(out.pad(f"{name}.data[{j}]", self.alignment))
             out.add([Field(f"{name}.data[{j}]", "bytes", data)])
         data_offset = starts[0] if starts else descriptor_end
+        data_length = out.offset - data_offset
+        if self.padded and starts:
+            out.pad(f"{name}.end", self.alignment)
         return [
             Field("name_length", "u16", len(tensor.name)),
             Field("name", "bytes", tensor.name),
             Field("descriptor_offset", "u64", descriptor_offset),
             Field("descriptor_length", "u32", descriptor_end - descriptor_offset),
             Field("data_offset", "u64", data_offset),
-            Field("data_length", "u64", out.offset - data_offset),
+            Field("data_length", "u64", data_length),
             Field("flags", "u32", 0),
         ]
 

@@ -8,14 +8,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import isfinite, prod
 
-from . import element_types as t
-from . import layouts
+from . import element_types as t, layouts
 from .descriptor import DYNAMIC, Descriptor
 from .layouts import BlockPaged, Composite, Layout, Strided, Tiled
 from .numeric import codec, dense, quant, read, sparse
 from .numeric.composite import Tree
 from .schemes import Mxfp, Nf4, PerBlock, PerTensor, Scheme
-from .sections import STATISTICS_BY_BIT
+from .sections import STATISTICS_BY_BIT, ExtensionType
 from .sizing import describe
 from .tensor import Tensor
 
@@ -26,14 +25,12 @@ _LAX = "writer-only-rules"
 _INT32 = t.INT32.integer_range
 
 
-def about_descriptor(d: Descriptor, *, member: bool = False) -> Iterator[str]:
-    """The rulings that leave a reader of `d` a choice. A `member` stands inside a composite."""
+def about_descriptor(d: Descriptor) -> Iterator[str]:
+    """The rulings that leave a reader of `d` a choice."""
     if d.extension_type:
-        yield "unknown-and-private"
-    if d.member_role is not None and not member:
+        yield from _private_type(d.extension_type)
+    if d.member_role is not None and not d.shard:
         yield "composite-edges"
-    if any(d.quantization_padding):
-        yield "quant-validation"
     if d.statistics and not _plausible_statistics(d):
         yield _LAX
     for buffer in d.buffers:
@@ -72,6 +69,8 @@ def about_values(tensors: Sequence[Tensor], lengths: read.Lengths) -> Iterator[s
         d = tensor.descriptor
         if d.quantization and composite:
             yield "member-type"
+        if d.quantization and isinstance(d.layout, sparse.LAYOUTS):
+            yield "sparse-data"
         if d.quantization and d.element_type.bits == 32:
             codes = [
                 codec.decode_real(d.element_type, c) for c in read.stored(tensor, lengths).values()
@@ -101,6 +100,18 @@ def row_major_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(prod(shape[k + 1 :]) for k in range(len(shape)))
 
 
+def _private_type(e: ExtensionType) -> Iterator[str]:
+    if e.bit_width > 8 and e.bit_width % 8:
+        yield "unknown-and-private"
+    float_fields = (e.sign_bits, e.exponent_bits, e.mantissa_bits, e.exponent_bias)
+    if e.is_float:
+        sound = not e.is_signed and e.sign_bits <= 1
+    else:
+        sound = not any((*float_fields, e.has_nan, e.has_inf))
+    if not sound or max(e.is_float, e.is_signed, e.has_nan, e.has_inf) > 1:
+        yield _LAX
+
+
 def _zero_points(tensor: Tensor) -> list[int]:
     scheme = tensor.descriptor.quantization
     if isinstance(scheme, quant.Buffered):
@@ -110,7 +121,11 @@ def _zero_points(tensor: Tensor) -> list[int]:
 
 def _tree(tree: Tree, depth: int) -> Iterator[str]:
     d = tree.descriptor
-    yield from about_descriptor(d, member=depth > 0)
+    yield from about_descriptor(d)
+    if d.extension_type:
+        yield "unknown-and-private"
+    if d.member_role is not None and depth == 0:
+        yield "composite-edges"
     if any(buffer.device_tag for buffer in d.buffers):
         yield "handle-bytes"
     if tree.rule is None and not _spare_bits_are_zero(tree.tensor):
@@ -225,8 +240,10 @@ def _layout(d: Descriptor) -> Iterator[str]:
             yield "buffer-extent"
     if isinstance(layout, sparse.LAYOUTS) and d.element_type == t.FLOAT8_E8M0:
         yield "sparse-data"
-    if isinstance(layout, Composite) and layout.member_count == 0 and layout.rule != layouts.GROUP:
-        yield "composite-edges"
+    if isinstance(layout, Composite) and layout.member_count == 0:
+        covered = layout.rule == layouts.PARTITION and 0 in d.shape
+        if layout.rule != layouts.GROUP and not covered:
+            yield "composite-edges"
 
 
 def _plain_tiles(layout: Tiled, shape: tuple[int, ...], levels: int) -> bool:
@@ -255,7 +272,7 @@ def _scheme(d: Descriptor) -> Iterator[str]:
     scheme = d.quantization
     if scheme is None:
         return
-    if isinstance(d.layout, sparse.LAYOUTS):
+    if isinstance(d.layout, sparse.LAYOUTS) and not isinstance(scheme, PerTensor):
         yield "buffer-count"
     if isinstance(d.layout, BlockPaged) and not isinstance(scheme, PerTensor | PerBlock):
         yield "paged-scales"

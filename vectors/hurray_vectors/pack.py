@@ -167,7 +167,8 @@ class _Part:
             "expect": values(case.expect or {}),
             "alternatives": [values(other) for other in case.alternatives],
         }
-        return {key: value for key, value in keys.items() if value}
+        required = ["expect"] if case.grade == "accept" else []
+        return {key: value for key, value in keys.items() if value or key in required}
 
     def _value(self, value: Value, case_id: str) -> object:
         match value:

@@ -38,7 +38,7 @@ class Request:
     `answer` gives the reply, less the positions that are left ungraded. `clauses` are those that
     any answer rests on, and `hints` what any answer may overlook. `broken` holds the clauses that
     the input breaks, or None where that is not worked out. `lax` is what a testee must show if it
-    takes the input although it is invalid.
+    takes the input although it is invalid. A `sequential` file can be read without seeking.
     """
 
     input: Values
@@ -50,6 +50,7 @@ class Request:
     hints: tuple[str, ...] = ()
     broken: set[str] | None = None
     lax: Values | None = None
+    sequential: bool = False
 
     def adding(self: _Self, **values: Value) -> _Self:
         return replace(self, input={**self.input, **values})
@@ -86,7 +87,13 @@ def reading(subject: Encodable, wire: Wire | None = None, length: int | None = N
     else:
         operation, stored = "read_stream", Stored(fields.encode(), ".hrrs", length=length)
         given = {"bytes": stored, "chunks": subject.chunks}
-    return Request(given, features_of(subject.tensors), operation, lambda _: _held(subject, stored))
+    return Request(
+        given,
+        features_of(subject.tensors),
+        operation,
+        lambda _: _held(subject, stored),
+        sequential=isinstance(subject, File) and subject.sequential,
+    )
 
 
 def writing(subject: Encodable) -> Request:

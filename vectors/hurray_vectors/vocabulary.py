@@ -134,6 +134,7 @@ class Vocabulary:
         clause: str,
         rulings: Ids = "",
         *,
+        interop: Grade | None = None,
         hint: str | None = None,
     ) -> None:
         """Every testee must reject. With no `description`, one is made from the variant's edit."""
@@ -141,6 +142,7 @@ class Vocabulary:
             **self._invalid(name, description, variant, variant.request, clause),
             grade="reject",
             rulings=_ids(rulings),
+            interop_grade=interop,
             hint=hint,
         )
         self._keep(case, variant)
@@ -187,9 +189,11 @@ class Vocabulary:
         return case
 
     def _common(self, name: str, variant: Variant, request: Request) -> dict[str, Any]:
+        operation = self.operation or request.operation
         return {
             "id": f"{self.name}/{name}",
-            "operation": self.operation or request.operation,
+            "operation": operation,
+            "needs_seek": operation == "read_file" and not request.sequential,
             "input": request.input,
             "features": request.features,
             "twin": variant.twin,
@@ -245,6 +249,7 @@ def _for_writer(read: Case, valid: Valid, clauses: tuple[str, ...]) -> Case:
         expect=request.reply(),
         alternatives=request.alternatives,
         reference_expect=None,
+        needs_seek=False,
         hint=" ".join(request.hints) or None,
     )
 

@@ -4,6 +4,9 @@ import importlib
 import pkgutil
 
 from ..case import Case
+from ._regraded import regraded
+
+__all__ = ["parts", "regraded"]
 
 # Reports follow the manifest, so the parts that others build on come first.
 _FIRST = ("descriptor", "tensor", "stream", "file", "c_abi", "network")

@@ -6,8 +6,7 @@ The specification sets no cap, so input that is past one is `either`.
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from .. import doubts, kv
-from .. import element_types as t
+from .. import doubts, element_types as t, kv
 from ..authoring import Pack
 from ..case import Case
 from ..container import File, sealed

@@ -7,8 +7,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .. import element_types as t
-from .. import kv, layouts
+from .. import element_types as t, kv, layouts
 from ..authoring import Pack
 from ..case import Case
 from ..container import HAS_INDEX_CRC32C, HEADER_SIZE, TRAILER_SIZE
@@ -59,11 +58,17 @@ def _flipped(dice: Dice, data: bytes) -> bytes:
     return number.to_bytes(len(data), "little")
 
 
+def _skippable(field: str) -> bool:
+    return field.rpartition(".")[2].startswith("_")
+
+
 def _cut(dice: Dice, twin: Case, wire: Wire, drawn: Drawn) -> tuple[int, str] | None:
     data = wire.encode()
     length = dice.between(1, len(data) - 1)
     if twin.operation == "decode":
-        return length, "header.truncated"
+        # A reader need not miss trailing, padding or reserved bytes at the end.
+        needed = max(span.stop for name, span in wire.spans().items() if not _skippable(name))
+        return (length, "header.truncated") if length < needed else None
     if twin.operation == "read_file" and not data[:length].endswith(b"HRRY"):
         short = length < HEADER_SIZE + TRAILER_SIZE
         return length, "file.truncated" if short else "file.trailer-magic"
@@ -86,10 +91,6 @@ def _header(dice: Dice, wire: Wire, prefix: str = "") -> Iterator[_Edit]:
         yield "type_tag", dice.choice((0, 0xFF)), "type.invalid-tag"
         yield "layout_tag", dice.choice((0, 0xFF)), "layout.invalid-tag"
         yield "descriptor_length", dice.between(0, 19), "header.length-minimum"
-    if not prefix and wire.integer("version_minor"):
-        # At minor version 0 this would break header.length-exact as well.
-        longer = wire.integer("descriptor_length") + 1 + dice.bits(dice.between(1, 16))
-        yield "descriptor_length", longer, "header.truncated"
 
 
 def _buffers(dice: Dice, d: Descriptor, wire: Wire) -> Iterator[_Edit]:

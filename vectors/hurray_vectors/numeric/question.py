@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from .. import element_types as t
 from ..case import Values
@@ -13,7 +14,7 @@ from ..schemes import PerTensor
 from ..sizing import describe
 from ..tensor import features_of, tensor_list
 from ..values import FloatType, Hex, Numbers, Stored, integers
-from . import codec, dense, hints, read, rules
+from . import codec, dense, hints, leeway, read, rules
 from .array import Index, indices
 from .composite import Tensors, Tree, flat
 from .read import Lengths
@@ -78,7 +79,8 @@ def values(tensors: Tensors, lengths: Lengths = None, ulp: int = 0) -> Request:
                 # Ruling dequant-arithmetic: a product that is not finite is not graded.
                 skipped = graded is None or (schemes and not math.isfinite(part))
                 numbers.append(None if skipped else part)
-        return {"values": Numbers.of(numbers, _compared_as(types), ulp)}
+        exact = Numbers.of(numbers, _compared_as(types), ulp)
+        return {"values": replace(exact, within=leeway.within(flat(tensors), numbers))}
 
     formulas = tuple(f"{scheme.name.replace('_', '-')}.formula" for scheme in schemes)
     return _about_data("values", tensors, lengths, formulas, answer)

@@ -42,8 +42,10 @@ def unwritten(
     container: Stream | File,
     clause: str,
     rulings: str,
+    duty: str | None = "writer.checks",
 ) -> None:
-    """A writer need not refuse, though its output is checked. The twin is from `written`."""
+    """A writer that claims `duty` must refuse, or write something valid (ruling writer-duties)."""
     description = f"In what a writer is given, {change}."
     variant = twin.becomes(change, writing(container))
-    g.under(writer_id(g.name, container)).refused(name, description, variant, clause, rulings)
+    writers = g.under(writer_id(g.name, container))
+    writers.refused(name, description, variant, clause, rulings, valid_output=duty)

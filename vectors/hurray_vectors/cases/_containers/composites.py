@@ -215,6 +215,10 @@ def _overlays(g: Pack) -> None:
     description = "A base and two corrections that overlap."
     three = _accept(g, "overlay", description, [head(OVERLAY, 3, REPLACE), base, *patches], rules)
     one = _accept(g, "overlay-base-only", "A base alone.", [head(OVERLAY, 1, ADD), base], rules)
+    variant = one.becomes(
+        "the base is dropped, and not counted", holding(g, [head(OVERLAY, 0, ADD)])
+    )
+    g.reject("overlay-of-none", "An overlay closes with no base.", variant, "overlay.no-members")
     outliers = _with(COO, shard=Shard(_SHAPE, (0, 1)), member_role=CORRECTION)
     g.accept(
         "overlay-sparse-correction",

@@ -4,8 +4,7 @@ import hashlib
 import struct
 from dataclasses import replace
 
-from ... import element_types as t
-from ... import layouts, schemes
+from ... import element_types as t, layouts, schemes
 from ...descriptor import Descriptor
 from ...sections import Shard, Statistics
 from ...sizing import describe

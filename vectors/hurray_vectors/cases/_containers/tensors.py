@@ -33,6 +33,13 @@ def add(g: Pack, framing: str) -> None:
         "version-and-length",
     )
     private = replace(describe(t.private_type(0xF1, 24), (5,)), extension_type=ExtensionType(24))
+    g.accept(
+        "private-type",
+        "A private type's bytes pass unread.",
+        holding(g, [filled(private), SCALAR]),
+        framing,
+        "unknown-and-private",
+    )
     for name, description, descriptor, clause, ruling in [
         (
             "undersized-buffer",
@@ -47,13 +54,6 @@ def add(g: Pack, framing: str) -> None:
             replace(plain, shape=(DYNAMIC, 4)),
             "shape.dynamic",
             "dynamic-dimensions",
-        ),
-        (
-            "private-type",
-            "A private type's bytes pass unread.",
-            private,
-            framing,
-            "unknown-and-private",
         ),
         (
             "stray-member",

@@ -16,13 +16,16 @@ from .both import holding, unwritten, written
 from .composites import LEFT, RIGHT, box, head
 from .samples import COO, CSR, MATRIX, PAGED, PER_CHANNEL, SCALAR, filled
 
-_RULING = "writer-only-rules"
+_RULING = "writer-duties"
+# A true byte_size is a duty of Level 2, and only a ruling of ours counts a tensor's tokens.
+_DUTIES = {"view.buffer-extent": "writer", "paged.token-counts": None}
 
 
 def add(g: Pack, framing: str) -> None:
     """`framing` is the clause that places the tensors in this kind of container."""
     _passed_on(g, framing)
     _refused(g, framing)
+    _refused_by_all(g, framing)
     _slots(g, framing)
 
 
@@ -112,7 +115,23 @@ def _refused(g: Pack, framing: str) -> None:
         ("gap", 8, box((4, 3), (0, 2)), "leaves a column out", "partition.gap"),
     ]:
         edited = holding(g, [*tensors[:position], tensor, *tensors[position + 1 :]])
-        unwritten(g, name, f"tensor {position} {change}", twin, edited, clause, _RULING)
+        duty = _DUTIES.get(clause, "writer.checks")
+        unwritten(g, name, f"tensor {position} {change}", twin, edited, clause, _RULING, duty)
+
+
+def _refused_by_all(g: Pack, framing: str) -> None:
+    """Faults in tensors that need no feature, so that every writer of the container is asked."""
+    description = "A matrix and a CSR tensor, for the cases beside this one."
+    twin = written(g, "plain", description, holding(g, [MATRIX, CSR]), framing, _RULING)
+    short = filled(replace(MATRIX.descriptor, buffers=(Buffer(47),)))
+    container, change = holding(g, [short]), "a lone matrix lacks a byte"
+    unwritten(g, "plain-short", change, twin, container, "view.buffer-extent", _RULING, "writer")
+    for name, buffer, items, change, clause in [
+        ("index-order", 1, (3, 0, 2, 1, 4), "a row's columns go down", "csr.index-order"),
+        ("pointer-end", 2, (0, 2, 3, 4, 4), "the row pointers stop short", "csr.pointer-end"),
+    ]:
+        container = holding(g, [MATRIX, _with_data(CSR, buffer, "Q", *items)])
+        unwritten(g, f"plain-{name}", change, twin, container, clause, _RULING)
 
 
 def _slots(g: Pack, framing: str) -> None:

@@ -85,13 +85,13 @@ def _lifetimes(g: Pack) -> None:
         "buffer.empty-untouched buffer.empty-pointer abi.release-once",
         byte_size=0,
     )
-    g.tolerated(
-        "buffer/empty-null",
+    _works(
+        g,
+        "empty-null",
         "An empty buffer has a null pointer, as the text allows and the released header forbids.",
-        _buffer({"byte_size": 0, "null_data": 1}),
         "buffer.empty-null",
-        expect={"byte_size": 0},
-        ours={**{"byte_size": 0}, **_round_trip({"byte_size": 0})},
+        byte_size=0,
+        null_data=1,
     )
     _may_work(g, "no-callback", "A buffer has no release callback.", _LIFE, null_release=1)
 
@@ -105,7 +105,7 @@ def _alignments(g: Pack) -> None:
         page_offset=64,
     )
     _works(g, "alignment/page", "A buffer starts on a page.", _LIFE, alignment=4096)
-    _may_work(
+    _works(
         g,
         "alignment/empty-1",
         "An empty buffer declares an alignment of 1.",

@@ -130,7 +130,7 @@ def _lists(g: Pack) -> None:
         "abi.no-unwinding",
         expect=expected(2),
     )
-    g.tolerated(
+    g.accept(
         "list/reentry",
         "Each release callback destroys the list again, which the released header forbids.",
         checking("list_reentry", {"count": 3}),

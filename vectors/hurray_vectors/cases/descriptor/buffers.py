@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ... import element_types as t
-from ... import schemes
+from ... import element_types as t, schemes
 from ...authoring import Pack
 from ...descriptor import Descriptor, fields_to_encode
 from ...request import Request
@@ -49,7 +48,7 @@ def groups() -> Iterator[Pack]:
 
 def _counts(g: Pack) -> None:
     for name, twin in (("none", EMPTY), ("none-sparse", sample("coo"))):
-        g.refused(
+        g.reject(
             name,
             "A tensor that is no composite head lists no buffer.",
             twin.becomes("the buffer table is empty", sized(twin.descriptor)),
@@ -57,10 +56,15 @@ def _counts(g: Pack) -> None:
             "buffer-count",
         )
     for layout in (*SPARSE, "block_paged"):
-        exact = sample(layout).descriptor
-        description = f"A {layout} tensor lacks its last buffer."
-        short = sized(exact, *sizes_of(exact)[:-1])
-        g.tolerated(f"missing-{layout}", description, short, "buffers.layout-count", "buffer-count")
+        twin = sample(layout)
+        short = sized(twin.descriptor, *sizes_of(twin.descriptor)[:-1])
+        g.reject(
+            f"missing-{layout}",
+            f"A {layout} tensor lacks its last buffer.",
+            twin.becomes("the last buffer is dropped", short),
+            "buffers.layout-count",
+            "buffer-count",
+        )
     for layout in ("row_major", "csr"):
         exact = sample(layout).descriptor
         description = f"A {layout} tensor lists a buffer that nothing uses."
@@ -190,14 +194,14 @@ def _unassigned(g: Pack) -> None:
         variant = _CUDA.edit("buffer[0].memory_class", value)
         description = f"Private memory class 0x{value:02X} is on a public device."
         g.reject(f"class-{value:02x}", description, variant, "handle.device-class", _RULING)
-    g.refused(
+    g.reject(
         "private-unified",
-        "A private device has unified memory, on which the table of pairs is silent.",
+        "A private device has unified memory, which is not among the classes that it may have.",
         on[0xF0].edit("buffer[0].memory_class", 2),
         "handle.device-class",
         _RULING,
     )
-    g.refused(
+    g.reject(
         "reserved-unified",
         "A reserved device has unified memory, which no row of the table gives it.",
         on[0x09].edit("buffer[0].memory_class", 2),

@@ -82,13 +82,15 @@ def _counts(g: Pack, heads: dict[str, Valid]) -> None:
     g.accept("group-of-none", "A group has no members.", _head(GROUP, 0), "composite.encoding")
     clause = "overlay.no-members"
     base = g.accept("overlay-of-one", "A base alone.", _head(OVERLAY, 1, REPLACE), clause)
-    g.reject("overlay-of-none", "An overlay has no base.", base.edit("member_count", 0), clause)
+    description = "An overlay has no base, which a reader need not notice until it closes."
+    variant = base.edit("member_count", 0)
+    g.refused("overlay-of-none", description, variant, clause, "composite-edges")
     clause, ruling = "partition.no-members", "composite-edges"
-    g.tolerated(
+    g.accept(
         "empty-partition-of-none",
         "No members cover an empty head.",
         _head(PARTITION, 0, shape=(0, 10)),
-        clause,
+        "composite.encoding shape.empty",
         ruling,
     )
     variant = heads["partition"].edit("member_count", 0)

@@ -88,20 +88,18 @@ def _tile_orders(g: Pack) -> None:
         descriptor = describe(t.FLOAT16, shape, layout)
         g.accept(name, description, descriptor, "tiled.encoding", write=layout is nested)
     for name, description, layout in [
-        ("outer-gaps", "Outer strides skip tiles.", Tiled((2, 2), Strided((3, 1)))),
         ("outer-zero", "Every row of tiles is the same one.", Tiled((2, 2), Strided((0, 1)))),
         ("inner-overrun", "Inner strides leave the tile.", Tiled((2, 2), inner=Strided((4, 1)))),
         ("not-dividing", "A nested tile overruns its parent.", Tiled((4, 4), inner=Tiled((3, 2)))),
     ]:
         descriptor = describe(t.FLOAT16, (4, 4), layout)
         g.tolerated(name, description, descriptor, "tiled.writable", "tiled-addressing")
-    g.tolerated(
-        "outer-negative",
-        "The rows of tiles run backwards.",
-        describe(t.FLOAT16, (4, 4), Tiled((2, 2), Strided((-2, 1))), byte_offset=16),
-        "tiled.writable",
-        "tiled-addressing",
-    )
+    for name, description, strides, offset in [
+        ("outer-gaps", "Outer strides skip tiles.", (3, 1), 0),
+        ("outer-negative", "The rows of tiles run backwards.", (-2, 1), 16),
+    ]:
+        descriptor = describe(t.FLOAT16, (4, 4), Tiled((2, 2), Strided(strides)), None, offset)
+        g.accept(name, description, descriptor, "tiled.encoding", "tiled-addressing")
     g.tolerated(
         "size-overflows",
         "One tile has 2^64 elements.",

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ... import element_types as t
-from ... import layouts, schemes
+from ... import element_types as t, layouts, schemes
 from ...authoring import Pack
 from ...sections import BASE, CORRECTION, Shard
 from ...sizing import describe
@@ -55,7 +54,7 @@ def groups() -> Iterator[Pack]:
     base = describe(t.INT4, (4096, 4096), quantization=schemes.PerBlock(1, 32))
     outliers = describe(t.FLOAT16, (4096, 4096), layouts.Coo(1000))
     for name, descriptor, role in (("base", base, BASE), ("correction", outliers, CORRECTION)):
-        g.tolerated(
+        g.accept(
             f"overlay-{name}",
             f"The {name} of the specification's overlay example, on its own.",
             replace(descriptor, shard=whole, member_role=role),

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ... import element_types as t
-from ... import layouts
+from ... import element_types as t, layouts
 from ...authoring import Pack
 from ...descriptor import fields_to_encode
 from ...request import Request, reading
@@ -77,7 +76,7 @@ def _magic_and_versions(g: Pack) -> None:
     whole = extended.descriptor.wire()
     for name, missing in (("one-byte", 1), ("all", len(extended.descriptor.trailing))):
         length = len(whole.encode()) - missing
-        g.reject(
+        g.refused(
             f"minor-1-trailing-lacks-{name}",
             "The known fields are whole, but the input ends before descriptor_length.",
             extended.cut(length),
@@ -114,14 +113,14 @@ def _length(g: Pack) -> None:
         ("negative-as-int32", 2**31 + 61),
         ("maximum", U32_MAX),
     ]:
-        g.reject(
+        g.refused(
             f"length-{name}",
             f"Version 1.1 declares {length} bytes, and the input has 61.",
             NEWER.edit("descriptor_length", length),
             "header.truncated",
             "version-and-length",
         )
-    g.reject(
+    g.refused(
         "length-big-endian",
         "descriptor_length is stored high byte first.",
         EXAMPLE.edit("descriptor_length", 61 << 24),
@@ -135,6 +134,7 @@ def _length(g: Pack) -> None:
         "The input goes on past descriptor_length.",
         reading(EXAMPLE.descriptor).adding(bytes=followed),
         "header.length-advance",
+        "version-and-length",
     )
 
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from ... import element_types as t
-from ... import layouts
+from ... import element_types as t, layouts
 from ...authoring import Pack
 from ...sizing import describe
 from ...variants import Valid

@@ -135,9 +135,7 @@ def _padding(g: Pack) -> None:
         "version-and-length",
     )
     dirty = replace(plain, quantization_padding=b"\x01\x02\x03\x04")
-    g.tolerated(
-        "padding-not-zero", "Other bytes follow the fields.", dirty, "quant.padding", RULING
-    )
+    g.accept("padding-not-zero", "Other bytes follow the fields.", dirty, "quant.padding", RULING)
 
 
 def _layouts(g: Pack) -> None:
@@ -146,6 +144,9 @@ def _layouts(g: Pack) -> None:
         description = f"A {layout.name} tensor is quantized by block."
         descriptor = describe(t.INT8, (6, 8), layout, PerBlock(1, 4))
         g.accept(layout.name, description, descriptor, "quant.encoding per-block.encoding")
+    description = "A CSR tensor has one inline scale, and so keeps its three buffers."
+    inline = describe(t.INT8, (6, 8), Csr(11), PerTensor(0.25))
+    g.accept("csr-per-tensor", description, inline, "per-tensor.encoding", "buffer-count")
     sparse = g.tolerated(
         "csr",
         "Scales follow the three buffers of a CSR tensor, whose count the text fixes at 3.",
@@ -194,14 +195,16 @@ def _payload(g: Pack, name: str) -> None:
         variant = valid.edit("quant.flags", 1 << bit)
         g.reject(f"flag-bit-{bit}", description, variant, "quant.reserved-flags", RULING)
     length = wire.integer("quantization_length")
+    # Only per-block-affine.md leaves a reader free to pass over the reserved bytes at its end.
+    cut_reserved = g.refused if name == "per_block" else g.reject
     variant = _cut(valid, length - 1)
-    g.reject("payload-short", "The payload lacks its last byte.", variant, "quant.length", RULING)
+    description = "The payload lacks its last byte."
+    cut_reserved("payload-short", description, variant, "quant.length", RULING)
     for field, span in Wire(SCHEMES[name].fields()).spans().items():
         if 4 <= span.start < length - 1:
-            description = f"The payload ends before {field}."
-            g.reject(
+            (cut_reserved if field == "quant._reserved" else g.reject)(
                 f"payload-{span.start}",
-                description,
+                f"The payload ends before {field}.",
                 _cut(valid, span.start),
                 "quant.length",
                 RULING,
@@ -212,7 +215,7 @@ def _payload(g: Pack, name: str) -> None:
         replace(valid.descriptor, version_minor=1),
         "version.newer-minor quant.encoding",
     )
-    g.reject(
+    cut_reserved(
         "length-too-small",
         "The payload's last byte is there, but lies past quantization_length.",
         newer.edit("quantization_length", length - 1),

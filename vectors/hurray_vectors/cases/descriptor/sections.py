@@ -53,11 +53,9 @@ def _combinations() -> Pack:
             clauses = "flags.sections encoding.section-order " + " ".join(
                 f"{section.replace('quantization', 'quant')}.encoding" for section in sections
             )
-            doubts = {"extension": "unknown-and-private", "member": "composite-edges"}
-            rulings = " ".join(ruling for key, ruling in doubts.items() if key in sections)
             encode = count in (1, 4) or sections == _SECTIONS[:3]
-            if rulings:
-                g.tolerated(name, description, descriptor, clauses, rulings, write=encode)
+            if "member" in sections and "shard" not in sections:  # No overlay has such a member.
+                g.tolerated(name, description, descriptor, clauses, "composite-edges", write=encode)
             else:
                 g.accept(name, description, descriptor, clauses, write=encode)
     g.refused(
@@ -190,8 +188,12 @@ def _statistics() -> Pack:
 
 def _odd_statistics(g: Pack) -> None:
     odd = Statistics(0, 99, 1.5, 2.0, 1.0, -3.0, nan, -1.0, nm_n=4, nm_m=2)
+    description = "Fields that are not valid hold nonsense."
+    g.accept("odd-unknown", description, _with(odd), "statistics.mask-validity")
+    description = "Booleans that are not valid are neither 0 nor 1."
+    unknown = _with(Statistics(1, nnz=9, has_nan=2, has_inf=255))
+    g.accept("odd-unknown-booleans", description, unknown, "statistics.mask-validity")
     for name, description, statistics, clause in [
-        ("odd-unknown", "Fields that are not valid hold nonsense.", odd, "mask-validity"),
         ("sparsity-above-1", "A sparsity of 1.5.", replace(odd, computed_mask=2), "sparsity-range"),
         ("stddev-negative", "A deviation of -1.", Statistics(8, value_stddev=-1.0), "stddev"),
         ("stddev-nan", "NaN moments.", Statistics(8, value_mean=nan, value_stddev=nan), "stddev"),
@@ -227,13 +229,13 @@ def _extension() -> Pack:
     g = Pack("descriptor/extension")
     ruling = "unknown-and-private"
     widths = {
-        width: g.tolerated(
+        width: g.accept(
             f"width-{width}",
             f"A private integer of {width} bits.",
             _private(ExtensionType(width, max(1, 8 // width), is_signed=int(width == 4)), tag),
             "extension.encoding extension.packing-factor flags.extension-type",
             ruling,
-            write=width == 4,
+            write="extension.reserved" if width == 4 else False,
         )
         for width, tag in ((1, 0xF0), (2, 0xF1), (4, 0xF7), (8, 0xFD), (512, 0xFE))
     }
@@ -309,19 +311,14 @@ def _extension() -> Pack:
         "writer-only-rules",
     )
     variant = EXAMPLE.edit("type_tag", 0xF0)
-    g.refused(
-        "no-section",
-        "A private type has no extension type section.",
-        variant,
-        clause,
-        "writer-only-rules",
-    )
+    description = "A private type has no extension type section, so no reader can recognise it."
+    g.reject("no-section", description, variant, clause, ruling)
     return g
 
 
 def _member() -> Pack:
     g = Pack("descriptor/member")
-    base = g.tolerated(
+    base = g.accept(
         "base",
         "The base of an overlay, on its own.",
         replace(describe(t.INT32, (3, 8)), shard=Shard((3, 8), (0, 0)), member_role=BASE),

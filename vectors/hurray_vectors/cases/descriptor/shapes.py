@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ... import element_types as t
-from ... import layouts
+from ... import element_types as t, layouts
 from ...authoring import Pack
 from ...descriptor import DYNAMIC, Descriptor
 from ...request import writing

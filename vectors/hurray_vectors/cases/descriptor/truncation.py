@@ -14,6 +14,8 @@ from .quantization import SCHEMES, quantized
 from .sections import having
 
 _RULING = "version-and-length"
+# These end in reserved bytes that no reader has to check, and so need not miss.
+_UNCHECKED_ENDS = ("statistics", "extension", "per_block")
 
 
 def groups() -> Iterator[Pack]:
@@ -47,12 +49,12 @@ def _sweep(g: Pack, part: str, valid: Valid, names: list[str]) -> None:
     cuts = {spans[names[-1]].stop - 1: f"inside {names[-1]}"}
     cuts |= {spans[name].start: f"before {name}" for name in names}
     for length, where in sorted(cuts.items()):
+        unnoticed = part in _UNCHECKED_ENDS and length >= spans[names[-1]].start
+        verb = g.refused if unnoticed else g.reject
         description = f"The input ends {where}."
-        g.reject(
-            f"{part}/input-{length}", description, valid.cut(length), "header.truncated", _RULING
-        )
+        verb(f"{part}/input-{length}", description, valid.cut(length), "header.truncated", _RULING)
         if length >= HEADER_SIZE:
-            g.reject(
+            verb(
                 f"{part}/length-{length}",
                 f"Every byte is there, but descriptor_length ends {where}.",
                 valid.edit("descriptor_length", length),

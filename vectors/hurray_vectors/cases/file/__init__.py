@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from ...case import Case
-from . import arrangement, index, metadata, placement, structure
+from . import arrangement, index, metadata, padded, placement, structure
 
 
 def cases() -> Iterator[Case]:
-    for module in (structure, placement, arrangement, index, metadata):
+    for module in (structure, placement, arrangement, index, metadata, padded):
         for group in module.groups():
             yield from group.cases

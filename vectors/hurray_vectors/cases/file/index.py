@@ -68,7 +68,7 @@ def _bounds(g: Pack) -> None:
         )
     longer = replace(ONE_FILE, version_minor=1, index_trailing=b"\xee" * 5)
     description = "Unknown bytes follow the last entry, in container version 1.{}."
-    newer = g.tolerated(
+    newer = g.accept(
         "minor-1-trailing", description.format(1), longer, "file.minor-trailing", NAMES
     )
     variant = newer.edit("container_version_minor", 0)

@@ -131,9 +131,9 @@ def _tags(g: Pack) -> None:
         (0xF0, "private"),
         (0xFE, "private"),
     ]:
-        verb = g.reject if kind == "reserved" else g.refused
         description = f"Value tag 0x{tag:02X} is {kind}."
-        verb(f"tag-{tag:02x}", description, _MIXED.edit("kv[1].tag", tag), f"kv.{kind}-tag", NAMES)
+        variant = _MIXED.edit("kv[1].tag", tag)
+        g.reject(f"tag-{tag:02x}", description, variant, f"kv.{kind}-tag", NAMES)
     description = "Container version 1.1 has only the value tags of 1.0."
     newer = g.accept(
         "minor-1", description, replace(_MIXED_FILE, version_minor=1), "file.minor-version"
@@ -180,7 +180,8 @@ def _location(g: Pack) -> None:
         ("length-maximum", "kv_length", U32_MAX),
     ]:
         description = f"With {field} {value}, the KV section passes the end of the file."
-        g.reject(name, description, TWO.edit(field, value), "kv.bounds", BOUNDS)
+        verb = g.reject if field == "kv_offset" else g.refused
+        verb(name, description, TWO.edit(field, value), "kv.bounds", BOUNDS)
 
 
 def _lengths(g: Pack) -> None:
@@ -194,7 +195,9 @@ def _lengths(g: Pack) -> None:
         ("array-count-maximum", "kv[2].count", U32_MAX),
     ]:
         description = f"With {field} {value}, the entries do not fit in the section."
-        g.reject(name, description, _MIXED.edit(field, value), "kv.truncated", NAMES)
+        # Only kv_length shows that one more item is not there: bytes of the index can stand for it.
+        verb = g.refused if name == "array-count-one-more" else g.reject
+        verb(name, description, _MIXED.edit(field, value), "kv.truncated", NAMES)
     wire = _MIXED_FILE.wire()
     offset, length = wire.integer("kv_offset"), wire.integer("kv_length")
     cuts = {length - 1: "one byte early", 3: "inside its count"}
@@ -203,10 +206,11 @@ def _lengths(g: Pack) -> None:
     }
     for cut, where in sorted(cuts.items()):
         description = f"kv_length ends the section {where}."
-        g.reject(f"length-{cut}", description, _MIXED.edit("kv_length", cut), "kv.truncated", NAMES)
+        variant = _MIXED.edit("kv_length", cut)
+        g.refused(f"length-{cut}", description, variant, "kv.truncated", BOUNDS)
     longer = replace(_MIXED_FILE, version_minor=1, kv_trailing=b"\xee" * 5)
     description = "Unknown bytes follow the last entry, in container version 1.{}."
-    newer = g.tolerated(
+    newer = g.accept(
         "minor-1-trailing", description.format(1), longer, "file.minor-trailing", NAMES
     )
     variant = newer.edit("container_version_minor", 0)

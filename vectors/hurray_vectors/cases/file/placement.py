@@ -133,9 +133,9 @@ def _padding(g: Pack) -> None:
         ),
     ]:
         g.accept(name, description, file, f"{_PLACEMENT} file.padding-zero", ruling, write=True)
-    pages = replace(TWO_FILE, gaps={"_padding.tensor[1]": 4096 - 48, "_padding.kv": 4096 - 16})
+    pages = replace(TWO_FILE, padded=True)
     description = "Each tensor's last buffer is padded to the page."
-    g.tolerated("next-at-page", description, pages, "file.buffer-placement", ruling)
+    g.accept("next-at-page", description, pages, "file.buffer-placement", ruling)
     variant = ONE.dirty("_padding.tensor[0].data[0]")
     g.tolerated(
         "dirty-padding", "A padding byte is not zero.", variant, "file.padding-zero", BOUNDS

@@ -106,8 +106,12 @@ def _header() -> Pack:
     g.accept("hint-unknown", "The writer did not know the count in time.", unknown, clauses)
     for hint in (0, 3, 2**62):
         description = f"The hint says {hint} tensors, and the index has 2."
-        g.tolerated(
-            f"hint-{hint}", description, TWO.edit("tensor_count_hint", hint), clauses, BOUNDS
+        g.accept(
+            f"hint-{hint}",
+            description,
+            TWO.edit("tensor_count_hint", hint),
+            "file.count-hint-ignored",
+            BOUNDS,
         )
     return g
 

@@ -126,7 +126,7 @@ def _hello(g: Pack) -> None:
         "hello.encoding",
         expect=contents(MATRIX),
     )
-    g.tolerated(
+    g.accept(
         "hello/classes-absent",
         "The memory classes are absent.",
         get(*ANSWER, classes=None),
@@ -251,7 +251,7 @@ def _bad_transfers(g: Pack) -> None:
     for bad in BAD_TRANSFERS:
         answer = [m.descriptor(bad.tensor.descriptor, bad.total), *bad.body]
         case = get(*answer, HangUp())
-        g.refused(
+        (g.reject if bad.cause else g.refused)(
             f"bad/{bad.name}",
             f"In the answer, {bad.edit}.",
             MATRIX_CASE.becomes(bad.edit, case.caused_by(bad.cause)),

@@ -5,8 +5,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-from ... import element_types as t
-from ... import messages as m
+from ... import element_types as t, messages as m
 from ...authoring import Pack
 from ...case import Values
 from ...layouts import GROUP, ColumnMajor
@@ -22,6 +21,7 @@ from .client import ANSWER, arrives, get, hello, raw
 from .fixture import HALVES, LARGE, NESTED, sent
 from .script import REFUSAL, Await, HangUp, Step, Transcript
 
+_PROFILE = "network-profile"
 _CELLS = [MATRIX.data[0][at : at + 4] for at in range(0, 48, 4)]
 _WHOLE: Values = {"shape": integers(MATRIX.descriptor.shape), "elements": Hex.of(*_CELLS)}
 
@@ -114,19 +114,20 @@ def _parallel(g: Pack) -> None:
     rules, across = "parallel.shard-fields parallel.cover", range(4)
     top, bottom = _shard(range(1), across), _shard(range(1, 3), across)
     rows = _sharded(*_interleaved([top, bottom]))
-    twin = g.tolerated(
-        "parallel/rows", "Two shards of rows are interleaved.", rows, rules, expect=_WHOLE
+    twin = g.accept(
+        "parallel/rows", "Two shards of rows are interleaved.", rows, rules, _PROFILE, expect=_WHOLE
     )
     boxes = [
         _shard(range(3), range(3, 4)),
         _shard(range(2), range(3)),
         _shard(range(2, 3), range(3)),
     ]
-    g.tolerated(
+    g.accept(
         "parallel/boxes",
         "Three shards are cut both ways.",
         _sharded(*_interleaved(boxes)),
         rules,
+        _PROFILE,
         expect=_WHOLE,
     )
     # Whichever streams a client expects its shards on, it cannot make a tensor of these.
@@ -197,19 +198,21 @@ def _put(tensors: Sequence[Tensor], *steps: Step, **fields: Any) -> Transcript:
 def _puts(g: Pack) -> None:
     frames = "transfer.frames-contiguous transfer.frames-total"
     key = {"sent.key": Hex.of(b"pushed")}
-    twin = g.tolerated(
+    twin = g.accept(
         "put/matrix",
         "A put's frames follow each other and add up.",
-        _put([MATRIX], m.ACK).binding(f"{frames} net.sync-mode"),
+        _put([MATRIX], m.ACK),
         f"put.encoding {frames} net.sync-mode",
-        ours=key | sent(MATRIX),
+        _PROFILE,
+        expect=key | sent(MATRIX),
     )
-    g.tolerated(
+    g.accept(
         "put/small-messages",
         "The server takes 4096 bytes a message.",
-        _put([LARGE], m.ACK, limit=4096).binding(f"{frames} net.message-size"),
+        _put([LARGE], m.ACK, limit=4096),
         "net.message-size",
-        ours=sent(LARGE),
+        _PROFILE,
+        expect=sent(LARGE),
     )
     for name, description, tensors in [
         ("empty", "An empty tensor is put with no frame.", (EMPTY,)),

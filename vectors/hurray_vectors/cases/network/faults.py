@@ -20,7 +20,8 @@ def placed(buffer: Buffer) -> Tensor:
 class BadTransfer:
     """`body` follows the message that announces `tensor` and `total`.
 
-    `cause` is the sender's breach, where `clause` is a duty of the receiver.
+    `cause` is the sender's breach, where `clause` is a duty of the receiver. Only then must every
+    receiver refuse.
     """
 
     name: str
@@ -78,7 +79,7 @@ BAD_TRANSFERS = [
         total=0,
         tensor=EMPTY,
     ),
-    # Only between machines must a receiver refuse it, and the peer is on this one.
+    # TCP is the network transport, whichever machine the peer is on.
     BadTransfer(
         "sync-mode",
         "the buffer waits on an event",
@@ -86,5 +87,14 @@ BAD_TRANSFERS = [
         m.body(MATRIX),
         tensor=placed(Buffer(48, device_tag=1, sync_mode=1)),
         cause="net.sync-mode",
+    ),
+    # A receiver with no GPU might refuse the last for its device alone.
+    BadTransfer(
+        "sync-mode-cpu",
+        "a CPU buffer is ordered on the consumer's stream",
+        "net.sync-mode-refused",
+        m.body(MATRIX),
+        tensor=placed(Buffer(48, sync_mode=2)),
+        cause="handle.cpu-sync-mode",
     ),
 ]

@@ -65,24 +65,13 @@ def _hello(g: Pack) -> None:
         expect=sent(MATRIX),
     )
     for name, classes in (("absent", None), ("empty", ())):
-        case = session(*GET, classes=classes)
-        clauses = "hello.encoding negotiation.memory-class"
-        if classes is None:
-            g.tolerated(
-                f"hello/classes-{name}",
-                f"An {name} list of memory classes means standard memory.",
-                case.binding("negotiation.memory-class"),
-                clauses,
-                expect=sent(MATRIX),
-            )
-        else:
-            g.accept(
-                f"hello/classes-{name}",
-                f"An {name} list of memory classes means standard memory.",
-                case,
-                clauses,
-                expect=sent(MATRIX),
-            )
+        g.accept(
+            f"hello/classes-{name}",
+            f"An {name} list of memory classes means standard memory.",
+            session(*GET, classes=classes),
+            "hello.encoding negotiation.memory-class",
+            expect=sent(MATRIX),
+        )
     g.accept(
         "hello/newer-client",
         "A client of version 2 gets a version that is no newer, or ERROR.",
@@ -367,7 +356,7 @@ def _requests(g: Pack) -> None:
 
 def _streams(g: Pack) -> None:
     far = 0xFEDCBA98
-    g.tolerated(
+    g.accept(
         "streams/large-id",
         "A stream id is opaque, and all its 32 bits come back.",
         raw(hello().on(far), Await("hello"), GET[0].on(far), Await("tensor", far)),

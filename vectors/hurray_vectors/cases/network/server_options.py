@@ -142,7 +142,7 @@ def _puts(g: Pack) -> None:
     for bad in BAD_TRANSFERS:
         steps = [m.put(key("refused"), bad.tensor.descriptor, bad.total), *bad.body]
         case = session(*steps, ACKED)
-        g.refused(
+        (g.reject if bad.cause else g.refused)(
             f"put/{bad.name}",
             f"In a put, {bad.edit}.",
             valid["matrix"].becomes(bad.edit, case.caused_by(bad.cause)),

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import prod
 
-from ... import doubts
-from ... import element_types as t
+from ... import doubts, element_types as t
 from ...authoring import Pack
 from ...descriptor import DYNAMIC, Descriptor
 from ...element_types import ElementType

@@ -20,6 +20,7 @@ from . import (
     sizes,
     sparse_invariants,
     sparse_layouts,
+    tier_1,
 )
 
 _TOPICS = (
@@ -38,6 +39,7 @@ _TOPICS = (
     composite_rules,
     merging,
     full_depth,
+    tier_1,
 )
 
 

@@ -88,11 +88,10 @@ def _partitions(g: Pack) -> None:
         hint="A nested head counts as one member, and its members' boxes are relative to it.",
     )
     with_empty = cut(t.INT16, (2, 3), [((1, 1), (0, 2)), ((0, 0), (2, 3))])
-    for name, tensors, description in [
-        ("empty-box", with_empty, "A member with no elements lies inside another."),
-        ("empty-head", partition(t.INT16, (0, 3)), "An empty head has no members."),
-    ]:
-        g.tolerated(f"composite/partition/{name}", description, elements(tensors), rulings=EDGES)
+    description = "A member with no elements lies inside another."
+    g.tolerated("composite/partition/empty-box", description, elements(with_empty), rulings=EDGES)
+    description, empty = "An empty head has no members.", partition(t.INT16, (0, 3))
+    g.accept("composite/partition/empty-head", description, elements(empty), rulings=EDGES)
     g.tolerated(
         "composite/stray-member",
         "A member section on a tensor outside any composite.",

@@ -9,7 +9,7 @@ from ...numeric import Array, codec, dense
 from ...numeric.question import elements, values
 from ...sections import Shard
 from ...tensor import Tensor
-from .offsets import UNUSUAL_TILES
+from .offsets import SPACED_TILES, UNUSUAL_TILES
 from .samples import changed, laid_out, packing_clauses, sample
 
 _COLUMNS = ColumnMajor()
@@ -158,12 +158,15 @@ def _shared_places(g: Pack) -> None:
 
 
 def _unusual(g: Pack) -> None:
+    for name, shape, tiled, description in SPACED_TILES:
+        asked = elements(_over_storage(t.INT16, shape, tiled))
+        g.accept(f"layout/tiled/{name}", description, asked, rulings="tiled-addressing")
     for name, shape, tiled, description, agreed in UNUSUAL_TILES:
         g.tolerated(
             f"layout/tiled/{name}",
             description,
             elements(_over_storage(t.INT16, shape, tiled)),
-            "tiled.stride-padding" if name == "gaps-between-tiles" else "tiled.writable",
+            "tiled.writable",
             "tiled-addressing",
             agreed=agreed,
         )

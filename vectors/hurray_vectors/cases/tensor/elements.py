@@ -99,9 +99,9 @@ def _one_hot(group: int, place: int, element_type: ElementType) -> list[int]:
     return [(2**element_type.bits - 1) * (i == place) for i in range(group)]
 
 
-def _edge_codes(element_type: ElementType) -> list[int]:
+def edge_codes(element_type: ElementType) -> list[int]:
     if part := codec.COMPLEX_PARTS.get(element_type):
-        parts = _edge_codes(part)
+        parts = edge_codes(part)
         return [a | b << part.bits for a, b in zip(parts, parts[3:] + parts[:3], strict=True)]
     bits = element_type.bits
     all_bytes_differ = int.from_bytes(bytes(range(0x31, 0x31 + bits // 8)), "little")
@@ -129,7 +129,7 @@ def _edge_codes(element_type: ElementType) -> list[int]:
 
 def _edges(g: Pack) -> None:
     for each in _WIDE:
-        codes = _edge_codes(each)
+        codes = edge_codes(each)
         floating = each.category in ("float", "complex")
         g.accept(
             f"type/{each.name}/edge-bits",
@@ -141,7 +141,7 @@ def _edges(g: Pack) -> None:
             else None,
         )
         if each == t.FLOAT128:
-            doubles = (codec.decode(t.FLOAT64, code) for code in _edge_codes(t.FLOAT64))
+            doubles = (codec.decode(t.FLOAT64, code) for code in edge_codes(t.FLOAT64))
             codes = [codec.encode(each, value) for value in doubles]
         g.accept(
             f"type/{each.name}/edge-values",
@@ -220,13 +220,13 @@ def _reserved_exponents(g: Pack) -> None:
         "value.e8m0-reserved",
         "e8m0-zero",
     )
-    g.refused(
+    g.reject(
         "type/float8_e8m0/code-00",
-        "0x00 is an error, or 2^-127 as in OCP MX.",
+        "0x00 is reserved, though OCP MX makes it 2^-127.",
         twin.becomes("element 1 = 0x00", values(poked(legal, 0, t.UINT8, {1: 0x00}))),
         "value.e8m0-reserved",
         "e8m0-zero",
-        agreed=True,
+        interop="either",
     )
 
 
@@ -251,7 +251,7 @@ def _strided_exponents(g: Pack) -> None:
                 "value.e8m0-reserved",
                 rulings,
             )
-        g.refused(
+        g.reject(
             f"{prefix}-00",
             "An element has the reserved code 0x00.",
             twin.becomes(
@@ -259,7 +259,7 @@ def _strided_exponents(g: Pack) -> None:
             ),
             "value.e8m0-reserved",
             rulings,
-            agreed=True,
+            interop="either",
         )
         unused = {at: 0xFF * (i % 2) for i, at in enumerate(gaps)}
         g.tolerated(
@@ -353,6 +353,7 @@ def _opaque_and_advisory(g: Pack) -> None:
             elements(_private(bits, 72 // bits, data)),
             "extension.size",
             "unknown-and-private",
+            agreed=bits >= 8,  # The text gives no order to the elements of a byte.
         )
         for bits in (4, 24)
     }
@@ -365,10 +366,10 @@ def _opaque_and_advisory(g: Pack) -> None:
     )
     all_zero = Statistics(computed_mask=0b100111, sparsity_ratio=1.0)
     tensor = dense.build(Array.of(t.FLOAT32, (4,), [1.5, -7.0, math.inf, math.nan]))
-    g.tolerated(
+    g.accept(
         "statistics/untrue",
         "Statistics that call every element zero change no value.",
         values(changed(tensor, statistics=all_zero)),
         "statistics.advisory",
-        "sparse-data",
+        "writer-only-rules",
     )

@@ -76,12 +76,16 @@ def _nested(levels: int) -> Tiled:
     return layout
 
 
+# Any outer strides are valid over tiles that are dense inside (ruling tiled-addressing).
+SPACED_TILES: list[tuple[str, tuple[int, ...], Tiled, str]] = [
+    ("gaps-between-tiles", (4, 6), Tiled((2, 3), Strided((5, 2))), "Spaced tiles."),
+    ("reversed-tiles", (4, 6), Tiled((2, 3), Strided((-2, 1))), "A negative outer stride."),
+]
+
 # The last item says whether every reading of the text gives the same offsets.
 UNUSUAL_TILES: list[tuple[str, tuple[int, ...], Tiled, str, bool]] = [
     ("three-levels", (5, 7), _nested(3), "Tiles nested three deep.", True),
     ("eight-levels", (17, 3), _nested(8), "Tiles nested eight deep.", True),
-    ("gaps-between-tiles", (4, 6), Tiled((2, 3), Strided((5, 2))), "Spaced tiles.", True),
-    ("reversed-tiles", (4, 6), Tiled((2, 3), Strided((-2, 1))), "A negative outer stride.", True),
     ("padded-rows", (2, 3), Tiled((2, 3), inner=Strided((4, 1))), "One padded tile.", True),
     ("colliding-strides", (4, 4), Tiled((2, 2), inner=Strided((4, 1))), "Tiles collide.", False),
     ("reversed-inside", (4, 6), Tiled((2, 3), inner=Strided((-3, 1))), "Tiles run back.", False),
@@ -118,12 +122,15 @@ def add(g: Pack) -> None:
         offsets(describe(t.BOOL, (3, 5), byte_offset=2)),
         hint="Leave byte_offset out, and do not pad rows to bytes.",
     )
+    for name, shape, tiled, description in SPACED_TILES:
+        asked = offsets(_descriptor(shape, tiled))
+        g.accept(f"offsets/tiled/{name}", description, asked, rulings="tiled-addressing")
     for name, shape, tiled, description, agreed in UNUSUAL_TILES:
         g.tolerated(
             f"offsets/tiled/{name}",
             description,
             offsets(_descriptor(shape, tiled)),
-            "tiled.stride-padding" if name == "gaps-between-tiles" else "tiled.writable",
+            "tiled.writable",
             "tiled-addressing",
             agreed=agreed,
         )

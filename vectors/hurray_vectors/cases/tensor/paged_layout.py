@@ -147,7 +147,7 @@ def _broken(g: Pack) -> None:
             "block_table[1] = 2^32-1",
         ),
     ]:
-        g.refused(
+        g.reject(
             f"paged/{name}",
             "A bad page table.",
             twin.becomes(edit, elements(edited, lengths)),
@@ -193,7 +193,7 @@ def _broken(g: Pack) -> None:
         "A 64-bit table reaches the last page.",
         elements(tensor, wide.lengths),
     )
-    g.refused(
+    g.reject(
         "paged/page-wraps",
         "A page id whose offset wraps to that of a real page.",
         twin.becomes(
@@ -324,8 +324,9 @@ def _part_filled(g: Pack) -> None:
                 ruling,
                 ungraded=batch.uncertain(tensor),
             )
+            decoded = name == "exponents" and ask is values
             for slot in (12, 15, 0, 8):
-                g.refused(
+                (g.reject if decoded else g.refused)(
                     f"{prefix}-slot-{slot}",
                     f"The {name} of a slot that must hold a token are not legal.",
                     twin.becomes(

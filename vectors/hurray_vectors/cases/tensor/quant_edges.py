@@ -161,15 +161,17 @@ def _parameters(g: Pack) -> None:
         )
         for variant, scale in bad_scales.items():
             edited = poked(tensor, 1, scale_type, {1: codec.encode(scale_type, scale)})
-            g.refused(
+            case = (
                 f"quant/{name}/scale-{variant}",
                 f"The last scale is {scale}.",
                 twin.becomes(f"scale[1] = {scale}", values(edited)),
                 f"{name}.scale-values",
                 _ZERO,
-                agreed=True,
-                ungraded=second_row,
             )
+            if isinstance(scheme, PerChannel):  # No other scheme has a reader check its scales.
+                g.reject(*case)
+            else:
+                g.refused(*case, agreed=True, ungraded=second_row)
         for buffer, what in enumerate(("data", "scales", "zero-points")[: len(tensor.data)]):
             g.reject(
                 f"quant/{name}/{what}-short",
@@ -189,7 +191,7 @@ def _parameters(g: Pack) -> None:
         )
         if isinstance(scheme, PerChannel):
             for variant, point in {"above": 256, "below": -1}.items():
-                g.refused(
+                g.reject(
                     f"quant/per-channel/zero-point-{variant}",
                     f"A zero point of {point} does not fit uint8.",
                     twin.becomes(
@@ -197,8 +199,7 @@ def _parameters(g: Pack) -> None:
                         values(poked(tensor, 2, t.INT32, {1: codec.encode(t.INT32, point)})),
                     ),
                     "per-channel.zero-point-values",
-                    ARITHMETIC,
-                    agreed=True,
+                    "quant-validation",
                 )
         if isinstance(scheme, Mxfp):
             _reserved_scales(g, tensor, twin)
@@ -212,13 +213,13 @@ def _reserved_scales(g: Pack, tensor: Tensor, twin: Valid) -> None:
         "mxfp.scale-values",
         "e8m0-zero",
     )
-    g.refused(
+    g.reject(
         "quant/mxfp/scale-00",
-        "The scale byte 0x00 is an error, or 2^-127 as in OCP MX.",
+        "The scale byte 0x00 is reserved, though OCP MX makes it 2^-127.",
         twin.becomes("scale[1] = 0x00", values(poked(tensor, 1, t.UINT8, {1: 0x00}))),
         "mxfp.scale-values",
         "e8m0-zero",
-        agreed=True,
+        interop="either",
     )
 
 

@@ -269,7 +269,8 @@ def _sparse_layouts(g: Pack) -> None:
         ("mxfp/coo", sparse.coo, flat, t.FLOAT8_E4M3, Mxfp(1, 16, 2)),
     ]:
         stored = sorted(some_indices(shape, 9))
-        g.tolerated(
+        # Only a scheme with no buffers of its own leaves the layout's count as the text fixes it.
+        (g.accept if isinstance(scheme, PerTensor) else g.tolerated)(
             f"quant/{name}",
             "Stored codes go by their logical index; the reference gives 0.0 elsewhere.",
             values(quantized(build(codes_of(each, shape), stored), scheme)),

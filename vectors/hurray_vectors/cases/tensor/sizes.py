@@ -137,7 +137,7 @@ def _types(g: Pack) -> None:
             "shape.element-count",
             ("strided-extent",) if name == "strided" else (),
         )
-    g.tolerated(
+    g.accept(
         "sizes/row-major/empty-after-huge",
         "A zero extent empties a tensor whose other extents would overflow.",
         sizes(describe(t.FLOAT32, (2**40, 2**40, 0))),
@@ -231,7 +231,7 @@ def _private_types(g: Pack) -> None:
     for bits in (2, 24):
         extension = ExtensionType(bits, max(8 // bits, 1))
         descriptor = replace(describe(t.private_type(0xF0, bits), (3, 5)), extension_type=extension)
-        g.tolerated(
+        g.accept(
             f"sizes/type/private-{bits}-bit",
             f"A private type of {bits} bits is sized from its extension section.",
             sizes(_roomy(descriptor)),
