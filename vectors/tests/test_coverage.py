@@ -2,6 +2,7 @@
 
 import csv
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -94,4 +95,32 @@ def test_the_suite_has_all_that_compliance_md_lists(committed):
             "index-bounds",
         )
     }
-    assert invariants <= clauses(having("reject", "elements values"))
+    assert invariants <= clauses(having("reject", "elements"))
+
+
+def test_level_1_has_the_data_of_every_tier_1_type_and_layout(committed):
+    dense, sparse = (
+        ["row_major", "column_major", "strided", "tiled", "morton"],
+        ["coo", "csr", "csc", "csf"],
+    )
+    for operation, layouts in (
+        ("sizes", dense + sparse),
+        ("elements", dense + sparse),
+        ("offsets", dense),
+    ):
+        for element, layout in product(element_types.TIER_1, layouts):
+            case = committed[f"tensor/tier-1/{element.name}/{layout}/{operation}"]
+            assert (case["grade"], case["features"]) == ("accept", [operation])
+
+
+def test_every_feature_has_a_case_that_must_be_accepted(committed):
+    def features(cases):
+        return {feature for case in cases for feature in case.get("features", ())}
+
+    accepted = (case for case in committed.values() if case["grade"] == "accept")
+    assert features(committed.values()) == features(accepted)
+
+
+def test_every_open_case_names_the_ruling_that_says_why(committed):
+    open_ones = (case for case in committed.values() if case["grade"] == "either")
+    assert [case["id"] for case in open_ones if not case.get("rulings")] == []

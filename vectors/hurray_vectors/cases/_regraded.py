@@ -61,7 +61,7 @@ _PATTERNS = [
     "tensor/quant/per-channel/*",
     "tensor/quant/never-raw/per-channel",
     "tensor/quant/per-tensor/coo",
-    "tensor/quant/mxfp/scale-00",
+    "tensor/quant/mxfp/scale-00 tensor/sparse/coo/*unsorted-elements",
     "stream/tensor/private-type",
     "stream/composite/overlay-of-none",
     "stream/write/given/*",

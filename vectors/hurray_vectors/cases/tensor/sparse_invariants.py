@@ -118,20 +118,21 @@ def _undersized(g: Pack, name: str, tensor: Tensor, twin: Valid) -> None:
 
 def _unsorted_coo(g: Pack) -> None:
     tensor = sparse.coo(sample(t.INT32, (3, 5)), [(2, 3), (0, 1), (2, 0), (1, 4)])
-    twin = g.accept(
-        "sparse/coo/unsorted-values",
-        "Distinct entries in no order.",
-        values(tensor),
-        "coo.unsorted-lookup",
-    )
-    g.reject(
-        "sparse/coo/duplicate-unsorted",
-        "Two entries that are not neighbours share an index.",
-        twin.becomes("data[1][5] = 3", values(poked(tensor, 1, t.UINT64, {5: 3}))),
-        "coo.index-unique",
-        _DATA,
-        hint="Duplicates are an error; they are not summed as in SciPy or PyTorch.",
-    )
+    for ask, suffix in ((elements, "-elements"), (values, "")):
+        twin = g.accept(
+            f"sparse/coo/unsorted-{ask.__name__}",
+            "Distinct entries in no order.",
+            ask(tensor),
+            "coo.unsorted-lookup",
+        )
+        g.reject(
+            f"sparse/coo/duplicate-unsorted{suffix}",
+            "Two entries that are not neighbours share an index.",
+            twin.becomes("data[1][5] = 3", ask(poked(tensor, 1, t.UINT64, {5: 3}))),
+            "coo.index-unique",
+            _DATA,
+            hint="Duplicates are an error; they are not summed as in SciPy or PyTorch.",
+        )
     g.refused(
         "sparse/coo/falsely-sorted",
         "is_sorted is set on entries that are not in order.",
