@@ -3,6 +3,8 @@
 Each library has a process of its own, since two of them import as `hurray`, and they take turns.
 A save makes a new file and ends when that is on the disk. A load finds the file in the page cache,
 gives NumPy arrays, and ends when every byte has been read. Each figure is a median.
+python.load uses each library's defaults. python.load.mapped is ours with access="map", beside the
+same loads of the others.
 """
 
 from __future__ import annotations
@@ -17,7 +19,7 @@ import tempfile
 from pathlib import Path
 
 ROUNDS = 3
-TARGETS = {"save": 1, "load": 2}
+TARGETS = {"save": 1, "load": 1.5, "load.mapped": 5}
 Worker = subprocess.Popen[str]
 
 

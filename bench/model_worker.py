@@ -1,7 +1,7 @@
 """One library's side of python.load and python.save. model_files.py starts one for each library.
 
-Usage: model_worker.py LIBRARY PATH. Reads "save" or "load" from each line of its input, and answers
-with the seconds that it took and a checksum of the model.
+Usage: model_worker.py LIBRARY PATH. Reads "save", "load" or "load.mapped" from each line of its
+input, and answers with the seconds that it took and a checksum of the model.
 """
 
 from __future__ import annotations
@@ -19,7 +19,10 @@ import numpy as np
 
 Model = Mapping[str, Any]
 Save = Callable[[], None]
-Load = Callable[[], Model]
+Load = Callable[[str], Model]
+"""It is told our `access`. The other libraries have one way to load NumPy arrays."""
+
+ACCESS = {"load": "read", "load.mapped": "map"}
 
 LAYERS = 16
 WIDTH = 1024
@@ -66,7 +69,11 @@ def warm_memory() -> None:
 
 def ours(model: Model, path: Path) -> tuple[Save, Load]:
     hurray = importlib.import_module("hurray")
-    return lambda: hurray.save(path, model), lambda: hurray.load(path, framework="np")
+
+    def load(access: str) -> Model:
+        return dict(hurray.load(path, framework="np", access=access))
+
+    return lambda: hurray.save(path, model), load
 
 
 def safetensors(model: Model, path: Path) -> tuple[Save, Load]:
@@ -76,7 +83,7 @@ def safetensors(model: Model, path: Path) -> tuple[Save, Load]:
         library.save_file(model, path)
         make_durable(path)
 
-    return save, lambda: library.load_file(path)
+    return save, lambda _: library.load_file(path)
 
 
 def pyhurray(model: Model, path: Path) -> tuple[Save, Load]:
@@ -88,7 +95,7 @@ def pyhurray(model: Model, path: Path) -> tuple[Save, Load]:
         hurray.save(str(path), tensors)
         make_durable(path)
 
-    return save, lambda: {name: np.from_dlpack(t) for name, t in hurray.load(str(path)).items()}
+    return save, lambda _: {name: np.from_dlpack(t) for name, t in hurray.load(str(path)).items()}
 
 
 def main(library: str, path: Path) -> None:
@@ -108,7 +115,7 @@ def main(library: str, path: Path) -> None:
         else:
             warm_memory()
             start = time.perf_counter()
-            loaded = load()
+            loaded = load(ACCESS[command])
             found = checksum(loaded)
             seconds = time.perf_counter() - start
             del loaded
