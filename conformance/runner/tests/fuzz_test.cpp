@@ -25,7 +25,7 @@ Reply reply_with(const Values& values) {
   return reply;
 }
 
-// The vectors' grades come from the rulings by way of a second implementation.
+// This also fails if the vectors leave a choice about something for which there is no trait.
 TEST(Oracle, IsNeverStricterThanAVector) {
   fuzz::Oracle oracle(golden());
   std::map<Grade, int> judged;
@@ -56,7 +56,7 @@ TEST(Oracle, IsNeverStricterThanAVector) {
       const Value* theirs = find_value(c.expect, value.name);
       if (theirs == nullptr) continue;
       EXPECT_EQ(value.format, theirs->format) << c.id << " " << value.name;
-      EXPECT_EQ(theirs->ulp, 0U) << c.id;
+      EXPECT_TRUE(theirs->ulp == 0 && theirs->within.empty()) << c.id;
     }
   }
   // An oracle that doubted everything would pass the above.
@@ -78,6 +78,40 @@ TEST(Oracle, ABrokenDutyIsARejectOnlyBesideATwinThatMustBeAccepted) {
   EXPECT_EQ(grade_with_bad_magic("descriptor/example/metadata", true), Grade::Reject);
   EXPECT_EQ(grade_with_bad_magic("descriptor/example/metadata", false), Grade::Either);
   EXPECT_EQ(grade_with_bad_magic("descriptor/morton/holes", true), Grade::Either);
+}
+
+TEST(Oracle, FollowsTheGradesOfTheVectors) {
+  Suite suite;
+  Case& vector = suite.cases.emplace_back(find_case(golden(), "descriptor/device/sync-event"));
+  const fuzz::Input input = fuzz::input_of(vector).value();
+  for (const Grade grade : {Grade::Accept, Grade::Either}) {
+    vector.grade = grade;
+    EXPECT_EQ(fuzz::Oracle(suite).judge(input).value().grade, grade);
+  }
+}
+
+// A reader may subtract in 32 bits, or in float32 (ruling dequant-arithmetic).
+TEST(Oracle, LeavesOpenADifferenceThatOverflows) {
+  fuzz::Oracle oracle(golden());
+  int tried = 0;
+  for (const Case& c : golden().cases) {
+    if (c.operation != "values" || c.grade != Grade::Accept || !c.lists("quantization")) continue;
+    fuzz::Specimen specimen = *fuzz::Specimen::read(fuzz::input_of(c).value());
+    Tensor& tensor = specimen.tensors[0].tensor;
+    if (tensor.descriptor.scheme() == nullptr || is_empty(tensor.descriptor.shape)) continue;
+    const std::optional<ParameterArrays> arrays = parameter_arrays(*tensor.descriptor.scheme());
+    if (!arrays || !arrays->zero_point_buffer) continue;
+    Buffer& points = tensor.buffers[*arrays->zero_point_buffer];
+    Bytes lowest(points.size());
+    for (std::size_t i = 3; i < lowest.size(); i += 4) lowest[i] = 0x80;
+    points = *Buffer::copy_of(lowest);
+    const Result<fuzz::Input> input = specimen.write();
+    const std::optional<Case> mutant = input ? oracle.judge(*input) : std::nullopt;
+    if (!mutant) continue;
+    ++tried;
+    EXPECT_EQ(mutant->grade, Grade::Either) << c.id;
+  }
+  EXPECT_GT(tried, 0);
 }
 
 // New vectors do not change these mutants.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "fuzz/doubts.hpp"
 #include "hurray/tensor/composite.hpp"
 #include "testee/protocol.hpp"
 
@@ -138,32 +137,6 @@ void set_form_of_kv(const ReplyValues& reply, Value& value) {
   value.format = tag == KvTag::Float64 ? find_float_format("float64") : nullptr;
 }
 
-Doubt doubt_about_input(const Input& input, const Rows& rows) {
-  const Result<Specimen> specimen = Specimen::read(input);
-  if (!specimen) return "stream-framing";
-  if (!specimen->has_data()) {
-    const Descriptor& descriptor = specimen->tensors[0].tensor.descriptor;
-    if (encoded_size(descriptor) != input.bytes.size()) return "version-and-length";
-    return doubt_about_descriptor(descriptor);
-  }
-  for (const NamedTensor& named : specimen->tensors) {
-    if (const Doubt doubt = doubt_about_tensor(named.tensor)) return doubt;
-    if (input.is_list()) return doubt_about_reading(named.tensor, input.operation == "values");
-  }
-  if (input.kind() != inspect::Kind::File) return std::nullopt;
-
-  // Of the many files that a reader tolerates, it must take the one that our writer gives.
-  const Result<Input> written = specimen->write();
-  if (specimen->tensors.empty() || !written || written->bytes != input.bytes) return "file-bounds";
-  for (const inspect::Row& row : rows) {
-    const std::string field = without_indices(row.name);
-    if ((field == "index[].name" || field == "kv[].key") && std::ranges::count(row.bytes, 0) > 0) {
-      return "kv-and-names";
-    }
-  }
-  return std::nullopt;
-}
-
 // A newer version may give a meaning to what is reserved, and a reader may put off the rules that
 // involve a dynamic extent.
 bool excuses_a_fault(const inspect::Row& row, const std::string& clause) {
@@ -200,33 +173,6 @@ std::string home_clause(const Input& input, const std::vector<Tensor>& flat) {
 
 }  // namespace
 
-Oracle::Oracle(const Suite& golden) {
-  Names choices;
-  for (const Case& c : golden.cases) {
-    if (!is_fuzzed(c.operation)) continue;
-    Lessons& lessons = by_operation_[c.operation];
-    if (c.grade == Grade::Reject) lessons.duties.insert(c.clauses[0]);
-    if (c.grade == Grade::Either && !c.reference_accepts) choices.insert(c.clauses[0]);
-    if (c.grade != Grade::Accept) continue;
-    for (const Value& value : c.expect) {
-      const Value::Form form = value.form == Value::Form::File ? Value::Form::Hex : value.form;
-      lessons.graded.try_emplace(without_indices(value.name),
-                                 Value{.name = {}, .form = form, .format = value.format});
-    }
-  }
-  const auto inherit = [&](const char* heir, const char* from) {
-    const Names& duties = by_operation_[from].duties;
-    by_operation_[heir].duties.insert(duties.begin(), duties.end());
-  };
-  inherit("read_stream", "decode");
-  inherit("read_file", "decode");
-  inherit("values", "elements");
-  // A clause that some vector lets a reader overlook is never held against one.
-  for (auto& [operation, lessons] : by_operation_) {
-    std::erase_if(lessons.duties, [&](const std::string& id) { return choices.contains(id); });
-  }
-}
-
 std::optional<Case> Oracle::judge(const Input& input, const std::optional<Twin>& twin) {
   Case c;
   c.operation = input.operation;
@@ -254,16 +200,15 @@ std::optional<Case> Oracle::judge(const Input& input, const std::optional<Twin>&
     const std::string clause(reply.error().clause().id);
     if (clause.empty()) return c;
     c.clauses = {clause};
-    if (!twin || !by_operation_[input.operation].duties.contains(clause)) return c;
+    if (!twin || !policy_.must_reject(input.operation, clause)) return c;
     const auto is_doubtful = [&](const Tensor& part) {
-      return doubt_about_fields(part.descriptor, flat.size() > 1).has_value();
+      return !policy_.must_accept(input.operation,
+                                  traits_of_fields(part.descriptor, flat.size() > 1));
     };
     const auto is_excuse = [&](const inspect::Row& row) { return excuses_a_fault(row, clause); };
     if (std::ranges::any_of(flat, is_doubtful) || std::ranges::any_of(rows, is_excuse)) return c;
     reject_beside(*twin, c);
-  } else if (const Doubt doubt = doubt_about_input(input, rows)) {
-    c.rulings.emplace_back(*doubt);
-  } else {
+  } else if (policy_.must_accept(input.operation, traits_of(input))) {
     c.grade = Grade::Accept;
     c.expect = graded_values(input.operation, *reply);
     if (input.operation == "values") set_form_of_values(*listed, c.expect.at(0));
@@ -290,17 +235,16 @@ Result<NamedValues> Oracle::ask_reference(const Input& input, const Tensor& list
   return fields;
 }
 
-Values Oracle::graded_values(const std::string& operation, const NamedValues& reply) {
-  const std::map<std::string, Value>& samples = by_operation_[operation].graded;
+Values Oracle::graded_values(const std::string& operation, const NamedValues& reply) const {
   const ReplyValues by_name(reply.begin(), reply.end());
   Values values;
   for (const auto& [name, text] : reply) {
-    const auto sample = samples.find(without_indices(name));
-    if (sample == samples.end() || is_ungraded(name, by_name)) continue;
-    Value& value = values.emplace_back(sample->second);
+    const Value* sample = policy_.sample(operation, name);
+    if (sample == nullptr || is_ungraded(name, by_name)) continue;
+    Value& value = values.emplace_back(*sample);
     value.name = name;
     value.text = text;
-    if (sample->first.starts_with("kv[].value")) set_form_of_kv(by_name, value);
+    if (without_indices(name).starts_with("kv[].value")) set_form_of_kv(by_name, value);
   }
   return values;
 }

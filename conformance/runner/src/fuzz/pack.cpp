@@ -45,7 +45,6 @@ Json save_case(const Path& directory, const Case& c) {
   }
   if (!c.features.empty()) json["features"] = c.features;
   if (c.needs_seek) json["needs_seek"] = true;
-  if (!c.rulings.empty()) json["rulings"] = c.rulings;
   if (c.grade == Grade::Accept) json["expect"] = json_of(c.expect);
   if (c.grade == Grade::Either) {
     json["reference"] = {{"status", c.reference_accepts ? "accept" : "reject"}};

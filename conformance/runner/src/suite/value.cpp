@@ -41,8 +41,7 @@ bool same_number(const Value& value, std::size_t item, std::string_view expected
   const std::optional<double> b = parse_number(actual);
   if (!a || !b) return false;
   if (std::isnan(*a) || std::isnan(*b)) return std::isnan(*a) && std::isnan(*b);
-  const double tolerance = value.tolerance(item);
-  if (tolerance > 0 && std::fabs(*a - *b) <= tolerance) return true;
+  if (!value.within.empty() && std::fabs(*a - *b) <= value.tolerance(item)) return true;
   const std::uint64_t x = steps_from_zero(*a, *value.format);
   const std::uint64_t y = steps_from_zero(*b, *value.format);
   if (std::signbit(*a) != std::signbit(*b)) return value.ulp != 0 && x + y <= value.ulp;

@@ -71,16 +71,22 @@ def client(fault):
 class NetworkTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        """The network part alone loads quickly."""
-        cls.pack = Path(tempfile.mkdtemp())
-        cls.addClassCleanup(shutil.rmtree, cls.pack)
+        """A copy of the runner whose own pack is the network part alone, which loads quickly."""
+        tree, built = Path(tempfile.mkdtemp()), RUNNER.parents[1]
+        cls.addClassCleanup(shutil.rmtree, tree)
+        cls.pack = tree / "share/hurray/vectors"
+        cls.pack.mkdir(parents=True)
+        (tree / "bin").mkdir()
+        cls.program = shutil.copy(RUNNER, tree / "bin")
+        for part in ("libexec", "share/hurray/clauses"):
+            (tree / part).symlink_to(built / part)
         shutil.copytree(DATA / "network", cls.pack / "network")
         shutil.copy(DATA / "network.json", cls.pack)
         manifest = json.loads((DATA / "manifest.json").read_text())
         (cls.pack / "manifest.json").write_text(json.dumps(manifest | {"parts": ["network.json"]}))
 
     def runner(self, *arguments):
-        command = [RUNNER, *arguments, "--vectors", self.pack]
+        command = [self.program, *arguments]
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
     def grade(self, *arguments, timeout="60"):
@@ -142,17 +148,18 @@ class NetworkTest(unittest.TestCase):
 
     def test_level_3_takes_a_testee_and_a_right_server(self):
         adapter = RUNNER.parents[1] / "libexec" / "hurray" / "reference-adapter.so"
+        level_1 = "sizes,offsets,elements,layout.descriptors"
         for fault, features, level_3, conclusion in [
-            ("none", "writer", "earned", "Conforms at Level 3, as a server."),
-            ("no-pong", "writer", "not earned", "Does not conform"),
-            ("none", "none", None, "Conforms at Level 1."),
+            ("none", f"{level_1},writer", "earned", "Conforms at Level 3, as a server."),
+            ("no-pong", f"{level_1},writer", "not earned", "Does not conform"),
+            ("none", level_1, None, "Conforms at Level 1."),
         ]:
             with self.subTest(fault=fault, features=features), Server(FIXTURE, fault) as server:
                 testee = ("--adapter", adapter, "--features", features, "--timeout", "60")
                 command = [RUNNER, "run", *testee, "--connect", server.address]
                 shown = subprocess.run(command, capture_output=True, text=True, check=False).stdout
                 self.assertIn(conclusion, shown)
-                row = rf"Level 3 +\d+ of \d+ +{level_3}" if level_3 else "Not claimed: .*Level 3"
+                row = rf"Level 3 +\d+ of \d+ +{level_3}" if level_3 else "Level 3 +not claimed"
                 self.assertRegex(shown, row)
 
     def test_a_dead_server_is_blamed_once(self):
