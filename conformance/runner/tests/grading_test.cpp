@@ -178,6 +178,7 @@ TEST_F(Grading, ANumberMayLieWithinItsOwnTolerance) {
   write_pack({make_case("a/near", "values", "accept", R"(, "input": {"n": "1"},
       "expect": {"values": {"numbers": "0 2", "type": "float32", "within": "0.25 0"}})")});
   EXPECT_EQ(run(testee(on(1, "values=-0.25 2\\naccept"))).status, 0);
+  EXPECT_EQ(run(testee(on(1, "values=0.25 2\\naccept")) + " --as-reference").status, 1);
   EXPECT_EQ(run(testee(on(1, "values=0.26 2\\naccept"))).status, 1);
   EXPECT_EQ(run(testee(on(1, "values=0 2.1\\naccept"))).status, 1);
   EXPECT_EQ(run(testee(on(1, "values=nan 2\\naccept"))).status, 1);

@@ -29,8 +29,10 @@ std::vector<Verdict> verdicts_with(Reply::Status status, bool c_abi, Predicate i
   for (const Case& c : own_suite().cases) {
     if (!exclusion(c, testee).empty()) continue;
     const auto right = c.reference_accepts ? Reply::Status::Accept : Reply::Status::Reject;
-    results.push_back(is_spoiled(c) ? grade(c, {status}, {})
-                                    : CaseResult{.vector = &c, .status = right});
+    results.push_back(
+        is_spoiled(c)
+            ? grade(c, {status}, {})
+            : CaseResult{.vector = &c, .status = right, .shows_use = c.reference_accepts});
   }
   return verdicts(own_suite(), testee, results, false);
 }
@@ -173,6 +175,19 @@ TEST_F(Verdicts, AWriterRefusesOrWritesSomethingValid) {
   EXPECT_EQ(ran.status, 1);
   EXPECT_EQ(ran.json["/levels/1/earned"], "true");
   EXPECT_TRUE(has(ran.out, "Unearned  writer.checks\n"));
+}
+
+TEST_F(Verdicts, AFeatureThatIsNeverSeenInUseIsNotEarned) {
+  write_pack(
+      {make_case("a/one", "decode", "accept", R"(, "input": {"n": "1"}, "expect": {})"),
+       make_case("a/bad", "decode", "reject",
+                 R"(, "input": {"n": "3"}, "features": ["statistics"])"),
+       make_case("a/way-out", "decode", "accept", R"(, "input": {"n": "2"}, "features": ["values"],
+                        "expect": {"rank": "9"}, "alternatives": [{"rank": "2"}])")});
+  const Ran ran = run_own(testee(":", "statistics values"));
+  EXPECT_EQ(ran.status, 0);
+  EXPECT_TRUE(has(ran.out, "Unearned  statistics, values\n"));
+  EXPECT_TRUE(ran.out.find("1 of 1  not earned") == std::string::npos) << ran.out;
 }
 
 TEST_F(Verdicts, ASequentialReaderIsSparedWhatNeedsASeek) {

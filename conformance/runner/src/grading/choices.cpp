@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <charconv>
 
-#include "hurray/descriptor/descriptor.hpp"
+#include "hurray/descriptor/sizes.hpp"
 #include "hurray/inspect/annotate.hpp"
 
 namespace hurray::runner {
 namespace {
+
+constexpr const char* kOversized = "oversized buffer";
 
 // A field that only one optional section has, and that section.
 constexpr std::pair<std::string_view, std::string_view> kSections[] = {
@@ -34,11 +36,21 @@ std::string choice_in(const std::string& field, std::uint64_t value) {
   }
   if (value == 0) return "";
   if (field == "scheme_tag") return name(static_cast<Scheme>(value)) + " quantization";
+  if (field == "byte_offset") return "non-zero byte_offset";
+  if (field == "buffer[].alignment" && value > kMinAlignment) return "wide alignment";
   if (field == "kv_count") return "KV section";
   if (field == "buffer[].device_tag") return name(static_cast<Device>(value)) + " device";
   if (field == "buffer[].sync_mode") return name(static_cast<SyncMode>(value)) + " sync mode";
   if (field == "buffer[].memory_class") return name(static_cast<MemoryClass>(value)) + " memory";
   return "";
+}
+
+// A writer may work out the size itself. The other layouts are choices whatever their sizes.
+bool has_oversized_buffer(ByteSpan bytes) {
+  const Result<Descriptor> descriptor = decode_descriptor(bytes);
+  if (!descriptor || layout_tag(descriptor->layout) != LayoutTag::RowMajor) return false;
+  const Result<BufferSizes> sizes = required_sizes(*descriptor);
+  return sizes && descriptor->buffers[0].byte_size > (*sizes)[0];
 }
 
 void add_once(Strings& list, const std::string& item) {
@@ -52,6 +64,9 @@ Strings writer_choices(const Case& c) {
   if (!is_put_to_a_writer(c) || std::ranges::count(c.clauses, "compliance.test-suite") != 0) {
     return choices;
   }
+  if (const Value* expected = find_value(c.expect, "bytes")) {
+    if (has_oversized_buffer(expected->bytes())) choices.emplace_back(kOversized);
+  }
   for (const Value& value : c.input) {
     if (!value.name.ends_with(".descriptor")) {
       std::uint64_t number = 0;
@@ -59,7 +74,9 @@ Strings writer_choices(const Case& c) {
       add_once(choices, choice_in(own_name(value.name), number));
       continue;
     }
-    const inspect::Annotation fields = inspect::annotate(value.bytes(), inspect::Kind::Descriptor);
+    const Bytes descriptor = value.bytes();
+    if (has_oversized_buffer(descriptor)) add_once(choices, kOversized);
+    const inspect::Annotation fields = inspect::annotate(descriptor, inspect::Kind::Descriptor);
     for (const inspect::Row& row : fields.rows) {
       const auto* number = std::get_if<std::uint64_t>(&row.value);
       if (number != nullptr) add_once(choices, choice_in(own_name(row.name), *number));

@@ -13,7 +13,7 @@ namespace hurray::runner {
 namespace {
 
 std::optional<Difference> first_difference(const Values& expect, const ReplyValues& reply,
-                                           const Names* visible) {
+                                           const Names* visible, bool is_exact) {
   for (const Value& value : expect) {
     if (visible != nullptr && !visible->contains(without_indices(value.name))) continue;
     const auto given = reply.find(value.name);
@@ -21,7 +21,9 @@ std::optional<Difference> first_difference(const Values& expect, const ReplyValu
       const std::string line = value.line();
       return Difference{value.name, line.empty() ? "an empty value" : shortened(line, 64)};
     }
-    if (auto difference = compare(value, given->second)) return difference;
+    Value wanted = value;
+    if (is_exact) wanted.within.clear();
+    if (auto difference = compare(wanted, given->second)) return difference;
   }
   return std::nullopt;
 }
@@ -29,14 +31,16 @@ std::optional<Difference> first_difference(const Values& expect, const ReplyValu
 void grade_values(const Case& c, const Reply& reply, const GradingRules& rules,
                   CaseResult& result) {
   const Names* visible = c.operation == "decode" ? rules.visible : nullptr;
-  result.difference = first_difference(c.expect, reply.values, visible);
+  const auto difference_from = [&](const Values& expect) {
+    return first_difference(expect, reply.values, visible, rules.as_reference);
+  };
+  result.difference = difference_from(c.expect);
+  result.shows_use = c.grade == Grade::Accept && !result.difference;
   for (const Values& alternative : c.alternatives) {
-    if (result.difference && !first_difference(alternative, reply.values, visible)) {
-      result.difference.reset();
-    }
+    if (result.difference && !difference_from(alternative)) result.difference.reset();
   }
   if (!result.difference && rules.as_reference) {
-    result.difference = first_difference(c.reference_expect, reply.values, visible);
+    result.difference = difference_from(c.reference_expect);
   }
   if (!result.difference) return;
   result.fault = Fault::WrongField;
@@ -63,6 +67,9 @@ CaseResult invalid_output(const Case& c, std::string message) {
 
 // What a writer has chosen not to write, if that is all that its reply says (memory-layout.md:83).
 Strings declined(const Case& c, Reply::Status status) {
+  if (c.encodes() && c.grade == Grade::Reject && status == Reply::Status::Unsupported) {
+    return {"an invalid descriptor"};  // Its API cannot even be asked to.
+  }
   const bool declines = status == Reply::Status::Unsupported ||
                         (status == Reply::Status::Reject && c.grade == Grade::Accept);
   return declines ? writer_choices(c) : Strings{};

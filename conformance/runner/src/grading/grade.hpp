@@ -12,7 +12,8 @@ struct GradingRules {
   const conformance::Registry* registry = nullptr;
   Profile profile = Profile::Standard;
 
-  /// Hold the testee to the clause of each rejection, and to the `reference` of `either` cases.
+  /// Hold the testee to the clause of each rejection, to the `reference` of `either` cases, and to
+  /// numbers without their `within`.
   bool as_reference = false;
 
   /// If set, `decode` is graded on these fields alone, with indices written "[]".

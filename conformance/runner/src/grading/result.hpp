@@ -64,6 +64,9 @@ struct CaseResult {
   /// The case turned out not to apply: a writer declined it, or a peer's hello put it out of reach.
   bool moot = false;
 
+  /// The testee did what the case's features are about, and did not pass by some way around it.
+  bool shows_use = false;
+
   Outcome outcome() const;
 
   /// The message of a crash, and after a death, which says little, the first line of the log.

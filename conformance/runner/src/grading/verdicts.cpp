@@ -102,20 +102,18 @@ struct Judge {
         ++verdict.required;
       }
     }
-    bool has_accepted = false;  // Nothing is earned by refusing alone.
+    bool is_shown = false;  // Nothing is earned by refusing alone.
     for (const CaseResult& result : results) {
       const Case& c = *result.vector;
       if (!includes(c)) continue;
-      if (result.outcome() == Outcome::Pass) {
-        ++verdict.passed;
-        has_accepted = has_accepted || c.grade == Grade::Accept;
-      }
+      if (result.outcome() == Outcome::Pass) ++verdict.passed;
+      is_shown = is_shown || result.shows_use;
       if (result.moot && c.grade != Grade::Either) --verdict.required;
       if (counts_against(result, verdict)) {
         ++(result.outcome() == Outcome::Skip ? verdict.unanswered : verdict.faults);
       }
     }
-    verdict.earned = can_earn && has_accepted && verdict.passed == verdict.required &&
+    verdict.earned = can_earn && is_shown && verdict.passed == verdict.required &&
                      verdict.faults + verdict.unanswered == 0;
     return verdict;
   }
@@ -158,7 +156,7 @@ std::string Verdict::obstacles() const {
   Strings parts;
   if (faults != 0) parts.push_back(counted(faults, "fault"));
   if (unanswered != 0) parts.push_back(cat(unanswered, " unanswered"));
-  if (parts.empty() && !earned) return "none of its valid inputs applies to this testee";
+  if (parts.empty() && !earned) return "no fault, but it was never seen in use";
   return joined(parts, ", ");
 }
 

@@ -101,6 +101,11 @@ CaseResult judge(const Case& c, const Script& script, Played played, Reply reply
     result.message = fault->to_string();
     result.difference.reset();
   }
+  // A server may decline to cut any tensor, so only shards show that it can.
+  if (c.lists("network.server.parallel")) {
+    const std::string_view shards = reply.value("sent.total_shards");
+    result.shows_use = parse_number(shards).value_or(0) > 1;
+  }
   result.broken_rules = std::move(broken);
   if (result.fault != Fault::None) result.transcript = std::move(played.transcript);
   return result;

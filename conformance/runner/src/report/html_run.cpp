@@ -35,7 +35,7 @@ std::string counts(const Run& run) {
 }
 
 std::string verdict_tile(const Verdict& verdict) {
-  const std::size_t percent = verdict.required == 0 ? 0 : 100 * verdict.passed / verdict.required;
+  const std::size_t percent = verdict.score().empty() ? 0 : 100 * verdict.passed / verdict.required;
   return fmt::format(
       "<div class=\"tile {}\"><b>{}</b><span class=\"bar\"><i style=\"width:{}%\"></i></span>"
       "<div>{}<span>{}</span></div><small>{}</small></div>",
@@ -165,12 +165,11 @@ std::string html_report(const Run& run) {
   std::string body =
       "<p class=\"soft\">Hurray conformance report</p><h1>" + markup(label(run.testee)) + "</h1>\n";
   body += html::banner(run.conclusion(), mood, notes);
-  body += "<dl>";
+  body += counts(run) + html::search_box();
+  body += failure_list(run, "Failures", false) + failure_list(run, "Known failures", true);
+  body += trouble_table(run) + verdict_tiles(run) + "<h2>Statement</h2><dl>";
   for (const auto& [term, value] : statement(run)) body += html::fact(term, value);
   body += html::fact("Run as", describe(run.testee.spec)) + "</dl>\n";
-  body += counts(run) + verdict_tiles(run) + html::search_box();
-  body += failure_list(run, "Failures", false) + failure_list(run, "Known failures", true);
-  body += trouble_table(run);
   body += case_map(run);
   return html::page(label(run.testee) + ": Hurray conformance", body);
 }
