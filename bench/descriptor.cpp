@@ -1,7 +1,9 @@
 // Decoding and encoding descriptors, beside hurray-core.
 #include <benchmark/benchmark.h>
 
+#include <functional>
 #include <memory>
+#include <mutex>
 
 #include "harness.hpp"
 #include "hurray/descriptor/builder.hpp"
@@ -73,22 +75,51 @@ Comparison encoding(const DescriptorBuilder& builder) {
             }}},
           [job] {
             require(job->peer_agrees && job->output == job->bytes, "the bytes are equal");
-            require_no_heap_at_rank_8();
+            static std::once_flag checked;
+            std::call_once(checked, require_no_heap_at_rank_8);
           }};
 }
 
-bool add_descriptor(const std::string& variant, const DescriptorBuilder& builder) {
-  return add("descriptor.decode/" + variant, 3, [builder] { return decoding(builder); }) &&
-         add("descriptor.encode/" + variant, 2, [builder] { return encoding(builder); });
+// Every layout, every scheme and every section.
+std::vector<std::pair<std::string, DescriptorBuilder>> descriptor_variants() {
+  using enum ElementType;
+  const Shape square = {4096, 4096};
+  const auto matrix = [&](ElementType type = Float32) { return DescriptorBuilder(type, square); };
+  const auto cube = [] { return DescriptorBuilder(Float16, {4096, 8, 128}); };
+  const Tiled nested{{{{128, 128}, LayoutTag::RowMajor, LayoutTag::Tiled}, {{16, 16}}}};
+  return {
+      {"row-major", matrix()},
+      {"column-major", matrix().layout(ColumnMajor{})},
+      {"strided", matrix().layout(Strided{{8192, 1}})},
+      {"tiled", matrix().layout(Tiled{{{{32, 32}}}})},
+      {"tiled-twice", matrix().layout(nested)},
+      {"morton", matrix().layout(Morton::covering(square))},
+      {"hilbert", matrix().layout(Hilbert::covering(square))},
+      {"coo", matrix().layout(Coo{100000})},
+      {"csr", matrix().layout(Csr{100000})},
+      {"csc", matrix().layout(Csc{100000})},
+      {"csf", cube().layout(Csf{100000, {0, 1, 2}})},
+      {"block-paged", cube().layout(BlockPaged{.num_pages = 256, .num_seqs = 4})},
+      {"composite", matrix().layout(Composite{CompositionRule::Partition, {}, 4})},
+      {"per-tensor", matrix(Int8).quantization(PerTensorAffine{0.5F, 3})},
+      {"per-channel", matrix(Int8).quantization(PerChannelAffine{0, 1, 2})},
+      {"per-block", matrix(Int4).quantization(PerBlockAffine{.axis = 1})},
+      {"nf4", matrix(UInt4).quantization(Nf4{.axis = 1})},
+      {"mxfp", matrix(Float4E2M1).quantization(Mxfp{.axis = 1})},
+      {"shard", matrix().shard({{8192, 4096}, {4096, 0}})},
+      {"statistics", matrix().statistics({.computed_mask = Statistics::kNnzValid, .nnz = 7})},
+      {"extension-type", matrix(ElementType{0xF0}).extension_type({.bit_width = 24})},
+      {"member", matrix().shard({square, {0, 0}}).member_role(MemberRole::Base)},
+  };
 }
 
-const bool descriptor_rows =
-    add_descriptor("plain", DescriptorBuilder(ElementType::Float32, {4096, 4096})) &&
-    add_descriptor("sparse",
-                   DescriptorBuilder(ElementType::Float32, {4096, 4096}).layout(Csr{100000})) &&
-    add_descriptor(
-        "quantized",
-        DescriptorBuilder(ElementType::Int4, {4096, 4096}).quantization(PerBlockAffine{.axis = 1}));
+const bool descriptor_rows = [] {
+  for (const auto& [variant, builder] : descriptor_variants()) {
+    add("descriptor.decode/" + variant, 1.5, std::bind_front(decoding, builder));
+    add("descriptor.encode/" + variant, 1, std::bind_front(encoding, builder));
+  }
+  return true;
+}();
 
 }  // namespace
 }  // namespace hurray::bench

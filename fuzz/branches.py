@@ -16,8 +16,6 @@ PARSERS = {
         "reference/spec/core/wire.cpp",
         "reference/spec/descriptor/buffer_handle.cpp",
         "reference/spec/descriptor/decode.cpp",
-        "reference/spec/descriptor/fast_read.cpp",
-        "reference/spec/descriptor/fast_write.cpp",
         "reference/spec/descriptor/sections.cpp",
         "reference/spec/descriptor/sizes.cpp",
         "reference/spec/descriptor/validate.cpp",
@@ -35,7 +33,6 @@ PARSERS = {
         "reference/spec/tensor/view.cpp",
     ],
     "stream": [
-        "reference/spec/io/fast_stream.cpp",
         "reference/spec/io/item_parser.cpp",
         "reference/spec/io/read_ahead.cpp",
         "reference/spec/io/stream_decoder.cpp",

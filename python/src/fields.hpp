@@ -119,8 +119,11 @@ void fields(Statistics& s, auto& f) {
   f.masked("value_stddev", s.value_stddev, mask, Statistics::kValueStatsValid);
   f.masked("nm_n", s.nm_n, mask, Statistics::kNmSparsityValid);
   f.masked("nm_m", s.nm_m, mask, Statistics::kNmSparsityValid);
-  f.masked("has_nan", s.has_nan, mask, Statistics::kNanInfValid);
-  f.masked("has_inf", s.has_inf, mask, Statistics::kNanInfValid);
+  for (const auto& [name, byte] : {std::pair{"has_nan", &s.has_nan}, {"has_inf", &s.has_inf}}) {
+    bool flag = *byte != 0;
+    f.masked(name, flag, mask, Statistics::kNanInfValid);
+    *byte = flag ? 1 : 0;
+  }
 }
 
 void fields(ExtensionType& s, auto& f) {

@@ -94,7 +94,7 @@ Status hold_all(const Stream& stream, std::span<const Buffer> buffers) {
 Result<Tensor> with_each_buffer(
     const Tensor& tensor, FunctionRef<Result<Buffer>(const Buffer&, const BufferHandle&)> change) {
   HURRAY_TRY(check_buffers(tensor));
-  Tensor result{tensor.descriptor};
+  Tensor result{.descriptor = tensor.descriptor, .is_view = tensor.is_view};
   for (std::size_t i = 0; i < tensor.buffers.size(); ++i) {
     BufferHandle& handle = result.descriptor.buffers[i];
     HURRAY_ASSIGN(Buffer buffer, change(tensor.buffers[i], handle));

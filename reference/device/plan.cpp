@@ -8,6 +8,7 @@
 #include "core/float_format.hpp"
 #include "hurray/descriptor/builder.hpp"
 #include "hurray/descriptor/sizes.hpp"
+#include "tensor/strides.hpp"
 
 namespace hurray::device {
 namespace {
@@ -31,13 +32,23 @@ Result<Output> output_for(ElementType type) {
 }
 
 Result<Strides> strides_for(const Descriptor& descriptor) {
-  const Layout& layout = descriptor.layout;
-  if (const auto* strided = std::get_if<Strided>(&layout)) return strided->strides;
-  const bool row_major = std::holds_alternative<RowMajor>(layout);
-  HURRAY_EXPECT(row_major || std::holds_alternative<ColumnMajor>(layout), Unsupported, "the layout",
-                "row-major, column-major or strided on a device", name(layout_tag(layout)));
-  if (is_empty(descriptor.shape)) return Strides(descriptor.rank());
-  return row_major ? RowMajor::strides(descriptor.shape) : ColumnMajor::strides(descriptor.shape);
+  const std::optional<Strides> strides = strides_of(descriptor);
+  HURRAY_EXPECT(strides.has_value(), Unsupported, "the layout",
+                "row-major, column-major or strided on a device",
+                name(layout_tag(descriptor.layout)));
+  return *strides;
+}
+
+// Every scheme is named, so that the compiler points a new one to formula_for().
+bool has_kernel(Scheme scheme) {
+  switch (scheme) {
+    case Scheme::PerTensorAffine:
+    case Scheme::PerChannelAffine:
+    case Scheme::PerBlockAffine:
+    case Scheme::Nf4:
+    case Scheme::Mxfp: return true;
+  }
+  return false;
 }
 
 kernel::FloatFields fields_for(ElementType type) {
@@ -209,10 +220,7 @@ Status locate_inputs(DequantizePlan& plan, const Descriptor& descriptor) {
   plan.inputs[kernel::kScales] = {arrays->scale_buffer, 0};
   if (!arrays->zero_point_buffer) return {};
   HURRAY_ASSIGN(const std::uint64_t count, parameter_count(descriptor, *descriptor.scheme()));
-  // Ruling shared-parameter-buffer.
-  const std::uint64_t after = *arrays->zero_point_buffer == arrays->scale_buffer
-                                  ? count * (find_info(arrays->scale_type)->bits / 8)
-                                  : 0;
+  const std::uint64_t after = arrays->zero_point_offset(count);
   plan.inputs[kernel::kZeroPoints] = {*arrays->zero_point_buffer, static_cast<std::size_t>(after)};
   return {};
 }
@@ -223,8 +231,8 @@ Result<DequantizePlan> plan_dequantize(const Descriptor& descriptor, ElementType
   HURRAY_EXPECT(std::endian::native == std::endian::little, Unsupported, "the host",
                 "little-endian, for kernels", "big-endian");
   HURRAY_ASSIGN(const Output output, output_for(type));
-  HURRAY_EXPECT(descriptor.scheme() != nullptr, Unsupported, "the tensor",
-                "quantized by one of the five schemes", "otherwise");
+  HURRAY_EXPECT(descriptor.scheme() != nullptr && has_kernel(scheme_of(*descriptor.scheme())),
+                Unsupported, "the tensor", "quantized by one of the five schemes", "otherwise");
   HURRAY_ASSIGN(const Strides strides, strides_for(descriptor));
   DequantizePlan plan;
   HURRAY_ASSIGN(plan.result, DescriptorBuilder(type, descriptor.shape).build());

@@ -7,7 +7,9 @@
 #include <thread>
 
 #include "device/memory.hpp"
+#include "hurray/core/stop.hpp"
 #include "hurray/device/tensors.hpp"
+#include "os/huge_pages.hpp"
 
 namespace hurray::device {
 namespace {
@@ -40,6 +42,7 @@ class Uploader {
     Staging staging[2] = {Staging(backend), Staging(backend)};
     for (std::size_t turn = 0, i = next_++; i < pieces_.size(); ++turn, i = next_++) {
       const auto& [source, target] = pieces_[i];
+      HURRAY_TRY(poll_stop(source.size() / 64));
       HURRAY_ASSIGN(const MutableByteSpan pinned, staging[turn % 2].take());
       std::memcpy(pinned.data(), source.data(), source.size());
       HURRAY_TRY(backend.copy(stream_.native(), {pinned.data()}, target, source.size()));
@@ -120,6 +123,7 @@ Result<Tensor> download(const Stream& stream, const Tensor& tensor) {
   HURRAY_TRY(acquire(stream, tensor));
   return with_each_buffer(tensor, [&](const Buffer& source, const BufferHandle&) -> Result<Buffer> {
     HURRAY_ASSIGN(Buffer target, Buffer::allocate_uninitialized(source.size()));
+    prefer_huge_pages(target.writable_bytes());
     HURRAY_TRY(stream.copy(source, target));
     return target;
   });

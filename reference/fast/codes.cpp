@@ -68,11 +68,15 @@ ScaleRule::Kind rule_kind(const QuantizeSpec& spec) {
 
 const Codes* codes_for(Scheme scheme, ElementType storage) {
   static const CodeTables tables;
-  if (scheme == Scheme::Nf4) return &tables.nf4;
-  for (std::size_t i = 0; i < kElementTypes.size(); ++i) {
-    if (kElementTypes[i].type == storage && kElementTypes[i].bits <= 8) {
-      return scheme == Scheme::Mxfp ? &tables.mxfp[i] : &tables.affine[i];
-    }
+  const ElementTypeInfo* type = find_info(storage);
+  if (type == nullptr || type->bits > 8) return nullptr;
+  const auto row = static_cast<std::size_t>(type - kElementTypes.data());
+  switch (scheme) {
+    case Scheme::PerTensorAffine:
+    case Scheme::PerChannelAffine:
+    case Scheme::PerBlockAffine: return &tables.affine[row];
+    case Scheme::Nf4: return &tables.nf4;
+    case Scheme::Mxfp: return &tables.mxfp[row];
   }
   return nullptr;
 }

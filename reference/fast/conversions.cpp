@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "fast/fast.hpp"
+#include "hurray/core/stop.hpp"
 #include "hurray/tensor/relayout.hpp"
 #include "tensor/entry.hpp"
 #include "tensor/plain.hpp"
@@ -29,6 +30,7 @@ Result<Tensor> convert(Destination into, const ViewOptions& options,
   std::optional<Tensor> result =
       simd != nullptr ? fast({*simd, options, into.value_or(std::span<const Buffer>())})
                       : std::nullopt;
+  if (!result) HURRAY_TRY(poll_stop());  // A fast path also declines when it is stopped.
   Result<Tensor> made = result ? std::move(*result) : plain();
   return into ? settle_in(*into, std::move(made)) : std::move(made);
 }

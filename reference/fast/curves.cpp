@@ -6,6 +6,7 @@
 #include <map>
 #include <vector>
 
+#include "core/order.hpp"
 #include "fast/moves.hpp"
 #include "fast/scratch.hpp"
 
@@ -55,13 +56,6 @@ std::uint32_t side_bits(const Layout& curve, const Shape& shape) {
   return bits;
 }
 
-// The index that has `position` in row-major order.
-Index index_at(std::size_t position, const Shape& shape) {
-  Index index(shape.size());
-  for (std::size_t k = shape.size(); k-- > 0; position /= shape[k]) index[k] = position % shape[k];
-  return index;
-}
-
 // One thread's part of the work.
 class CubeCopier {
  public:
@@ -76,7 +70,7 @@ class CubeCopier {
         cube_(move.shape().size(), side_),
         staged_(volume_ * move.size) {
     for (std::size_t first = 0; first < volume_; first += side_) {
-      rows_.push_back(index_at(first, cube_));
+      rows_.push_back(index_at(cube_, first));
       row_offsets_.push_back(row_major_position(move.shape(), rows_.back()) * move.size);
     }
   }
@@ -144,7 +138,7 @@ class CubeCopier {
     }
     Pattern& pattern = patterns_[{way.begin(), way.end()}];
     for (std::size_t i = pattern.size(); i < volume_; ++i) {
-      Index index = index_at(i, cube_);
+      Index index = index_at(cube_, i);
       for (std::size_t k = 0; k < index.size(); ++k) index[k] += corner[k];
       pattern.push_back(static_cast<std::uint16_t>(place(index) % volume_));
     }
@@ -180,7 +174,7 @@ bool move_curve(const Move& move) {
   const auto work = [&](std::size_t begin, std::size_t end) {
     CubeCopier copier(move, curve, from_curve, bits);
     for (std::size_t cube = begin; cube < end; ++cube) {
-      Index corner = index_at(cube, cubes);
+      Index corner = index_at(cubes, cube);
       for (std::uint64_t& coordinate : corner) coordinate <<= bits;
       copier.copy(corner);
     }

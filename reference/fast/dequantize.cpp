@@ -45,11 +45,9 @@ class ParameterWindow {
     return std::get<PerTensorAffine>(*tensor_.descriptor.scheme());
   }
 
-  // In one buffer, the zero points follow the scales.
   ByteSpan stored_zero_points() const {
-    const bool shared = arrays_->zero_point_buffer == arrays_->scale_buffer;
-    return tensor_.buffers[*arrays_->zero_point_buffer].bytes().subspan(
-        shared ? groups_.count * (find_info(arrays_->scale_type)->bits / 8) : 0);
+    const auto offset = static_cast<std::size_t>(arrays_->zero_point_offset(groups_.count));
+    return tensor_.buffers[*arrays_->zero_point_buffer].bytes().subspan(offset);
   }
 
   bool move_to(std::size_t slot) {
@@ -171,7 +169,7 @@ std::optional<Tensor> fast_dequantize(const Tensor& tensor, ElementType type, co
   const std::optional<Pieces> pieces = Pieces::of(like, groups, codes->width, most);
   if (!pieces || !std::ranges::all_of(tensor.buffers, &Buffer::is_host)) return std::nullopt;
 
-  Budget budget(execution.options.memory_limit);
+  Budget budget(execution.options);
   Tensor result;
   if (!execution.place(result, retyped(like, type), nullptr, layout, tensor, budget))
     return std::nullopt;

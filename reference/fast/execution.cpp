@@ -7,30 +7,17 @@
 #include <thread>
 #include <utility>
 
-#include "descriptor/fast_write.hpp"
+#include "hurray/core/stop.hpp"
 #include "hurray/descriptor/sizes.hpp"
+#include "os/huge_pages.hpp"
 #include "tensor/entry.hpp"
-#include "tensor/new_tensor.hpp"
+#include "tensor/materialize.hpp"
 
 namespace hurray::kernels {
 namespace {
 
-// describe_dense() for row-major order with no partial block and no other section. On a tensor that
-// is in the cache, the builder would take a tenth of the time.
-bool describe_simply(Descriptor& descriptor, const Quantization* scheme) {
-  if (scheme != nullptr) {
-    const Grouping groups = grouping(*scheme);
-    if (groups.by == Grouping::By::Block &&
-        descriptor.shape[groups.axis] % groups.block_size != 0) {
-      return false;
-    }
-    descriptor.quantization = QuantizationSection{with_buffers(*scheme, 1, 2)};
-  }
-  const Result<BufferSizes> sizes = required_sizes(descriptor);
-  if (!sizes) return false;
-  for (const std::uint64_t size : *sizes) descriptor.buffers.push_back({size});
-  return fast_size(descriptor) != 0;
-}
+// So much takes a fraction of a second, after which the calling thread looks for a request to stop.
+constexpr std::uint64_t kBytesInOneTurn = std::uint64_t{32} << 20;
 
 }  // namespace
 
@@ -38,15 +25,21 @@ bool Execution::share(std::size_t count, std::uint64_t bytes,
                       FunctionRef<bool(std::size_t, std::size_t)> work) const {
   const std::uint64_t allowed =
       options.threads != 0 ? options.threads : std::thread::hardware_concurrency();
-  const auto parts = static_cast<std::size_t>(
+  const auto threads = static_cast<std::size_t>(
       std::max<std::uint64_t>(1, std::min({allowed, bytes / thread_bytes, std::uint64_t{count}})));
+  const std::uint64_t turns = bytes / threads / kBytesInOneTurn + 1;
+  const auto parts = static_cast<std::size_t>(std::min<std::uint64_t>(count, threads * turns));
   const auto start = [&](std::size_t part) {
     return count / parts * part + std::min(part, count % parts);
   };
+  // Each thread starts on a part of its own, and then takes the next that is left.
+  std::atomic<std::size_t> next = threads;
   std::atomic<bool> done = true;
-  const auto run = [&](std::size_t part) {
+  const auto run = [&](std::size_t first) {
     try {
-      if (!work(start(part), start(part + 1))) done = false;
+      for (std::size_t part = first; part < parts && done; part = next++) {
+        if (!poll_stop(bytes / parts / 64) || !work(start(part), start(part + 1))) done = false;
+      }
     } catch (const std::bad_alloc&) {
       done = false;
     }
@@ -55,12 +48,12 @@ bool Execution::share(std::size_t count, std::uint64_t bytes,
 
   // The fence and the join together are what buffer.host-fence asks of a producer.
   std::vector<std::thread> workers;
-  workers.reserve(parts - 1);
-  for (std::size_t part = 1; part < parts; ++part) {
+  workers.reserve(threads - 1);
+  for (std::size_t first = 1; first < threads; ++first) {
     try {
-      workers.emplace_back(run, part);
+      workers.emplace_back(run, first);
     } catch (const std::exception&) {
-      run(part);  // The system has no thread to spare.
+      run(first);  // The system has no thread to spare.
     }
   }
   run(0);
@@ -70,19 +63,12 @@ bool Execution::share(std::size_t count, std::uint64_t bytes,
 
 bool Execution::place(Tensor& tensor, const Descriptor& like, const Quantization* scheme,
                       const Layout& layout, const Tensor& source, Budget& budget) const {
-  Descriptor& descriptor = tensor.descriptor;
-  descriptor.type = like.type;
-  descriptor.shape = like.shape;
-  const bool simple = std::holds_alternative<RowMajor>(layout) && !like.shard && !like.statistics &&
-                      !like.extension_type && !like.member_role;
-  if (!simple || !describe_simply(descriptor, scheme)) {
-    const auto no_elements = [](ElementVisitor /*visit*/) { return Status{}; };
-    Elements elements{like, std::nullopt, true, no_elements};
-    if (scheme != nullptr) elements.quantization = LogicalQuantization{*scheme};
-    Result<Descriptor> described = describe_dense(elements, layout);
-    if (!described) return false;
-    descriptor = std::move(*described);
-  }
+  const auto no_elements = [](ElementVisitor /*visit*/) { return Status{}; };
+  Elements elements{like, std::nullopt, true, no_elements};
+  if (scheme != nullptr) elements.quantization = LogicalQuantization{*scheme};
+  Result<Descriptor> described = describe_dense(elements, layout);
+  if (!described) return false;
+  const Descriptor& descriptor = tensor.descriptor = std::move(*described);
   for (const BufferHandle& handle : descriptor.buffers) {
     if (!budget.spend(handle.byte_size)) return false;
   }
@@ -101,6 +87,7 @@ bool Execution::place(Tensor& tensor, const Descriptor& like, const Quantization
                                      : Buffer::allocate_uninitialized(handle.byte_size);
     if (!buffer) return false;
     if (fits && zeroed) std::ranges::fill(buffer->writable_bytes(), std::uint8_t{0});
+    if (!fits && !zeroed) prefer_huge_pages(buffer->writable_bytes());
     tensor.buffers.push_back(std::move(*buffer));
   }
   return true;

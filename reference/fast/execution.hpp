@@ -28,7 +28,7 @@ struct Execution {
   std::size_t box_bytes = std::size_t{256} << 10;
 
   /// Shares [0, count) out among threads and waits for them all. The whole job moves `bytes`. False
-  /// if `work` was false for any part.
+  /// if `work` was false for any part, or the caller was asked to stop.
   bool share(std::size_t count, std::uint64_t bytes,
              FunctionRef<bool(std::size_t begin, std::size_t end)> work) const;
 

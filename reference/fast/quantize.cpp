@@ -265,10 +265,10 @@ std::optional<Tensor> fast_quantize(const Tensor& tensor, const QuantizeSpec& sp
     return std::nullopt;
   const Descriptor& like = tensor.descriptor;
   Result<LogicalQuantization> logical = plan_quantization(spec, like.shape);
-  const Codes* codes = codes_for(spec.scheme, spec.storage);
+  const Codes* codes = codes_for(spec.scheme, spec.storage_type());
   if (!logical || codes == nullptr) return std::nullopt;
   const Groups groups(grouping(logical->scheme), like.shape);
-  Budget budget(execution.options.memory_limit);
+  Budget budget(execution.options);
   if (!budget.spend_on(groups.count, kBytesToChoose)) return std::nullopt;
 
   const Quantizer quantizer(execution, tensor, spec, *codes, groups);
@@ -280,8 +280,8 @@ std::optional<Tensor> fast_quantize(const Tensor& tensor, const QuantizeSpec& sp
               spec.symmetric ? 0 : static_cast<std::int32_t>(*all->zero_points.data())};
   }
   Tensor result;
-  if (!execution.place(result, retyped(like, spec.storage), &logical->scheme, spec.layout, tensor,
-                       budget))
+  if (!execution.place(result, retyped(like, spec.storage_type()), &logical->scheme, spec.layout,
+                       tensor, budget))
     return std::nullopt;
   const std::optional<Pieces> pieces = Pieces::of(result.descriptor, groups, codes->width);
   if (!pieces) return std::nullopt;

@@ -1,10 +1,18 @@
 #include "fast/fast.hpp"
 #include "fast/moves.hpp"
 #include "fast/spans.hpp"
-#include "tensor/new_tensor.hpp"
+#include "hurray/core/stop.hpp"
+#include "tensor/materialize.hpp"
 
 namespace hurray::kernels {
 namespace {
+
+// The layouts are named one by one, so that a new one takes the plain path.
+bool is_boxed(const Layout& layout) {
+  using enum LayoutTag;
+  const LayoutTag tag = layout_tag(layout);
+  return tag == RowMajor || tag == ColumnMajor || tag == Strided || tag == Tiled;
+}
 
 bool is_curve(const Layout& layout) {
   return std::holds_alternative<Morton>(layout) || std::holds_alternative<Hilbert>(layout);
@@ -31,17 +39,15 @@ std::ptrdiff_t Move::out_offset(const Index& index) const {
 std::optional<Tensor> fast_relayout(const Tensor& tensor, const Layout& target,
                                     const Execution& execution) {
   const Descriptor& like = tensor.descriptor;
-  const Addressing from = addressing(layout_tag(like.layout));
-  if ((from != Addressing::Dense && from != Addressing::Indirect) ||
-      addressing(layout_tag(target)) != Addressing::Dense || like.shape.empty() ||
-      is_empty(like.shape)) {
-    return std::nullopt;
-  }
-  const Result<SourcePtr> opened = open_validated_source(tensor, execution.options);
+  const bool readable = is_boxed(like.layout) || is_curve(like.layout) ||
+                        std::holds_alternative<BlockPaged>(like.layout);
+  const bool writable = is_boxed(target) || is_curve(target);
+  if (!readable || !writable || like.shape.empty() || is_empty(like.shape)) return std::nullopt;
+  Budget budget(execution.options);
+  const Result<SourcePtr> opened = open_for_visiting(tensor, execution.options, budget);
   if (!opened || (*opened)->data().width() % 8 != 0) return std::nullopt;
   const View::Source& source = **opened;
 
-  Budget budget(execution.options.memory_limit);
   auto logical = gather_parameters(source, Index(like.rank()), like.shape, budget);
   if (!logical) return std::nullopt;
   const Quantization* scheme = *logical ? &(*logical)->scheme : nullptr;
@@ -55,6 +61,7 @@ std::optional<Tensor> fast_relayout(const Tensor& tensor, const Layout& target,
                                         : move_boxes(move);
   if (!moved) return std::nullopt;
   for (std::size_t entry = 0; *logical && entry < (*logical)->parameters.size(); ++entry) {
+    if (!poll_stop()) return std::nullopt;
     store_parameters(result, entry, (*logical)->parameters[entry]);
   }
   return result;

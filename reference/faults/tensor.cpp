@@ -1,5 +1,7 @@
 // The MUSTs that bind writers and that our readers let through (ruling writer-only-rules).
 #include "hurray/tensor/tensor.hpp"
+#include <algorithm>
+
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/tensor/statistics.hpp"
 
@@ -39,17 +41,6 @@ Status check_statistics_fields(const Tensor& tensor) {
   return {};
 }
 
-Status check_sparse_nnz(const Tensor& tensor) {
-  const Descriptor& descriptor = tensor.descriptor;
-  const std::optional<std::uint64_t> stored = layout_nnz(descriptor.layout);
-  if (!stored || !descriptor.statistics) return {};
-  const Statistics& stats = *descriptor.statistics;
-  HURRAY_REQUIRE(!stats.has(Statistics::kNnzValid) || stats.nnz == *stored,
-                 "statistics.sparse-nnz"_clause, InvalidStatistics, "stats.nnz", *stored,
-                 stats.nnz);
-  return {};
-}
-
 Status check_extension_fields(const Tensor& tensor) {
   if (!tensor.descriptor.extension_type) return {};
   const ExtensionType& type = *tensor.descriptor.extension_type;
@@ -76,8 +67,10 @@ Clause exact_size_clause(const Descriptor& descriptor, std::size_t i) {
     case Scheme::PerChannelAffine: return "per-channel.parameter-size"_clause;
     case Scheme::Nf4: return "nf4.parameter-size"_clause;
     case Scheme::Mxfp: return "mxfp.parameter-size"_clause;
-    default: return "per-block.parameter-size"_clause;
+    case Scheme::PerBlockAffine: return "per-block.parameter-size"_clause;
+    case Scheme::PerTensorAffine: break;
   }
+  return {};
 }
 
 Status check_sizes(const Tensor& tensor) {
@@ -142,18 +135,21 @@ Status check_partial_block(const Tensor& tensor) {
   return {};
 }
 
-Status check_statistics_values(const Tensor& tensor) {
-  const Status status = check_statistics(tensor);
-  // Statistics of elements that we cannot read are not known to be wrong.
-  return !status && status.error().kind() == ErrorKind::InvalidStatistics ? status : Status{};
+// Statistics of elements that we cannot read are not known to be wrong.
+Status check_statistics_values(const Tensor& tensor, std::uint64_t work_limit) {
+  const Status status = check_statistics(tensor, {.work_limit = work_limit});
+  if (status) return {};
+  const ErrorKind kind = status.error().kind();
+  const bool unfinished = kind == ErrorKind::LimitExceeded || kind == ErrorKind::Stopped;
+  return unfinished || kind == ErrorKind::InvalidStatistics ? status : Status{};
 }
 
 }  // namespace
 
-std::vector<Error> writer_faults(const Tensor& tensor) {
+std::vector<Error> writer_faults(const Tensor& tensor, std::uint64_t work_limit) {
   const DescriptorOptions permissive{.mode = Mode::Permissive};
   const Status parsed = validate(tensor, Depth::Parse, permissive);
-  const Status strict = validate(tensor, Depth::Full);
+  const Status strict = validate(tensor, Depth::Full, {}, work_limit);
   // Private layouts and rules are allowed between peers that have agreed on them.
   const bool by_agreement =
       !strict && (strict.error().clause() == "layout.private-unknown"_clause ||
@@ -163,6 +159,9 @@ std::vector<Error> writer_faults(const Tensor& tensor) {
 
   std::vector<Error> faults;
   const std::vector<const Tensor*> parts = flatten(tensor);
+  const auto measured = std::ranges::count_if(
+      parts, [](const Tensor* part) { return part->descriptor.statistics.has_value(); });
+  const std::uint64_t share = work_limit / std::max<std::uint64_t>(1, measured);
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const auto note = [&](const Status& status) {
       if (!status)
@@ -172,7 +171,7 @@ std::vector<Error> writer_faults(const Tensor& tensor) {
          {check_scalar, check_device, check_statistics_fields, check_extension_fields}) {
       note(check(*parts[i]));
     }
-    note(strict ? check_statistics_values(*parts[i]) : check_sparse_nnz(*parts[i]));
+    note(check_statistics_values(*parts[i], share));
     const Descriptor& descriptor = parts[i]->descriptor;
     if (std::holds_alternative<Composite>(descriptor.layout) || !validate_extents(descriptor))
       continue;

@@ -1,3 +1,4 @@
+#include "hurray/descriptor/sizes.hpp"
 #include "request.hpp"
 
 namespace hurray::conformance {
@@ -127,6 +128,11 @@ Result<NamedValues> answer_encode(const Request& request) {
   // A writer knows its own private layout.
   const DescriptorOptions options{.known_private_layouts = {request.get("extension_layout_id")}};
   HURRAY_ASSIGN(const Bytes bytes, encode(descriptor, options));
+  // A writer also declares buffers that hold the tensor, wherever their sizes can be known.
+  if (const Status fits = validate_extents(descriptor); !fits) {
+    const ErrorKind kind = fits.error().kind();
+    if (kind == ErrorKind::BufferTooSmall || kind == ErrorKind::InvalidLayout) return fits.error();
+  }
   return NamedValues{{"bytes", to_hex(bytes)}};
 }
 

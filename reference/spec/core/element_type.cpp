@@ -21,11 +21,4 @@ std::string name(ElementType type) {
   return cat("extension(0xf", std::string(1, "0123456789abcdef"[tag_byte(type) & 0xF]), ")");
 }
 
-std::optional<ElementType> element_type_named(std::string_view name) {
-  for (const ElementTypeInfo& info : kElementTypes) {
-    if (info.name == name) return info.type;
-  }
-  return std::nullopt;
-}
-
 }  // namespace hurray

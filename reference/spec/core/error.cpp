@@ -1,7 +1,6 @@
 #include "hurray/core/error.hpp"
 
 #include <array>
-#include <atomic>
 #include <utility>
 
 namespace hurray {
@@ -36,20 +35,14 @@ struct Error::Details {
   std::optional<std::uint64_t> offset = {};
 };
 
-struct Error::Shared : Details {
-  std::atomic<std::size_t> owners = 1;
-};
+void Error::Delete::operator()(Details* details) const { delete details; }
 
-Error::Error(Details details) : details_(new Shared{std::move(details)}) {}
+Error::Error(Details details) : details_(new Details(std::move(details))) {}
 
-Error::Shared* Error::share(Shared* details) noexcept {
-  if (details != nullptr) ++details->owners;
-  return details;
-}
+Error::Error(const Error& other)
+    : details_(other.details_ ? new Details(*other.details_) : nullptr) {}
 
-void Error::release(Shared* details) noexcept {
-  if (--details->owners == 0) delete details;
-}
+Error& Error::operator=(const Error& other) { return *this = Error(other); }
 
 Error::Error(ErrorKind kind, Clause clause, const Text& field, const Text& expected,
              const Text& actual)

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "hurray/core/stop.hpp"
+
 namespace hurray {
 
 bool is_dynamic(const Shape& shape) {
@@ -52,6 +54,7 @@ Status for_each_index(const Shape& shape, FunctionRef<Status(const Index&)> visi
   if (is_empty(shape)) return {};
   Index index(shape.size());
   while (true) {
+    HURRAY_TRY(poll_stop());
     HURRAY_TRY(visit(index));
     std::size_t k = shape.size();
     while (k > 0 && ++index[k - 1] == shape[k - 1]) index[--k] = 0;

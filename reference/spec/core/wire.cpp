@@ -1,6 +1,5 @@
 #include "hurray/core/wire.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace hurray {
@@ -11,58 +10,48 @@ std::string show_nothing(std::uint64_t /*value*/) { return {}; }
 
 bool WireReader::read_bool(const Label& label, Clause clause, ErrorKind kind, Show show) {
   const auto value = read<std::uint8_t>(label, show);
-  if (value > 1) status_ = Error(kind, clause, label.str(), "0 or 1", value).at(offset() - 1);
+  if (value > 1) fail(Error(kind, clause, label.str(), "0 or 1", value).at(offset() - 1));
   return value == 1;
 }
 
-ByteSpan WireReader::read_bytes(const Label& label, std::uint64_t size,
-                                std::string (*show)(ByteSpan)) {
-  const ByteSpan bytes = take(label, size);
-  if (listener_ != nullptr && !bytes.empty()) report(label, bytes, {}, show ? show(bytes) : "");
-  return bytes;
-}
-
-void WireReader::read_reserved(const Label& label, std::size_t size, Clause clause) {
-  const ByteSpan bytes = read_bytes(label, size);
-  if (std::any_of(bytes.begin(), bytes.end(), [](std::uint8_t byte) { return byte != 0; })) {
-    status_ = Error(ErrorKind::ReservedBytesNonZero, clause, label.str(), "zeros", hex_bytes(bytes))
-                  .at(offset() - size);
-  }
-}
-
 WireReader WireReader::read_part(const Label& label, std::uint64_t size, Overrun overrun) {
-  const std::uint64_t start = offset();
-  return {take(label, size), overrun, listener_, start};
+  const ByteSpan part(next_, has_room(label, size) ? static_cast<std::size_t>(size) : 0);
+  next_ += part.size();
+  return {part, overrun, listener_, offset() - part.size()};
 }
 
-void WireReader::fail_overrun(const Label& label, std::uint64_t size) {
+void WireReader::fail(Error error) {
+  status_ = std::move(error);
+  readable_end_ = next_;
+}
+
+void WireReader::fail_overrun(Label label, std::uint64_t size) {
   if (!status_) return;
-  status_ = Error(overrun_.kind, overrun_.clause, cat("the room for ", label.str()),
-                  cat(size, size == 1 ? " byte" : " bytes"), rest().size())
-                .at(offset());
+  fail(Error(overrun_.kind, overrun_.clause, cat("the room for ", label.str()),
+             cat(size, size == 1 ? " byte" : " bytes"), rest().size())
+           .at(offset()));
 }
 
-void WireReader::report(const Label& label, ByteSpan bytes, Field::Value value,
+void WireReader::fail_reserved(Label label, std::size_t size, Clause clause) {
+  const ByteSpan bytes(next_ - size, size);
+  fail(Error(ErrorKind::ReservedBytesNonZero, clause, label.str(), "zeros", hex_bytes(bytes))
+           .at(offset() - size));
+}
+
+void WireReader::report_bytes(Label label, ByteSpan bytes, std::string (*show)(ByteSpan)) const {
+  if (!bytes.empty()) report(label, bytes.size(), {}, show ? show(bytes) : "");
+}
+
+void WireReader::report(const Label& label, std::size_t size, Field::Value value,
                         std::string text) const {
-  listener_->on_field(
-      {label.str(), offset() - bytes.size(), bytes.size(), bytes, value, std::move(text)});
-}
-
-void WireWriter::write_bytes(ByteSpan bytes) {
-  if (output_ != nullptr) std::copy(bytes.begin(), bytes.end(), output_ + size_);
-  size_ += bytes.size();
-}
-
-void WireWriter::write_zeros(std::size_t count) {
-  if (output_ != nullptr) std::fill_n(output_ + size_, count, 0);
-  size_ += count;
+  listener_->on_field({label.str(), offset(), size, {next_, size}, value, std::move(text)});
 }
 
 Bytes written_by(FunctionRef<void(WireWriter&)> write) {
   WireWriter counter;
   write(counter);
   Bytes bytes(counter.size());
-  WireWriter writer(bytes.data());
+  WireWriter writer(bytes);
   write(writer);
   return bytes;
 }

@@ -1,25 +1,18 @@
 #include "hurray/descriptor/buffer_handle.hpp"
 
-#include "hurray/core/checked.hpp"
+#include <bit>
 
 namespace hurray {
 
 // Bytes 13 to 15 follow buffer-protocol.md, not metadata.md (ruling handle-bytes).
-BufferHandle BufferHandle::read(WireReader& in, std::size_t index) {
+void BufferHandle::read(WireReader& in, std::size_t index) {
   const auto label = [index](const char* member) { return Label("buffer", index, member); };
-  BufferHandle handle;
-  handle.byte_size = in.read<std::uint64_t>(label("byte_size"));
-  handle.alignment = in.read<std::uint32_t>(label("alignment"));
-  handle.device = in.read<Device>(label("device_tag"), show_tag<Device>);
-  handle.sync_mode = in.read<SyncMode>(label("sync_mode"), show_tag<SyncMode>);
-  // Listeners get a Standard class and the reserved byte as one field, as the authors' inspector
-  // prints them.
-  const bool zeros = in.rest().size() >= 2 && in.rest()[0] == 0 && in.rest()[1] == 0;
-  if (!zeros) {
-    handle.memory_class = in.read<MemoryClass>(label("memory_class"), show_tag<MemoryClass>);
-  }
-  in.read_reserved(label("_reserved"), zeros ? 2 : 1, "handle.reserved"_clause);
-  return handle;
+  byte_size = in.read<std::uint64_t>(label("byte_size"));
+  alignment = in.read<std::uint32_t>(label("alignment"));
+  device = in.read<Device>(label("device_tag"), show_tag<Device>);
+  sync_mode = in.read<SyncMode>(label("sync_mode"), show_tag<SyncMode>);
+  memory_class = in.read<MemoryClass>(label("memory_class"), show_tag<MemoryClass>);
+  in.read_reserved(label("_reserved"), 1, "handle.reserved"_clause);
 }
 
 void BufferHandle::write(WireWriter& out) const {
@@ -33,7 +26,7 @@ void BufferHandle::write(WireWriter& out) const {
 
 Status BufferHandle::validate(std::size_t index) const {
   const auto field = [index](const char* member) { return indexed("buffer", index, member); };
-  HURRAY_REQUIRE(is_power_of_two(alignment), "handle.alignment-power-of-two"_clause,
+  HURRAY_REQUIRE(std::has_single_bit(alignment), "handle.alignment-power-of-two"_clause,
                  InvalidAlignment, field("alignment"), "a power of two", alignment);
   HURRAY_REQUIRE(byte_size == 0 || alignment >= kMinAlignment, "handle.alignment-minimum"_clause,
                  InvalidAlignment, field("alignment"), cat("at least ", kMinAlignment), alignment);

@@ -89,9 +89,13 @@ Result<Descriptor> DescriptorBuilder::build() const {
 }
 
 Status check_writable(const Layout& layout, const Shape& shape) {
-  if (const auto* morton = std::get_if<Morton>(&layout)) return morton->check_writable(shape);
-  const auto* tiled = std::get_if<Tiled>(&layout);
-  return tiled != nullptr && !is_empty(shape) ? tiled->check_writable(shape) : Status{};
+  return std::visit(
+      [&](const auto& fields) {
+        if constexpr (requires { fields.check_writable(shape); })
+          return fields.check_writable(shape);
+        return Status{};
+      },
+      layout);
 }
 
 }  // namespace hurray

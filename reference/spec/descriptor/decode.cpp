@@ -1,9 +1,7 @@
 #include <string>
 #include <utility>
 
-#include "descriptor/fast_read.hpp"
-#include "descriptor/fast_write.hpp"
-#include "descriptor/header_rules.hpp"
+#include "descriptor/rules.hpp"
 #include "hurray/descriptor/descriptor.hpp"
 
 namespace hurray {
@@ -70,6 +68,20 @@ Status read_quantization_section(WireReader& in, Descriptor& descriptor, Mode mo
   return {};
 }
 
+Status read_layout(WireReader& in, const DescriptorHeader& header, Layout& layout) {
+  const auto rank = static_cast<std::size_t>(header.rank);
+#define HURRAY_LAYOUT(type, name, tag, addressing) \
+  if (header.layout == LayoutTag::type) return layout.emplace<type>().read(in, rank);
+#include "hurray/layout/layouts.def"
+#undef HURRAY_LAYOUT
+  if (is_private(header.layout)) {
+    return layout.emplace<PrivateLayout>(PrivateLayout{header.layout}).read(in, rank);
+  }
+  layout =
+      UnknownLayout{header.layout, header.flags, read_rest(in, "(unknown layout: opaque bytes)")};
+  return in.status();
+}
+
 // Everything after the prefix.
 Status read_body(WireReader& in, Descriptor& descriptor, Mode mode) {
   const auto flags = in.read<std::uint32_t>("flags", show_hex<8>);
@@ -77,31 +89,27 @@ Status read_body(WireReader& in, Descriptor& descriptor, Mode mode) {
   const auto tag = in.read<LayoutTag>("layout_tag", show_tag<LayoutTag>);
   const auto rank = in.read<std::uint32_t>("rank");
   HURRAY_TRY(in.status());
-  HURRAY_TRY(check_flags(flags));
-  HURRAY_TRY(check_type_tag(descriptor.type, mode));
-  HURRAY_TRY(check_layout_tag(tag, mode));
-  HURRAY_TRY(check_rank(rank));
-  HURRAY_TRY(check_extension_flag(descriptor.type, flags));
+  const DescriptorHeader header{flags, descriptor.type, tag, rank};
+  HURRAY_TRY(check_header(header, mode));
 
-  descriptor.shape = in.read_array<std::uint64_t>("shape", rank, show_extent);
+  in.read_array("shape", descriptor.shape, rank, show_extent);
   descriptor.byte_offset = in.read<std::uint64_t>("byte_offset");
-  if (addressing(tag) == Addressing::Opaque && !is_private(tag)) {
-    descriptor.layout = UnknownLayout{tag, flags, read_rest(in, "(unknown layout: opaque bytes)")};
-    return in.status();
-  }
-  HURRAY_ASSIGN(descriptor.layout, read_layout(in, tag, rank));
+  HURRAY_TRY(in.status());
+  HURRAY_TRY(read_layout(in, header, descriptor.layout));
+  if (std::holds_alternative<UnknownLayout>(descriptor.layout)) return {};
 
   descriptor.buffers.resize(in.read<std::uint8_t>("buffer_count"));
-  for (std::size_t i = 0; i < descriptor.buffers.size(); ++i) {
-    descriptor.buffers[i] = BufferHandle::read(in, i);
-  }
+  for (std::size_t i = 0; i < descriptor.buffers.size(); ++i) descriptor.buffers[i].read(in, i);
 
   // Statistics come before the extension type, against the order of their flags.
   if ((flags & kHasQuantization) != 0) HURRAY_TRY(read_quantization_section(in, descriptor, mode));
-  if ((flags & kHasShard) != 0) descriptor.shard = Shard::read(in, rank);
-  if ((flags & kHasStatistics) != 0) descriptor.statistics = Statistics::read(in);
-  if ((flags & kHasExtensionType) != 0) descriptor.extension_type = ExtensionType::read(in);
-  if ((flags & kHasCompositeMember) != 0) descriptor.member_role = read_member_section(in);
+  if ((flags & kHasShard) != 0) descriptor.shard.emplace().read(in, rank);
+  if ((flags & kHasStatistics) != 0) descriptor.statistics.emplace().read(in);
+  if ((flags & kHasExtensionType) != 0) descriptor.extension_type.emplace().read(in);
+  if ((flags & kHasCompositeMember) != 0) {
+    descriptor.member_role = in.read<MemberRole>("member_role", show_name<MemberRole>);
+    in.read_reserved("composite_member._reserved", 15, "member.reserved"_clause);
+  }
   return in.status();
 }
 
@@ -120,7 +128,7 @@ Status read_descriptor(ByteSpan input, const DescriptorOptions& options, Listene
   if (!in.rest().empty()) descriptor.trailing = read_rest(in, kUnknownBytes);
   HURRAY_REQUIRE(whole, "header.truncated"_clause, DescriptorTruncated, "descriptor_length",
                  cat("at most the ", input.size(), " bytes that there are"), prefix.length);
-  return validate(descriptor, options);
+  return check_body(descriptor, options);
 }
 
 // Rules name the field that they reject and know no offsets. This finds where that field was read.
@@ -150,29 +158,14 @@ Error located(const Error& error, ByteSpan input, const DescriptorOptions& optio
   return error.at(finder.offset());
 }
 
-Result<Descriptor> decode_plainly(ByteSpan input, const DescriptorOptions& options,
-                                  Listener* listener, std::uint64_t origin) {
-  Descriptor descriptor;
-  const Status status = read_descriptor(input, options, listener, origin, descriptor);
-  if (!status) return located(status.error(), input, options, origin);
-  return descriptor;
-}
-
-// Not `Descriptor{}`, which would clear the room for every section first.
-Descriptor new_descriptor() {
-  Descriptor descriptor;
-  return descriptor;
-}
-
 }  // namespace
 
 Result<Descriptor> decode_descriptor(ByteSpan input, const DescriptorOptions& options,
                                      Listener* listener, std::uint64_t origin) {
-  Result<Descriptor> result(std::in_place, [] { return new_descriptor(); });
-  const bool done = listener == nullptr && fast_read(input, *result) &&
-                    (fast_size(*result) != 0 || validate(*result, options));
-  if (!done) result = decode_plainly(input, options, listener, origin);
-  return result;
+  Descriptor descriptor;
+  const Status status = read_descriptor(input, options, listener, origin, descriptor);
+  if (!status) return located(status.error(), input, options, origin);
+  return descriptor;
 }
 
 Result<std::uint32_t> peek_descriptor_length(ByteSpan input, Listener* listener,

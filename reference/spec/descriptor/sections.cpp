@@ -15,15 +15,15 @@ Bytes QuantizationSection::payload() const {
 }
 
 void QuantizationSection::write(WireWriter& out) const {
-  WireWriter counter;
-  write_payload(counter, *this);
-  out.write(static_cast<std::uint32_t>(counter.size()));
+  const std::size_t start = out.size();
+  out.write(std::uint32_t{0});  // quantization_length, which is known at the end.
   write_payload(out, *this);
+  out.write_at(start, static_cast<std::uint32_t>(out.size() - start - 4));
 }
 
-Shard Shard::read(WireReader& in, std::size_t rank) {
-  return {in.read_array<std::uint64_t>("parent_shape", rank),
-          in.read_array<std::uint64_t>("shard_offset", rank)};
+void Shard::read(WireReader& in, std::size_t rank) {
+  in.read_array("parent_shape", parent_shape, rank);
+  in.read_array("shard_offset", offset, rank);
 }
 
 void Shard::write(WireWriter& out) const {
@@ -47,26 +47,21 @@ Status Shard::validate(const Shape& shape) const {
   return {};
 }
 
-Statistics Statistics::read(WireReader& in) {
-  const auto read_flag = [&](const char* field) {
-    return in.read_bool(field, "statistics.boolean"_clause, ErrorKind::InvalidStatistics);
-  };
-  Statistics stats;
-  stats.computed_mask = in.read<std::uint32_t>("stats.computed_mask", show_hex<8>);
+void Statistics::read(WireReader& in) {
+  computed_mask = in.read<std::uint32_t>("stats.computed_mask", show_hex<8>);
   in.read_reserved("stats._reserved", 4, "statistics.reserved"_clause);
-  stats.nnz = in.read<std::uint64_t>("stats.nnz");
-  stats.sparsity_ratio = in.read<double>("stats.sparsity_ratio");
-  stats.value_min = in.read<double>("stats.value_min");
-  stats.value_max = in.read<double>("stats.value_max");
-  stats.value_abs_max = in.read<double>("stats.value_abs_max");
-  stats.value_mean = in.read<double>("stats.value_mean");
-  stats.value_stddev = in.read<double>("stats.value_stddev");
-  stats.nm_n = in.read<std::uint8_t>("stats.nm_n");
-  stats.nm_m = in.read<std::uint8_t>("stats.nm_m");
-  stats.has_nan = read_flag("stats.has_nan");
-  stats.has_inf = read_flag("stats.has_inf");
+  nnz = in.read<std::uint64_t>("stats.nnz");
+  sparsity_ratio = in.read<double>("stats.sparsity_ratio");
+  value_min = in.read<double>("stats.value_min");
+  value_max = in.read<double>("stats.value_max");
+  value_abs_max = in.read<double>("stats.value_abs_max");
+  value_mean = in.read<double>("stats.value_mean");
+  value_stddev = in.read<double>("stats.value_stddev");
+  nm_n = in.read<std::uint8_t>("stats.nm_n");
+  nm_m = in.read<std::uint8_t>("stats.nm_m");
+  has_nan = in.read<std::uint8_t>("stats.has_nan");
+  has_inf = in.read<std::uint8_t>("stats.has_inf");
   in.read_reserved("stats._reserved2", 4, "statistics.reserved"_clause);
-  return stats;
 }
 
 void Statistics::write(WireWriter& out) const {
@@ -88,6 +83,11 @@ Status Statistics::validate() const {
   HURRAY_REQUIRE(computed_mask < (kNanInfValid << 1), "statistics.mask-reserved"_clause,
                  InvalidStatistics, "stats.computed_mask", "no bit above bit 5",
                  hex(computed_mask, 8));
+  if (!has(kNanInfValid)) return {};
+  HURRAY_REQUIRE(has_nan <= 1, "statistics.boolean"_clause, InvalidStatistics, "stats.has_nan",
+                 "0 or 1", has_nan);
+  HURRAY_REQUIRE(has_inf <= 1, "statistics.boolean"_clause, InvalidStatistics, "stats.has_inf",
+                 "0 or 1", has_inf);
   return {};
 }
 
@@ -96,24 +96,22 @@ bool operator==(const Statistics& a, const Statistics& b) {
          written_by([&](WireWriter& out) { b.write(out); });
 }
 
-ExtensionType ExtensionType::read(WireReader& in) {
+void ExtensionType::read(WireReader& in) {
   const auto read_flag = [&](const char* field) {
     return in.read_bool(field, "extension.boolean"_clause, ErrorKind::InvalidExtensionType);
   };
-  ExtensionType type;
-  type.bit_width = in.read<std::uint32_t>("ext_type.bit_width");
-  type.packing_factor = in.read<std::uint8_t>("ext_type.packing_factor");
-  type.is_float = read_flag("ext_type.is_float");
-  type.is_signed = read_flag("ext_type.is_signed");
-  type.sign_bits = in.read<std::uint8_t>("ext_type.sign_bits");
-  type.exponent_bits = in.read<std::uint8_t>("ext_type.exponent_bits");
-  type.mantissa_bits = in.read<std::uint8_t>("ext_type.mantissa_bits");
+  bit_width = in.read<std::uint32_t>("ext_type.bit_width");
+  packing_factor = in.read<std::uint8_t>("ext_type.packing_factor");
+  is_float = read_flag("ext_type.is_float");
+  is_signed = read_flag("ext_type.is_signed");
+  sign_bits = in.read<std::uint8_t>("ext_type.sign_bits");
+  exponent_bits = in.read<std::uint8_t>("ext_type.exponent_bits");
+  mantissa_bits = in.read<std::uint8_t>("ext_type.mantissa_bits");
   in.read_reserved("ext_type._reserved", 2, "extension.reserved"_clause);
-  type.exponent_bias = in.read<std::uint32_t>("ext_type.exponent_bias");
-  type.has_nan = read_flag("ext_type.has_nan");
-  type.has_inf = read_flag("ext_type.has_inf");
+  exponent_bias = in.read<std::uint32_t>("ext_type.exponent_bias");
+  has_nan = read_flag("ext_type.has_nan");
+  has_inf = read_flag("ext_type.has_inf");
   in.read_reserved("ext_type._reserved2", 2, "extension.reserved"_clause);
-  return type;
 }
 
 void ExtensionType::write(WireWriter& out) const {
@@ -148,17 +146,6 @@ std::string name(MemberRole role) {
     case MemberRole::Base: return "base";
   }
   return hex(tag_byte(role));
-}
-
-MemberRole read_member_section(WireReader& in) {
-  const auto role = in.read<MemberRole>("member_role", show_name<MemberRole>);
-  in.read_reserved("composite_member._reserved", 15, "member.reserved"_clause);
-  return role;
-}
-
-void write_member_section(WireWriter& out, MemberRole role) {
-  out.write(role);
-  out.write_zeros(15);
 }
 
 }  // namespace hurray

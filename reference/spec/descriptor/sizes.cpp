@@ -58,8 +58,10 @@ Result<BufferSizes> layout_sizes(const BlockPaged& paged, const Descriptor& desc
   return values_then(pool, width, whom, paged.index_sizes(descriptor.shape));
 }
 
-// A composite head. Opaque layouts never get here.
+// A composite head has no buffers, and the opaque layouts never get here.
 template <typename L>
+  requires std::same_as<L, Composite> || std::same_as<L, PrivateLayout> ||
+           std::same_as<L, UnknownLayout>
 Result<BufferSizes> layout_sizes(const L& /*layout*/, const Descriptor& /*descriptor*/,
                                  std::uint32_t /*width*/, For /*whom*/) {
   return BufferSizes{};
@@ -139,9 +141,6 @@ Status validate_extents(const Descriptor& descriptor) {
 
   HURRAY_ASSIGN(const BufferSizes sizes, sizes_for(descriptor, For::Reader));
   const std::size_t own = layout_buffer_count(descriptor.layout, descriptor.rank());
-  HURRAY_REQUIRE(descriptor.buffers.size() >= own, "buffers.layout-count"_clause, BufferMismatch,
-                 "buffer_count", cat(own, " for ", name(layout_tag(descriptor.layout))),
-                 descriptor.buffers.size());
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     HURRAY_REQUIRE(descriptor.buffers[i].byte_size >= sizes[i],
                    i < own ? "view.buffer-extent"_clause : "quant.parameter-extent"_clause,

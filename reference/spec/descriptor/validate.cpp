@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "descriptor/header_rules.hpp"
+#include "descriptor/rules.hpp"
 #include "hurray/descriptor/descriptor.hpp"
 
 namespace hurray {
@@ -58,8 +58,9 @@ Status check_byte_offset(const Descriptor& descriptor) {
   HURRAY_REQUIRE(offset <= descriptor.buffers[0].byte_size, "offset.within-buffer"_clause,
                  InvalidByteOffset, "byte_offset",
                  cat("at most the size of buffer 0, ", descriptor.buffers[0].byte_size), offset);
+  if (offset == 0) return {};
   const Addressing model = addressing(descriptor.layout);
-  HURRAY_REQUIRE(offset == 0 || (model != Addressing::Sparse && model != Addressing::Indirect),
+  HURRAY_REQUIRE(model != Addressing::Sparse && model != Addressing::Indirect,
                  "offset.zero-when-indexed"_clause, InvalidByteOffset, "byte_offset",
                  cat("0 for ", name(layout_tag(descriptor.layout))), offset);
   return {};
@@ -119,38 +120,28 @@ Status check_sections(const Descriptor& descriptor, Mode mode) {
 
 }  // namespace
 
-Status check_flags(std::uint32_t flags) {
+Status check_header(const DescriptorHeader& header, Mode mode) {
+  const std::uint32_t flags = header.flags;
   HURRAY_REQUIRE(flags < (kHasCompositeMember << 1), "flags.reserved"_clause,
                  ReservedDescriptorFlagBitsSet, "flags", "no bit above bit 4", hex(flags, 8));
-  return {};
-}
 
-Status check_rank(std::uint64_t rank) {
-  HURRAY_REQUIRE(rank <= kMaxRank, "shape.rank-limit"_clause, InvalidShape, "rank",
-                 cat("at most ", kMaxRank), rank);
-  return {};
-}
-
-Status check_type_tag(ElementType type, Mode mode) {
+  const ElementType type = header.type;
   HURRAY_REQUIRE(!is_invalid(type), "type.invalid-tag"_clause, InvalidElementType, "type_tag",
                  "an element type", hex(tag_byte(type)));
   HURRAY_REQUIRE(find_info(type) != nullptr || is_private(type) || mode == Mode::Permissive,
                  "type.unknown-tag"_clause, InvalidElementType, "type_tag",
                  "an element type that this version knows", hex(tag_byte(type)));
-  return {};
-}
 
-Status check_layout_tag(LayoutTag tag, Mode mode) {
+  const LayoutTag tag = header.layout;
   HURRAY_REQUIRE(!is_invalid(tag), "layout.invalid-tag"_clause, InvalidLayout, "layout_tag",
                  "a layout", hex(tag_byte(tag)));
   HURRAY_REQUIRE(
       addressing(tag) != Addressing::Opaque || is_private(tag) || mode == Mode::Permissive,
       "layout.unknown-tag"_clause, InvalidLayout, "layout_tag", "a layout that this version knows",
       hex(tag_byte(tag)));
-  return {};
-}
 
-Status check_extension_flag(ElementType type, std::uint32_t flags) {
+  HURRAY_REQUIRE(header.rank <= kMaxRank, "shape.rank-limit"_clause, InvalidShape, "rank",
+                 cat("at most ", kMaxRank), header.rank);
   HURRAY_REQUIRE(is_private(type) == ((flags & kHasExtensionType) != 0),
                  "flags.extension-type"_clause, ExtensionTypeFlagMismatch, "flags",
                  cat("HAS_EXTENSION_TYPE ", is_private(type) ? "set" : "clear", " for type_tag ",
@@ -168,12 +159,7 @@ Status check_scheme(const Quantization& scheme, const Descriptor& descriptor) {
   return paged != nullptr ? check_paged_scheme(scheme, *paged) : Status{};
 }
 
-[[gnu::flatten]] Status validate(const Descriptor& descriptor, const DescriptorOptions& options) {
-  HURRAY_TRY(check_flags(descriptor.flags()));
-  HURRAY_TRY(check_type_tag(descriptor.type, options.mode));
-  HURRAY_TRY(check_layout_tag(layout_tag(descriptor.layout), options.mode));
-  HURRAY_TRY(check_rank(descriptor.rank()));
-  HURRAY_TRY(check_extension_flag(descriptor.type, descriptor.flags()));
+Status check_body(const Descriptor& descriptor, const DescriptorOptions& options) {
   HURRAY_TRY(validate_layout(descriptor.layout, descriptor.shape));
   HURRAY_TRY(check_understood(descriptor.layout, options));
   if (std::holds_alternative<UnknownLayout>(descriptor.layout)) return {};
@@ -184,7 +170,19 @@ Status check_scheme(const Quantization& scheme, const Descriptor& descriptor) {
     HURRAY_TRY(check_buffer_table(descriptor));
     HURRAY_TRY(check_byte_offset(descriptor));
   }
-  return check_sections(descriptor, options.mode);
+  HURRAY_TRY(check_sections(descriptor, options.mode));
+  const std::size_t needed = layout_buffer_count(descriptor.layout, descriptor.rank());
+  HURRAY_REQUIRE(descriptor.buffers.size() >= needed, "buffers.layout-count"_clause, BufferMismatch,
+                 "buffer_count", cat(needed, " for ", name(layout_tag(descriptor.layout))),
+                 descriptor.buffers.size());
+  return {};
+}
+
+Status validate(const Descriptor& descriptor, const DescriptorOptions& options) {
+  HURRAY_TRY(check_header(
+      {descriptor.flags(), descriptor.type, layout_tag(descriptor.layout), descriptor.rank()},
+      options.mode));
+  return check_body(descriptor, options);
 }
 
 }  // namespace hurray

@@ -6,7 +6,6 @@
 #include "hurray/io/stream.hpp"
 #include "io/buffer_pool.hpp"
 #include "io/common.hpp"
-#include "io/fast_stream.hpp"
 #include "io/item_parser.hpp"
 #include "io/read_ahead.hpp"
 
@@ -56,23 +55,9 @@ class FromMemory {
     return std::nullopt;
   }
 
-  // Fills a new `tensor` as next() would, or gives false and stays where it was.
-  bool next_if_common(Tensor& tensor) {
-    const std::size_t length =
-        io::fast_item(peek(left()), parser_.options().limits, tensor.descriptor);
-    if (length == 0) return false;
-    Result<Buffer> buffer = read_buffer(offset_ + length, tensor.descriptor.buffers[0]);
-    if (!buffer) return false;
-    tensor.buffers.push_back(std::move(*buffer));
-    offset_ += length + tensor.buffers[0].size();
-    return true;
-  }
-
   std::uint64_t offset() const { return offset_; }
 
  private:
-  static constexpr std::size_t kPrefetchDistance = 4096;
-
   std::uint64_t left() const { return stream_.size() - offset_; }
   ByteSpan peek(std::uint64_t size) const { return io::clip(stream_.bytes(), offset_, size); }
 
@@ -98,9 +83,6 @@ class FromMemory {
     const ByteSpan data = io::clip(stream_.bytes(), offset, handle.byte_size);
     const std::uint32_t alignment = io::wanted_alignment(handle);
     if (io::can_view(data, alignment, parser_.options())) return stream_.slice(offset, data.size());
-    // What follows a small tensor comes from memory while this one is copied and used.
-    io::prefetch(io::clip(stream_.bytes(), offset + kPrefetchDistance,
-                          std::min(data.size() + io::kCacheLine, kPrefetchDistance)));
     Result<Buffer> copy = pool_.take(data.size(), alignment);
     if (copy) copy_bytes(data, copy->writable_bytes().data());
     return copy;
@@ -110,14 +92,6 @@ class FromMemory {
   io::ItemParser parser_;
   io::BufferPool pool_;
   std::uint64_t offset_ = 0;
-};
-
-// Made where it will stay, and not as `Tensor{}`, which would clear the room for every section.
-struct NewTensor {
-  operator Tensor() const {
-    Tensor tensor;
-    return tensor;
-  }
 };
 
 }  // namespace
@@ -136,19 +110,9 @@ StreamReader& StreamReader::operator=(StreamReader&&) noexcept = default;
 StreamReader::~StreamReader() = default;
 
 MaybeTensor StreamReader::next() {
-  const auto plainly = [&] {
-    return io::unless_failed(state_->status, [&] {
-      return std::visit([](auto& input) { return input.next(); }, state_->input);
-    });
-  };
-  auto* memory = std::get_if<FromMemory>(&state_->input);
-  if (memory == nullptr || !state_->status) return plainly();
-  return [&] {
-    MaybeTensor tensor(std::in_place,
-                       [] { return std::optional<Tensor>(std::in_place, NewTensor{}); });
-    if (!memory->next_if_common(**tensor)) tensor = plainly();
-    return tensor;
-  }();
+  return io::unless_failed(state_->status, [&] {
+    return std::visit([](auto& input) { return input.next(); }, state_->input);
+  });
 }
 
 Result<std::vector<Tensor>> StreamReader::read_all() {

@@ -1,5 +1,7 @@
 #include "hurray/layout/block_paged.hpp"
 
+#include "core/polling.hpp"
+
 namespace hurray {
 namespace {
 
@@ -35,17 +37,16 @@ std::string name(PageIndexType type) {
   return hex(tag_byte(type));
 }
 
-Result<BlockPaged> BlockPaged::read(WireReader& in, std::size_t /*rank*/) {
-  BlockPaged paged;
-  paged.page_size = in.read<std::uint32_t>("page_size");
-  paged.num_pages = in.read<std::uint64_t>("num_pages");
-  paged.paged_axis = in.read<std::uint32_t>("paged_axis");
-  paged.num_seqs = in.read<std::uint32_t>("num_seqs");
-  paged.kv_role = in.read<KvRole>("kv_role", show_name<KvRole>);
-  paged.layer_index = in.read<std::uint32_t>("layer_index", show_layer);
-  paged.index_type = in.read<PageIndexType>("block_table_index_type", show_name<PageIndexType>);
+Status BlockPaged::read(WireReader& in, std::size_t /*rank*/) {
+  page_size = in.read<std::uint32_t>("page_size");
+  num_pages = in.read<std::uint64_t>("num_pages");
+  paged_axis = in.read<std::uint32_t>("paged_axis");
+  num_seqs = in.read<std::uint32_t>("num_seqs");
+  kv_role = in.read<KvRole>("kv_role", show_name<KvRole>);
+  layer_index = in.read<std::uint32_t>("layer_index", show_layer);
+  index_type = in.read<PageIndexType>("block_table_index_type", show_name<PageIndexType>);
   in.read_reserved("block-paged._reserved", 6, "paged.reserved"_clause);
-  return paged;
+  return in.status();
 }
 
 void BlockPaged::write(WireWriter& out) const {
@@ -100,6 +101,7 @@ Status BlockPaged::check(const Shape& shape, BufferSpans buffers) const {
                  indexed("seq_ptr", num_seqs), cat("the length of block_table, ", table_length),
                  pages);
   for (std::uint64_t k = 0; k < pages; ++k) {
+    HURRAY_TRY(poll_stop_at(k));
     const std::uint64_t page = index_entry(*this, buffers[1], k);
     HURRAY_REQUIRE(page < num_pages, "paged.page-bounds"_clause, InvalidIndexData,
                    indexed("block_table", k), cat("less than ", num_pages), page);

@@ -1,21 +1,14 @@
 #include "hurray/layout/common.hpp"
 
+#include "layout/rules.hpp"
+
 namespace hurray {
 
 std::string name(LayoutTag tag) {
-#define HURRAY_LAYOUT(type, name, value, addressing) \
-  if (tag == LayoutTag::type) return name;
-#include "hurray/layout/layouts.def"
-#undef HURRAY_LAYOUT
+  for (const LayoutInfo& info : kLayouts) {
+    if (info.tag == tag) return std::string(info.name);
+  }
   return is_private(tag) ? "private-extension" : "unknown";
-}
-
-Addressing addressing(LayoutTag tag) {
-#define HURRAY_LAYOUT(type, name, value, addressing) \
-  if (tag == LayoutTag::type) return Addressing::addressing;
-#include "hurray/layout/layouts.def"
-#undef HURRAY_LAYOUT
-  return Addressing::Opaque;
 }
 
 Result<Extent> contiguous_extent(const Shape& shape) {

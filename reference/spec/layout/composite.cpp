@@ -20,13 +20,12 @@ std::string name(CombineOp op) {
   return hex(tag_byte(op));
 }
 
-Result<Composite> Composite::read(WireReader& in, std::size_t /*rank*/) {
-  Composite head;
-  head.rule = in.read<CompositionRule>("composition_rule", show_name<CompositionRule>);
-  head.combine_op = in.read<CombineOp>("combine_op", show_name<CombineOp>);
+Status Composite::read(WireReader& in, std::size_t /*rank*/) {
+  rule = in.read<CompositionRule>("composition_rule", show_name<CompositionRule>);
+  combine_op = in.read<CombineOp>("combine_op", show_name<CombineOp>);
   in.read_reserved("composite._reserved", 2, "composite.reserved"_clause);
-  head.member_count = in.read<std::uint32_t>("member_count");
-  return head;
+  member_count = in.read<std::uint32_t>("member_count");
+  return in.status();
 }
 
 void Composite::write(WireWriter& out) const {

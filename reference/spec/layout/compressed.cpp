@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/polling.hpp"
 #include "layout/sorted_slices.hpp"
 
 namespace hurray {
@@ -31,14 +32,14 @@ SortedSlices slices_of(BufferSpans buffers) { return {buffers[2], buffers[1]}; }
 }  // namespace
 
 template <std::uint32_t MajorAxis>
-Result<Compressed<MajorAxis>> Compressed<MajorAxis>::read(WireReader& in, std::size_t /*rank*/) {
-  const Compressed layout{in.read<std::uint64_t>("nnz")};
+Status Compressed<MajorAxis>::read(WireReader& in, std::size_t /*rank*/) {
+  nnz = in.read<std::uint64_t>("nnz");
   if constexpr (MajorAxis == 0) {
     in.read_reserved("CSR._reserved", 8, "csr.reserved"_clause);
   } else {
     in.read_reserved("CSC._reserved", 8, "csc.reserved"_clause);
   }
-  return layout;
+  return in.status();
 }
 
 template <std::uint32_t MajorAxis>
@@ -82,7 +83,10 @@ Status Compressed<MajorAxis>::for_each(const Shape& shape, BufferSpans buffers,
   Index index(2);
   for (std::uint64_t major = 0; major < shape[MajorAxis]; ++major) {
     index[MajorAxis] = major;
-    for (std::uint64_t i = slices.pointer(major); i < slices.pointer(major + 1); ++i) {
+    HURRAY_TRY(poll_stop_at(major));
+    const auto [begin, end] = slices.positions(major);
+    for (std::uint64_t i = begin; i < end; ++i) {
+      HURRAY_TRY(poll_stop_at(i));
       index[1 - MajorAxis] = slices.coordinate(i);
       HURRAY_TRY(visit(index, i));
     }

@@ -1,6 +1,11 @@
 #include "hurray/layout/contiguous.hpp"
 
+#include "layout/rules.hpp"
+
 namespace hurray {
+
+Result<Extent> RowMajor::extent(const Shape& shape) { return contiguous_extent(shape); }
+Result<Extent> ColumnMajor::extent(const Shape& shape) { return contiguous_extent(shape); }
 
 std::int64_t RowMajor::offset(const Shape& shape, const Index& index) {
   return static_cast<std::int64_t>(row_major_position(shape, index));

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/order.hpp"
+#include "core/polling.hpp"
+#include "layout/rules.hpp"
 #include "layout/sorted_slices.hpp"
 
 namespace hurray {
@@ -22,13 +25,12 @@ bool precedes(const Index& a, const Index& b) {
 
 }  // namespace
 
-Result<Coo> Coo::read(WireReader& in, std::size_t /*rank*/) {
-  Coo coo;
-  coo.nnz = in.read<std::uint64_t>("nnz");
-  coo.is_sorted =
+Status Coo::read(WireReader& in, std::size_t /*rank*/) {
+  nnz = in.read<std::uint64_t>("nnz");
+  is_sorted =
       in.read_bool("is_sorted", "coo.is-sorted"_clause, ErrorKind::InvalidLayout, show_hex<2>);
   in.read_reserved("COO._reserved", 7, "coo.reserved"_clause);
-  return coo;
+  return in.status();
 }
 
 void Coo::write(WireWriter& out) const {
@@ -37,65 +39,76 @@ void Coo::write(WireWriter& out) const {
   out.write_zeros(7);
 }
 
+Status Coo::validate(const Shape& shape) { return require_not_scalar(shape, tag); }
+
 Result<BufferSizes> Coo::index_sizes(const Shape& shape) const {
   HURRAY_ASSIGN(const auto indices, (Checked(nnz) * shape.size() * 8).size("the size of indices"));
   return BufferSizes{indices};
 }
 
 Status Coo::check(const Shape& shape, BufferSpans buffers) const {
+  const std::size_t rank = shape.size();
   HURRAY_TRY(for_each(shape, buffers, [&](const Index& index, std::uint64_t position) -> Status {
-    for (std::size_t d = 0; d < shape.size(); ++d) {
+    for (std::size_t d = 0; d < rank; ++d) {
       HURRAY_REQUIRE(index[d] < shape[d], "coo.index-bounds"_clause, InvalidIndexData,
-                     cat("the index of entry ", position), cat("inside ", shape), index);
+                     indexed("indices", position * rank + d), cat("less than ", shape[d]),
+                     index[d]);
     }
     return {};
   }));
 
-  std::vector<std::uint64_t> sorted;
-  if (!is_sorted) sorted = sorted_positions(shape, buffers);
+  HURRAY_ASSIGN(const std::vector<std::uint64_t> sorted, sorted_positions(shape, buffers));
   Index previous;
   for (std::uint64_t i = 0; i < nnz; ++i) {
+    HURRAY_TRY(poll_stop_at(i));
     const std::uint64_t position = is_sorted ? i : sorted[static_cast<std::size_t>(i)];
-    const Index index = entry_at(buffers[1], shape.size(), position);
+    const Index index = entry_at(buffers[1], rank, position);
     HURRAY_REQUIRE(index != previous, "coo.index-unique"_clause, InvalidIndexData,
-                   cat("the index of entry ", position), "one that no other entry has", index);
+                   indexed("indices", position * rank), "an index that no other entry has",
+                   cat("the start of ", index));
     HURRAY_REQUIRE(precedes(previous, index), "coo.index-order"_clause, InvalidIndexData,
-                   cat("the index of entry ", position), cat("one after ", previous), index);
+                   indexed("indices", position * rank), cat("an index after ", previous),
+                   cat("the start of ", index));
     previous = index;
   }
   return {};
 }
 
-std::vector<std::uint64_t> Coo::sorted_positions(const Shape& shape, BufferSpans buffers) const {
-  std::vector<std::uint64_t> positions(static_cast<std::size_t>(nnz));
-  std::iota(positions.begin(), positions.end(), std::uint64_t{0});
-  std::sort(positions.begin(), positions.end(), [&](std::uint64_t a, std::uint64_t b) {
-    return precedes(entry_at(buffers[1], shape.size(), a), entry_at(buffers[1], shape.size(), b));
-  });
+Result<std::vector<std::uint64_t>> Coo::sorted_positions(const Shape& shape,
+                                                         BufferSpans buffers) const {
+  std::vector<std::uint64_t> positions;
+  if (is_sorted) return positions;
+  std::vector<Keyed> entries;
+  entries.reserve(static_cast<std::size_t>(nnz));
+  HURRAY_TRY(for_each(shape, buffers, [&](const Index& index, std::uint64_t position) {
+    entries.push_back({row_major_position(shape, index), static_cast<std::size_t>(position)});
+    return Status{};
+  }));
+  HURRAY_TRY(sort_by_key(entries));
+  positions.reserve(entries.size());
+  for (const Keyed& entry : entries) positions.push_back(entry.item);
   return positions;
 }
 
 std::optional<std::uint64_t> Coo::find(const Shape& shape, BufferSpans buffers, const Index& index,
                                        std::span<const std::uint64_t> sorted) const {
   const auto position = [&](std::uint64_t i) {
-    return sorted.empty() ? i : sorted[static_cast<std::size_t>(i)];
+    return is_sorted ? i : sorted[static_cast<std::size_t>(i)];
   };
   const auto entry = [&](std::uint64_t i) {
     return entry_at(buffers[1], shape.size(), position(i));
   };
-  std::uint64_t i = 0;
-  if (is_sorted || !sorted.empty()) {
-    i = first_not(0, nnz, [&](std::uint64_t at) { return precedes(entry(at), index); });
-  } else {
-    while (i < nnz && entry(i) != index) ++i;
-  }
+  const std::uint64_t i =
+      first_not(0, nnz, [&](std::uint64_t at) { return precedes(entry(at), index); });
   if (i == nnz || entry(i) != index) return std::nullopt;
   return position(i);
 }
 
 Status Coo::for_each(const Shape& shape, BufferSpans buffers, EntryVisitor visit) const {
-  for (std::uint64_t i = 0; i < nnz; ++i)
+  for (std::uint64_t i = 0; i < nnz; ++i) {
+    HURRAY_TRY(poll_stop_at(i));
     HURRAY_TRY(visit(entry_at(buffers[1], shape.size(), i), i));
+  }
   return {};
 }
 

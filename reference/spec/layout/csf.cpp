@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/polling.hpp"
+#include "layout/rules.hpp"
 #include "layout/sorted_slices.hpp"
 
 namespace hurray {
@@ -28,7 +30,9 @@ Status require_entries(ByteSpan array, std::uint64_t entries, const std::string&
 Status visit_children(const Csf& csf, BufferSpans buffers, std::size_t level, std::uint64_t parent,
                       Index& index, EntryVisitor visit) {
   const SortedSlices slices = level_of(buffers, level);
-  for (std::uint64_t i = slices.pointer(parent); i < slices.pointer(parent + 1); ++i) {
+  const auto [begin, end] = slices.positions(parent);
+  for (std::uint64_t i = begin; i < end; ++i) {
+    HURRAY_TRY(poll_stop_at(i));
     index[csf.mode_order[level]] = slices.coordinate(i);
     HURRAY_TRY(level + 1 == index.size()
                    ? visit(index, i)
@@ -39,10 +43,11 @@ Status visit_children(const Csf& csf, BufferSpans buffers, std::size_t level, st
 
 }  // namespace
 
-Result<Csf> Csf::read(WireReader& in, std::size_t rank) {
-  Csf csf{in.read<std::uint64_t>("nnz"), in.read_array<std::uint32_t>("mode_order", rank)};
+Status Csf::read(WireReader& in, std::size_t rank) {
+  nnz = in.read<std::uint64_t>("nnz");
+  in.read_array("mode_order", mode_order, rank);
   in.read_reserved("CSF._reserved", 8, "csf.reserved"_clause);
-  return csf;
+  return in.status();
 }
 
 void Csf::write(WireWriter& out) const {
@@ -117,7 +122,9 @@ IndexArrays Csf::build(const Shape& shape, Coordinates coordinates) const {
   for (std::size_t i = 0; i < coordinates.size(); i += rank) {
     // An entry shares its predecessor's nodes down to the first level where they differ.
     std::size_t level = 0;
-    while (i > 0 && coordinates[i + mode_order[level]] == crd(level).back()) ++level;
+    while (i > 0 && level + 1 < rank && coordinates[i + mode_order[level]] == crd(level).back()) {
+      ++level;
+    }
     for (; level < rank; ++level) {
       crd(level).push_back(coordinates[i + mode_order[level]]);
       if (level + 1 < rank) pos(level + 1).push_back(crd(level + 1).size());

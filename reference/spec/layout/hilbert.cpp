@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "layout/rules.hpp"
+
 namespace hurray {
 
 Hilbert Hilbert::covering(const Shape& shape) {
@@ -9,8 +11,10 @@ Hilbert Hilbert::covering(const Shape& shape) {
   return {static_cast<std::uint32_t>(order), static_cast<std::uint32_t>(shape.size())};
 }
 
-Result<Hilbert> Hilbert::read(WireReader& in, std::size_t /*tensor_rank*/) {
-  return Hilbert{in.read<std::uint32_t>("hilbert_order"), in.read<std::uint32_t>("hilbert_rank")};
+Status Hilbert::read(WireReader& in, std::size_t /*tensor_rank*/) {
+  order = in.read<std::uint32_t>("hilbert_order");
+  rank = in.read<std::uint32_t>("hilbert_rank");
+  return in.status();
 }
 
 void Hilbert::write(WireWriter& out) const {
@@ -31,6 +35,8 @@ Status Hilbert::validate(const Shape& shape) const {
   }
   return {};
 }
+
+Result<Extent> Hilbert::extent(const Shape& shape) { return contiguous_extent(shape); }
 
 // CoordsToHilbert: Skilling's transform, then one bit of each coordinate in turn.
 std::int64_t Hilbert::offset(const Shape& /*shape*/, const Index& index) const {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "layout/rules.hpp"
+
 namespace hurray {
 namespace {
 
@@ -31,8 +33,9 @@ Morton Morton::covering(const Shape& shape) {
   return morton;
 }
 
-Result<Morton> Morton::read(WireReader& in, std::size_t rank) {
-  return Morton{in.read_array<std::uint32_t>("morton_bits", rank)};
+Status Morton::read(WireReader& in, std::size_t rank) {
+  in.read_array("morton_bits", bits, rank);
+  return in.status();
 }
 
 void Morton::write(WireWriter& out) const { out.write_array(bits); }

@@ -2,11 +2,12 @@
 
 namespace hurray {
 
-Result<PrivateLayout> PrivateLayout::read(WireReader& in, LayoutTag tag) {
-  const auto id = in.read<std::uint64_t>("extension_layout_id", show_hex<16>);
+Status PrivateLayout::read(WireReader& in, std::size_t /*rank*/) {
+  id = in.read<std::uint64_t>("extension_layout_id", show_hex<16>);
   const auto length = in.read<std::uint32_t>("extension_data_length");
-  const ByteSpan data = in.read_bytes("extension_data", length);
-  return PrivateLayout{tag, id, Bytes(data.begin(), data.end())};
+  const ByteSpan bytes = in.read_bytes("extension_data", length);
+  data.assign(bytes.begin(), bytes.end());
+  return in.status();
 }
 
 void PrivateLayout::write(WireWriter& out) const {

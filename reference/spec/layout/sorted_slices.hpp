@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "hurray/core/bytes.hpp"
 #include "hurray/core/result.hpp"
@@ -46,6 +47,10 @@ struct SortedSlices {
   std::uint64_t coordinate(std::uint64_t position) const {
     return load_entry<std::uint64_t>(coordinates, position);
   }
+
+  /// Where a slice's coordinates begin and end. Whatever the arrays hold, it reads and gives only
+  /// positions inside them, since another thread or process may change them after the checks.
+  std::pair<std::uint64_t, std::uint64_t> positions(std::uint64_t slice) const;
 
   /// The pointers of `slices` slices must run from 0 to `count` and never go down.
   Status check_pointers(const SliceRules& rules, std::uint64_t slices, std::uint64_t count) const;

@@ -3,10 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "hurray/layout/contiguous.hpp"
+#include "layout/rules.hpp"
+
 namespace hurray {
 
-Result<Strided> Strided::read(WireReader& in, std::size_t rank) {
-  return Strided{in.read_array<std::int64_t>("strides", rank)};
+Strided Strided::covering(const Shape& shape) { return {RowMajor::strides(shape)}; }
+
+Status Strided::read(WireReader& in, std::size_t rank) {
+  in.read_array("strides", strides, rank);
+  return in.status();
 }
 
 void Strided::write(WireWriter& out) const { out.write_array(strides); }

@@ -2,6 +2,7 @@
 
 #include "hurray/layout/contiguous.hpp"
 #include "hurray/layout/strided.hpp"
+#include "layout/rules.hpp"
 
 namespace hurray {
 namespace {
@@ -85,14 +86,14 @@ std::int64_t offset_of(Levels levels, const Shape& shape, const Index& index) {
 
 }  // namespace
 
-Result<Tiled> Tiled::read(WireReader& in, std::size_t rank) {
-  Tiled tiled;
+Status Tiled::read(WireReader& in, std::size_t rank) {
+  levels.clear();
   do {
-    if (const Status depth = check_depth(tiled.levels.size() + 1); !depth) {
+    if (const Status depth = check_depth(levels.size() + 1); !depth) {
       return depth.error().at(in.offset());
     }
-    TileLevel& level = tiled.levels.emplace_back();
-    level.tile_shape = in.read_array<std::uint64_t>("tile_shape", rank);
+    TileLevel& level = levels.emplace_back();
+    in.read_array("tile_shape", level.tile_shape, rank);
     level.outer_layout = in.read<LayoutTag>("outer_layout", show_tag<LayoutTag>);
     level.inner_layout = in.read<LayoutTag>("inner_layout", show_tag<LayoutTag>);
     in.read_reserved("tiled._reserved", 2, "tiled.reserved"_clause);
@@ -100,13 +101,13 @@ Result<Tiled> Tiled::read(WireReader& in, std::size_t rank) {
     // The tags decide which fields follow, so they cannot wait for validate().
     HURRAY_TRY(check_level(level));
     if (level.outer_layout == LayoutTag::Strided) {
-      level.outer_strides = in.read_array<std::int64_t>("outer_strides", rank);
+      in.read_array("outer_strides", level.outer_strides, rank);
     }
     if (level.inner_layout == LayoutTag::Strided) {
-      level.inner_strides = in.read_array<std::int64_t>("inner_strides", rank);
+      in.read_array("inner_strides", level.inner_strides, rank);
     }
-  } while (tiled.levels.back().inner_layout == LayoutTag::Tiled);
-  return tiled;
+  } while (levels.back().inner_layout == LayoutTag::Tiled);
+  return in.status();
 }
 
 void Tiled::write(WireWriter& out) const {
@@ -152,6 +153,7 @@ std::int64_t Tiled::offset(const Shape& shape, const Index& index) const {
 
 Status Tiled::check_writable(const Shape& shape) const {
   constexpr Clause kWritable = "tiled.writable"_clause;
+  if (is_empty(shape)) return {};
   const Shape* parent = &shape;
   for (const TileLevel& level : levels) {
     for (std::size_t k = 0; parent != &shape && k < shape.size(); ++k) {

@@ -5,6 +5,7 @@
 
 #include "hurray/core/number.hpp"
 #include "hurray/quant/formulas.hpp"
+#include "quant/rules.hpp"
 
 namespace hurray {
 namespace {

@@ -3,10 +3,9 @@
 namespace hurray {
 
 std::string name(Scheme scheme) {
-#define HURRAY_SCHEME(type, name, tag) \
-  if (scheme == Scheme::type) return name;
-#include "hurray/quant/schemes.def"
-#undef HURRAY_SCHEME
+  for (const SchemeInfo& info : kSchemes) {
+    if (info.scheme == scheme) return std::string(info.name);
+  }
   return is_private(scheme) ? "private-extension" : "unknown";
 }
 

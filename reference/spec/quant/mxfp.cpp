@@ -40,7 +40,7 @@ Status Mxfp::validate(const QuantizedTensorInfo& tensor) const {
       tensor.storage, {Float8E4M3, Float8E5M2, Float4E2M1, Float6E2M3, Float6E3M2, Int8, Int4},
       "mxfp.storage-type"_clause));
   HURRAY_TRY(require_axis(axis, tensor.shape, "mxfp.axis"_clause));
-  HURRAY_REQUIRE(is_power_of_two(block_size) && block_size >= 16 && block_size <= 2048,
+  HURRAY_REQUIRE(std::has_single_bit(block_size) && block_size >= 16 && block_size <= 2048,
                  "mxfp.block-size"_clause, InvalidQuantization, "block_size",
                  "a power of two from 16 to 2048", block_size);
   const std::uint64_t extent = tensor.shape[axis];

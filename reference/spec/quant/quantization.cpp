@@ -22,10 +22,6 @@ Scheme scheme_of(const Quantization& quantization) {
   return std::visit([](const auto& q) { return q.scheme; }, quantization);
 }
 
-std::uint16_t scheme_flags(const Quantization& quantization) {
-  return std::visit([](const auto& q) { return q.flags(); }, quantization);
-}
-
 std::optional<ParameterArrays> parameter_arrays(const Quantization& quantization) {
   return std::visit([](const auto& q) -> std::optional<ParameterArrays> { return q.arrays(); },
                     quantization);
@@ -72,10 +68,14 @@ Result<Quantization> read_quantization(WireReader& in) {
 }
 
 void write_quantization(WireWriter& out, const Quantization& quantization) {
-  out.write(scheme_of(quantization));
-  out.write(kSchemeVersion);
-  out.write(scheme_flags(quantization));
-  std::visit([&](const auto& q) { q.write(out); }, quantization);
+  std::visit(
+      [&](const auto& q) {
+        out.write(q.scheme);
+        out.write(kSchemeVersion);
+        out.write(q.flags());
+        q.write(out);
+      },
+      quantization);
 }
 
 Status validate_quantization(const Quantization& quantization, const QuantizedTensorInfo& tensor) {

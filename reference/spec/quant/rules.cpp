@@ -1,6 +1,7 @@
 #include "quant/rules.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace hurray {
 namespace {
@@ -46,7 +47,7 @@ Status require_axis(std::uint32_t axis, const Shape& shape, Clause clause) {
 
 Status require_block_size(std::uint32_t block_size, std::uint32_t least, std::uint64_t extent,
                           Clause size_clause, Clause extent_clause) {
-  HURRAY_REQUIRE(is_power_of_two(block_size) && block_size >= least, size_clause,
+  HURRAY_REQUIRE(std::has_single_bit(block_size) && block_size >= least, size_clause,
                  InvalidQuantization, "block_size", cat("a power of two from ", least, " up"),
                  block_size);
   HURRAY_REQUIRE(extent == 0 || block_size <= extent, extent_clause, InvalidQuantization,

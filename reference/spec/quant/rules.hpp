@@ -21,6 +21,13 @@ Status require_block_size(std::uint32_t block_size, std::uint32_t least, std::ui
 Status require_parameter_buffers(const ParameterArrays& arrays, const QuantizedTensorInfo& tensor,
                                  Clause in_table);
 
+/// The scale of an affine scheme must be finite and not zero.
+Status require_affine_scale(float scale, const Label& field, Clause clause);
+
+/// The zero point must be a value of the storage type.
+Status require_zero_point(std::int32_t zero_point, ElementType storage, const Label& field,
+                          Clause clause);
+
 /// Reads `zero_point_buffer_index`, which a symmetric scheme must set to 0xFFFFFFFF.
 Result<std::optional<std::uint32_t>> read_zero_point_index(WireReader& in, std::uint16_t flags,
                                                            Clause symmetric_clause);

@@ -1,99 +1,108 @@
 #include "tensor/boxes.hpp"
 
 #include <algorithm>
-#include <utility>
-#include <vector>
+
+#include "hurray/core/stop.hpp"
 
 namespace hurray {
 namespace {
 
-struct Box {
-  const std::uint64_t* offset;
-  const std::uint64_t* extent;
-  std::size_t member;
-
-  std::uint64_t begin(std::size_t axis) const { return offset[axis]; }
-  std::uint64_t end(std::size_t axis) const { return offset[axis] + extent[axis]; }
-};
-
-using Boxes = std::span<Box>;
-
-void sort_along(Boxes boxes, std::size_t axis) {
-  std::sort(boxes.begin(), boxes.end(),
-            [axis](const Box& a, const Box& b) { return a.begin(axis) < b.begin(axis); });
-}
-
-// Cuts `boxes` at every plane across `axis` that passes through none of them.
-std::vector<Boxes> cut_along(Boxes boxes, std::size_t axis) {
-  sort_along(boxes, axis);
-  std::vector<Boxes> parts;
-  std::size_t first = 0;
-  std::uint64_t reach = 0;
-  for (std::size_t i = 0; i < boxes.size(); ++i) {
-    if (i > 0 && boxes[i].begin(axis) >= reach) {
-      parts.push_back(boxes.subspan(first, i - first));
-      first = i;
-    }
-    reach = std::max(reach, boxes[i].end(axis));
+// Puts the shards with a lower `key` before those with a higher one, as evenly as keeps equal keys
+// together, and gives the number in front. Zero if all the keys are equal.
+template <typename Key>
+std::size_t part_by(std::span<std::size_t> shards, Key key) {
+  std::ranges::nth_element(shards, shards.begin() + std::ssize(shards) / 2, {}, key);
+  const std::uint64_t median = key(shards[shards.size() / 2]);
+  auto back =
+      std::partition(shards.begin(), shards.end(), [&](std::size_t s) { return key(s) < median; });
+  if (back == shards.begin()) {
+    back = std::partition(shards.begin(), shards.end(),
+                          [&](std::size_t s) { return key(s) == median; });
   }
-  parts.push_back(boxes.subspan(first));
-  return parts;
-}
-
-bool overlap(const Box& a, const Box& b, std::size_t rank) {
-  for (std::size_t k = 0; k < rank; ++k) {
-    if (a.begin(k) >= b.end(k) || b.begin(k) >= a.end(k)) return false;
-  }
-  return true;
-}
-
-// For boxes that no plane separates, such as a pinwheel: each against those that start inside it.
-Status check_pairs(Boxes boxes, std::size_t rank) {
-  if (rank > 0) sort_along(boxes, 0);
-  for (std::size_t i = 0; i < boxes.size(); ++i) {
-    for (std::size_t j = i + 1; j < boxes.size(); ++j) {
-      if (rank > 0 && boxes[j].begin(0) >= boxes[i].end(0)) break;
-      const auto [first, second] = std::minmax(boxes[i].member, boxes[j].member);
-      HURRAY_REQUIRE(!overlap(boxes[i], boxes[j], rank), "partition.overlap"_clause,
-                     InvalidComposite, cat("the box of member ", second),
-                     "one that shares no index with another",
-                     cat("partly in member ", first, "'s"));
-    }
-  }
-  return {};
-}
-
-// Boxes on two sides of a plane cannot overlap, so a grid falls apart after one sort for each axis.
-Status check_disjoint(Boxes all, std::size_t rank) {
-  std::vector<Boxes> pending = {all};
-  while (!pending.empty()) {
-    const Boxes boxes = pending.back();
-    pending.pop_back();
-    if (boxes.size() < 2) continue;
-    std::vector<Boxes> parts;
-    for (std::size_t axis = 0; axis < rank && parts.size() < 2; ++axis) {
-      parts = cut_along(boxes, axis);
-    }
-    if (parts.size() < 2) {
-      HURRAY_TRY(check_pairs(boxes, rank));
-    } else {
-      pending.insert(pending.end(), parts.begin(), parts.end());
-    }
-  }
-  return {};
+  return back == shards.end() ? 0 : static_cast<std::size_t>(back - shards.begin());
 }
 
 }  // namespace
 
-Status check_exact_cover(const Shape& shape, std::span<const Tensor> shards) {
-  HURRAY_ASSIGN(const std::uint64_t total, element_count(shape));
-  std::vector<Box> boxes;
+Result<BoxTree> BoxTree::of(std::span<const Tensor> shards, std::size_t rank) {
+  std::vector<std::size_t> filled;
+  std::vector<std::uint64_t> corners;
   for (std::size_t i = 0; i < shards.size(); ++i) {
     const Descriptor& shard = shards[i].descriptor;
-    if (!is_empty(shard.shape))
-      boxes.push_back({shard.shard->offset.data(), shard.shape.data(), i});
+    const Index end = to_parent(shard, shard.shape);
+    corners.insert(corners.end(), shard.shard->offset.begin(), shard.shard->offset.end());
+    corners.insert(corners.end(), end.begin(), end.end());
+    if (!is_empty(shard.shape)) filled.push_back(i);
   }
-  HURRAY_TRY(check_disjoint(boxes, shape.size()));
+  BoxTree tree;
+  tree.rank_ = rank;
+  if (!filled.empty()) HURRAY_TRY(tree.add(filled, corners, 0));
+  return tree;
+}
+
+Status BoxTree::add(std::span<std::size_t> shards, const std::vector<std::uint64_t>& corners,
+                    std::size_t coordinate) {
+  HURRAY_TRY(poll_stop(shards.size()));
+  const std::size_t coordinates = 2 * rank_;
+  const std::size_t node = nodes_.size();
+  nodes_.push_back({shards[0], node + 1});
+  for (std::size_t c = 0; c < coordinates; ++c)
+    bounds_.push_back(corners[shards[0] * coordinates + c]);
+  if (shards.size() == 1) return {};
+
+  // The coordinates take turns, except for those that all the boxes share.
+  std::size_t front = 0;
+  for (std::size_t tried = 0; front == 0 && tried < coordinates; ++tried) {
+    front = part_by(shards, [&](std::size_t s) { return corners[s * coordinates + coordinate]; });
+    coordinate = (coordinate + 1) % coordinates;
+  }
+  if (front == 0) front = shards.size() / 2;
+  for (const std::span<std::size_t> part : {shards.first(front), shards.subspan(front)}) {
+    const std::size_t child = nodes_.size();
+    HURRAY_TRY(add(part, corners, coordinate));
+    for (std::size_t c = 0; c < coordinates; ++c) {
+      std::uint64_t& own = bounds_[node * coordinates + c];
+      const std::uint64_t theirs = bounds_[child * coordinates + c];
+      own = c < rank_ ? std::min(own, theirs) : std::max(own, theirs);
+    }
+  }
+  nodes_[node].after = nodes_.size();
+  return {};
+}
+
+Members BoxTree::overlapping(const Index& offset, const Shape& shape) const {
+  const auto meets = [&](std::size_t node) {
+    const std::uint64_t* begin = bounds_.data() + node * 2 * rank_;
+    const std::uint64_t* end = begin + rank_;
+    for (std::size_t k = 0; k < rank_; ++k) {
+      if (offset[k] >= end[k] || begin[k] >= offset[k] + shape[k]) return false;
+    }
+    return true;
+  };
+  Members found;
+  for (std::size_t node = 0; node < nodes_.size();) {
+    const bool met = meets(node);
+    if (met && nodes_[node].after == node + 1) found.push_back(nodes_[node].shard);
+    node = met ? node + 1 : nodes_[node].after;
+  }
+  std::sort(found.begin(), found.end());
+  return found;
+}
+
+Status check_exact_cover(const Shape& shape, std::span<const Tensor> shards) {
+  constexpr std::uint64_t kStepsToSearch = 64;
+  HURRAY_ASSIGN(const std::uint64_t total, element_count(shape));
+  HURRAY_ASSIGN(const BoxTree boxes, BoxTree::of(shards, shape.size()));
+  for (const Tensor& tensor : shards) {
+    HURRAY_TRY(poll_stop(kStepsToSearch));
+    const Descriptor& shard = tensor.descriptor;
+    if (is_empty(shard.shape)) continue;
+    // The first box that meets another comes before all that it meets.
+    const Members met = boxes.overlapping(shard.shard->offset, shard.shape);
+    HURRAY_REQUIRE(met.size() == 1, "partition.overlap"_clause, InvalidComposite,
+                   cat("the box of member ", met[1]), "one that shares no index with another",
+                   cat("partly in member ", met[0], "'s"));
+  }
 
   // Disjoint boxes inside the parent cover it exactly when their volumes add up to its own.
   std::uint64_t covered = 0;

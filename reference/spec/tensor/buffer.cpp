@@ -1,26 +1,14 @@
 #include "hurray/tensor/buffer.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 #include <utility>
 
-#include "core/copy.hpp"
+#include "core/polling.hpp"
 
 namespace hurray {
 namespace {
-
-// Memory that is about to be filled faults in several times as fast in huge pages. Only a hint.
-void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t size) {
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t kHugePage = std::size_t{2} << 20;
-  if (size >= 2 * kHugePage && std::align(kHugePage, kHugePage, start, size) != nullptr) {
-    ::madvise(start, size - size % kHugePage, MADV_HUGEPAGE);
-  }
-#endif
-}
 
 // calloc leaves untouched pages unmapped, which an aligned allocation and a memset would not. The
 // block is made larger to have an aligned part.
@@ -28,17 +16,15 @@ Result<Buffer> allocate_aligned(std::uint64_t size, std::uint32_t alignment, boo
   HURRAY_EXPECT(std::has_single_bit(alignment), InvalidArgument, "alignment", "a power of two",
                 alignment);
   if (size == 0) return Buffer();
+  const auto length = static_cast<std::size_t>(size);
+  std::size_t room = length + alignment - 1;
   void* block = nullptr;
-  std::size_t room = 0;
-  if (!__builtin_add_overflow(size, alignment - 1, &room) && room <= PTRDIFF_MAX) {
+  if (size <= PTRDIFF_MAX - (alignment - 1))
     block = zeroed ? std::calloc(room, 1) : std::malloc(room);
-  }
   if (block == nullptr)
     return Error(ErrorKind::OutOfMemory, cat("cannot allocate ", size, " bytes"));
   std::shared_ptr<void> owner(block, [](void* memory) { std::free(memory); });
-  const auto length = static_cast<std::size_t>(size);
   auto* start = static_cast<std::uint8_t*>(std::align(alignment, length, block, room));
-  if (!zeroed) prefer_huge_pages(start, length);
   return Buffer::borrow_writable({start, length}, std::move(owner));
 }
 
@@ -57,7 +43,7 @@ Result<Buffer> Buffer::allocate_uninitialized(std::uint64_t size, std::uint32_t 
 
 Result<Buffer> Buffer::copy_of(ByteSpan bytes) {
   HURRAY_ASSIGN(Buffer buffer, allocate_uninitialized(bytes.size()));
-  copy_bytes(bytes, buffer.writable_bytes().data());
+  HURRAY_TRY(copy_until_stopped(bytes, buffer.writable_bytes().data()));
   return buffer;
 }
 

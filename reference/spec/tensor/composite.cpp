@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "tensor/boxes.hpp"
+#include "tensor/members.hpp"
 
 namespace hurray {
 namespace {
@@ -60,6 +61,14 @@ Status check_member_of(const Composite& fields, const Descriptor& head, const De
   HURRAY_REQUIRE(!member.member_role || is_private(fields.rule), "composite.member-section"_clause,
                  InvalidComposite, "its composite member section",
                  cat("none in a ", name(fields.rule)), "present");
+  return {};
+}
+
+// We read a sparse correction under replace, and do not write one (ruling overlay-sparse-replace).
+Status check_correction_writable(CombineOp op, const Descriptor& correction) {
+  HURRAY_REQUIRE(op != CombineOp::Replace || addressing(correction.layout) != Addressing::Sparse,
+                 "overlay.sparse-replace"_clause, InvalidComposite, "a correction's layout",
+                 "a dense one under replace", name(layout_tag(correction.layout)));
   return {};
 }
 
@@ -146,13 +155,6 @@ Result<Tensor> make_overlay(ElementType type, CombineOp op, Tensor base,
   base.descriptor.member_role = MemberRole::Base;
   corrections.insert(corrections.begin(), std::move(base));
   return make_composite(type, shape, CompositionRule::Overlay, op, std::move(corrections));
-}
-
-Status check_correction_writable(CombineOp op, const Descriptor& correction) {
-  HURRAY_REQUIRE(op != CombineOp::Replace || addressing(correction.layout) != Addressing::Sparse,
-                 "overlay.sparse-replace"_clause, InvalidComposite, "a correction's layout",
-                 "a dense one under replace", name(layout_tag(correction.layout)));
-  return {};
 }
 
 Result<Tensor> make_group(std::vector<Tensor> members) {

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/order.hpp"
+#include "hurray/core/stop.hpp"
 #include "tensor/boxes.hpp"
 #include "tensor/source.hpp"
 
@@ -19,12 +21,16 @@ Result<ElementBits> add_elements(ElementType type, ElementBits a, ElementBits b)
     const auto& w = std::get<Complex>(y);
     return encode_element(type, Complex{z->real + w.real, z->imag + w.imag});
   }
-  Number sum = x;
+  Number sum;
   bool wrapped = false;
-  if (auto* i = std::get_if<std::int64_t>(&sum)) {
-    wrapped = __builtin_add_overflow(*i, std::get<std::int64_t>(y), i);
-  } else if (auto* u = std::get_if<std::uint64_t>(&sum)) {
-    wrapped = __builtin_add_overflow(*u, std::get<std::uint64_t>(y), u);
+  if (const auto* i = std::get_if<std::int64_t>(&x)) {
+    const Result<std::int64_t> exact = (Checked(*i) + std::get<std::int64_t>(y)).get("the sum");
+    wrapped = !exact;
+    if (exact) sum = *exact;
+  } else {
+    const std::uint64_t modular = std::get<std::uint64_t>(x) + std::get<std::uint64_t>(y);
+    wrapped = modular < std::get<std::uint64_t>(x);
+    sum = modular;
   }
   HURRAY_ASSIGN(const ElementBits bits, encode_element(type, sum));
   HURRAY_REQUIRE(!wrapped && decode_element(type, bits) == sum, "overlay.add-overflow"_clause,
@@ -33,52 +39,20 @@ Result<ElementBits> add_elements(ElementType type, ElementBits a, ElementBits b)
   return bits;
 }
 
-class CompositeSource final : public View::Source {
+class CompositeSource : public View::Source {
  public:
-  CompositeSource(StoredData stored, std::vector<SourcePtr> members)
-      : Source(std::move(stored)),
-        head_(std::get<Composite>(data().descriptor().layout)),
-        members_(std::move(members)) {}
+  CompositeSource(StoredData stored, std::vector<SourcePtr> members, BoxTree boxes)
+      : Source(std::move(stored)), members_(std::move(members)), boxes_(std::move(boxes)) {}
 
-  bool is_complete() const override {
-    if (head_.rule == CompositionRule::Overlay) return members_[0]->is_complete();
-    return std::all_of(members_.begin(), members_.end(),
-                       [](const SourcePtr& member) { return member->is_complete(); });
-  }
-
-  Found find(const Index& index, ElementScratch& scratch) const override {
-    if (head_.combine_op == CombineOp::Add) return sum_at(index, scratch);
-    // The last member wins, and only with what it stores (ruling overlay-sparse-replace).
-    for (std::size_t m = members_.size(); m-- > 0;) {
-      Found found = member_at(m, index, scratch);
-      if (!found || *found) return found;
-    }
-    return std::nullopt;
-  }
-
-  Status for_each(ElementVisitor visit) const override {
-    for (std::size_t m = 0; m < members_.size(); ++m) {
-      HURRAY_TRY(members_[m]->for_each([&](const Index& local, ElementRef stored) -> Status {
-        const Index index = to_parent(members_[m]->data().descriptor(), local);
-        ElementScratch scratch{};
-        if (head_.rule == CompositionRule::Partition) {
-          HURRAY_ASSIGN(const ElementRef element, decoded(m, local, stored, scratch));
-          return visit(index, element);
-        }
-        // An overlay's index is visited for the first member that stores it.
-        for (std::size_t earlier = 0; earlier < m; ++earlier) {
-          HURRAY_ASSIGN(const auto seen, member_at(earlier, index, scratch));
-          if (seen) return {};
-        }
-        HURRAY_ASSIGN(const auto merged, find(index, scratch));
-        return visit(index, merged.value_or(stored));
-      }));
-      if (head_.rule == CompositionRule::Overlay && is_complete()) break;
-    }
+  Status spend_on_visits(Budget& budget) const override {
+    for (const SourcePtr& member : members_) HURRAY_TRY(member->spend_on_visits(budget));
     return {};
   }
 
- private:
+ protected:
+  const std::vector<SourcePtr>& members() const { return members_; }
+  const BoxTree& boxes() const { return boxes_; }
+
   // A member's element in the head's type (ruling member-type).
   Result<ElementRef> decoded(std::size_t m, const Index& local, ElementRef stored,
                              ElementScratch& scratch) const {
@@ -98,9 +72,159 @@ class CompositeSource final : public View::Source {
     return element;
   }
 
-  Found sum_at(const Index& index, ElementScratch& scratch) const {
+ private:
+  std::vector<SourcePtr> members_;
+  BoxTree boxes_;
+};
+
+class PartitionSource final : public CompositeSource {
+ public:
+  using CompositeSource::CompositeSource;
+
+  bool is_complete() const override {
+    return std::ranges::all_of(members(),
+                               [](const SourcePtr& member) { return member->is_complete(); });
+  }
+
+  Found find(const Index& index, ElementScratch& scratch) const override {
+    return member_at(boxes().containing(index)[0], index, scratch);
+  }
+
+  Status for_each(ElementVisitor visit) const override {
+    for (std::size_t m = 0; m < members().size(); ++m) {
+      HURRAY_TRY(members()[m]->for_each([&](const Index& local, ElementRef stored) -> Status {
+        ElementScratch scratch{};
+        HURRAY_ASSIGN(const ElementRef element, decoded(m, local, stored, scratch));
+        return visit(to_parent(members()[m]->data().descriptor(), local), element);
+      }));
+    }
+    return {};
+  }
+};
+
+// Which members of an overlay to merge at each index, in a form that costs what they store.
+struct Coverage {
+  // The base, and each correction that stores so much that it may as well be asked at every index.
+  Members wide = {0};
+
+  // The elements of the other corrections: a row-major position and a member, in that order.
+  std::vector<Keyed> listed;
+
+  // The members at `position`. Their entries in `listed` start at `next`, which moves past them.
+  Members at(std::uint64_t position, std::size_t& next) const {
+    Members members = wide;
+    for (; next < listed.size() && listed[next].key == position; ++next) {
+      members.push_back(listed[next].item);
+    }
+    if (members.size() > wide.size()) std::sort(members.begin(), members.end());
+    return members;
+  }
+};
+
+class OverlaySource final : public CompositeSource {
+ public:
+  OverlaySource(StoredData stored, std::vector<SourcePtr> members, BoxTree boxes,
+                const ViewOptions& options)
+      : CompositeSource(std::move(stored), std::move(members), std::move(boxes)),
+        limits_(options) {}
+
+  bool is_complete() const override { return base().is_complete(); }
+
+  Found find(const Index& index, ElementScratch& scratch) const override {
+    return merged(boxes().containing(index), index, scratch);
+  }
+
+  Status for_each(ElementVisitor visit) const override {
+    HURRAY_ASSIGN(const Coverage coverage, find_coverage());
+    if (is_complete() || coverage.wide.size() > 1) return visit_everywhere(coverage, visit);
+    HURRAY_TRY(visit_listed(coverage, visit));
+    return base().for_each([&](const Index& index, ElementRef stored) -> Status {
+      const std::uint64_t position = row_major_position(shape(), index);
+      if (std::ranges::binary_search(coverage.listed, position, {}, &Keyed::key)) return {};
+      ElementScratch scratch{};
+      HURRAY_ASSIGN(const ElementRef element, decoded(0, index, stored, scratch));
+      return visit(index, element);
+    });
+  }
+
+  Status read_corrected(Budget& budget) const {
+    for (std::size_t m = 1; m < members().size(); ++m)
+      HURRAY_TRY(members()[m]->spend_on_visits(budget));
+    HURRAY_ASSIGN(const Coverage coverage, find_coverage());
+    const auto ignore = [](const Index& /*index*/, ElementRef /*element*/) { return Status{}; };
+    return coverage.wide.size() > 1 ? visit_everywhere(coverage, ignore)
+                                    : visit_listed(coverage, ignore);
+  }
+
+ private:
+  // A wide correction stores at least one in so many of the head's elements.
+  static constexpr std::uint64_t kWide = 8;
+
+  const Source& base() const { return *members()[0]; }
+  const Shape& shape() const { return data().descriptor().shape; }
+
+  Result<Coverage> find_coverage() const {
+    Coverage coverage;
+    Budget budget = limits_;
+    HURRAY_ASSIGN(const std::uint64_t total, element_count(shape()));
+    for (std::size_t m = 1; m < members().size(); ++m) {
+      const Descriptor& correction = members()[m]->data().descriptor();
+      const std::uint64_t stored =
+          layout_nnz(correction.layout).value_or(*element_count(correction.shape));
+      if (stored > total / kWide) {
+        coverage.wide.push_back(m);
+        continue;
+      }
+      HURRAY_TRY(members()[m]->spend_on_visits(budget));
+      HURRAY_TRY(budget.spend(Checked(stored) * (3 * sizeof(Keyed))));  // To grow, and to sort.
+      HURRAY_TRY(members()[m]->for_each([&](const Index& local, ElementRef /*element*/) {
+        coverage.listed.push_back({row_major_position(shape(), to_parent(correction, local)), m});
+        return Status{};
+      }));
+    }
+    HURRAY_TRY(sort_by_key(coverage.listed));
+    return coverage;
+  }
+
+  Status visit_everywhere(const Coverage& coverage, ElementVisitor visit) const {
+    std::uint64_t position = 0;
+    std::size_t next = 0;
+    return for_each_index(shape(), [&](const Index& index) {
+      return visit_merged(coverage.at(position++, next), index, visit);
+    });
+  }
+
+  Status visit_listed(const Coverage& coverage, ElementVisitor visit) const {
+    for (std::size_t next = 0; next < coverage.listed.size();) {
+      const std::uint64_t position = coverage.listed[next].key;
+      HURRAY_TRY(visit_merged(coverage.at(position, next), index_at(shape(), position), visit));
+    }
+    return {};
+  }
+
+  Status visit_merged(const Members& here, const Index& index, ElementVisitor visit) const {
+    HURRAY_TRY(poll_stop(here.size()));
+    ElementScratch scratch{};
+    HURRAY_ASSIGN(const auto element, merged(here, index, scratch));
+    return element ? visit(index, *element) : Status{};
+  }
+
+  // `here` has every member that stores `index`, in order.
+  Found merged(const Members& here, const Index& index, ElementScratch& scratch) const {
+    if (std::get<Composite>(data().descriptor().layout).combine_op == CombineOp::Add) {
+      return sum_at(here, index, scratch);
+    }
+    // The last member wins, and only with what it stores (ruling overlay-sparse-replace).
+    for (std::size_t i = here.size(); i-- > 0;) {
+      Found found = member_at(here[i], index, scratch);
+      if (!found || *found) return found;
+    }
+    return std::nullopt;
+  }
+
+  Found sum_at(const Members& here, const Index& index, ElementScratch& scratch) const {
     std::optional<ElementBits> sum;
-    for (std::size_t m = 0; m < members_.size(); ++m) {
+    for (const std::size_t m : here) {
       HURRAY_ASSIGN(const auto element, member_at(m, index, scratch));
       if (!element) continue;
       ElementBits term = load_element(*element, data().width());
@@ -113,8 +237,7 @@ class CompositeSource final : public View::Source {
     return in_scratch(scratch, data().width(), *sum);
   }
 
-  Composite head_;
-  std::vector<SourcePtr> members_;
+  Budget limits_;
 };
 
 }  // namespace
@@ -127,7 +250,16 @@ Result<SourcePtr> open_composite_source(const Tensor& tensor, StoredData data,
     if (!source) return source.error().within(cat("member ", members.size()));
     members.push_back(*source);
   }
-  return std::make_shared<CompositeSource>(std::move(data), std::move(members));
+  HURRAY_ASSIGN(BoxTree boxes, BoxTree::of(tensor.members, tensor.descriptor.rank()));
+  if (std::get<Composite>(tensor.descriptor.layout).rule == CompositionRule::Partition) {
+    return std::make_shared<PartitionSource>(std::move(data), std::move(members), std::move(boxes));
+  }
+  return std::make_shared<OverlaySource>(std::move(data), std::move(members), std::move(boxes),
+                                         options);
+}
+
+Status read_corrected_elements(const View::Source& source, Budget& budget) {
+  return static_cast<const OverlaySource&>(source).read_corrected(budget);
 }
 
 }  // namespace hurray

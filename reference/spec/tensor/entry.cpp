@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "core/copy.hpp"
+#include "core/polling.hpp"
 
 namespace hurray {
 
@@ -56,7 +56,7 @@ Result<Tensor> settle_in(std::span<const Buffer> buffers, Result<Tensor> result)
                   cat("the size of ", indexed("buffers", i)), cat("at least ", made.size()),
                   buffers[i].size());
     if (made.data() == buffers[i].address()) continue;
-    copy_bytes(made, buffers[i].writable_bytes().data());
+    HURRAY_TRY(copy_until_stopped(made, buffers[i].writable_bytes().data()));
     HURRAY_ASSIGN(result->buffers[i], buffers[i].slice(0, made.size()));
   }
   return result;

@@ -1,5 +1,6 @@
 // The sources of tensors that own their data: dense, sparse and block-paged.
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -32,11 +33,8 @@ class DenseSource final : public View::Source {
 template <SparseLayout L>
 class SparseSource final : public View::Source {
  public:
-  explicit SparseSource(StoredData stored) : Source(std::move(stored)) {
-    if constexpr (std::is_same_v<L, Coo>) {
-      if (!layout().is_sorted) sorted_ = layout().sorted_positions(shape(), data().spans());
-    }
-  }
+  SparseSource(StoredData stored, std::vector<std::uint64_t> sorted)
+      : Source(std::move(stored)), sorted_(std::move(sorted)) {}
 
   bool is_complete() const override { return false; }
 
@@ -48,20 +46,33 @@ class SparseSource final : public View::Source {
       position = layout().find(shape(), data().spans(), index);
     }
     if (!position) return std::nullopt;
+    HURRAY_TRY(require_unchanged(index, *position));
     return data().at(static_cast<std::int64_t>(*position));
   }
 
   Status for_each(ElementVisitor visit) const override {
-    return layout().for_each(shape(), data().spans(), [&](const Index& index, std::uint64_t at) {
-      return visit(index, data().at(static_cast<std::int64_t>(at)));
-    });
+    return layout().for_each(shape(), data().spans(),
+                             [&](const Index& index, std::uint64_t at) -> Status {
+                               HURRAY_TRY(require_unchanged(index, at));
+                               return visit(index, data().at(static_cast<std::int64_t>(at)));
+                             });
   }
+
+  Status spend_on_visits(Budget& /*budget*/) const override { return {}; }
 
  private:
   const L& layout() const { return std::get<L>(data().descriptor().layout); }
   const Shape& shape() const { return data().descriptor().shape; }
 
-  std::vector<std::uint64_t> sorted_;  // Spares an unsorted COO tensor a scan for each lookup.
+  // The index arrays are too large to copy, and another thread or process may write to them.
+  Status require_unchanged(const Index& index, std::uint64_t position) const {
+    const bool inside = std::equal(index.begin(), index.end(), shape().begin(), std::less());
+    HURRAY_EXPECT(inside && position < layout().nnz, InvalidIndexData, "the index data",
+                  "it to stay as it was checked", "changing");
+    return {};
+  }
+
+  std::vector<std::uint64_t> sorted_;  // Of an unsorted COO tensor.
 };
 
 // The sequences' tokens, one sequence after another.
@@ -77,6 +88,13 @@ class PagedSource final : public View::Source {
   Status for_each(ElementVisitor visit) const override {
     return for_each_index(data().descriptor().shape,
                           [&](const Index& index) { return visit(index, at(index)); });
+  }
+
+  // Tokens with no elements still have parameters to visit.
+  Status spend_on_visits(Budget& budget) const override {
+    const Descriptor& descriptor = data().descriptor();
+    const bool only_tokens = descriptor.quantization && is_empty(descriptor.shape);
+    return only_tokens ? budget.work(descriptor.shape[0]) : Source::spend_on_visits(budget);
   }
 
   std::uint64_t parameter_entry(const Index& index) const override {
@@ -99,7 +117,38 @@ class PagedSource final : public View::Source {
   std::vector<std::uint64_t> ends_;
 };
 
+template <SparseLayout L>
+Result<SourcePtr> open_sparse_source(const L& layout, StoredData data) {
+  std::vector<std::uint64_t> sorted;
+  if constexpr (std::is_same_v<L, Coo>) {
+    HURRAY_ASSIGN(sorted, layout.sorted_positions(data.descriptor().shape, data.spans()));
+  }
+  return std::make_shared<SparseSource<L>>(std::move(data), std::move(sorted));
+}
+
 }  // namespace
+
+Status View::Source::for_each_value(ValueVisitor visit) const {
+  return for_each([&](const Index& index, ElementRef element) {
+    const Result<Number> value = data_.value(element, parameter_entry(index));
+    const Status status = value ? visit(index, *value) : value.error();
+    return status ? status : status.error().within(cat("element ", index));
+  });
+}
+
+Status View::Source::spend_on_visits(Budget& budget) const {
+  HURRAY_ASSIGN(const std::uint64_t count, element_count(data_.descriptor().shape));
+  const std::uint64_t room = std::uint64_t{data_.spans()[0].size()} * 8 / data_.width();
+  return budget.work(count - std::min(count, room));
+}
+
+Result<SourcePtr> open_for_visiting(const Tensor& tensor, const ViewOptions& options,
+                                    Budget& budget) {
+  HURRAY_TRY(validate_for_view(tensor));
+  HURRAY_ASSIGN(SourcePtr source, open_source(tensor, options));
+  HURRAY_TRY(source->spend_on_visits(budget));
+  return source;
+}
 
 Result<SourcePtr> open_source(const Tensor& tensor, const ViewOptions& options) {
   const auto* head = std::get_if<Composite>(&tensor.descriptor.layout);
@@ -111,13 +160,14 @@ Result<SourcePtr> open_source(const Tensor& tensor, const ViewOptions& options) 
         if constexpr (DenseLayout<L>) {
           return std::make_shared<DenseSource<L>>(std::move(data));
         } else if constexpr (SparseLayout<L>) {
-          return std::make_shared<SparseSource<L>>(std::move(data));
+          return open_sparse_source(layout, std::move(data));
         } else if constexpr (std::is_same_v<L, BlockPaged>) {
           HURRAY_ASSIGN(SequenceLengths lengths,
                         layout.sequence_lengths(tensor.descriptor.shape, data.spans(),
                                                 options.sequence_lengths));
           return std::make_shared<PagedSource>(std::move(data), std::move(lengths));
         } else {
+          static_assert(!AddressedBy<L, Addressing::Indirect>, "this layout needs a source");
           return open_composite_source(tensor, std::move(data), options);
         }
       },

@@ -1,11 +1,12 @@
 #include "tensor/materialize.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
+#include "hurray/core/stop.hpp"
 #include "hurray/descriptor/builder.hpp"
 #include "hurray/descriptor/sizes.hpp"
-#include "tensor/new_tensor.hpp"
 
 namespace hurray {
 namespace {
@@ -33,6 +34,15 @@ ElementBits scale_bits(float scale, ElementType type) {
   // A float8_e8m0 is a float32's exponent field, its reserved codes included.
   if (type == ElementType::Float8E8M0) return {(std::bit_cast<std::uint32_t>(scale) >> 23) & 0xFF};
   return *encode_element(type, double{scale});
+}
+
+// If so, a new buffer already holds every element that is not stored.
+bool zero_bits_mean_zero(const Elements& elements) {
+  if (!elements.quantization) return true;
+  const auto zero_code = scheme_functions(elements.quantization->scheme).zero_code;
+  return std::ranges::all_of(elements.quantization->parameters, [&](Parameters parameters) {
+    return zero_code(elements.like.type, parameters) == ElementBits{};
+  });
 }
 
 }  // namespace
@@ -65,6 +75,7 @@ Result<Tensor> allocate_within(Descriptor descriptor, const Elements& elements, 
   const std::optional<LogicalQuantization>& logical = elements.quantization;
   if (logical && scheme_of(logical->scheme) == scheme_of(*tensor.descriptor.scheme())) {
     for (std::size_t entry = 0; entry < logical->parameters.size(); ++entry) {
+      HURRAY_TRY(poll_stop());
       store_parameters(tensor, entry, logical->parameters[entry]);
     }
   }
@@ -91,11 +102,12 @@ std::optional<ElementBits> zero_code_at(const Elements& elements, const Index& i
       .zero_code(elements.like.type, logical.parameters[static_cast<std::size_t>(entry)]);
 }
 
-Status scatter(const Elements& elements, const Tensor& tensor,
+Status scatter(const Elements& elements, const Tensor& tensor, Budget& budget,
                FunctionRef<std::int64_t(const Index&)> offset_of) {
   HURRAY_ASSIGN(const std::uint32_t width, element_width(tensor.descriptor));
   std::uint8_t* base = tensor.buffers[0].writable_bytes().data() + tensor.descriptor.byte_offset;
-  if (!elements.complete && elements.quantization) {
+  if (!elements.complete && !zero_bits_mean_zero(elements)) {
+    HURRAY_TRY(budget.work(*element_count(elements.like.shape)));
     HURRAY_TRY(for_each_index(elements.like.shape, [&](const Index& index) -> Status {
       const std::optional<ElementBits> zero = zero_code_at(elements, index);
       HURRAY_EXPECT(zero.has_value(), InvalidQuantization, cat("the zero point of element ", index),
@@ -120,10 +132,11 @@ Result<Tensor> materialize(const Elements& elements, const Layout& target,
       return materialize_paged(elements, std::get<BlockPaged>(target),
                                lengths.value_or(SequenceLengths{shape.empty() ? 0 : shape[0]}),
                                budget);
-    default:
-      return Error(ErrorKind::Unsupported, {}, "the target layout", "one that stores elements",
-                   name(layout_tag(target)));
+    case Addressing::Virtual:
+    case Addressing::Opaque: break;
   }
+  return Error(ErrorKind::Unsupported, {}, "the target layout", "one that stores elements",
+               name(layout_tag(target)));
 }
 
 Result<std::optional<SequenceLengths>> sequences_of(const View::Source& source,

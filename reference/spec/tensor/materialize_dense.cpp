@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "hurray/descriptor/sizes.hpp"
-#include "tensor/new_tensor.hpp"
+#include "tensor/materialize.hpp"
 
 namespace hurray {
 namespace {
@@ -19,9 +19,13 @@ Shape with_whole_blocks(const Elements& elements) {
 }
 
 void fill_defaults(Layout& layout, const Shape& shape) {
-  if (layout == Layout(Strided{})) layout = Strided{RowMajor::strides(shape)};
-  if (layout == Layout(Morton{})) layout = Morton::covering(shape);
-  if (layout == Layout(Hilbert{})) layout = Hilbert::covering(shape);
+  std::visit(
+      [&]<typename L>(L& fields) {
+        if constexpr (requires { L::covering(shape); }) {
+          if (fields == L{}) fields = L::covering(shape);
+        }
+      },
+      layout);
 }
 
 // Negative strides reach back from the first element, so it cannot be at the buffer's start.
@@ -69,7 +73,7 @@ Result<Tensor> materialize_dense(const Elements& elements, const Layout& target,
   HURRAY_TRY(std::visit(
       [&]<typename L>(const L& layout) {
         if constexpr (DenseLayout<L>) {
-          return scatter(elements, tensor,
+          return scatter(elements, tensor, budget,
                          [&](const Index& index) { return layout.offset(shape, index); });
         } else {
           return Status{};

@@ -1,6 +1,7 @@
 #include <utility>
 
-#include "tensor/new_tensor.hpp"
+#include "hurray/core/stop.hpp"
+#include "tensor/materialize.hpp"
 
 namespace hurray {
 
@@ -23,6 +24,7 @@ Result<Tensor> materialize_paged(const Elements& elements, BlockPaged target,
   HURRAY_ASSIGN(Descriptor descriptor, describe(elements, target));
   HURRAY_ASSIGN(descriptor.buffers[1].byte_size,
                 (Checked(target.num_pages) * target.index_width()).size("the size of block_table"));
+  if (!elements.complete || is_empty(shape)) HURRAY_TRY(budget.work(total));
   HURRAY_TRY(budget.spend(Checked(total) * sizeof(std::uint64_t)));
   HURRAY_ASSIGN(Tensor tensor, allocate_within(std::move(descriptor), elements, budget));
 
@@ -42,13 +44,15 @@ Result<Tensor> materialize_paged(const Elements& elements, BlockPaged target,
 
   if (elements.quantization && scheme_of(*tensor.descriptor.scheme()) == Scheme::PerBlockAffine) {
     for (std::uint64_t slot = 0; slot < target.num_pages * target.page_size; ++slot) {
+      HURRAY_TRY(poll_stop());
       store_parameters(tensor, slot, {});
     }
     for (std::size_t token = 0; token < slots.size(); ++token) {
+      HURRAY_TRY(poll_stop());
       store_parameters(tensor, slots[token], elements.quantization->parameters[token]);
     }
   }
-  HURRAY_TRY(scatter(elements, tensor, [&](const Index& index) {
+  HURRAY_TRY(scatter(elements, tensor, budget, [&](const Index& index) {
     return BlockPaged::offset(shape, slots[static_cast<std::size_t>(index[0])], index[1], index[2]);
   }));
   return tensor;

@@ -1,23 +1,28 @@
-#include <algorithm>
-#include <array>
-#include <numeric>
 #include <utility>
 
+#include "core/order.hpp"
+#include "core/polling.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "tensor/axes.hpp"
-#include "tensor/new_tensor.hpp"
+#include "tensor/materialize.hpp"
 
 namespace hurray {
 namespace {
 
-// The entries to store, in the order in which they were met.
+Index permuted(const Index& values, const PerDimension<std::uint32_t>& order) {
+  Index result(order.size());
+  for (std::size_t k = 0; k < order.size(); ++k) result[k] = values[order[k]];
+  return result;
+}
+
+// The entries to store.
 struct Entries {
-  std::size_t count = 0;
-  std::vector<std::uint64_t> coordinates;
-  Buffer values;
+  Buffer values;              // As they were met.
+  std::vector<Keyed> sorted;  // Each one's place in storage order, and its number among the values.
 };
 
-Result<Entries> collect(const Elements& elements, std::uint32_t width, Budget& budget) {
+Result<Entries> collect(const Elements& elements, const PerDimension<std::uint32_t>& order,
+                        std::uint32_t width, Budget& budget) {
   const auto for_each_non_zero = [&](ElementVisitor visit) {
     return elements.for_each([&](const Index& index, ElementRef element) {
       const bool zero = elements.quantization
@@ -26,64 +31,43 @@ Result<Entries> collect(const Elements& elements, std::uint32_t width, Budget& b
       return zero ? Status{} : visit(index, element);
     });
   };
-  // For each entry: its value, its rank in the sort, and its coordinates as met, as sorted, and in
-  // up to two growing index arrays.
-  const std::size_t rank = elements.like.rank();
-  const std::uint64_t working_size = ceil_div(width, 8) + 8 + 6 * rank * 8;
-  Entries entries;
+  // For each entry: its value, its key twice to sort, and its coordinates once whole and in up to
+  // two growing index arrays.
+  const std::uint64_t working_size = ceil_div(width, 8) + 2 * sizeof(Keyed) + 5 * order.size() * 8;
+  std::size_t count = 0;
   HURRAY_TRY(for_each_non_zero([&](const Index& /*index*/, ElementRef /*element*/) {
-    ++entries.count;
+    ++count;
     return budget.spend(working_size);
   }));
-  HURRAY_ASSIGN(entries.values, Buffer::allocate(entries.count * ceil_div(width, 8)));
-  entries.coordinates.reserve(entries.count * rank);
-  std::int64_t position = 0;
-  HURRAY_TRY(for_each_non_zero([&](const Index& index, ElementRef element) {
-    entries.coordinates.insert(entries.coordinates.end(), index.begin(), index.end());
-    copy_element(element, entries.values.writable_bytes().data(), position++, width);
-    return Status{};
+
+  Entries entries;
+  HURRAY_ASSIGN(entries.values, Buffer::allocate(count * ceil_div(width, 8)));
+  entries.sorted.reserve(count);
+  const Shape shape = permuted(elements.like.shape, order);
+  HURRAY_TRY(for_each_non_zero([&](const Index& index, ElementRef element) -> Status {
+    const std::size_t item = entries.sorted.size();
+    HURRAY_EXPECT(item < count, InvalidValue, "the data", "it to stay as it was counted",
+                  "changing");
+    entries.sorted.push_back({row_major_position(shape, permuted(index, order)), item});
+    copy_element(element, entries.values.writable_bytes().data(), static_cast<std::int64_t>(item),
+                 width);
+    return {};
   }));
+  HURRAY_TRY(sort_by_key(entries.sorted));
   return entries;
 }
 
-struct Keyed {
-  std::uint64_t key;
-  std::size_t position;
-};
-
-// A stable radix sort, so that the time grows as the entries do.
-void sort_by_key(std::vector<Keyed>& items) {
-  constexpr int kDigitBits = 10;
-  constexpr std::size_t kDigits = std::size_t{1} << kDigitBits;
-  if (std::ranges::is_sorted(items, {}, &Keyed::key)) return;
-  const std::uint64_t highest = std::ranges::max(items, {}, &Keyed::key).key;
-  std::vector<Keyed> moved(items.size());
-  for (int shift = 0; shift < 64 && (highest >> shift) != 0; shift += kDigitBits) {
-    const auto digit = [&](const Keyed& item) {
-      return static_cast<std::size_t>((item.key >> shift) % kDigits);
-    };
-    std::array<std::size_t, kDigits> starts{};
-    for (const Keyed& item : items) ++starts[digit(item)];
-    std::size_t total = 0;
-    for (std::size_t& start : starts) total += std::exchange(start, total);
-    for (const Keyed& item : items) moved[starts[digit(item)]++] = item;
-    items.swap(moved);
+Result<std::vector<std::uint64_t>> coordinates_of(const Entries& entries, const Shape& shape,
+                                                  const PerDimension<std::uint32_t>& order) {
+  const Shape stored_shape = permuted(shape, order);
+  std::vector<std::uint64_t> coordinates(entries.sorted.size() * order.size());
+  for (std::size_t i = 0; i < entries.sorted.size(); ++i) {
+    HURRAY_TRY(poll_stop());
+    const Index stored = index_at(stored_shape, entries.sorted[i].key);
+    for (std::size_t k = 0; k < order.size(); ++k)
+      coordinates[i * order.size() + order[k]] = stored[k];
   }
-}
-
-// The entries' positions, sorted by the coordinates that `order` names, the last of them first.
-std::vector<std::size_t> sorted(const Entries& entries, const PerDimension<std::uint32_t>& order) {
-  std::vector<std::size_t> positions(entries.count);
-  std::iota(positions.begin(), positions.end(), std::size_t{0});
-  std::vector<Keyed> items(entries.count);
-  for (std::size_t k = order.size(); k-- > 0;) {
-    std::ranges::transform(positions, items.begin(), [&](std::size_t position) {
-      return Keyed{entries.coordinates[position * order.size() + order[k]], position};
-    });
-    sort_by_key(items);
-    std::ranges::transform(items, positions.begin(), &Keyed::position);
-  }
-  return positions;
+  return coordinates;
 }
 
 // The part of the work that depends on which sparse layout it is.
@@ -101,27 +85,18 @@ Result<Tensor> write_sparse(const Elements& elements, const SparseSteps& steps, 
     HURRAY_TRY(budget.spend(empty.buffers[i].byte_size));
   }
   HURRAY_ASSIGN(const std::uint32_t width, element_width(empty));
-  HURRAY_ASSIGN(const Entries entries, collect(elements, width, budget));
-  const std::vector<std::size_t> positions = sorted(entries, steps.storage_order);
-  // Entries are fetched from all over memory, so each is asked for a little ahead.
-  const auto soon = [&](std::size_t i) { return positions[std::min(i + 16, entries.count - 1)]; };
-  std::vector<std::uint64_t> coordinates;
-  coordinates.reserve(entries.coordinates.size());
-  for (std::size_t i = 0; i < entries.count; ++i) {
-    __builtin_prefetch(entries.coordinates.data() + soon(i) * rank);
-    const std::uint64_t* index = entries.coordinates.data() + positions[i] * rank;
-    coordinates.insert(coordinates.end(), index, index + rank);
-  }
+  HURRAY_ASSIGN(const Entries entries, collect(elements, steps.storage_order, width, budget));
+  HURRAY_ASSIGN(const auto coordinates, coordinates_of(entries, empty.shape, steps.storage_order));
   const IndexArrays arrays = steps.build(coordinates);
 
-  HURRAY_ASSIGN(Descriptor descriptor, describe(elements, steps.with_nnz(entries.count)));
+  HURRAY_ASSIGN(Descriptor descriptor, describe(elements, steps.with_nnz(entries.sorted.size())));
   for (std::size_t i = 0; i < arrays.size(); ++i) {
     descriptor.buffers[i + 1].byte_size = std::uint64_t{arrays[i].size()} * 8;
   }
   HURRAY_ASSIGN(Tensor tensor, allocate_within(std::move(descriptor), elements, budget));
-  for (std::size_t i = 0; i < entries.count; ++i) {
-    __builtin_prefetch(entries.values.bytes().data() + soon(i) * width / 8);
-    copy_element({entries.values.bytes().data(), static_cast<std::int64_t>(positions[i])},
+  for (std::size_t i = 0; i < entries.sorted.size(); ++i) {
+    HURRAY_TRY(poll_stop_at(i));
+    copy_element({entries.values.bytes().data(), static_cast<std::int64_t>(entries.sorted[i].item)},
                  tensor.buffers[0].writable_bytes().data(), static_cast<std::int64_t>(i), width);
   }
   for (std::size_t i = 0; i < arrays.size(); ++i) {

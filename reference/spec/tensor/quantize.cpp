@@ -2,28 +2,18 @@
 #include <cmath>
 #include <utility>
 
+#include "hurray/core/stop.hpp"
 #include "hurray/descriptor/builder.hpp"
 #include "tensor/plain.hpp"
 
 namespace hurray {
 namespace {
 
-using ValueVisitor = FunctionRef<Status(const Index& index, const Number& value)>;
-
-// Visits the stored elements' values, and names the element in any error.
-Status for_each_value(const View::Source& source, ValueVisitor visit) {
-  return source.for_each([&](const Index& index, ElementRef element) {
-    const Result<Number> value = source.data().value(element, source.parameter_entry(index));
-    const Status status = value ? visit(index, *value) : value.error();
-    return status ? status : status.error().within(cat("element ", index));
-  });
-}
-
-Result<SourcePtr> open_real(const Tensor& tensor, const ViewOptions& options) {
+Result<SourcePtr> open_real(const Tensor& tensor, const ViewOptions& options, Budget& budget) {
   const ElementTypeInfo* info = find_info(tensor.descriptor.type);
   HURRAY_EXPECT(info != nullptr && info->category != TypeCategory::Complex, Unsupported,
                 "the element type", "a real one", name(tensor.descriptor.type));
-  return open_validated_source(tensor, options);
+  return open_for_visiting(tensor, options, budget);
 }
 
 Result<float> as_float32(const Number& value) {
@@ -65,8 +55,9 @@ Status choose_parameters(LogicalQuantization& logical, const View::Source& sourc
   const Shape& shape = source.data().descriptor().shape;
   const Grouping groups = grouping(logical.scheme);
   HURRAY_ASSIGN(const std::size_t count, budget.spend_on(groups.count(shape), kBytesToChoose));
+  if (!source.is_complete() || is_empty(shape)) HURRAY_TRY(budget.work(count));
   std::vector<ValueRange> ranges(count);
-  HURRAY_TRY(for_each_value(source, [&](const Index& index, const Number& number) -> Status {
+  HURRAY_TRY(source.for_each_value([&](const Index& index, const Number& number) -> Status {
     HURRAY_ASSIGN(const float value, as_float32(number));
     ValueRange& range = ranges[static_cast<std::size_t>(groups.entry(shape, index))];
     if (std::isfinite(value))
@@ -79,9 +70,11 @@ Status choose_parameters(LogicalQuantization& logical, const View::Source& sourc
   const auto choose = scheme_functions(logical.scheme).choose;
   logical.parameters.reserve(ranges.size());
   for (const ValueRange& range : ranges) {
+    HURRAY_TRY(poll_stop());
     HURRAY_ASSIGN(const Parameters chosen,
-                  spec.full_range ? Affine::choose_full_range(spec.storage, range, scale_type)
-                                  : choose(spec.storage, range, spec.symmetric, scale_type));
+                  spec.full_range
+                      ? Affine::choose_full_range(spec.storage_type(), range, scale_type)
+                      : choose(spec.storage_type(), range, spec.symmetric, scale_type));
     logical.parameters.push_back(chosen);
   }
   if (auto* whole = std::get_if<PerTensorAffine>(&logical.scheme)) {
@@ -92,22 +85,26 @@ Status choose_parameters(LogicalQuantization& logical, const View::Source& sourc
 
 }  // namespace
 
+ElementType usual_storage(Scheme scheme) {
+  return scheme == Scheme::Nf4 ? ElementType::UInt4 : ElementType::Int8;
+}
+
 Descriptor retyped(const Descriptor& like, ElementType type) {
   return {.type = type, .shape = like.shape, .shard = like.shard, .member_role = like.member_role};
 }
 
 Result<LogicalQuantization> plan_quantization(const QuantizeSpec& spec, const Shape& shape) {
   HURRAY_ASSIGN(const Quantization scheme, scheme_for(spec));
-  HURRAY_TRY(validate_quantization(scheme, {spec.storage, shape, 1, 3}));
+  HURRAY_TRY(validate_quantization(scheme, {spec.storage_type(), shape, 1, 3}));
   const bool affine = spec.scheme != Scheme::Nf4 && spec.scheme != Scheme::Mxfp;
-  const bool is_signed = find_info(spec.storage)->category == TypeCategory::Signed;
+  const bool is_signed = find_info(spec.storage_type())->category == TypeCategory::Signed;
   HURRAY_EXPECT(!spec.full_range || (affine && spec.symmetric && is_signed), InvalidArgument,
                 "full_range", "it only for a symmetric affine scheme with signed storage", "set");
   const auto* paged = std::get_if<BlockPaged>(&spec.layout);
   const auto* blocks = std::get_if<PerBlockAffine>(&scheme);
   if (paged == nullptr || blocks == nullptr) return LogicalQuantization{scheme};
   // In a paged tensor, per-block means one scale for each token (ruling paged-scales).
-  HURRAY_TRY(DescriptorBuilder(spec.storage, shape)
+  HURRAY_TRY(DescriptorBuilder(spec.storage_type(), shape)
                  .layout(*paged)
                  .quantization(with_buffers(scheme, 3, 4))
                  .build());
@@ -117,26 +114,27 @@ Result<LogicalQuantization> plan_quantization(const QuantizeSpec& spec, const Sh
 
 Result<Tensor> plain_quantize(const Tensor& tensor, const QuantizeSpec& spec,
                               const ViewOptions& options) {
-  HURRAY_ASSIGN(const SourcePtr source, open_real(tensor, options));
+  Budget budget(options);
+  HURRAY_ASSIGN(const SourcePtr source, open_real(tensor, options, budget));
   const Shape& shape = tensor.descriptor.shape;
-  Budget budget(options.memory_limit);
   HURRAY_ASSIGN(LogicalQuantization logical, plan_quantization(spec, shape));
   HURRAY_TRY(choose_parameters(logical, *source, spec, budget));
 
   const Grouping groups = grouping(logical.scheme);
+  const ElementType storage = spec.storage_type();
   const auto to_code = scheme_functions(logical.scheme).quantize;
   // The table keeps its address when `logical` is moved.
   const std::span<const Parameters> parameters = logical.parameters;
   const auto for_each = [&](ElementVisitor visit) {
-    return for_each_value(*source, [&](const Index& index, const Number& number) -> Status {
+    return source->for_each_value([&](const Index& index, const Number& number) -> Status {
       HURRAY_ASSIGN(const float value, as_float32(number));
       const auto entry = static_cast<std::size_t>(groups.entry(shape, index));
-      HURRAY_ASSIGN(const ElementBits code, to_code(spec.storage, value, parameters[entry]));
+      HURRAY_ASSIGN(const ElementBits code, to_code(storage, value, parameters[entry]));
       ElementScratch scratch{};
-      return visit(index, in_scratch(scratch, find_info(spec.storage)->bits, code));
+      return visit(index, in_scratch(scratch, find_info(storage)->bits, code));
     });
   };
-  const Elements codes{retyped(tensor.descriptor, spec.storage), std::move(logical),
+  const Elements codes{retyped(tensor.descriptor, storage), std::move(logical),
                        source->is_complete(), for_each};
   return write_as(codes, spec.layout, *source, options, budget);
 }
@@ -145,10 +143,10 @@ Result<Tensor> plain_dequantize(const Tensor& tensor, ElementType type, const La
                                 const ViewOptions& options) {
   HURRAY_EXPECT(holds_dequantized(type), InvalidArgument, "the result's type",
                 "float16, bfloat16, float32 or float64", name(type));
-  HURRAY_ASSIGN(const SourcePtr source, open_real(tensor, options));
-  Budget budget(options.memory_limit);
+  Budget budget(options);
+  HURRAY_ASSIGN(const SourcePtr source, open_real(tensor, options, budget));
   const auto for_each = [&](ElementVisitor visit) {
-    return for_each_value(*source, [&](const Index& index, const Number& value) -> Status {
+    return source->for_each_value([&](const Index& index, const Number& value) -> Status {
       HURRAY_ASSIGN(const ElementBits bits, encode_element(type, value));
       ElementScratch scratch{};
       return visit(index, in_scratch(scratch, find_info(type)->bits, bits));

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "hurray/core/stop.hpp"
 #include "hurray/descriptor/builder.hpp"
 #include "hurray/tensor/composite.hpp"
 #include "hurray/tensor/slice.hpp"
@@ -34,9 +35,9 @@ Result<Tensor> plain_relayout(const Tensor& tensor, const Layout& target,
                               const ViewOptions& options) {
   if (const auto* head = std::get_if<Composite>(&target))
     return as_composite(tensor, *head, options);
-  HURRAY_ASSIGN(const SourcePtr source, open_validated_source(tensor, options));
+  Budget budget(options);
+  HURRAY_ASSIGN(const SourcePtr source, open_for_visiting(tensor, options, budget));
   const Descriptor& like = tensor.descriptor;
-  Budget budget(options.memory_limit);
   HURRAY_ASSIGN(auto quantization,
                 gather_parameters(*source, Index(like.rank()), like.shape, budget));
   HURRAY_ASSIGN(const auto lengths, sequences_of(*source, options));
@@ -52,6 +53,7 @@ Result<Tensor> from_values(ElementType type, const Shape& shape, std::span<const
   HURRAY_ASSIGN(Descriptor descriptor, DescriptorBuilder(type, shape).build());
   HURRAY_ASSIGN(Tensor tensor, allocate_tensor(std::move(descriptor)));
   for (std::size_t i = 0; i < values.size(); ++i) {
+    HURRAY_TRY(poll_stop());
     const Result<ElementBits> bits = encode_element(type, values[i]);
     if (!bits) return bits.error().within(indexed("values", i));
     store_element(tensor.buffers[0].writable_bytes().data(), static_cast<std::int64_t>(i),

@@ -31,6 +31,15 @@ Result<Tensor> copy_box(const View::Source& source, const Index& origin, const S
                      budget);
 }
 
+// A lookup in an overlay asks every member whose box holds the index, which may be all of them.
+Result<SourcePtr> merged_once(const View::Source& composite, Budget& budget) {
+  const Descriptor& head = composite.data().descriptor();
+  const auto for_each = [&](ElementVisitor visit) { return composite.for_each(visit); };
+  const Elements elements{type_and_shape(head, head.shape), {}, composite.is_complete(), for_each};
+  HURRAY_ASSIGN(const Tensor merged, materialize(elements, RowMajor{}, {}, budget));
+  return open_source(merged, {});
+}
+
 Status check_alike(const Descriptor& first, const Descriptor& shard) {
   HURRAY_EXPECT(shard.shard.has_value(), InvalidShard, "its shard section", "one", "missing");
   HURRAY_EXPECT(shard.shard->parent_shape == first.shard->parent_shape, InvalidShard,
@@ -83,7 +92,13 @@ Result<std::vector<Tensor>> split(const Tensor& tensor, std::uint32_t axis, std:
   HURRAY_EXPECT(axis < descriptor.rank(), InvalidArgument, "axis",
                 cat("less than the rank, ", descriptor.rank()), axis);
   HURRAY_EXPECT(parts > 0, InvalidArgument, "the number of parts", "at least 1", 0);
-  HURRAY_ASSIGN(const SourcePtr source, open_validated_source(tensor, options));
+  Budget budget(options);
+  HURRAY_ASSIGN(SourcePtr source, open_for_visiting(tensor, options, budget));
+  // Slabs are filled by looking up each element, stored or not.
+  if (!source->is_complete()) HURRAY_TRY(budget.work(*element_count(descriptor.shape)));
+  if (std::holds_alternative<Composite>(descriptor.layout)) {
+    HURRAY_ASSIGN(source, merged_once(*source, budget));
+  }
 
   const Grouping groups = descriptor.grouping();
   const bool by_block = groups.by == Grouping::By::Block && groups.axis == axis &&
@@ -92,7 +107,6 @@ Result<std::vector<Tensor>> split(const Tensor& tensor, std::uint32_t axis, std:
   const std::uint64_t units = descriptor.shape[axis] / unit;
   parts = std::clamp<std::uint64_t>(units, 1, parts);
 
-  Budget budget(options.memory_limit);
   std::vector<Tensor> slabs;
   Index origin(descriptor.rank());
   Shape shape = descriptor.shape;
@@ -109,11 +123,13 @@ Result<std::vector<Tensor>> split(const Tensor& tensor, std::uint32_t axis, std:
 Result<Tensor> reassemble(std::span<const Tensor> shards, const ViewOptions& options) {
   HURRAY_EXPECT(!shards.empty(), InvalidArgument, "the number of shards", "at least 1", 0);
   const Descriptor& first = shards[0].descriptor;
+  Budget budget(options);
   std::vector<SourcePtr> sources;
   bool complete = true;
   for (const Tensor& shard : shards) {
     const Status alike = check_alike(first, shard.descriptor);
-    const Result<SourcePtr> source = alike ? open_validated_source(shard, options) : alike.error();
+    const Result<SourcePtr> source =
+        alike ? open_for_visiting(shard, options, budget) : alike.error();
     if (!source) return source.error().within(cat("shard ", sources.size()));
     complete = complete && (*source)->is_complete();
     sources.push_back(*source);
@@ -121,7 +137,6 @@ Result<Tensor> reassemble(std::span<const Tensor> shards, const ViewOptions& opt
   const Shape& shape = first.shard->parent_shape;
   HURRAY_TRY(check_exact_cover(shape, shards));
 
-  Budget budget(options.memory_limit);
   std::optional<LogicalQuantization> quantization;
   if (const Quantization* scheme = first.scheme()) {
     HURRAY_ASSIGN(quantization, merge_parameters(*scheme, shape, sources, budget));

@@ -7,13 +7,15 @@
 #include <vector>
 
 #include "hurray/tensor/view.hpp"
+#include "tensor/budget.hpp"
 
 namespace hurray {
 
 /// A tensor that has passed the View depth, with what reading any layout's elements needs.
 class StoredData {
  public:
-  /// Fails for buffers that the host cannot read. Scans the index data.
+  /// Fails for buffers that the host cannot read. Scans the index data. Page tables are small, and
+  /// are copied first, so that they stay as they were checked.
   static Result<StoredData> open(const Tensor& tensor, Mode mode);
 
   const Descriptor& descriptor() const { return descriptor_; }
@@ -64,6 +66,8 @@ inline bool holds_dequantized(ElementType type) {
   return type == Float16 || type == BFloat16 || type == Float32 || type == Float64;
 }
 
+using ValueVisitor = FunctionRef<Status(const Index& index, const Number& value)>;
+
 class View::Source {
  public:
   explicit Source(StoredData data) : data_(std::move(data)) {}
@@ -78,6 +82,12 @@ class View::Source {
                                                  ElementScratch& scratch) const = 0;
   virtual Status for_each(ElementVisitor visit) const = 0;
 
+  /// Visits the stored elements' values, and names the element in any error.
+  Status for_each_value(ValueVisitor visit) const;
+
+  /// Spends for the elements that for_each() visits beyond those that buffer 0 has room for.
+  virtual Status spend_on_visits(Budget& budget) const;
+
   virtual std::uint64_t parameter_entry(const Index& index) const {
     return data_.parameter_entry(index, std::nullopt);
   }
@@ -91,12 +101,17 @@ using SourcePtr = std::shared_ptr<const View::Source>;
 /// The source of a tensor that has passed the View depth.
 Result<SourcePtr> open_source(const Tensor& tensor, const ViewOptions& options);
 
-/// validate_for_view(), then open_source().
-Result<SourcePtr> open_validated_source(const Tensor& tensor, const ViewOptions& options);
+/// The source of any tensor, for a caller that will visit all of it within `budget`.
+Result<SourcePtr> open_for_visiting(const Tensor& tensor, const ViewOptions& options,
+                                    Budget& budget);
 
 /// open_source(), for a partition or an overlay.
 Result<SourcePtr> open_composite_source(const Tensor& tensor, StoredData data,
                                         const ViewOptions& options);
+
+/// Reads the elements of an overlay's `source` that a correction stores: the only sums that can
+/// fail.
+Status read_corrected_elements(const View::Source& source, Budget& budget);
 
 /// validate() to the View depth, for a reader: what permissive decoding lets through is refused
 /// for being uninterpretable, not for being unknown.

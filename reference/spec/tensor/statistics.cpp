@@ -1,9 +1,13 @@
 #include "hurray/tensor/statistics.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
-#include <map>
+#include <unordered_map>
+
+#include "tensor/source.hpp"
+#include "tensor/strides.hpp"
 
 namespace hurray {
 namespace {
@@ -32,50 +36,70 @@ struct Moments {
   }
 };
 
-Status check_pattern(const View& view, const Statistics& declared) {
-  if (declared.nm_m == 0 || view.shape().empty()) return {};
-  std::map<std::uint64_t, std::uint32_t> non_zeros;  // For each group, by its first element.
-  return view.for_each_stored([&](const Index& index, ElementRef element) -> Status {
-    HURRAY_ASSIGN(const Number value, view.value_of(index, element));
-    if (is_zero(value)) return {};
-    Index first = index;
-    first.back() -= first.back() % declared.nm_m;
-    const std::uint32_t count = ++non_zeros[row_major_position(view.shape(), first)];
-    HURRAY_REQUIRE(count <= declared.nm_n, "statistics.unknown-omitted"_clause, InvalidStatistics,
-                   "stats.nm_n", cat("at least ", count, " for the group at ", first),
-                   declared.nm_n);
-    return {};
-  });
+// Visits the stored values of a valid `tensor`, cut down to `shape`.
+Status for_each_value_within(Tensor tensor, const Shape& shape, const ViewOptions& options,
+                             ValueVisitor visit) {
+  tensor.descriptor.shape = shape;
+  Budget budget(options);
+  HURRAY_ASSIGN(const SourcePtr source, open_for_visiting(tensor, options, budget));
+  return source->for_each_value(visit);
+}
+
+Status check_pattern(const Tensor& tensor, const Statistics& declared, const ViewOptions& options) {
+  const Shape& whole = tensor.descriptor.shape;
+  if (declared.nm_m == 0 || whole.empty()) return {};
+  Shape shape = shape_without_broadcast(tensor.descriptor);
+  shape.back() = std::max(shape.back(), std::min<std::uint64_t>(whole.back(), declared.nm_m));
+
+  // The non-zeros in each group, by its first element: a page of counts where there are any.
+  constexpr std::size_t kPage = 64;
+  std::unordered_map<std::uint64_t, std::array<std::uint8_t, kPage>> non_zeros;
+  return for_each_value_within(
+      tensor, shape, options, [&](const Index& index, const Number& value) -> Status {
+        if (is_zero(value)) return {};
+        Index first = index;
+        first.back() -= first.back() % declared.nm_m;
+        const std::uint64_t group = row_major_position(shape, first);
+        const std::uint32_t count = ++non_zeros[group / kPage][group % kPage];
+        HURRAY_REQUIRE(count <= declared.nm_n, "statistics.unknown-omitted"_clause,
+                       InvalidStatistics, "stats.nm_n",
+                       cat("at least ", count, " for the group at ", first), declared.nm_n);
+        return {};
+      });
 }
 
 }  // namespace
 
 Result<Statistics> compute_statistics(const Tensor& tensor, const ViewOptions& options) {
-  HURRAY_ASSIGN(const View view, View::open(tensor, options));
-  HURRAY_ASSIGN(const std::uint64_t total, element_count(view.shape()));
+  HURRAY_TRY(validate_for_view(tensor));
+  HURRAY_ASSIGN(const std::uint64_t total, element_count(tensor.descriptor.shape));
+  // A broadcast repeats every value equally often, which changes only the counts.
+  const Shape shape = shape_without_broadcast(tensor.descriptor);
+  HURRAY_ASSIGN(const std::uint64_t distinct, element_count(shape));
   Statistics stats{.computed_mask = Statistics::kNnzValid | Statistics::kNanInfValid};
   Moments moments;
   std::uint64_t stored = 0;
-  HURRAY_TRY(view.for_each_stored([&](const Index& index, ElementRef element) -> Status {
-    HURRAY_ASSIGN(const Number value, view.value_of(index, element));
-    const auto* complex = std::get_if<Complex>(&value);
-    for (const double part : {to_double(value), complex != nullptr ? complex->imag : 0.0}) {
-      stats.has_nan |= std::isnan(part);
-      stats.has_inf |= std::isinf(part);
-    }
-    stats.nnz += is_zero(value) ? 0 : 1;
-    moments.add(to_double(value), 1);
-    ++stored;
-    return {};
-  }));
-  if (stored < total) moments.add(0, static_cast<double>(total - stored));
+  HURRAY_TRY(for_each_value_within(
+      tensor, shape, options, [&](const Index& /*index*/, const Number& value) -> Status {
+        const auto* complex = std::get_if<Complex>(&value);
+        for (const double part : {to_double(value), complex != nullptr ? complex->imag : 0.0}) {
+          if (std::isnan(part)) stats.has_nan = 1;
+          if (std::isinf(part)) stats.has_inf = 1;
+        }
+        stats.nnz += is_zero(value) ? 0 : total / distinct;
+        moments.add(to_double(value), 1);
+        ++stored;
+        return {};
+      }));
+  if (stored < distinct) moments.add(0, static_cast<double>(distinct - stored));
   stats.nnz = layout_nnz(tensor.descriptor.layout).value_or(stats.nnz);
   if (total == 0) return stats;
 
   stats.computed_mask |= Statistics::kSparsityValid;
   stats.sparsity_ratio = static_cast<double>(total - stats.nnz) / static_cast<double>(total);
   const ElementTypeInfo* info = find_info(tensor.descriptor.type);
-  if (stats.has_nan || info == nullptr || info->category == TypeCategory::Complex) return stats;
+  if (stats.has_nan != 0 || info == nullptr || info->category == TypeCategory::Complex)
+    return stats;
   stats.computed_mask |= Statistics::kValueRangeValid;
   stats.value_min = moments.lowest;
   stats.value_max = moments.highest;
@@ -90,11 +114,15 @@ Result<Statistics> compute_statistics(const Tensor& tensor, const ViewOptions& o
 Status check_statistics(const Tensor& tensor, const ViewOptions& options) {
   if (!tensor.descriptor.statistics) return {};
   const Statistics& declared = *tensor.descriptor.statistics;
+  // This needs no data, so it also holds where that cannot be read.
+  const std::uint64_t stored = layout_nnz(tensor.descriptor.layout).value_or(declared.nnz);
+  HURRAY_REQUIRE(!declared.has(Statistics::kNnzValid) || declared.nnz == stored,
+                 "statistics.sparse-nnz"_clause, InvalidStatistics, "stats.nnz", stored,
+                 declared.nnz);
+
   HURRAY_ASSIGN(const Statistics actual, compute_statistics(tensor, options));
   constexpr Clause kTruthful = "statistics.unknown-omitted"_clause;
-
-  HURRAY_REQUIRE(!declared.has(Statistics::kNnzValid) || declared.nnz == actual.nnz,
-                 layout_nnz(tensor.descriptor.layout) ? "statistics.sparse-nnz"_clause : kTruthful,
+  HURRAY_REQUIRE(!declared.has(Statistics::kNnzValid) || declared.nnz == actual.nnz, kTruthful,
                  InvalidStatistics, "stats.nnz", actual.nnz, declared.nnz);
   struct Figure {
     const char* name;
@@ -127,8 +155,7 @@ Status check_statistics(const Tensor& tensor, const ViewOptions& options) {
                    "stats.has_inf", actual.has_inf, declared.has_inf);
   }
   if (!declared.has(Statistics::kNmSparsityValid)) return {};
-  HURRAY_ASSIGN(const View view, View::open(tensor, options));
-  return check_pattern(view, declared);
+  return check_pattern(tensor, declared, options);
 }
 
 }  // namespace hurray

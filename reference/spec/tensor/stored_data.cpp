@@ -24,10 +24,14 @@ Result<StoredData> StoredData::open(const Tensor& tensor, Mode mode) {
   data.buffers_ = tensor.buffers;
   data.mode_ = mode;
   HURRAY_ASSIGN(data.width_, element_width(tensor.descriptor));
-  for (const Buffer& buffer : tensor.buffers) {
-    HURRAY_EXPECT(buffer.is_host() || buffer.size() == 0, Unsupported,
-                  cat("buffer ", data.spans_.size()), "memory that the host can read",
-                  "on a device");
+  const bool paged = std::holds_alternative<BlockPaged>(tensor.descriptor.layout);
+  for (Buffer& buffer : data.buffers_) {
+    const std::size_t i = data.spans_.size();
+    HURRAY_EXPECT(buffer.is_host() || buffer.size() == 0, Unsupported, cat("buffer ", i),
+                  "memory that the host can read", "on a device");
+    if (paged && (i == 1 || i == 2)) {
+      HURRAY_ASSIGN(buffer, Buffer::copy_of(buffer.bytes()));
+    }
     data.spans_.push_back(buffer.bytes());
   }
   if (!data.spans_.empty()) data.base_ = data.spans_[0].data() + tensor.descriptor.byte_offset;
@@ -38,12 +42,9 @@ Result<StoredData> StoredData::open(const Tensor& tensor, Mode mode) {
     data.functions_ = scheme_functions(*scheme);
     data.arrays_ = parameter_arrays(*scheme);
     if (data.arrays_ && data.arrays_->zero_point_buffer) {
-      data.zero_points_ = data.spans_[*data.arrays_->zero_point_buffer];
-      if (*data.arrays_->zero_point_buffer == data.arrays_->scale_buffer) {
-        HURRAY_ASSIGN(const std::uint64_t count, parameter_count(tensor.descriptor, *scheme));
-        const std::uint64_t scales = count * (find_info(data.arrays_->scale_type)->bits / 8);
-        data.zero_points_ = data.zero_points_.subspan(static_cast<std::size_t>(scales));
-      }
+      HURRAY_ASSIGN(const std::uint64_t count, parameter_count(tensor.descriptor, *scheme));
+      data.zero_points_ = data.spans_[*data.arrays_->zero_point_buffer].subspan(
+          static_cast<std::size_t>(data.arrays_->zero_point_offset(count)));
     }
   }
   return data;
@@ -84,7 +85,8 @@ Result<Number> StoredData::value(std::optional<ElementRef> element, std::uint64_
   if (scheme == nullptr) {
     const bool reserved = type == ElementType::Float8E8M0 && (code.low == 0x00 || code.low == 0xFF);
     HURRAY_REQUIRE(!reserved || mode_ == Mode::Permissive, "value.e8m0-reserved"_clause,
-                   InvalidValue, "a float8_e8m0 element", "0x01 to 0xFE", hex(code.low));
+                   InvalidValue, cat("values[", element.value_or(ElementRef{}).offset, "]"),
+                   "0x01 to 0xFE for float8_e8m0", hex(code.low));
     return decode_element(type, code);
   }
   if (!element) return 0.0;  // Whatever the zero point is (ruling sparse-data).

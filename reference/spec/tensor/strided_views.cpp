@@ -6,6 +6,7 @@
 #include "hurray/tensor/slice.hpp"
 #include "tensor/axes.hpp"
 #include "tensor/source.hpp"
+#include "tensor/strides.hpp"
 
 namespace hurray {
 namespace {
@@ -15,18 +16,11 @@ Result<Tensor> as_strided(const Tensor& tensor) {
   HURRAY_TRY(validate_for_view(tensor));
   Tensor view = tensor;
   Descriptor& descriptor = view.descriptor;
-  switch (layout_tag(descriptor.layout)) {
-    case LayoutTag::RowMajor:
-      descriptor.layout = Strided{RowMajor::strides(descriptor.shape)};
-      break;
-    case LayoutTag::ColumnMajor:
-      descriptor.layout = Strided{ColumnMajor::strides(descriptor.shape)};
-      break;
-    case LayoutTag::Strided: break;
-    default:
-      return Error(ErrorKind::Unsupported, {}, "the layout", "row-major, column-major or strided",
-                   name(layout_tag(descriptor.layout)));
-  }
+  const std::optional<Strides> strides = strides_of(descriptor);
+  HURRAY_EXPECT(strides.has_value(), Unsupported, "the layout",
+                "row-major, column-major or strided", name(layout_tag(descriptor.layout)));
+  descriptor.layout = Strided{*strides};
+  view.is_view = true;
   descriptor.shard.reset();
   descriptor.statistics.reset();
   descriptor.member_role.reset();
@@ -47,12 +41,6 @@ Status check_range(const Range& range, std::uint64_t extent, std::size_t k) {
                  cat("one inside an extent of ", extent),
                  cat(range.count, " indices from ", range.start, " in steps of ", range.step));
   return {};
-}
-
-// Whether parameters that `groups` assigns depend on the index along dimension `k`.
-bool parameters_vary_along(const Grouping& groups, std::size_t k) {
-  return groups.by == Grouping::By::Block ||
-         (groups.by == Grouping::By::Channel && groups.axis == k);
 }
 
 }  // namespace

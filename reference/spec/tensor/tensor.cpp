@@ -43,6 +43,11 @@ Result<Tensor> make_tensor(ElementType type, Shape shape, Buffer data) {
   HURRAY_ASSIGN(
       Descriptor descriptor,
       DescriptorBuilder(type, std::move(shape)).buffer({.byte_size = data.size()}).build());
+  if (data.size() > 0 && data.alignment() < kMinAlignment) {
+    HURRAY_EXPECT(data.is_host(), InvalidAlignment, "the alignment of the device memory",
+                  cat("at least ", kMinAlignment), data.alignment());
+    HURRAY_ASSIGN(data, Buffer::copy_of(data.bytes()));
+  }
   return Tensor{std::move(descriptor), {std::move(data)}};
 }
 

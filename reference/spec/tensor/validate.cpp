@@ -1,16 +1,20 @@
 // The three depths of validation, for a tensor and its members.
-#include <cstdlib>
+#include <algorithm>
+#include <map>
 
+#include "hurray/core/stop.hpp"
 #include "hurray/descriptor/sizes.hpp"
-#include "hurray/tensor/composite.hpp"
 #include "hurray/tensor/tensor.hpp"
+#include "tensor/members.hpp"
 #include "tensor/source.hpp"
+#include "tensor/strides.hpp"
 
 namespace hurray {
 namespace {
 
 Status for_each_member(const Tensor& tensor, FunctionRef<Status(const Tensor&)> check) {
   for (std::size_t i = 0; i < tensor.members.size(); ++i) {
+    HURRAY_TRY(poll_stop());
     if (const Status status = check(tensor.members[i]); !status) {
       return status.error().within(cat("member ", i));
     }
@@ -62,11 +66,20 @@ Status for_each_certain_slot(const StoredData& data, const BlockPaged& paged,
                              FunctionRef<Status(std::uint64_t)> visit) {
   std::uint64_t spare = 0 - data.descriptor().shape[0];
   for (std::uint32_t s = 0; s < paged.num_seqs; ++s) spare += paged.capacity(data.spans(), s);
+
+  // A page is visited once, however many sequences share it: its first slot, and the tokens in it.
+  std::map<std::uint64_t, std::uint64_t> pages;
   for (std::uint32_t s = 0; s < paged.num_seqs; ++s) {
     const std::uint64_t capacity = paged.capacity(data.spans(), s);
-    for (std::uint64_t token = 0; token + spare < capacity; ++token) {
-      HURRAY_TRY(visit(paged.slot(data.spans(), s, token)));
+    const std::uint64_t certain = capacity - std::min(capacity, spare);
+    for (std::uint64_t token = 0; token < certain; token += paged.page_size) {
+      HURRAY_TRY(poll_stop());
+      std::uint64_t& tokens = pages[paged.slot(data.spans(), s, token)];
+      tokens = std::max(tokens, std::min<std::uint64_t>(certain - token, paged.page_size));
     }
+  }
+  for (const auto& [first, tokens] : pages) {
+    for (std::uint64_t slot = first; slot < first + tokens; ++slot) HURRAY_TRY(visit(slot));
   }
   return {};
 }
@@ -76,7 +89,8 @@ Status check_parameters(const StoredData& data, const Quantization& scheme) {
   const auto check = scheme_functions(scheme).check;
   const auto* paged = std::get_if<BlockPaged>(&descriptor.layout);
   HURRAY_ASSIGN(const std::uint64_t count, parameter_count(descriptor, scheme));
-  const auto check_entry = [&](std::uint64_t entry) {
+  const auto check_entry = [&](std::uint64_t entry) -> Status {
+    HURRAY_TRY(poll_stop());
     return check(descriptor.type, data.parameters(entry), entry);
   };
   if (paged == nullptr || grouping(scheme).by != Grouping::By::Block) {
@@ -98,47 +112,34 @@ Status read_paged_elements(const StoredData& data, const BlockPaged& paged) {
   });
 }
 
-// The offsets that a strided tensor reaches, from the start of its extent. Each dimension takes one
-// pass over the extent, however many indices share an offset.
-std::vector<bool> reached_offsets(const Shape& shape, const Strides& strides,
-                                  const Extent& extent) {
-  std::vector<bool> reached(static_cast<std::size_t>(extent.end - extent.begin));
-  reached[0] = true;
-  for (std::size_t k = 0; k < shape.size(); ++k) {
-    const auto step = static_cast<std::size_t>(shape[k] > 1 ? std::abs(strides[k]) : 0);
-    for (std::size_t first = 0; first < step; ++first) {
-      std::uint64_t left = 0;
-      for (std::size_t at = first; at < reached.size(); at += step) {
-        if (reached[at]) left = shape[k];
-        reached[at] = left > 0;
-        if (left > 0) --left;
-      }
-    }
-  }
-  return reached;
+// Reads each place once, however many indices share it.
+Status read_aliased_elements(const StoredData& data, const Strided& strided) {
+  return for_each_reached_offset(data.descriptor().shape, strided,
+                                 [&](std::int64_t offset) -> Status {
+                                   HURRAY_TRY(data.value(data.at(offset), 0));
+                                   return {};
+                                 });
 }
 
-Status read_every_element(const Tensor& tensor, Mode mode) {
-  if (const auto* paged = std::get_if<BlockPaged>(&tensor.descriptor.layout)) {
+Status read_every_element(const Tensor& tensor, Mode mode, Budget& budget) {
+  const Descriptor& descriptor = tensor.descriptor;
+  if (const auto* paged = std::get_if<BlockPaged>(&descriptor.layout)) {
     HURRAY_ASSIGN(const StoredData data, StoredData::open(tensor, mode));
     return read_paged_elements(data, *paged);
   }
-  HURRAY_ASSIGN(const SourcePtr source, open_source(tensor, {.mode = mode}));
-  const Shape& shape = tensor.descriptor.shape;
-  const auto* strided = std::get_if<Strided>(&tensor.descriptor.layout);
-  if (strided != nullptr && !is_empty(shape) && !strides_nest(shape, strided->strides)) {
-    HURRAY_ASSIGN(const Extent extent, strided->extent(shape));
-    std::int64_t offset = extent.begin;
-    for (const bool reached : reached_offsets(shape, strided->strides, extent)) {
-      if (reached) HURRAY_TRY(source->data().value(source->data().at(offset), 0));
-      ++offset;
-    }
-    return {};
+  // The budget that all members share is the one that counts.
+  HURRAY_ASSIGN(const SourcePtr source,
+                open_source(tensor, {.mode = mode, .work_limit = UINT64_MAX}));
+  if (std::holds_alternative<Composite>(descriptor.layout))
+    return read_corrected_elements(*source, budget);
+  const auto* strided = std::get_if<Strided>(&descriptor.layout);
+  if (strided != nullptr && !is_empty(descriptor.shape) &&
+      !strides_nest(descriptor.shape, strided->strides)) {
+    return read_aliased_elements(source->data(), *strided);
   }
-  return source->for_each([&](const Index& index, ElementRef element) -> Status {
-    const Result<Number> value = source->data().value(element, 0);
-    return value ? Status{} : value.error().within(cat("element ", index));
-  });
+  HURRAY_TRY(source->spend_on_visits(budget));
+  return source->for_each_value(
+      [](const Index& /*index*/, const Number& /*value*/) { return Status{}; });
 }
 
 // Reserved codes and overflowing sums show only when an element is read.
@@ -150,10 +151,10 @@ bool reading_can_fail(const Descriptor& descriptor) {
   return category == TypeCategory::Signed || category == TypeCategory::Unsigned;
 }
 
-Status check_full(const Tensor& tensor, Mode mode) {
+Status check_full(const Tensor& tensor, Mode mode, Budget& budget) {
   const Descriptor& descriptor = tensor.descriptor;
-  HURRAY_TRY(
-      for_each_member(tensor, [&](const Tensor& member) { return check_full(member, mode); }));
+  HURRAY_TRY(for_each_member(
+      tensor, [&](const Tensor& member) { return check_full(member, mode, budget); }));
   if (!std::holds_alternative<Composite>(descriptor.layout)) {
     HURRAY_ASSIGN(const StoredData data, StoredData::open(tensor, mode));
     const Quantization* scheme = descriptor.scheme();
@@ -161,16 +162,18 @@ Status check_full(const Tensor& tensor, Mode mode) {
                          std::holds_alternative<Mxfp>(*scheme);  // Ruling e8m0-zero.
     if (scheme != nullptr && !excused) HURRAY_TRY(check_parameters(data, *scheme));
   }
-  return reading_can_fail(descriptor) ? read_every_element(tensor, mode) : Status{};
+  return reading_can_fail(descriptor) ? read_every_element(tensor, mode, budget) : Status{};
 }
 
 }  // namespace
 
-Status validate(const Tensor& tensor, Depth depth, const DescriptorOptions& options) {
+Status validate(const Tensor& tensor, Depth depth, const DescriptorOptions& options,
+                std::uint64_t work_limit) {
   HURRAY_TRY(check_parse(tensor, options, 0));
   if (depth >= Depth::View) HURRAY_TRY(check_view(tensor));
-  if (depth >= Depth::Full) HURRAY_TRY(check_full(tensor, options.mode));
-  return {};
+  if (depth < Depth::Full) return {};
+  Budget budget({.work_limit = work_limit});
+  return check_full(tensor, options.mode, budget);
 }
 
 bool is_uninterpretable(const Error& error) {

@@ -23,6 +23,7 @@ Status append_all(const Tensor& tensor, const ViewOptions& options, Budget& budg
   const Shape& shape = tensor.descriptor.shape;
   HURRAY_ASSIGN(const std::uint64_t count, element_count(shape));
   HURRAY_TRY(budget.spend(Checked(count) * sizeof(T)));
+  HURRAY_TRY(source->spend_on_visits(budget));
   T unstored{};
   if (!source->is_complete()) {
     HURRAY_ASSIGN(unstored, read(*source, Index(), std::nullopt));
@@ -40,7 +41,7 @@ template <typename T, typename Read>
 Result<std::vector<T>> read_all(const Tensor& tensor, const ViewOptions& options,
                                 const Read& read) {
   HURRAY_TRY(validate_for_view(tensor));
-  Budget budget(options.memory_limit);
+  Budget budget(options);
   std::vector<T> list;
   HURRAY_TRY(append_all(tensor, options, budget, list, read));
   return list;
@@ -53,15 +54,11 @@ Result<Number> value_at(const View::Source& source, const Index& index,
 
 }  // namespace
 
-Result<SourcePtr> open_validated_source(const Tensor& tensor, const ViewOptions& options) {
-  HURRAY_TRY(validate_for_view(tensor));
-  return open_source(tensor, options);
-}
-
 View::View(std::shared_ptr<const Source> source) : source_(std::move(source)) {}
 
 Result<View> View::open(const Tensor& tensor, const ViewOptions& options) {
-  HURRAY_ASSIGN(SourcePtr source, open_validated_source(tensor, options));
+  HURRAY_TRY(validate_for_view(tensor));
+  HURRAY_ASSIGN(SourcePtr source, open_source(tensor, options));
   return View(std::move(source));
 }
 

@@ -14,6 +14,25 @@ Bytes packed(std::uint32_t width, std::initializer_list<std::uint64_t> elements)
   return bytes;
 }
 
+TEST(Checked, OverflowsJustPastEitherEnd) {
+  const auto value = [](Checked formula) {
+    const Result<std::int64_t> result = formula.get("it");
+    return result ? cat(*result) : "overflow";
+  };
+  EXPECT_EQ(value(Checked(INT64_MAX - 1) + 1), "9223372036854775807");
+  EXPECT_EQ(value(Checked(INT64_MAX) + 1), "overflow");
+  EXPECT_EQ(value(Checked(-INT64_MAX) + -1), "-9223372036854775808");
+  EXPECT_EQ(value(Checked(INT64_MIN) + -1), "overflow");
+  EXPECT_EQ(value(Checked(-1) - INT64_MIN), "9223372036854775807");
+  EXPECT_EQ(value(Checked(0) - INT64_MIN), "overflow");
+  EXPECT_EQ(value(Checked(-2) - INT64_MAX), "overflow");
+  EXPECT_EQ(value(Checked(-3037000499) * 3037000499), "-9223372030926249001");
+  EXPECT_EQ(value(Checked(3037000500) * 3037000500), "overflow");
+  EXPECT_EQ(value(Checked(INT64_MIN) * -1), "overflow");
+  EXPECT_EQ(value(Checked(INT64_MIN) * 0), "0");
+  EXPECT_EQ(value(Checked(std::uint64_t{1} << 63) * 0), "overflow");
+}
+
 TEST(Packing, GivesTheSpecificationsExamples) {
   EXPECT_EQ(packed(1, {1, 0, 1, 1, 0}), (Bytes{0x0D}));
   EXPECT_EQ(packed(2, {3, 1, 2}), (Bytes{0x27}));

@@ -64,7 +64,7 @@ json quantization_fields(const QuantizationSection& section) {
   json fields = {{"quantization_length", section.payload().size()},
                  {"scheme_tag", scheme_of(scheme)},
                  {"scheme_version", section.payload()[1]},
-                 {"flags", scheme_flags(scheme)}};
+                 {"flags", std::visit([](const auto& q) { return q.flags(); }, scheme)}};
   std::visit(
       [&](const auto& q) {
         if constexpr (requires { q.scale; })

@@ -37,9 +37,9 @@ std::vector<QuantizeSpec> every_spec() {
 }
 
 std::string label(const QuantizeSpec& spec, const Shape& shape) {
-  return cat(name(spec.scheme), " ", name(spec.storage), " ", shape, " axis ", spec.axis, " block ",
-             spec.block_size, " ", name(spec.scale_type), spec.symmetric ? "" : " asymmetric",
-             spec.full_range ? " full range" : "");
+  return cat(name(spec.scheme), " ", name(spec.storage_type()), " ", shape, " axis ", spec.axis,
+             " block ", spec.block_size, " ", name(spec.scale_type),
+             spec.symmetric ? "" : " asymmetric", spec.full_range ? " full range" : "");
 }
 
 void set_element(const Tensor& tensor, std::size_t buffer, ElementType type, std::size_t at,
@@ -54,7 +54,7 @@ class FastQuantization : public FastPaths {
   Tensor values(ElementType type, const Shape& shape, const QuantizeSpec& spec, int least,
                 int most) {
     const bool negatives = !spec.symmetric || spec.scheme == Scheme::Nf4 ||
-                           find_info(spec.storage)->category != TypeCategory::Unsigned;
+                           find_info(spec.storage_type())->category != TypeCategory::Unsigned;
     Tensor tensor = noise(*DescriptorBuilder(type, shape).build());
     int exponent = 0;
     std::size_t steps = 0;

@@ -93,10 +93,6 @@ void expect_fields(const Descriptor& descriptor, const json& recorded) {
     if (const auto* x = std::get_if<double>(&field.value))
       fields.insert(cat(key, "=", decimal(*x)));
   }
-  for (const BufferHandle& handle : descriptor.buffers) {
-    // Listeners hear this one as part of the reserved bytes.
-    if (handle.memory_class == MemoryClass::Standard) fields.insert("memory_class=0");
-  }
   std::multiset<std::string> expected;
   collect("", recorded, expected);
   EXPECT_EQ(fields, expected);

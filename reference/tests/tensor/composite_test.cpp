@@ -45,9 +45,9 @@ TEST(Composite, ChecksAGridOfAHundredThousandMembers) {
   head.members.reserve(offsets.size());
   for (const Index& offset : offsets)
     head.members.push_back(placed(cell, head.descriptor.shape, offset));
-  EXPECT_OK(check_closed(head));
+  EXPECT_OK(validate(head, Depth::Parse));
   head.members[7] = head.members[99999];
-  EXPECT_EQ(cited(check_closed(head)), "partition.overlap");
+  EXPECT_EQ(cited(validate(head, Depth::Parse)), "partition.overlap");
 }
 
 TEST(Composite, OverlaysAreBuiltAndMerged) {

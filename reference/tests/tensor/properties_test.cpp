@@ -146,7 +146,7 @@ Quantizable any_quantizable() {
     spec.storage = pick({Int16, UInt16, Int32, UInt32});
   }
   const bool one_sign = spec.symmetric && spec.scheme <= Scheme::PerBlockAffine &&
-                        find_info(spec.storage)->category == TypeCategory::Unsigned;
+                        find_info(spec.storage_type())->category == TypeCategory::Unsigned;
   const double unit = std::ldexp(1.0, static_cast<int>(pick(0, 20)) - 40);
   std::uint64_t state = pick(0, 1000000);
   Reals values(*element_count(shape));
@@ -160,7 +160,7 @@ Quantizable any_quantizable() {
 // scale.
 double error_bound(const QuantizeSpec& spec, double largest) {
   if (spec.scheme == Scheme::Nf4) return largest * 0.152;  // Half of the widest gap between levels.
-  const int bits = static_cast<int>(find_info(spec.storage)->bits);
+  const int bits = static_cast<int>(find_info(spec.storage_type())->bits);
   if (spec.scheme == Scheme::Mxfp) {
     // What saturates is at most one step of the top binade away: two for e4m3, whose last is NaN.
     const bool three_bits = spec.storage == Float6E2M3;

@@ -27,6 +27,14 @@ Tensor sixteen(double first) {
   return tensor_of(Float64, {16}, values);
 }
 
+TEST(Quantize, EachSchemeWorksByItsNameAlone) {
+  for (const SchemeInfo& info : kSchemes) {
+    const Result<Tensor> codes = quantize(counting(Float32, {64}), {.scheme = info.scheme});
+    ASSERT_OK(codes) << info.name;
+    EXPECT_EQ(codes->descriptor.type, info.scheme == Scheme::Nf4 ? UInt4 : Int8);
+  }
+}
+
 TEST(Quantize, SymmetricCodesRoundToEven) {
   const Tensor q = *quantize(tensor_of(Float32, {4}, {-254, 1, 3, 5}), {Scheme::PerTensorAffine});
   EXPECT_EQ(*q.descriptor.scheme(), Quantization(PerTensorAffine{2, 0}));

@@ -14,38 +14,53 @@ namespace hurray {
 class Checked {
  public:
   template <std::integral T>
-  constexpr Checked(T value) {
-    overflowed_ = __builtin_add_overflow(value, 0, &value_);
-  }
+  constexpr Checked(T value)
+      : value_(static_cast<std::int64_t>(value)), overflowed_(value_ < 0 && value > 0) {}
 
   friend Checked operator+(Checked a, Checked b) {
-    a.overflowed_ |= __builtin_add_overflow(a.value_, b.value_, &a.value_) || b.overflowed_;
-    return a;
+    const bool fits =
+        b.value_ < 0 ? a.value_ >= INT64_MIN - b.value_ : a.value_ <= INT64_MAX - b.value_;
+    return outcome(a, b, fits, a.bits() + b.bits());
   }
   friend Checked operator-(Checked a, Checked b) {
-    a.overflowed_ |= __builtin_sub_overflow(a.value_, b.value_, &a.value_) || b.overflowed_;
-    return a;
+    const bool fits =
+        b.value_ < 0 ? a.value_ <= INT64_MAX + b.value_ : a.value_ >= INT64_MIN + b.value_;
+    return outcome(a, b, fits, a.bits() - b.bits());
   }
   friend Checked operator*(Checked a, Checked b) {
-    a.overflowed_ |= __builtin_mul_overflow(a.value_, b.value_, &a.value_) || b.overflowed_;
-    return a;
+    const std::uint64_t x = a.magnitude();
+    const std::uint64_t y = b.magnitude();
+    const bool fits = (x | y) <= INT32_MAX || x == 0 || y <= INT64_MAX / x;
+    return outcome(a, b, fits, a.bits() * b.bits());
   }
 
   /// The value, or a SizeOverflow error that names it as `what`.
-  Result<std::int64_t> get(std::string_view what) const;
+  Result<std::int64_t> get(std::string_view what) const {
+    HURRAY_REQUIRE(!overflowed_, "shape.size-overflow"_clause, SizeOverflow, what, "at most 2^63-1",
+                   "too large");
+    return value_;
+  }
 
   /// As get(), for a formula that cannot be negative.
-  Result<std::uint64_t> size(std::string_view what) const;
+  Result<std::uint64_t> size(std::string_view what) const {
+    if (overflowed_) return get(what).error();
+    return bits();
+  }
 
  private:
-  std::int64_t value_ = 0;
-  bool overflowed_ = false;
-};
+  // Unsigned, so that an overflow wraps.
+  std::uint64_t bits() const { return static_cast<std::uint64_t>(value_); }
+  std::uint64_t magnitude() const { return value_ < 0 ? 0 - bits() : bits(); }
 
-/// As std::has_single_bit, which counts the bits in a library call on baseline x86-64.
-constexpr bool is_power_of_two(std::uint64_t value) {
-  return value != 0 && (value & (value - 1)) == 0;
-}
+  static Checked outcome(Checked a, Checked b, bool fits, std::uint64_t bits) {
+    Checked result = static_cast<std::int64_t>(bits);
+    result.overflowed_ = a.overflowed_ || b.overflowed_ || !fits;
+    return result;
+  }
+
+  std::int64_t value_;
+  bool overflowed_;
+};
 
 constexpr std::uint64_t ceil_div(std::uint64_t a, std::uint64_t b) {
   return a / b + (a % b != 0 ? 1 : 0);

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -42,7 +41,5 @@ const ElementTypeInfo* find_info(ElementType type);
 
 /// "float32"; "extension(0xf1)" for a private tag; "unknown" for any other.
 std::string name(ElementType type);
-
-std::optional<ElementType> element_type_named(std::string_view name);
 
 }  // namespace hurray

@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "hurray/core/text.hpp"
 
@@ -42,15 +41,11 @@ class Error {
   /// A failure that compares nothing, such as one from the operating system.
   Error(ErrorKind kind, const Text& detail, Clause clause = {});
 
-  Error(const Error& other) noexcept : details_(share(other.details_)) {}
-  Error(Error&& other) noexcept : details_(std::exchange(other.details_, nullptr)) {}
-  Error& operator=(Error other) noexcept {
-    std::swap(details_, other.details_);
-    return *this;
-  }
-  ~Error() {
-    if (details_ != nullptr) release(details_);
-  }
+  Error(const Error& other);
+  Error& operator=(const Error& other);
+  Error(Error&&) noexcept = default;
+  Error& operator=(Error&&) noexcept = default;
+  ~Error() = default;
 
   ErrorKind kind() const;
   Clause clause() const;
@@ -80,14 +75,13 @@ class Error {
   Error() = default;  // A Status's success.
 
   struct Details;
+  struct Delete {
+    void operator()(Details* details) const;
+  };
+
   explicit Error(Details details);
 
-  // Counted here and not by a shared_ptr, whose code every check in the library would inline.
-  struct Shared;
-  [[gnu::cold, gnu::noinline]] static Shared* share(Shared* details) noexcept;
-  [[gnu::cold, gnu::noinline]] static void release(Shared* details) noexcept;
-
-  Shared* details_ = nullptr;
+  std::unique_ptr<Details, Delete> details_;
 };
 
 }  // namespace hurray

@@ -6,6 +6,7 @@
 #include <utility>
 #include <variant>
 
+#include "hurray/core/compiler.hpp"
 #include "hurray/core/error.hpp"
 
 namespace hurray {
@@ -20,10 +21,6 @@ class [[nodiscard]] Result {
     requires(std::is_convertible_v<U, T> && !std::is_same_v<std::remove_cvref_t<U>, Result>)
   Result(U&& value) : state_(std::in_place_index<0>, std::forward<U>(value)) {}
   Result(Error error) : state_(std::in_place_index<1>, std::move(error)) {}
-
-  /// The value that `make` returns, made in place: for a large one that is then filled in.
-  template <typename Make>
-  Result(std::in_place_t /*tag*/, Make make) : state_(std::in_place_index<0>, Made<Make>{make}) {}
 
   bool ok() const { return state_.index() == 0; }
   explicit operator bool() const { return ok(); }
@@ -42,12 +39,6 @@ class [[nodiscard]] Result {
   const Error& error() const { return std::get<1>(state_); }
 
  private:
-  template <typename Make>
-  struct Made {
-    Make make;
-    operator T() const { return make(); }
-  };
-
   template <typename Self>
   static auto& checked(Self& self) {
     if (!self.ok()) abort_on_unchecked(self.error());
@@ -103,7 +94,7 @@ class [[nodiscard]] Status {
 #define HURRAY_REQUIRE(condition, clause, kind, field, expected, actual)                    \
   do {                                                                                      \
     if (const bool hurray_holds = (condition); !hurray_holds) [[unlikely]] {                \
-      return [&]() __attribute__((cold, noinline)) {                                        \
+      return [&]() HURRAY_COLD {                                                            \
         return ::hurray::Error(::hurray::ErrorKind::kind, clause, field, expected, actual); \
       }();                                                                                  \
     }                                                                                       \

@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "hurray/core/compiler.hpp"
+
 namespace hurray {
 
 /// The part of std::vector's interface that shapes and buffer tables need.
@@ -83,7 +85,7 @@ class SmallVector {
     for (std::size_t i = 0; i < Inline && i != size_; ++i) inline_.items[i] = values[i];
   }
 
-  [[gnu::noinline]] void resize_with_heap(std::size_t count, T value) {
+  HURRAY_COLD void resize_with_heap(std::size_t count, T value) {
     if (size_ <= Inline) heap_.assign(inline_.items, inline_.items + size_);
     heap_.resize(count, value);
     if (count <= Inline) std::copy_n(heap_.data(), count, inline_.items);

@@ -1,6 +1,7 @@
 // Labelled little-endian reads, and the writes that mirror them.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -75,33 +76,30 @@ class WireReader {
   /// `origin` is the offset of `input` in whatever holds it, for errors and the listener.
   WireReader(ByteSpan input, Overrun overrun, Listener* listener = nullptr,
              std::uint64_t origin = 0)
-      : input_(input), overrun_(overrun), listener_(listener), origin_(origin) {}
+      : begin_(input.data()),
+        next_(begin_),
+        end_(begin_ + input.size()),
+        readable_end_(end_),
+        overrun_(overrun),
+        listener_(listener),
+        origin_(origin) {}
 
   /// An integer, an enumeration or a float.
   template <typename T>
   T read(const Label& label, Show show = nullptr) {
-    const ByteSpan bytes = take(label, sizeof(T));
-    if (bytes.empty()) return T{};
-    const auto bits = load_le<WireBits<T>>(bytes.data());
-    const auto value = std::bit_cast<T>(bits);
-    if (listener_ != nullptr) [[unlikely]] {
-      if constexpr (std::is_floating_point_v<T>) {
-        report(label, bytes, double{value}, decimal(value));
-      } else if constexpr (std::is_signed_v<T>) {
-        report(label, bytes, std::int64_t{value}, std::to_string(value));
-      } else {
-        report(label, bytes, std::uint64_t{bits}, show ? show(bits) : std::to_string(bits));
-      }
-    }
+    if (!has_room(label, sizeof(T))) return T{};
+    const auto value = std::bit_cast<T>(load_le<WireBits<T>>(next_));
+    if (listener_ != nullptr) report_number(label, value, show);
+    next_ += sizeof(T);
     return value;
   }
 
   /// One value for each dimension. The caller has checked `rank`.
   template <typename T>
-  PerDimension<T> read_array(const char* name, std::size_t rank, Show show = nullptr) {
-    PerDimension<T> values(rank);
+  void read_array(const char* name, PerDimension<T>& values, std::size_t rank,
+                  Show show = nullptr) {
+    values.resize(rank);
     for (std::size_t k = 0; k < rank; ++k) values[k] = read<T>({name, k}, show);
-    return values;
   }
 
   /// A byte that must be 0 or 1.
@@ -109,56 +107,90 @@ class WireReader {
 
   /// `size` bytes, borrowed from the input. Empty after a failure.
   ByteSpan read_bytes(const Label& label, std::uint64_t size,
-                      std::string (*show)(ByteSpan) = nullptr);
+                      std::string (*show)(ByteSpan) = nullptr) {
+    if (!has_room(label, size)) return {};
+    const ByteSpan bytes(next_, static_cast<std::size_t>(size));
+    if (listener_ != nullptr) report_bytes(label, bytes, show);
+    next_ += bytes.size();
+    return bytes;
+  }
 
   /// `size` bytes that must be zero.
-  void read_reserved(const Label& label, std::size_t size, Clause clause);
+  void read_reserved(const Label& label, std::size_t size, Clause clause) {
+    std::uint8_t bits = 0;
+    for (const std::uint8_t byte : read_bytes(label, size)) bits |= byte;
+    if (bits != 0) fail_reserved(label, size, clause);
+  }
 
   /// Hands the next `size` bytes to a reader of their own.
   WireReader read_part(const Label& label, std::uint64_t size, Overrun overrun);
 
   /// The bytes not read yet.
-  ByteSpan rest() const { return input_.subspan(position_); }
+  ByteSpan rest() const { return {next_, end_}; }
 
   /// The offset of the next field.
-  std::uint64_t offset() const { return origin_ + position_; }
+  std::uint64_t offset() const { return origin_ + static_cast<std::size_t>(next_ - begin_); }
 
   Listener* listener() const { return listener_; }
   const Status& status() const { return status_; }
 
  private:
-  ByteSpan take(const Label& label, std::uint64_t size) {
-    if (!status_ || size > input_.size() - position_) [[unlikely]] {
-      fail_overrun(label, size);
-      return {};
-    }
-    const ByteSpan bytes = input_.subspan(position_, static_cast<std::size_t>(size));
-    position_ += bytes.size();
-    return bytes;
+  bool has_room(const Label& label, std::uint64_t size) {
+    if (size <= static_cast<std::size_t>(readable_end_ - next_)) return true;
+    fail_overrun(label, size);
+    return false;
   }
 
-  void fail_overrun(const Label& label, std::uint64_t size);
-  void report(const Label& label, ByteSpan bytes, Field::Value value, std::string text) const;
+  // These take a label by value, so that it is built only where they are called.
+  HURRAY_COLD void fail_overrun(Label label, std::uint64_t size);
+  HURRAY_COLD void fail_reserved(Label label, std::size_t size, Clause clause);
+  HURRAY_COLD void report_bytes(Label label, ByteSpan bytes, std::string (*show)(ByteSpan)) const;
 
-  ByteSpan input_;
+  template <typename T>
+  HURRAY_COLD void report_number(Label label, T value, Show show) const {
+    if constexpr (std::is_floating_point_v<T>) {
+      report(label, sizeof(T), double{value}, decimal(value));
+    } else if constexpr (std::is_signed_v<T>) {
+      report(label, sizeof(T), std::int64_t{value}, std::to_string(value));
+    } else {
+      const std::uint64_t bits = std::bit_cast<WireBits<T>>(value);
+      report(label, sizeof(T), bits, show ? show(bits) : std::to_string(bits));
+    }
+  }
+
+  void report(const Label& label, std::size_t size, Field::Value value, std::string text) const;
+  void fail(Error error);
+
+  const std::uint8_t* begin_;
+  const std::uint8_t* next_;
+  const std::uint8_t* end_;
+  const std::uint8_t* readable_end_;  // Drawn in to `next_` by a failure.
   Overrun overrun_;
   Listener* listener_;
   std::uint64_t origin_;
-  std::size_t position_ = 0;
   Status status_;
 };
 
-/// Writes fields in order. With no output it only counts, which is how lengths are found.
+/// Writes fields in order. What does not fit its output is only counted, so a writer with no output
+/// finds a length.
 class WireWriter {
  public:
   WireWriter() = default;
-  /// `output` has room for as many bytes as a counting pass found.
-  explicit WireWriter(std::uint8_t* output) : output_(output) {}
+  explicit WireWriter(MutableByteSpan output) : output_(output) {}
 
   template <typename T>
   void write(T value) {
-    if (output_ != nullptr) store_le(output_ + size_, std::bit_cast<WireBits<T>>(value));
-    size_ += sizeof(T);
+    const std::size_t offset = size_;
+    write_at(offset, value);
+    size_ = offset + sizeof(T);
+  }
+
+  /// Replaces a field that was written at `offset`, such as the length of what follows it.
+  template <typename T>
+  void write_at(std::size_t offset, T value) {
+    if (offset + sizeof(T) <= output_.size()) {
+      store_le(output_.data() + offset, std::bit_cast<WireBits<T>>(value));
+    }
   }
 
   template <typename T>
@@ -166,13 +198,23 @@ class WireWriter {
     for (const T value : values) write(value);
   }
 
-  void write_bytes(ByteSpan bytes);
-  void write_zeros(std::size_t count);
+  void write_bytes(ByteSpan bytes) {
+    if (size_ + bytes.size() <= output_.size()) {
+      std::copy(bytes.begin(), bytes.end(), output_.data() + size_);
+    }
+    size_ += bytes.size();
+  }
+
+  void write_zeros(std::size_t count) {
+    const std::size_t end = size_ + count;
+    if (end <= output_.size()) std::fill_n(output_.data() + size_, count, std::uint8_t{0});
+    size_ = end;
+  }
 
   std::size_t size() const { return size_; }
 
  private:
-  std::uint8_t* output_ = nullptr;
+  MutableByteSpan output_;
   std::size_t size_ = 0;
 };
 

@@ -22,7 +22,7 @@ struct BufferHandle {
   MemoryClass memory_class = MemoryClass::Standard;
 
   /// `index` is the handle's place in its table, for labels and errors.
-  static BufferHandle read(WireReader& in, std::size_t index);
+  void read(WireReader& in, std::size_t index);
   void write(WireWriter& out) const;
   Status validate(std::size_t index = 0) const;
 

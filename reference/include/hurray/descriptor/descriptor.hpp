@@ -89,7 +89,8 @@ Status validate(const Descriptor& descriptor, const DescriptorOptions& options =
 /// Validates and encodes. What was decoded encodes to the same bytes under the same options.
 Result<Bytes> encode(const Descriptor& descriptor, const DescriptorOptions& options = {});
 
-/// As encode(), into `output`, which needs encoded_size() bytes. Gives the number written.
+/// As encode(), into `output`, which needs encoded_size() bytes. Gives the number written. If it is
+/// too small, its contents are unspecified.
 Result<std::size_t> encode_into(MutableByteSpan output, const Descriptor& descriptor,
                                 const DescriptorOptions& options = {});
 

@@ -32,7 +32,7 @@ struct Shard {
   Shape parent_shape = {};
   Index offset = {};
 
-  static Shard read(WireReader& in, std::size_t rank);
+  void read(WireReader& in, std::size_t rank);
   void write(WireWriter& out) const;
   Status validate(const Shape& shape) const;
 
@@ -58,12 +58,12 @@ struct Statistics {
   double value_stddev = 0;
   std::uint8_t nm_n = 0;
   std::uint8_t nm_m = 0;
-  bool has_nan = false;
-  bool has_inf = false;
+  std::uint8_t has_nan = 0;  ///< Like the next: 0 or 1, unless its bit of the mask is clear.
+  std::uint8_t has_inf = 0;
 
   bool has(std::uint32_t bit) const { return (computed_mask & bit) != 0; }
 
-  static Statistics read(WireReader& in);
+  void read(WireReader& in);
   void write(WireWriter& out) const;
   Status validate() const;
 
@@ -84,7 +84,7 @@ struct ExtensionType {
   bool has_nan = false;
   bool has_inf = false;
 
-  static ExtensionType read(WireReader& in);
+  void read(WireReader& in);
   void write(WireWriter& out) const;
   Status validate() const;
 
@@ -95,7 +95,5 @@ struct ExtensionType {
 enum class MemberRole : std::uint8_t { Correction = 0x00, Base = 0x01 };
 
 std::string name(MemberRole role);
-MemberRole read_member_section(WireReader& in);
-void write_member_section(WireWriter& out, MemberRole role);
 
 }  // namespace hurray

@@ -97,13 +97,10 @@ class StreamWriter {
   std::uint64_t offset() const { return offset_; }
 
  private:
-  Status write_plainly(const Tensor& tensor);
-
   ByteSink sink_;
   DescriptorOptions options_;
   std::uint64_t offset_ = 0;
   Status status_;
-  Status thrown_;  // Takes the place of `status_` during a call to the sink.
 };
 
 /// Every tensor of a stream in memory, as StreamReader gives them.

@@ -29,9 +29,11 @@ struct BlockPaged {
   std::uint32_t layer_index = kNoLayer;
   PageIndexType index_type = PageIndexType::UInt32;
 
-  static Result<BlockPaged> read(WireReader& in, std::size_t rank);
+  Status read(WireReader& in, std::size_t rank);
   void write(WireWriter& out) const;
   Status validate(const Shape& shape) const;
+
+  static std::size_t buffer_count(std::size_t /*rank*/) { return 3; }
 
   /// Token slots in the pool. Per-block quantization has one scale for each.
   Checked slots() const { return Checked(num_pages) * page_size; }
@@ -40,7 +42,8 @@ struct BlockPaged {
   /// A lower bound for block_table, whose length is in seq_ptr, and the size of seq_ptr.
   Result<BufferSizes> index_sizes(const Shape& shape) const;
 
-  /// Scans buffers of at least those sizes. What follows may be called once this has succeeded.
+  /// Scans buffers of at least those sizes. What follows may be called once this has succeeded,
+  /// while the two index arrays do not change.
   Status check(const Shape& shape, BufferSpans buffers) const;
 
   /// The tokens that a sequence's pages have room for.

@@ -5,17 +5,22 @@
 //
 // A dense layout adds `extent`, which fails if the shape cannot be addressed, and `offset`, which
 // may be called once `extent` has succeeded. Both need a static shape with at least one element.
+// It may add `covering`, the fields for a shape, and `check_writable`, if we write only some.
 //
-// A sparse layout adds `index_sizes`, the least size of buffers 1 and up; `check`, which scans
-// buffers of at least those sizes; `find` and `for_each`, which may be called once `check` has
-// succeeded; and `storage_order` and `build`, which make the index arrays.
+// A sparse layout adds `buffer_count`; `index_sizes`, the least size of buffers 1 and up; `check`,
+// which scans buffers of at least those sizes; `find` and `for_each`, which may be called once
+// `check` has succeeded; and `storage_order` and `build`, which make the index arrays. If the
+// buffers change after `check`, `find` and `for_each` stay inside them but may give any index and
+// position.
 #pragma once
 
-#include <concepts>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "hurray/core/result.hpp"
@@ -35,8 +40,28 @@ enum class LayoutTag : std::uint8_t {
 /// The Type column of the layout table. Private and unknown layouts are Opaque.
 enum class Addressing : std::uint8_t { Dense, Sparse, Indirect, Virtual, Opaque };
 
+struct LayoutInfo {
+  LayoutTag tag;
+  std::string_view name;
+  Addressing addressing;
+};
+
+inline constexpr std::array kLayouts = {
+#define HURRAY_LAYOUT(type, name, tag, addressing) \
+  LayoutInfo{LayoutTag::type, name, Addressing::addressing},
+#include "hurray/layout/layouts.def"
+#undef HURRAY_LAYOUT
+};
+
 std::string name(LayoutTag tag);
-Addressing addressing(LayoutTag tag);
+
+constexpr Addressing addressing(LayoutTag tag) {
+#define HURRAY_LAYOUT(type, name, value, addressing) \
+  if (tag == LayoutTag::type) return Addressing::addressing;
+#include "hurray/layout/layouts.def"
+#undef HURRAY_LAYOUT
+  return Addressing::Opaque;
+}
 
 /// The element offsets [begin, end) that a dense layout can address, from `byte_offset`.
 struct Extent {
@@ -44,16 +69,6 @@ struct Extent {
   std::int64_t end = 0;
   friend bool operator==(const Extent&, const Extent&) = default;
 };
-
-/// The extent of a layout that packs `shape` with no gaps.
-Result<Extent> contiguous_extent(const Shape& shape);
-
-/// Fails for rank 0, which most layouts cannot have.
-Status require_not_scalar(const Shape& shape, LayoutTag tag);
-
-/// Fails unless an array that has one entry for each dimension has `rank` of them.
-Status require_per_dimension(const char* field, std::size_t entries, std::size_t rank,
-                             Clause clause);
 
 /// A size in bytes for each buffer.
 using BufferSizes = SmallVector<std::uint64_t, 20>;
@@ -70,10 +85,14 @@ using IndexArrays = std::vector<std::vector<std::uint64_t>>;
 /// Receives a stored entry's logical index and its position in the values buffer.
 using EntryVisitor = FunctionRef<Status(const Index& index, std::uint64_t position)>;
 
-template <typename L>
-concept DenseLayout = requires(const L& layout, const Shape& shape) { layout.extent(shape); };
+/// A layout whose row of the table says `A`. One that lacks a member of its kind does not compile.
+template <typename L, Addressing A>
+concept AddressedBy = std::bool_constant<addressing(L::tag) == A>::value;
 
 template <typename L>
-concept SparseLayout = requires(const L& layout) { layout.nnz; };
+concept DenseLayout = AddressedBy<L, Addressing::Dense>;
+
+template <typename L>
+concept SparseLayout = AddressedBy<L, Addressing::Sparse>;
 
 }  // namespace hurray

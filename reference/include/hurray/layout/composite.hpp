@@ -25,9 +25,11 @@ struct Composite {
     return rule == CompositionRule::Partition || rule == CompositionRule::Overlay;
   }
 
-  static Result<Composite> read(WireReader& in, std::size_t rank);
+  Status read(WireReader& in, std::size_t rank);
   void write(WireWriter& out) const;
   Status validate(const Shape& shape) const;
+
+  static std::size_t buffer_count(std::size_t /*rank*/) { return 0; }
 
   friend bool operator==(const Composite&, const Composite&) = default;
 };

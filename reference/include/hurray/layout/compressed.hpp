@@ -12,10 +12,11 @@ struct Compressed {
 
   std::uint64_t nnz = 0;
 
-  static Result<Compressed> read(WireReader& in, std::size_t rank);
+  Status read(WireReader& in, std::size_t rank);
   void write(WireWriter& out) const;
   static Status validate(const Shape& shape);
 
+  static std::size_t buffer_count(std::size_t /*rank*/) { return 3; }
   Result<BufferSizes> index_sizes(const Shape& shape) const;
   Status check(const Shape& shape, BufferSpans buffers) const;
   static std::optional<std::uint64_t> find(const Shape& shape, BufferSpans buffers,

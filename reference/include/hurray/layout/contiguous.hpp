@@ -9,10 +9,10 @@ namespace hurray {
 struct RowMajor {
   static constexpr LayoutTag tag = LayoutTag::RowMajor;
 
-  static Result<RowMajor> read(WireReader& /*in*/, std::size_t /*rank*/) { return RowMajor{}; }
+  static Status read(WireReader& /*in*/, std::size_t /*rank*/) { return {}; }
   static void write(WireWriter& /*out*/) {}
   static Status validate(const Shape& /*shape*/) { return {}; }
-  static Result<Extent> extent(const Shape& shape) { return contiguous_extent(shape); }
+  static Result<Extent> extent(const Shape& shape);
   static std::int64_t offset(const Shape& shape, const Index& index);
 
   /// The implicit strides. The shape's volume must not overflow.
@@ -25,12 +25,10 @@ struct RowMajor {
 struct ColumnMajor {
   static constexpr LayoutTag tag = LayoutTag::ColumnMajor;
 
-  static Result<ColumnMajor> read(WireReader& /*in*/, std::size_t /*rank*/) {
-    return ColumnMajor{};
-  }
+  static Status read(WireReader& /*in*/, std::size_t /*rank*/) { return {}; }
   static void write(WireWriter& /*out*/) {}
   static Status validate(const Shape& /*shape*/) { return {}; }
-  static Result<Extent> extent(const Shape& shape) { return contiguous_extent(shape); }
+  static Result<Extent> extent(const Shape& shape);
   static std::int64_t offset(const Shape& shape, const Index& index);
 
   /// The implicit strides. The shape's volume must not overflow.

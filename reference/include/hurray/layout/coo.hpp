@@ -11,19 +11,21 @@ struct Coo {
   std::uint64_t nnz = 0;
   bool is_sorted = false;
 
-  static Result<Coo> read(WireReader& in, std::size_t rank);
+  Status read(WireReader& in, std::size_t rank);
   void write(WireWriter& out) const;
-  static Status validate(const Shape& shape) { return require_not_scalar(shape, tag); }
+  static Status validate(const Shape& shape);
 
+  static std::size_t buffer_count(std::size_t /*rank*/) { return 2; }
   Result<BufferSizes> index_sizes(const Shape& shape) const;
   Status check(const Shape& shape, BufferSpans buffers) const;
 
-  /// The entries' positions, in the lexicographic order of their indices.
-  std::vector<std::uint64_t> sorted_positions(const Shape& shape, BufferSpans buffers) const;
+  /// The entries' positions, in the lexicographic order of their indices. Empty if `is_sorted`.
+  Result<std::vector<std::uint64_t>> sorted_positions(const Shape& shape,
+                                                      BufferSpans buffers) const;
 
-  /// A binary search if the entries are sorted or sorted_positions() is given, else a scan.
+  /// A binary search. `sorted` is what sorted_positions() gave.
   std::optional<std::uint64_t> find(const Shape& shape, BufferSpans buffers, const Index& index,
-                                    std::span<const std::uint64_t> sorted = {}) const;
+                                    std::span<const std::uint64_t> sorted) const;
   Status for_each(const Shape& shape, BufferSpans buffers, EntryVisitor visit) const;
 
   static PerDimension<std::uint32_t> storage_order(std::size_t rank);

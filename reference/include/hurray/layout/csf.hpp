@@ -11,9 +11,11 @@ struct Csf {
   std::uint64_t nnz = 0;
   PerDimension<std::uint32_t> mode_order = {};  ///< The dimension that each level stores.
 
-  static Result<Csf> read(WireReader& in, std::size_t rank);
+  Status read(WireReader& in, std::size_t rank);
   void write(WireWriter& out) const;
   Status validate(const Shape& shape) const;
+
+  static std::size_t buffer_count(std::size_t rank) { return 2 * rank + 1; }
 
   /// Lower bounds: the inner levels' node counts are in the data, and check() holds them to it.
   Result<BufferSizes> index_sizes(const Shape& shape) const;

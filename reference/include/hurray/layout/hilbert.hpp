@@ -14,10 +14,10 @@ struct Hilbert {
   /// The fields for `shape`. They validate only if it is a cube whose side is a power of two.
   static Hilbert covering(const Shape& shape);
 
-  static Result<Hilbert> read(WireReader& in, std::size_t tensor_rank);
+  Status read(WireReader& in, std::size_t tensor_rank);
   void write(WireWriter& out) const;
   Status validate(const Shape& shape) const;
-  static Result<Extent> extent(const Shape& shape) { return contiguous_extent(shape); }
+  static Result<Extent> extent(const Shape& shape);
   std::int64_t offset(const Shape& shape, const Index& index) const;
 
   friend bool operator==(const Hilbert&, const Hilbert&) = default;

@@ -34,11 +34,6 @@ std::size_t layout_buffer_count(const Layout& layout, std::size_t rank);
 /// The entries that a sparse layout stores. Nothing for any other.
 std::optional<std::uint64_t> layout_nnz(const Layout& layout);
 
-/// Reads the fields of a public or private layout.
-Result<Layout> read_layout(WireReader& in, LayoutTag tag, std::size_t rank);
-
-void write_layout(WireWriter& out, const Layout& layout);
-
 /// The layout's own rules.
 Status validate_layout(const Layout& layout, const Shape& shape);
 

@@ -13,7 +13,7 @@ struct Morton {
   /// The fewest bits that cover `shape` and leave no holes (ruling morton-bits).
   static Morton covering(const Shape& shape);
 
-  static Result<Morton> read(WireReader& in, std::size_t rank);
+  Status read(WireReader& in, std::size_t rank);
   void write(WireWriter& out) const;
   Status validate(const Shape& shape) const;
 

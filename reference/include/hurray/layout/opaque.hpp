@@ -11,9 +11,12 @@ struct PrivateLayout {
   std::uint64_t id = 0;
   Bytes data = {};
 
-  static Result<PrivateLayout> read(WireReader& in, LayoutTag tag);
+  Status read(WireReader& in, std::size_t rank);
   void write(WireWriter& out) const;
   Status validate(const Shape& shape) const;
+
+  /// The least that any tensor but a composite head has.
+  static std::size_t buffer_count(std::size_t /*rank*/) { return 1; }
 
   friend bool operator==(const PrivateLayout&, const PrivateLayout&) = default;
 };
@@ -27,6 +30,9 @@ struct UnknownLayout {
 
   void write(WireWriter& out) const { out.write_bytes(rest); }
   Status validate(const Shape& shape) const;
+
+  /// The least that any tensor but a composite head has.
+  static std::size_t buffer_count(std::size_t /*rank*/) { return 1; }
 
   friend bool operator==(const UnknownLayout&, const UnknownLayout&) = default;
 };

@@ -22,7 +22,7 @@ struct Tiled {
 
   std::vector<TileLevel> levels = {};  ///< Outermost first.
 
-  static Result<Tiled> read(WireReader& in, std::size_t rank);
+  Status read(WireReader& in, std::size_t rank);
   void write(WireWriter& out) const;
   Status validate(const Shape& shape) const;
 

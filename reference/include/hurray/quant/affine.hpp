@@ -27,11 +27,4 @@ struct Affine {
   static std::optional<ElementBits> zero_code(ElementType storage, Parameters parameters);
 };
 
-/// The scale of an affine scheme must be finite and not zero.
-Status require_affine_scale(float scale, const Label& field, Clause clause);
-
-/// The zero point must be a value of the storage type.
-Status require_zero_point(std::int32_t zero_point, ElementType storage, const Label& field,
-                          Clause clause);
-
 }  // namespace hurray

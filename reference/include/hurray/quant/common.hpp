@@ -4,14 +4,16 @@
 //   validate             its rules that the descriptor alone decides
 //   arrays, grouping     where its parameters are, and which elements share one
 //   check                its rules for the value of one parameter
-//   Formula              a type with `dequantize`; `zero_code`; and `choose` and `quantize`, our
-//   way
-//                        back, which the specification leaves to writers
+//   Formula              a type with `dequantize` and `zero_code`; and with `choose` and
+//   `quantize`,
+//                        our way back, which the specification leaves to writers
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "hurray/core/element_type.hpp"
 #include "hurray/core/packing.hpp"
@@ -23,6 +25,17 @@ namespace hurray {
 
 enum class Scheme : std::uint8_t {
 #define HURRAY_SCHEME(type, name, tag) type = (tag),
+#include "hurray/quant/schemes.def"
+#undef HURRAY_SCHEME
+};
+
+struct SchemeInfo {
+  Scheme scheme;
+  std::string_view name;
+};
+
+inline constexpr std::array kSchemes = {
+#define HURRAY_SCHEME(type, name, tag) SchemeInfo{Scheme::type, name},
 #include "hurray/quant/schemes.def"
 #undef HURRAY_SCHEME
 };
@@ -47,12 +60,17 @@ struct Parameters {
   friend bool operator==(const Parameters&, const Parameters&) = default;
 };
 
-/// The buffers that hold a scheme's parameters. If both indices are equal, the zero points follow
-/// the scales with no padding (ruling shared-parameter-buffer).
+/// The buffers that hold a scheme's parameters.
 struct ParameterArrays {
   std::uint32_t scale_buffer;
   ElementType scale_type;
   std::optional<std::uint32_t> zero_point_buffer;
+
+  /// Where the zero points start in their buffer. If it is also that of the `count` scales, they
+  /// follow those with no padding (ruling shared-parameter-buffer).
+  std::uint64_t zero_point_offset(std::uint64_t count) const {
+    return zero_point_buffer == scale_buffer ? count * (find_info(scale_type)->bits / 8) : 0;
+  }
 };
 
 /// Which elements share a parameter.

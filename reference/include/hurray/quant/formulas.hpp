@@ -2,11 +2,7 @@
 // GPU kernels both call these, so the header needs nothing that device code lacks.
 #pragma once
 
-#ifdef __CUDACC__
-#define HURRAY_HOST_DEVICE __host__ __device__
-#else
-#define HURRAY_HOST_DEVICE
-#endif
+#include "hurray/core/compiler.hpp"
 
 namespace hurray::formula {
 

@@ -14,12 +14,17 @@ namespace hurray {
 
 inline constexpr std::uint8_t kSchemeVersion = 1;
 
-using Quantization = std::variant<PerTensorAffine, PerChannelAffine, PerBlockAffine, Nf4, Mxfp>;
+template <typename Placeholder, typename... Schemes>
+using SchemeVariant = std::variant<Schemes...>;
+
+/// A variant of the table's structs. The placeholder stands before the first row's comma.
+using Quantization = SchemeVariant<void
+#define HURRAY_SCHEME(type, name, tag) , type
+#include "hurray/quant/schemes.def"
+#undef HURRAY_SCHEME
+                                   >;
 
 Scheme scheme_of(const Quantization& quantization);
-
-/// The flags of the payload's header.
-std::uint16_t scheme_flags(const Quantization& quantization);
 
 /// Where the parameters are. Nothing for the per-tensor scheme, which holds its own.
 std::optional<ParameterArrays> parameter_arrays(const Quantization& quantization);

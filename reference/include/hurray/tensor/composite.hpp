@@ -12,16 +12,6 @@ namespace hurray {
 /// The most heads that may enclose a tensor.
 inline constexpr std::size_t kMaxCompositeDepth = 8;
 
-/// Fails for a head that already has kMaxCompositeDepth heads around it.
-Status check_composite_depth(const Descriptor& descriptor, std::size_t enclosing_heads);
-
-/// The checks on the member at `position`, made as it arrives.
-Status check_member(const Descriptor& head, const Descriptor& member, std::size_t position);
-
-/// The checks made at the last member: that all have come, and that a partition's boxes cover its
-/// head exactly. An ordinary grid of n members takes about n log n steps.
-Status check_closed(const Tensor& head);
-
 /// Turns tensors in write order, heads and members alike, into whole tensors. It looks only at
 /// descriptors, which must each have passed validate(), and allocates nothing from a member count.
 class CompositeAssembler {
@@ -48,10 +38,6 @@ Result<Tensor> make_partition(ElementType type, std::vector<Tensor> shards);
 /// The shard and member sections are filled in.
 Result<Tensor> make_overlay(ElementType type, CombineOp op, Tensor base,
                             std::vector<Tensor> corrections);
-
-/// Fails for a sparse correction under replace, which we read and do not write (ruling
-/// overlay-sparse-replace).
-Status check_correction_writable(CombineOp op, const Descriptor& correction);
 
 /// A group of unrelated tensors.
 Result<Tensor> make_group(std::vector<Tensor> members);

@@ -1,15 +1,19 @@
 // Whole tensors to and from the five quantization schemes.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "hurray/tensor/view.hpp"
 
 namespace hurray {
 
+/// The storage type of a QuantizeSpec that names none: uint4 for NF4, and int8 for the others.
+ElementType usual_storage(Scheme scheme);
+
 struct QuantizeSpec {
   Scheme scheme = Scheme::PerBlockAffine;
-  ElementType storage = ElementType::Int8;        ///< NF4 needs uint4.
+  std::optional<ElementType> storage = {};        ///< Or else usual_storage().
   std::uint32_t axis = 0;                         ///< For every scheme but per-tensor.
   std::uint32_t block_size = 32;                  ///< For per-block, NF4 and MXFP.
   bool symmetric = true;                          ///< For the affine schemes.
@@ -19,6 +23,8 @@ struct QuantizeSpec {
   /// For symmetric affine schemes with signed storage: use the most negative code too, which makes
   /// the steps finer and some scales negative (Affine::choose_full_range).
   bool full_range = false;
+
+  ElementType storage_type() const { return storage.value_or(usual_storage(scheme)); }
 };
 
 /// Quantizes the values of a real tensor in any layout, taken as float32. Each scheme's `choose`

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,6 +25,12 @@ Result<Tensor> slice(const Tensor& tensor, std::span<const Range> ranges);
 /// A strided view whose dimension k is `tensor`'s dimension `axes[k]`. As for slice(), and
 /// per-block parameters stay in place only if the other axes keep their order.
 Result<Tensor> transpose(const Tensor& tensor, std::span<const std::uint32_t> axes);
+
+/// What is written or sent in place of `tensor`: one whose views (Tensor::is_view), those among its
+/// members included, hold no byte but those of the elements that they address. Zero strides stay,
+/// so that a broadcast stays small. Nothing if `tensor` is so already. A view on a device that is
+/// not must be downloaded first.
+Result<std::optional<Tensor>> compacted(const Tensor& tensor);
 
 /// Row-major copies of up to `parts` slabs along `axis`, as even as may be, each with a shard
 /// section. Block-quantized tensors are cut between blocks. The slabs of a tensor that is itself a

@@ -34,13 +34,17 @@ struct ViewOptions {
   /// The most threads that a large conversion on a fast path may use, the caller's included; 0 is
   /// one for each processor. Those that it starts are joined before it returns.
   std::uint32_t threads = 1;
+
+  /// The most elements that a function may visit beyond those that are stored.
+  std::uint64_t work_limit = kDefaultWorkLimit;
 };
 
 /// Receives an element's logical index and its bits, which are valid during the call.
 using ElementVisitor = FunctionRef<Status(const Index& index, ElementRef element)>;
 
 /// A tensor that is known to be safe to read. It keeps the buffers alive, is cheap to copy, and
-/// may be read from many threads. The index buffers must not change while it exists.
+/// may be read from many threads. If index buffers change meanwhile, it gives errors or wrong
+/// values, and never reads outside the buffers.
 class View {
  public:
   /// Validates to the View depth, and scans the index data of a sparse or paged tensor. The work
@@ -58,13 +62,14 @@ class View {
   bool is_complete() const;
 
   /// The stored bits, or for a composite, the merged element in the head's type. All zero for an
-  /// element that is not stored. Finding a composite's member takes a pass over its members.
+  /// element that is not stored.
   Result<ElementBits> bits(const Index& index) const;
 
   /// The element's value, dequantized. Zero for one that is not stored.
   Result<Number> value(const Index& index) const;
 
   /// Visits each stored element once, in an order that depends on the layout, until `visit` fails.
+  /// A broadcast element is visited at each of its indices, however many they are.
   Status for_each_stored(ElementVisitor visit) const;
 
   /// The value of an element that for_each_stored() gave.

@@ -1,0 +1,24 @@
+// What strides say about the storage behind a tensor.
+#pragma once
+
+#include <optional>
+
+#include "hurray/descriptor/descriptor.hpp"
+
+namespace hurray {
+
+/// The strides of a row-major, column-major or strided tensor. Nothing for any other.
+std::optional<Strides> strides_of(const Descriptor& descriptor);
+
+/// Whether parameters that `groups` assigns depend on the index along dimension `k`.
+bool parameters_vary_along(const Grouping& groups, std::size_t k);
+
+/// The shape with an extent of 1 wherever a zero stride only repeats the same values.
+Shape shape_without_broadcast(const Descriptor& descriptor);
+
+/// Visits each offset that some index of a shape with elements has, once. The work grows with the
+/// layout's extent, and not with the shape.
+Status for_each_reached_offset(const Shape& shape, const Strided& layout,
+                               FunctionRef<Status(std::int64_t)> visit);
+
+}  // namespace hurray
