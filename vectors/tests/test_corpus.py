@@ -1,5 +1,6 @@
 """The committed vectors, read as any user would read them."""
 
+import fnmatch
 import json
 import re
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 
 from hurray_vectors import element_types
 from hurray_vectors.__main__ import main
+from hurray_vectors.cases import _regraded
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
@@ -147,3 +149,7 @@ def test_no_reader_is_failed_for_a_rule_that_binds_only_writers(committed, regis
         if case["grade"] == "reject" and case["operation"] in ("decode", "read_stream", "read_file")
     }
     assert {clause for clause in cited if registry[clause]["binds"] == "writer"} == set()
+
+
+def test_every_pattern_of_regraded_cases_matches_one(committed):
+    assert [each for each in _regraded.PATTERNS if not fnmatch.filter(committed, each)] == []

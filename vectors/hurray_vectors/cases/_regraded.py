@@ -7,7 +7,7 @@ pattern for each case that you add or change. No id is ever dropped: withdraw a 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-_PATTERNS = [
+PATTERNS = [
     "c-abi/buffer/alignment/empty-1",
     "c-abi/buffer/empty-null",
     "c-abi/list/reentry",
@@ -61,7 +61,8 @@ _PATTERNS = [
     "tensor/quant/per-channel/*",
     "tensor/quant/never-raw/per-channel",
     "tensor/quant/per-tensor/coo",
-    "tensor/quant/mxfp/scale-00 tensor/sparse/coo/*unsorted-elements",
+    "tensor/quant/mxfp/scale-00",
+    "tensor/sparse/coo/*unsorted-elements",
     "stream/tensor/private-type",
     "stream/composite/overlay-of-none",
     "stream/write/given/*",
@@ -99,4 +100,4 @@ _PATTERNS = [
 
 
 def regraded(ids: Iterable[str]) -> list[str]:
-    return [id for id in ids if any(fnmatchcase(id, pattern) for pattern in _PATTERNS)]
+    return [id for id in ids if any(fnmatchcase(id, pattern) for pattern in PATTERNS)]
