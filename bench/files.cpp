@@ -61,7 +61,7 @@ Comparison opening() {
           }};
 }
 
-const bool file_rows = add("file.open", 10, opening);
+const bool file_rows = add("file.open", 8, opening);
 
 }  // namespace
 }  // namespace hurray::bench

@@ -109,7 +109,7 @@ std::function<void()> streaming(const Model& model) {
   return [model] {
     Channel pipe(Channel::Kind::Pipe);
     StreamWriter writer(fd_sink(pipe.writing_end()));
-    StreamReader reader(fd_source(pipe.reading_end()));
+    StreamReader reader(fd_source(pipe.reading_end()), {.read_ahead = 64 * kKiB});
     const auto send = [&] {
       for (const NamedTensor& named : *model) checked(writer.write(named.tensor));
     };

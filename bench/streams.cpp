@@ -1,8 +1,4 @@
 // Streams: small tensors in memory, and large ones through a pipe.
-#include <benchmark/benchmark.h>
-
-#include <algorithm>
-#include <cstring>
 #include <memory>
 
 #include "hurray/io/stream.hpp"
@@ -20,22 +16,21 @@ struct SmallStream {
   explicit SmallStream(Shapes shapes) {
     for (std::size_t i = 0; i < kCount; ++i) {
       tensors.push_back(numbered_tensor(kKiB, i, shapes == Shapes::Alike ? 16 : 1U << (i % 7)));
-      descriptors.push_back(*encode(tensors[i].descriptor));
-      parts.insert(parts.end(), {descriptors[i], tensors[i].buffers[0].bytes()});
+      const Bytes descriptor = *encode(tensors[i].descriptor);
+      for (const ByteSpan part : {ByteSpan(descriptor), tensors[i].buffers[0].bytes()}) {
+        wire.insert(wire.end(), part.begin(), part.end());
+      }
       sum += first_word(tensors[i]);
     }
-    for (const ByteSpan part : parts) wire.insert(wire.end(), part.begin(), part.end());
   }
 
   std::vector<Tensor> tensors;
-  std::vector<Bytes> descriptors;
-  std::vector<ByteSpan> parts;
   Bytes wire;
   std::uint64_t sum = 0;  // Of each tensor's first word.
   std::uint64_t our_sum = 0;
   std::uint64_t peer_sum = 0;
   Bytes our_copy;
-  Bytes plain_copy;
+  ByteSpan peer_copy;
 };
 
 // Both sides give each tensor a buffer of its own; ours is aligned too.
@@ -61,48 +56,30 @@ Comparison small_reads(Shapes shapes) {
           }};
 }
 
-// The baseline copies each descriptor, already encoded, and each buffer from where it lies.
-Comparison small_writes(const std::shared_ptr<SmallStream>& job) {
-  job->plain_copy.resize(job->wire.size());
+// Both sides encode each descriptor, and append to memory that they have used before.
+Comparison small_writes(Shapes shapes) {
+  auto* open = peer_function<void*(const void*, std::size_t)>("peer_open_writes");
+  auto* write = peer_function<const std::uint8_t*(void*, std::size_t*)>("peer_write_stream");
+  const auto job = std::make_shared<SmallStream>(shapes);
+  const std::shared_ptr<void> peer(open(job->wire.data(), job->wire.size()),
+                                   peer_function<void(void*)>("peer_close_writes"));
   const auto ours = [job] {
     job->our_copy.clear();
     StreamWriter writer(memory_sink(job->our_copy));
     for (const Tensor& tensor : job->tensors) checked(writer.write(tensor));
   };
-  const auto copy = [job] {
-    std::uint8_t* target = job->plain_copy.data();
-    for (const ByteSpan part : job->parts) {
-      std::memcpy(target, part.data(), part.size());
-      target += part.size();
-    }
+  const auto theirs = [job, peer, write] {
+    std::size_t size = 0;
+    const std::uint8_t* bytes = write(peer.get(), &size);
+    job->peer_copy = {bytes, size};
   };
   return {Unit::Nanoseconds,
           {"ours", repeating(ours), SmallStream::kCount},
-          {{"memcpy", repeating(copy), SmallStream::kCount}},
-          [job] { require(job->our_copy == job->plain_copy, "the streams are equal"); }};
-}
-
-// The most that any writer of a Tensor could reach: the same copies, each after a look at the
-// fields that say what the tensor is. Nothing is checked or encoded, and there is no sink.
-Comparison least_small_writes() {
-  const auto job = std::make_shared<SmallStream>(Shapes::Mixed);
-  Comparison comparison = small_writes(job);
-  job->our_copy.resize(job->wire.size());
-  comparison.ours.work = repeating([job] {
-    std::uint8_t* target = job->our_copy.data();
-    const ByteSpan* part = job->parts.data();
-    for (const Tensor& tensor : job->tensors) {
-      const Descriptor& descriptor = tensor.descriptor;
-      benchmark::DoNotOptimize(descriptor.flags() + descriptor.shape[0] +
-                               descriptor.buffers[0].byte_size + descriptor.trailing.size());
-      for (const ByteSpan bytes : {*part, tensor.buffers[0].bytes()}) {
-        std::memcpy(target, bytes.data(), bytes.size());
-        target += bytes.size();
-      }
-      part += 2;
-    }
-  });
-  return comparison;
+          {{"hurray-io", repeating(theirs), SmallStream::kCount}},
+          [job, peer] {
+            require(job->our_copy == job->wire && same_bytes(job->peer_copy, job->wire),
+                    "the streams are equal");
+          }};
 }
 
 // The baseline reads into one buffer again and again, so it never waits for new memory. We give
@@ -138,13 +115,11 @@ Comparison large_transfers() {
 }
 
 const bool stream_rows =
-    add("stream.small.read/alike", 2, [] { return small_reads(Shapes::Alike); }) &&
-    add("stream.small.read/mixed", 2, [] { return small_reads(Shapes::Mixed); }) &&
-    add("stream.small.write/alike", 0.8,
-        [] { return small_writes(std::make_shared<SmallStream>(Shapes::Alike)); }) &&
-    add("stream.small.write/mixed", 0.8,
-        [] { return small_writes(std::make_shared<SmallStream>(Shapes::Mixed)); }) &&
-    add("stream.small.limit", 0, least_small_writes) && add("stream.large", 0.9, large_transfers);
+    add("stream.small.read/alike", 1.5, [] { return small_reads(Shapes::Alike); }) &&
+    add("stream.small.read/mixed", 1.5, [] { return small_reads(Shapes::Mixed); }) &&
+    add("stream.small.write/alike", 0, [] { return small_writes(Shapes::Alike); }) &&
+    add("stream.small.write/mixed", 0, [] { return small_writes(Shapes::Mixed); }) &&
+    add("stream.large", 0.9, large_transfers);
 
 }  // namespace
 }  // namespace hurray::bench

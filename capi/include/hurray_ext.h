@@ -22,8 +22,8 @@
 extern "C" {
 #endif
 
-/* Goes up when something is added. Nothing is removed or changed. */
-#define HURRAY_EXT_VERSION 2
+/* Goes up when something is added. Nothing is removed. */
+#define HURRAY_EXT_VERSION 3
 
 /* The version of the library that is loaded. It serves programs built for that version or less. */
 uint32_t hurray_ext_version(void);
@@ -41,6 +41,7 @@ const char* hurray_ext_release(void);
 #define HURRAY_ERR_EXT_OUT_OF_MEMORY (-104)
 #define HURRAY_ERR_EXT_NOT_FOUND (-105)
 #define HURRAY_ERR_EXT_IO (-106)
+#define HURRAY_ERR_EXT_STOPPED (-107)
 
 /* These describe the calling thread's last failure, in a function of either header. A success
  * leaves them as they are. The strings are never null, and last until the next failure. */
@@ -56,6 +57,13 @@ const char* hurray_ext_error_clause(void);
 uint64_t hurray_ext_error_offset(void);
 
 #define HURRAY_EXT_NO_OFFSET UINT64_MAX
+
+/* Gives nonzero to stop the call that is under way. It must not call the library. */
+typedef int32_t (*HurrayExtStopFn)(void* context);
+
+/* From now on, the calling thread's long calls and waits ask `stop` several times a second, on that
+ * thread, and give HURRAY_ERR_EXT_STOPPED when it says so. A null `stop` ends the asking. */
+void hurray_ext_set_stop_callback(HurrayExtStopFn stop, void* context);
 
 /* ---- Descriptors ----------------------------------------------------------------------------- */
 
@@ -276,6 +284,7 @@ typedef struct HurrayExtViewOptions {
   uint32_t sequence_count;
   const uint64_t* sequence_lengths; /* A block-paged tensor's token counts. */
   uint64_t memory_limit;            /* The most bytes that a new tensor may take. 0 for 16 GiB. */
+  uint64_t work_limit; /* The most elements to visit beyond those stored. 0 for 2^28. */
 } HurrayExtViewOptions;
 
 /* A tensor that has been checked once, so that each element is safe and quick to read. */
@@ -331,15 +340,16 @@ HurrayStatus hurray_ext_tensor_dequantize(const HurrayExtTensor* tensor, uint8_t
 
 /* ---- Options of readers and writers ---------------------------------------------------------- */
 
-#define HURRAY_EXT_ACCESS_MAP 0 /* Tensors are views of a read-only mapping. */
-#define HURRAY_EXT_ACCESS_READ \
-  1 /* Copies: for network disks, and files that others may truncate. */
+/* Each tensor is read into memory of its own when it is asked for. This is what 0 means too. */
+#define HURRAY_EXT_ACCESS_READ 1
+/* Tensors are read-only views. Nobody may write to the file or truncate it while one lives. */
+#define HURRAY_EXT_ACCESS_MAP 2
 
 typedef struct HurrayExtReadOptions {
   size_t struct_size;
   const HurrayExtDecodeOptions* decode;
   uint32_t access;      /* For hurray_ext_file_open(). */
-  uint32_t exact_reads; /* A stream reader takes no byte past the tensor that it returns. */
+  uint32_t exact_reads; /* Overrides `read_ahead`. */
 
   /* Each is checked before anything is allocated for it. */
   uint64_t max_descriptor_size;    /* 0 for 16 MiB. */
@@ -347,6 +357,10 @@ typedef struct HurrayExtReadOptions {
   uint64_t max_index_size;         /* 0 for 1 GiB. */
   uint64_t max_kv_size;            /* 0 for 1 GiB. */
   uint64_t max_stream_buffer_size; /* Of one tensor. 0 for 256 GiB. */
+
+  /* The bytes that a stream reader may take past the tensor that it returns, so that small tensors
+   * share a read. */
+  size_t read_ahead;
 } HurrayExtReadOptions;
 
 /* Text or bytes, which may hold NULs. In those that the library gives, a NUL follows the last. */
@@ -456,7 +470,8 @@ HurrayStatus hurray_ext_file_top_level(const HurrayExtFile* file, const size_t**
 HurrayStatus hurray_ext_file_descriptor(const HurrayExtFile* file, size_t index,
                                         HurrayDescriptor** out);
 
-/* A tensor, a composite whole, validated to the Parse depth. It keeps the mapping alive. */
+/* A tensor, a composite whole, validated to the Parse depth. It outlives the file.
+ * HURRAY_ERR_EXT_IO if a file that is not mapped has changed in place since it was opened. */
 HurrayStatus hurray_ext_file_read(const HurrayExtFile* file, const char* name,
                                   HurrayExtTensor** out);
 HurrayStatus hurray_ext_file_read_at(const HurrayExtFile* file, size_t index,

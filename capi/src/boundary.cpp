@@ -3,14 +3,19 @@
 #include <algorithm>
 #include <exception>
 #include <new>
+#include <optional>
 #include <stdexcept>
 
+#include "hurray/core/stop.hpp"
 #include "hurray_ext.h"
 
 namespace hurray::capi {
 namespace {
 
 thread_local LastError last = {};
+
+thread_local HurrayExtStopFn stop_callback = nullptr;
+thread_local void* stop_context = nullptr;
 
 bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
 
@@ -69,6 +74,7 @@ HurrayStatus status_of(ErrorKind kind) {
     case ErrorKind::OutOfMemory: return HURRAY_ERR_EXT_OUT_OF_MEMORY;
     case ErrorKind::NotFound: return HURRAY_ERR_EXT_NOT_FOUND;
     case ErrorKind::Io: return HURRAY_ERR_EXT_IO;
+    case ErrorKind::Stopped: return HURRAY_ERR_EXT_STOPPED;
     default: return HURRAY_ERR_EXT_INVALID_DATA;
   }
 }
@@ -106,6 +112,10 @@ HurrayStatus out_of_memory(Api api) {
 
 HurrayStatus call(Api api, FunctionRef<Status()> body) noexcept {
   try {
+    std::optional<StopScope> scope;
+    if (stop_callback != nullptr) {
+      scope.emplace([stop = stop_callback, context = stop_context] { return stop(context) != 0; });
+    }
     const Status status = body();
     if (status) return HURRAY_OK;
     const Error& error = status.error();
@@ -142,3 +152,8 @@ Status require_room(const void* output, std::uint64_t capacity, std::uint64_t ne
 }
 
 }  // namespace hurray::capi
+
+void hurray_ext_set_stop_callback(HurrayExtStopFn stop, void* context) {
+  hurray::capi::stop_callback = stop;
+  hurray::capi::stop_context = context;
+}

@@ -1,5 +1,6 @@
 // Versions, the last error, and option structs.
 #include <algorithm>
+#include <cstddef>
 #include <cstring>
 
 #include "extension.hpp"
@@ -10,13 +11,14 @@ using namespace hurray::capi;
 
 namespace hurray::capi {
 
-Status copy_versioned(void* target, std::size_t size, const void* source,
+Status copy_versioned(void* target, std::size_t size, std::size_t first_size, const void* source,
                       std::string_view argument) {
   constexpr std::size_t kLargest = 1024;  // More than this is an uninitialised member.
   std::size_t declared = 0;
   std::memcpy(&declared, source, sizeof declared);
-  HURRAY_EXPECT(declared >= size && declared <= kLargest, InvalidArgument,
+  HURRAY_EXPECT(declared >= first_size && declared <= kLargest, InvalidArgument,
                 cat(argument, "->struct_size"), cat("the struct's size, ", size), declared);
+  size = std::min(size, declared);
   const ByteSpan newer = ByteSpan(static_cast<const std::uint8_t*>(source), declared).subspan(size);
   HURRAY_EXPECT(std::all_of(newer.begin(), newer.end(), [](auto byte) { return byte == 0; }),
                 Unsupported, cat("a member of ", argument, " from a later version"), "zero", "set");
@@ -33,7 +35,8 @@ Result<DescriptorOptions> to_options(const HurrayExtDecodeOptions* options) {
 }
 
 Result<ViewOptions> to_options(const HurrayExtViewOptions* options) {
-  HURRAY_ASSIGN(const auto given, read_struct(options, "options"));
+  HURRAY_ASSIGN(const auto given,
+                read_struct(options, "options", offsetof(HurrayExtViewOptions, work_limit)));
   HURRAY_ASSIGN(const auto lengths,
                 array_of(given.sequence_lengths, given.sequence_count, "sequence_lengths"));
   ViewOptions result{given.permissive != 0 ? Mode::Permissive : Mode::Strict};
@@ -41,6 +44,7 @@ Result<ViewOptions> to_options(const HurrayExtViewOptions* options) {
     result.sequence_lengths.emplace(lengths.begin(), lengths.end());
   }
   if (given.memory_limit != 0) result.memory_limit = given.memory_limit;
+  if (given.work_limit != 0) result.work_limit = given.work_limit;
   return result;
 }
 

@@ -13,13 +13,14 @@ struct StreamReaderState {
 };
 
 Result<ReadOptions> to_options(const HurrayExtReadOptions* options) {
-  HURRAY_ASSIGN(const auto given, read_struct(options, "options"));
-  HURRAY_EXPECT(given.access <= HURRAY_EXT_ACCESS_READ, InvalidArgument, "access",
+  HURRAY_ASSIGN(const auto given,
+                read_struct(options, "options", offsetof(HurrayExtReadOptions, read_ahead)));
+  HURRAY_EXPECT(given.access <= HURRAY_EXT_ACCESS_MAP, InvalidArgument, "access",
                 "a HURRAY_EXT_ACCESS_ constant", given.access);
   ReadOptions result;
   HURRAY_ASSIGN(result.descriptor, to_options(given.decode));
-  if (given.access == HURRAY_EXT_ACCESS_READ) result.access = FileAccess::Read;
-  if (given.exact_reads != 0) result.read_ahead = 0;
+  if (given.access == HURRAY_EXT_ACCESS_MAP) result.access = FileAccess::Map;
+  if (given.exact_reads == 0) result.read_ahead = given.read_ahead;
   const auto set = [](std::uint64_t& limit, std::uint64_t value) {
     if (value != 0) limit = value;
   };

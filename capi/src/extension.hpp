@@ -15,15 +15,16 @@ struct TensorState {
 
 /// Copies a struct that starts with `struct_size` over a zeroed one of `size` bytes. A newer
 /// caller's is accepted if the members that this version lacks are zero.
-Status copy_versioned(void* target, std::size_t size, const void* source,
+Status copy_versioned(void* target, std::size_t size, std::size_t first_size, const void* source,
                       std::string_view argument);
 
-/// All defaults if `source` is null. Every struct is at its first version; when one grows, its
-/// first size is to be accepted too.
+/// All defaults if `source` is null. `first_size` is what the struct had before it grew.
 template <typename T>
-Result<T> read_struct(const T* source, std::string_view argument) {
+Result<T> read_struct(const T* source, std::string_view argument,
+                      std::size_t first_size = sizeof(T)) {
   T copy = {};
-  if (source != nullptr) HURRAY_TRY(copy_versioned(&copy, sizeof copy, source, argument));
+  if (source != nullptr)
+    HURRAY_TRY(copy_versioned(&copy, sizeof copy, first_size, source, argument));
   return copy;
 }
 

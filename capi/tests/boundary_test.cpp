@@ -433,6 +433,21 @@ TEST(Boundary, ALongMessageKeepsItsCause) {
   EXPECT_NE(last_message().find("too long"), std::string::npos);
 }
 
+TEST(Boundary, TheStopCallbackEndsAWait) {
+  int ends[2] = {};
+  ASSERT_EQ(pipe(ends), 0);
+  StreamReader reader;
+  ASSERT_C_OK(hurray_ext_stream_reader_from_fd(ends[0], nullptr, reader.out()));
+  int questions = 0;
+  hurray_ext_set_stop_callback([](void* count) { return ++*static_cast<int*>(count) - 1; },
+                               &questions);
+  EXPECT_EQ(hurray_ext_stream_reader_next(reader, Tensor().out()), HURRAY_ERR_EXT_STOPPED);
+  hurray_ext_set_stop_callback(nullptr, nullptr);
+  EXPECT_EQ(questions, 2);
+  close(ends[0]);
+  close(ends[1]);
+}
+
 TEST(Boundary, Versions) {
   EXPECT_EQ(hurray_c_abi_version(), 4U);
   EXPECT_EQ(hurray_ext_version(), unsigned{HURRAY_EXT_VERSION});

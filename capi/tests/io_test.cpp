@@ -1,6 +1,7 @@
 // Streams and files through hurray_ext.h.
 #include <unistd.h>
 
+#include <cstddef>
 #include <cstring>
 #include <filesystem>
 
@@ -50,7 +51,7 @@ TEST(Streams, AGoldenStreamIsReadByteByByteAndWrittenBack) {
   EXPECT_EQ(output, input.bytes);
 }
 
-TEST(Streams, ExactReadsLeaveTheRestOfAPipe) {
+TEST(Streams, AReaderLeavesTheRestOfAPipe) {
   int ends[2] = {};
   ASSERT_EQ(pipe(ends), 0);
   StreamWriter writer;
@@ -59,11 +60,9 @@ TEST(Streams, ExactReadsLeaveTheRestOfAPipe) {
       hurray_ext_stream_writer_write(writer, tensor_of(HURRAY_EXT_TYPE_INT4, {2}, {-8, 7})));
   ASSERT_EQ(write(ends[1], "x", 1), 1);
   close(ends[1]);
-  auto options = sized<HurrayExtReadOptions>();
-  options.exact_reads = 1;
   StreamReader reader;
   Tensor tensor;
-  ASSERT_C_OK(hurray_ext_stream_reader_from_fd(ends[0], &options, reader.out()));
+  ASSERT_C_OK(hurray_ext_stream_reader_from_fd(ends[0], nullptr, reader.out()));
   ASSERT_C_OK(hurray_ext_stream_reader_next(reader, tensor.out()));
   EXPECT_EQ(values_of(tensor, 2), Doubles({-8, 7}));
   char rest = 0;
@@ -118,7 +117,7 @@ TEST(Files, TensorsComeBackByNameAndInWriteOrder) {
   EXPECT_FALSE(std::filesystem::exists(path));
   ASSERT_C_OK(hurray_ext_file_writer_finish(writer));
 
-  for (const std::uint32_t access : {0U, 1U}) {
+  for (const std::uint32_t access : {0U, 1U, 2U}) {
     auto options = sized<HurrayExtReadOptions>();
     options.access = access;
     File file;
@@ -222,6 +221,33 @@ TEST(Files, MemoryIsSharedAndReleasedAfterItsLastTensor) {
   EXPECT_EQ(releases, 0);
   tensor.reset();
   EXPECT_EQ(releases, 1);
+}
+
+// A file of one uint8 tensor "a" of `size` elements, which are all `value`.
+Bytes file_of(std::size_t size, double value) {
+  Bytes bytes;
+  FileWriter writer;
+  EXPECT_C_OK(hurray_ext_file_writer_from_callback(append_to, &bytes, nullptr, writer.out()));
+  EXPECT_C_OK(hurray_ext_file_writer_write(
+      writer, "a", tensor_of(HURRAY_EXT_TYPE_UINT8, {size}, Doubles(size, value))));
+  EXPECT_C_OK(hurray_ext_file_writer_finish(writer));
+  return bytes;
+}
+
+TEST(Files, OneThatChangesInPlaceChangesNoTensor) {
+  const hurray::test::ScratchDirectory directory;
+  const std::string path = directory / "t.hrry";
+  hurray::test::write_bytes(path, file_of(3, 1));
+  // As a program passes them that was built before the struct grew.
+  auto options = sized<HurrayExtReadOptions>();
+  options.struct_size = offsetof(HurrayExtReadOptions, read_ahead);
+  File file;
+  Tensor early;
+  ASSERT_C_OK(hurray_ext_file_open(path.c_str(), &options, file.out()));
+  ASSERT_C_OK(hurray_ext_file_read(file, "a", early.out()));
+  hurray::test::write_bytes(path, file_of(3, 2));
+  EXPECT_EQ(values_of(early, 3), Doubles(3, 1));
+  EXPECT_EQ(hurray_ext_file_read(file, "a", Tensor().out()), HURRAY_ERR_EXT_IO);
 }
 
 }  // namespace

@@ -304,7 +304,9 @@ TEST(Ownership, AMappedBufferStaysPutUntilAnotherThreadReleasesIt) {
   save(7);
   File file;
   Tensor tensor;
-  ASSERT_C_OK(hurray_ext_file_open(path.c_str(), nullptr, file.out()));
+  auto options = sized<HurrayExtReadOptions>();
+  options.access = HURRAY_EXT_ACCESS_MAP;
+  ASSERT_C_OK(hurray_ext_file_open(path.c_str(), &options, file.out()));
   ASSERT_C_OK(hurray_ext_file_read(file, "t", tensor.out()));
   Exported exported(tensor);
   tensor.reset();

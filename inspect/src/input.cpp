@@ -43,7 +43,7 @@ Result<Buffer> from_hex_text(const Buffer& text) {
 }  // namespace
 
 Result<Input> open_input(const std::string& path, const Options& options) {
-  HURRAY_ASSIGN(Buffer data, load_input(path));
+  HURRAY_ASSIGN(Buffer data, load_input(path, FileAccess::Map));
   return make_input(path, std::move(data), options);
 }
 

@@ -1,5 +1,6 @@
 // The network transport and shared memory. hurray.net keeps two threads from using one client.
 #include "binding.hpp"
+#include "hurray/core/stop.hpp"
 #include "hurray/device/network.hpp"
 #include "hurray/io/shared_memory.hpp"
 #include "records.hpp"
@@ -11,8 +12,16 @@
 namespace hurray::python {
 namespace {
 
+bool signal_handler_raised() {
+  const PyGILState_STATE state = PyGILState_Ensure();
+  const bool raised = PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0;
+  PyGILState_Release(state);
+  return raised;
+}
+
 template <typename Work>
 auto transport_work(Work work) {
+  const StopScope scope(signal_handler_raised, std::chrono::milliseconds(100));
   auto result = without_gil(work);
   if (PyErr_Occurred() != nullptr) throw py::error_already_set();  // From a signal's handler.
   return unwrap(std::move(result), Doing::Network);
@@ -41,13 +50,6 @@ void bind_shared_memory(py::module_& module) {
 
 #ifdef HURRAY_HAS_NET
 
-Status run_signal_handlers() {
-  const PyGILState_STATE state = PyGILState_Ensure();
-  const bool raised = PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0;
-  PyGILState_Release(state);
-  return raised ? Status(Error(ErrorKind::Io, "a signal interrupted the connection")) : Status{};
-}
-
 void assign_given(const py::dict& limits, const char* key, auto& target) {
   if (limits.contains(key)) assign(target, limits[key]);
 }
@@ -64,7 +66,6 @@ void bind_net_client(py::module_& module) {
                   [](const std::string& address, std::int64_t timeout, const py::dict& limits) {
                     net::ClientOptions options;
                     assign_limits(limits, timeout, options);
-                    options.interrupt = run_signal_handlers;
                     return transport_work([&] { return net::Client::connect(address, options); });
                   })
       .def("get",

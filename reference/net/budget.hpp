@@ -70,6 +70,11 @@ inline std::uint64_t data_size(const Tensor& tensor) {
   return size;
 }
 
+inline bool is_on_a_device(const Tensor& tensor) {
+  return !std::ranges::all_of(tensor.buffers, &Buffer::is_host) ||
+         std::ranges::any_of(tensor.members, is_on_a_device);
+}
+
 /// What a tensor costs beyond its data, so that empty and over-aligned ones are not free.
 inline std::uint64_t overhead(const Descriptor& descriptor) {
   std::uint64_t size = sizeof(Tensor) + encoded_size(descriptor);

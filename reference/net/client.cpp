@@ -2,21 +2,26 @@
 #include <algorithm>
 #include <utility>
 
+#include "hurray/core/stop.hpp"
 #include "hurray/net/sockets.hpp"
 #include "net/socket_io.hpp"
 
 namespace hurray::net {
 
 struct Client::State {
-  explicit State(const ClientOptions& given) : options(given), session(given) {}
+  State(std::string where, const ClientOptions& given)
+      : address(std::move(where)), options(given), session(given) {}
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { hang_up(socket); }
 
   // Fails once the deadline has passed, or the caller has lost interest.
   Status check_patience(Clock::time_point deadline) {
     const Clock::time_point now = Clock::now();
     if (now >= deadline) return timed_out(options.timeout);
-    if (!options.interrupt || now < next_interrupt) return {};
-    next_interrupt = now + kPollInterval;
-    return options.interrupt();
+    if (now < next_question) return {};
+    next_question = now + kPollInterval;
+    return check_stop();
   }
 
   void run_one(Clock::time_point deadline) {
@@ -24,7 +29,7 @@ struct Client::State {
     io.run_one_until(std::min(deadline, after(kPollInterval)));
   }
 
-  Status connect(const std::string& address) {
+  Status connect() {
     HURRAY_ASSIGN(const Addresses found, resolve(io, address));
     for (const Protocol::endpoint& endpoint : found) {
       socket = Socket(io);
@@ -67,8 +72,7 @@ struct Client::State {
     }
     if (!socket.is_open()) return;
     write_once(socket, session);  // An ERROR of ours should not wait for the next call.
-    std::error_code ignored;
-    if (!session.status()) socket.close(ignored);
+    if (!session.status()) hang_up(socket);
   }
 
   Reply wait(const Result<std::uint32_t>& stream) {
@@ -78,17 +82,19 @@ struct Client::State {
     return std::move(reply).value_or(Reply{});
   }
 
+  std::int64_t process = os::process_id();
+  std::string address;
   ClientOptions options;
   ClientSession session;
   std::optional<std::error_code> connected;
   bool reading = false;
   bool writing = false;
-  Clock::time_point next_interrupt = after(kPollInterval);
+  Clock::time_point next_question = after(kPollInterval);
   asio::io_context io;
   Socket socket{io};
 };
 
-Client::Client(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Client::Client(std::shared_ptr<State> state) : state_(std::move(state)) {}
 Client::Client(Client&&) noexcept = default;
 Client& Client::operator=(Client&&) noexcept = default;
 Client::~Client() = default;
@@ -96,15 +102,23 @@ Client::~Client() = default;
 Result<Client> Client::connect(const std::string& address, const ClientOptions& options) {
   HURRAY_TRY(check_options(options));
   return at_address<Client>(address, [&]() -> Result<Client> {
-    auto state = std::make_unique<State>(options);
-    HURRAY_TRY(state->connect(address));
+    auto state = make_for_this_process<State>(address, options);
+    HURRAY_TRY(state->connect());
     return Client(std::move(state));
   });
+}
+
+// On their parent's connection, two processes would take each other's answers.
+Status Client::connect_after_fork() {
+  if (state_->process == os::process_id()) return {};
+  HURRAY_ASSIGN(*this, connect(state_->address, state_->options));
+  return {};
 }
 
 const Hello& Client::server() const { return state_->session.peer().value(); }
 
 Result<Tensor> Client::get(const TensorRequest& request) {
+  HURRAY_TRY(connect_after_fork());
   Reply reply = state_->wait(state_->session.get(request));
   if (reply.tensor) return std::move(*reply.tensor);
   return reply.status.error();
@@ -112,6 +126,9 @@ Result<Tensor> Client::get(const TensorRequest& request) {
 
 std::vector<Reply> Client::get_many(std::span<const TensorRequest> requests) {
   constexpr std::size_t kRequestsAtOnce = 16;
+  if (const Status status = connect_after_fork(); !status) {
+    return std::vector<Reply>(requests.size(), Reply{status});
+  }
   std::vector<Result<std::uint32_t>> streams;
   std::vector<Reply> replies;
   while (replies.size() < requests.size()) {
@@ -124,9 +141,13 @@ std::vector<Reply> Client::get_many(std::span<const TensorRequest> requests) {
 }
 
 Status Client::put(const std::string& key, const Tensor& tensor) {
+  HURRAY_TRY(connect_after_fork());
   return state_->wait(state_->session.put(key, tensor)).status;
 }
 
-Status Client::ping() { return state_->wait(state_->session.ping()).status; }
+Status Client::ping() {
+  HURRAY_TRY(connect_after_fork());
+  return state_->wait(state_->session.ping()).status;
+}
 
 }  // namespace hurray::net

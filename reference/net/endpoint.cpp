@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/common.hpp"
+#include "hurray/tensor/slice.hpp"
+#include "stream/common.hpp"
+#include "stream/outgoing.hpp"
 
 namespace hurray::net {
 namespace {
@@ -23,6 +25,7 @@ ErrorCode code_for(const Error& error) {
   }
   switch (error.kind()) {
     case ErrorKind::NotFound: return ErrorCode::UnknownTensor;
+    case ErrorKind::Stopped:
     case ErrorKind::Refused: return ErrorCode::Refused;
     case ErrorKind::LimitExceeded:
     case ErrorKind::OutOfMemory: return ErrorCode::LimitExceeded;
@@ -32,14 +35,11 @@ ErrorCode code_for(const Error& error) {
 }
 
 DescriptorOptions admitting(DescriptorOptions options, const Message& message) {
-  const Descriptor* descriptor = nullptr;
-  if (const auto* m = std::get_if<TensorDescriptor>(&message)) descriptor = &m->descriptor;
-  if (const auto* m = std::get_if<TensorPut>(&message)) descriptor = &m->descriptor;
-  if (descriptor == nullptr) return options;
-  if (const auto* layout = std::get_if<PrivateLayout>(&descriptor->layout)) {
-    options.known_private_layouts.push_back(layout->id);
+  if (const auto* m = std::get_if<TensorDescriptor>(&message)) {
+    return io::admitting(std::move(options), m->descriptor);
   }
-  return options;
+  const auto* put = std::get_if<TensorPut>(&message);
+  return put != nullptr ? io::admitting(std::move(options), put->descriptor) : options;
 }
 
 }  // namespace
@@ -235,9 +235,13 @@ void Endpoint::reject(const Error& error) {
     abort(error, header_.stream);
     return;
   }
-  send_error(header_.stream, error);
-  on_stream_failed(header_.stream, error, std::nullopt);
-  close_stream(header_.stream);
+  fail_stream(header_.stream, error);
+}
+
+void Endpoint::fail_stream(std::uint32_t stream, const Error& error) {
+  send_error(stream, error);
+  on_stream_failed(stream, error, std::nullopt);
+  close_stream(stream);
 }
 
 void Endpoint::send_error(std::uint32_t stream, const Error& error) {
@@ -261,6 +265,7 @@ void Endpoint::close_stream(std::uint32_t stream) {
 
 void Endpoint::abort(const Error& reason, std::uint32_t stream) {
   outbox_.cancel_all();
+  on_aborted();
   if (!status_) return;
   if (reason.kind() != ErrorKind::Io) send_error(stream, reason);
   end(reason);
@@ -278,7 +283,10 @@ void Endpoint::end(const Error& reason) {
   on_ended(reason);
 }
 
-void Endpoint::sent(std::size_t count) { data_bytes_ += outbox_.consume(count); }
+void Endpoint::sent(std::size_t count) {
+  data_bytes_ += outbox_.consume(count);
+  on_sent();
+}
 
 bool Endpoint::is_busy() const {
   return !peer_ || phase_ != Phase::Header || left_ != kMessageHeaderSize || !outbox_.is_empty() ||
@@ -299,7 +307,8 @@ Result<Transfer> Endpoint::make_transfer(
     std::uint32_t stream, const Tensor& tensor,
     FunctionRef<Message(Descriptor, std::uint64_t)> opening) const {
   Transfer transfer{stream};
-  for (const Tensor* part : flatten(tensor)) {
+  HURRAY_ASSIGN(const std::optional<Tensor> compact, compacted(tensor));
+  for (const Tensor* part : flatten(compact ? *compact : tensor)) {
     Descriptor descriptor = part->descriptor;
     std::uint64_t total = 0;
     for (BufferHandle& handle : descriptor.buffers) {

@@ -56,6 +56,12 @@ class Endpoint {
   /// Nothing more will arrive.
   virtual void on_ended(const Error& reason) = 0;
 
+  /// Nothing more is to be sent.
+  virtual void on_aborted() {}
+
+  /// The peer has taken some bytes.
+  virtual void on_sent() {}
+
   /// Where the frames of `stream` go. Null if none are expected.
   virtual Inbound* inbound(std::uint32_t stream) = 0;
 
@@ -78,6 +84,9 @@ class Endpoint {
 
   /// Sends ERROR.
   void send_error(std::uint32_t stream, const Error& error);
+
+  /// Sends ERROR, and ends the stream.
+  void fail_stream(std::uint32_t stream, const Error& error);
 
   /// Sends no more on `stream`, and drops what is still on its way in.
   void close_stream(std::uint32_t stream);

@@ -5,8 +5,9 @@
 
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/io/stream.hpp"
-#include "io/common.hpp"
-#include "io/outgoing.hpp"
+#include "os/huge_pages.hpp"
+#include "stream/common.hpp"
+#include "stream/outgoing.hpp"
 
 namespace hurray::net {
 
@@ -44,6 +45,7 @@ Status Inbound::begin(Descriptor descriptor, std::uint64_t total, std::optional<
   buffers_.clear();
   for (const BufferHandle& handle : descriptor.buffers) {
     HURRAY_ASSIGN(Buffer buffer, target ? Result<Buffer>(*target) : allocate(handle));
+    prefer_huge_pages(buffer.writable_bytes());
     if (buffer.size() > 0) unfilled_.push_back(buffer.writable_bytes());
     buffers_.push_back(std::move(buffer));
   }

@@ -8,8 +8,8 @@
 
 #include "hurray/net/options.hpp"
 #include "hurray/tensor/composite.hpp"
-#include "io/buffer_pool.hpp"
 #include "net/budget.hpp"
+#include "stream/buffer_pool.hpp"
 
 namespace hurray::net {
 

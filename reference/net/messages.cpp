@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/length.hpp"
-#include "io/common.hpp"
+#include "stream/common.hpp"
 
 namespace hurray::net {
 namespace {
@@ -361,13 +361,7 @@ Result<Bytes> encode_message(std::uint32_t stream, const Message& message,
   HURRAY_ASSIGN(const Bytes descriptor, encode_descriptor_of(message, options));
   WireWriter counter;
   std::visit(PayloadWriter{counter, descriptor}, message);
-  if (const Status fits =
-          require_length_fits(counter.size(), "payload_length", "net.header"_clause);
-      !fits) {
-    const Error& why = fits.error();  // The caller chose to send so much in one message.
-    return Error(ErrorKind::InvalidArgument, why.clause(), why.field(), why.expected(),
-                 why.actual());
-  }
+  HURRAY_TRY(require_length_fits(counter.size(), "payload_length", "net.header"_clause));
   return written_by([&](WireWriter& out) {
     write_header(out, message_type(message), stream, counter.size());
     std::visit(PayloadWriter{out, descriptor}, message);

@@ -105,12 +105,9 @@ Result<Device> select_device(const Devices& devices, const Hello& client, Device
 
 Tensor select_layout(const Tensor& stored, const TensorRequest& request, std::uint64_t limit,
                      Lease& lease) {
-  std::vector<LayoutTag> tried;  // A list may repeat a tag 65,535 times.
   for (const LayoutEntry& entry : request.layouts) {
-    // No private layout's metadata is understood, so such entries are skipped.
-    if (entry.tag == layout_tag(stored.descriptor.layout) && entry.metadata.empty()) break;
-    if ((request.flags & kAllowTranscode) == 0 || contains(tried, entry.tag)) continue;
-    tried.push_back(entry.tag);
+    if (entry.tag == layout_tag(stored.descriptor.layout)) break;
+    if ((request.flags & kAllowTranscode) == 0) break;
     const std::optional<Layout> target = transcoding_target(entry.tag, stored.descriptor.shape);
     if (!target) continue;
     std::optional<Tensor> transcoded;

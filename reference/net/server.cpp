@@ -1,5 +1,5 @@
 // The server's sockets, threads and deadlines. What it says is server_session.cpp's business.
-#include <unistd.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <array>
@@ -8,27 +8,67 @@
 #include <asio/post.hpp>
 #include <asio/steady_timer.hpp>
 #include <asio/strand.hpp>
+#include <asio/thread_pool.hpp>
 #include <atomic>
 #include <cstring>
+#include <functional>
 #include <thread>
 #include <utility>
 
+#include "hurray/core/stop.hpp"
 #include "hurray/net/sockets.hpp"
 #include "net/socket_io.hpp"
+#include "net/socket_path.hpp"
 
 namespace hurray::net {
 namespace {
 
 constexpr std::size_t kSpareConnections = 64;  // For telling clients that the server is full.
 
+// The threads for long work. Each kind has its own, so that reading never waits for a transcoding.
+class Workers {
+ public:
+  explicit Workers(std::uint32_t threads) : reading_(threads), transcoding_(threads) {}
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers() { stop(); }
+
+  asio::thread_pool& pool(Work kind) { return kind == Work::Reading ? reading_ : transcoding_; }
+
+  // Runs `work` so that stop() ends it. When an allocation or a hook fails in it, one client gets
+  // an error or meets its deadline, and the others go on.
+  void run(FunctionRef<void()> work) const {
+    try {
+      const StopScope scope([this] { return stopping_.load(); });
+      work();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
+
+  void stop() {
+    stopping_ = true;
+    for (asio::thread_pool* threads : {&reading_, &transcoding_}) {
+      threads->stop();
+      threads->join();
+    }
+  }
+
+ private:
+  std::atomic<bool> stopping_ = false;
+  asio::thread_pool reading_;
+  asio::thread_pool transcoding_;
+};
+
 // One client of a server. Everything after start() runs on its socket's strand.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Socket socket, const Service& service, std::atomic<std::size_t>& count)
+  Connection(Socket socket, const Service& service, Workers& workers,
+             std::atomic<std::size_t>& count)
       : socket_(std::move(socket)),
         timer_(socket_.get_executor()),
-        session_(service),
+        session_(service, std::bind_front(&Connection::offload, this)),
         options_(service.options()),
+        workers_(workers),
         count_(count) {
     if (++count_ > options_.max_connections) {
       session_.abort(Error(ErrorKind::LimitExceeded,
@@ -45,11 +85,23 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
  private:
+  void offload(Work kind, std::function<void()> work, std::function<void()> done) {
+    auto finish = [self = shared_from_this(), done = std::move(done)] {
+      done();
+      self->step();
+    };
+    asio::post(workers_.pool(kind), [&workers = workers_, strand = socket_.get_executor(),
+                                     work = std::move(work), finish = std::move(finish)]() mutable {
+      workers.run(std::exchange(work, {}));
+      workers.run([&] { asio::post(strand, std::move(finish)); });
+    });
+  }
+
   void step() {
     if (!socket_.is_open()) return;
     bool more = pump(socket_, session_);
     const bool sending = !session_.send_buffers().empty();
-    if (!session_.status() && !sending) more = linger();
+    if (!session_.status() && !sending && !session_.is_working()) more = linger();
     if (!socket_.is_open()) return;
     renew_deadline();
     if (more) {
@@ -108,15 +160,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void close() {
     if (!socket_.is_open()) return;
     --count_;
-    std::error_code ignored;
-    socket_.close(ignored);
+    hang_up(socket_);
     timer_.cancel();
+    if (session_.is_working()) session_.abort(Error(ErrorKind::Io, "the connection is closed"));
   }
 
   Socket socket_;
   asio::steady_timer timer_;
   ServerSession session_;
   const ServerOptions& options_;
+  Workers& workers_;
   std::atomic<std::size_t>& count_;
   std::optional<std::pair<std::uint64_t, bool>> deadline_for_;
   std::chrono::milliseconds timeout_ = {};
@@ -131,9 +184,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
 struct Server::State {
   // Destroying the context destroys the handlers, and with them the connections.
   struct Loop {
+    explicit Loop(std::uint32_t threads) : workers(threads) {}
+
     asio::io_context io;
     asio::basic_socket_acceptor<Protocol> acceptor{io};
     asio::steady_timer pause{io};
+    Workers workers;
   };
 
   explicit State(Service shared) : service(std::move(shared)) {}
@@ -143,15 +199,22 @@ struct Server::State {
 
   Status listen(const std::string& wanted) {
     HURRAY_ASSIGN(const Addresses found, resolve(loop->io, wanted));
-    std::error_code code;
     loop->acceptor.open(found[0].protocol());
     close_on_exec(loop->acceptor.native_handle());
     loop->acceptor.set_option(Socket::reuse_address(true));
-    loop->acceptor.bind(found[0], code);
+    const auto bind_and_listen = [&] {
+      std::error_code code;
+      loop->acceptor.bind(found[0], code);
+      if (!code) loop->acceptor.listen(Socket::max_listen_connections, code);
+      return code;
+    };
+    const bool is_unix = wanted.starts_with(kUnixPrefix);
+    const std::error_code code =
+        is_unix ? socket_path.claim(wanted.substr(kUnixPrefix.size()), bind_and_listen)
+                : bind_and_listen();
     if (code) return io_error("listen", code);
-    if (wanted.starts_with(kUnixPrefix)) {
+    if (is_unix) {
       address = wanted;
-      socket_path = wanted.substr(kUnixPrefix.size());
     } else {
       const Protocol::endpoint bound = loop->acceptor.local_endpoint();
       asio::ip::tcp::endpoint tcp;
@@ -159,9 +222,8 @@ struct Server::State {
       const std::string host = tcp.address().to_string();
       address = cat(tcp.address().is_v6() ? cat("[", host, "]") : host, ":", tcp.port());
     }
-    loop->acceptor.listen();
     accept();
-    while (threads.size() < std::max(service.options().threads, 1U)) {
+    while (threads.size() < thread_count) {
       threads.emplace_back([this] { run(); });
     }
     return {};
@@ -177,38 +239,38 @@ struct Server::State {
       }
       accept();  // First, so that no failure below can end the accepting.
       if (connections < service.options().max_connections + kSpareConnections) {
-        std::make_shared<Connection>(std::move(socket), service, connections)->start();
+        std::make_shared<Connection>(std::move(socket), service, loop->workers, connections)
+            ->start();
       }
     });
   }
 
   void run() const {
-    while (!loop->io.stopped()) {
-      try {
-        loop->io.run();
-      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-        // An allocation or a hook failed. That connection meets its deadline, and the others go on.
-      }
-    }
+    while (!loop->io.stopped()) loop->workers.run([this] { loop->io.run(); });
   }
 
   void stop() {
     if (!loop) return;
     loop->io.stop();
+    loop->workers.stop();
     for (std::thread& thread : threads) thread.join();
+    socket_path.remove();
+    // Stops the listening, even if a forked child still has the socket open.
+    ::shutdown(loop->acceptor.native_handle(), SHUT_RDWR);
     loop.reset();
-    if (!socket_path.empty()) ::unlink(socket_path.c_str());
   }
 
+  std::int64_t process = os::process_id();
   Service service;
+  std::uint32_t thread_count = std::max(service.options().threads, 1U);
   std::atomic<std::size_t> connections = 0;
-  std::unique_ptr<Loop> loop = std::make_unique<Loop>();
+  std::unique_ptr<Loop> loop = std::make_unique<Loop>(thread_count);
   std::vector<std::thread> threads;
   std::string address;
-  std::string socket_path;
+  SocketPath socket_path;
 };
 
-Server::Server(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Server::Server(std::shared_ptr<State> state) : state_(std::move(state)) {}
 Server::Server(Server&&) noexcept = default;
 Server& Server::operator=(Server&&) noexcept = default;
 Server::~Server() = default;
@@ -217,7 +279,7 @@ Result<Server> Server::listen(Store store, const std::string& address,
                               const ServerOptions& options) {
   HURRAY_TRY(check_options(options));
   return at_address<Server>(address, [&]() -> Result<Server> {
-    auto state = std::make_unique<State>(Service(std::move(store), options));
+    auto state = make_for_this_process<State>(Service(std::move(store), options));
     HURRAY_TRY(state->listen(address));
     return Server(std::move(state));
   });
@@ -225,6 +287,9 @@ Result<Server> Server::listen(Store store, const std::string& address,
 
 const std::string& Server::address() const { return state_->address; }
 const Service& Server::service() const { return state_->service; }
-void Server::stop() { state_->stop(); }
+
+void Server::stop() {
+  if (state_->process == os::process_id()) state_->stop();
+}
 
 }  // namespace hurray::net

@@ -6,6 +6,7 @@
 #include "hurray/net/session.hpp"
 #include "net/endpoint.hpp"
 #include "net/negotiation.hpp"
+#include "net/order.hpp"
 
 namespace hurray::net {
 namespace {
@@ -13,19 +14,31 @@ namespace {
 constexpr std::size_t kRememberedComposites = 4096;
 constexpr std::uint32_t kPageAlignment = 4096;  // For a device (handle.page-alignment).
 
-bool is_on_a_device(const Tensor& tensor) {
-  return !std::ranges::all_of(tensor.buffers, &Buffer::is_host) ||
-         std::ranges::any_of(tensor.members, is_on_a_device);
-}
+// No further tensor is made ready for a client that has this many to take.
+constexpr std::size_t kTransfersAhead = 2;
 
 class ServerEndpoint final : public Endpoint {
  public:
-  ServerEndpoint(Store store, const ServerOptions& options, std::shared_ptr<MemoryBudget> budget)
+  ServerEndpoint(Store store, const ServerOptions& options, std::shared_ptr<MemoryBudget> budget,
+                 Offload offload)
       : Endpoint(options, std::move(budget), MessageType::ClientHello),
         store_(std::move(store)),
-        server_(options) {}
+        server_(options),
+        offload_(std::move(offload)) {}
+  ServerEndpoint(const ServerEndpoint&) = delete;
+  ServerEndpoint& operator=(const ServerEndpoint&) = delete;
+  ~ServerEndpoint() override { cancel_orders(); }
+
+  bool is_working() const { return !pending_.empty(); }
 
  private:
+  // A request whose answer is made on another thread.
+  struct Pending {
+    std::uint32_t stream;
+    std::shared_ptr<Order> order;
+    bool started = false;
+  };
+
   struct Put {
     Put(std::string name, const Options& options, const std::shared_ptr<MemoryBudget>& budget)
         : key(std::move(name)), key_lease(budget), inbound(options, budget) {}
@@ -49,7 +62,7 @@ class ServerEndpoint final : public Endpoint {
   Status on_message(std::uint32_t stream, Message message) override {
     HURRAY_REQUIRE(stream != 0, "net.header"_clause, InvalidMessage, "stream_id",
                    "another, since 0 is reserved", stream);
-    if (!outbox().is_sending(stream)) {
+    if (!is_answering(stream)) {
       const bool putting = puts_.contains(stream);
       if (const auto* request = std::get_if<TensorRequest>(&message); request && !putting) {
         return on_request(stream, *request);
@@ -64,27 +77,77 @@ class ServerEndpoint final : public Endpoint {
   std::uint32_t free_streams(std::uint32_t first) const {
     const std::uint32_t most = std::min(server_.max_shards, kMaxShards);
     std::uint32_t count = 1;
-    while (count < most && outbox().streams() + count < server_.max_streams && first + count != 0 &&
-           !puts_.contains(first + count) && !outbox().is_sending(first + count) &&
+    while (count < most && answers_under_way() + count < server_.max_streams &&
+           first + count != 0 && !puts_.contains(first + count) && !is_answering(first + count) &&
            !is_closed(first + count)) {
       ++count;
     }
     return count;
   }
 
+  bool is_answering(std::uint32_t stream) const {
+    return outbox().is_sending(stream) ||
+           std::ranges::count(pending_, stream, &Pending::stream) > 0;
+  }
+
+  std::size_t answers_under_way() const { return outbox().streams() + pending_.size(); }
+
   Status on_request(std::uint32_t stream, const TensorRequest& request) {
-    HURRAY_ASSIGN(Tensor stored, store_.find(request.key));
+    HURRAY_ASSIGN(Offer offer, store_.offer(request.key));
     HURRAY_ASSIGN(const Device device,
-                  select_device(server_.devices, *peer(), request.device, data_size(stored)));
-    const auto lease = std::make_shared<Lease>(budget());
-    if (server_.devices.download && is_on_a_device(stored)) {
-      HURRAY_TRY(lease->grow(data_size(stored)));
-      HURRAY_ASSIGN(stored, server_.devices.download(stored));
+                  select_device(server_.devices, *peer(), request.device, offer.size));
+    const std::uint32_t shards = (request.flags & kParallelOk) != 0 ? free_streams(stream) : 1;
+    auto order =
+        std::make_shared<Order>(std::move(offer), request, device, shards, server_, budget());
+    if (!offload_ || !order->work()) {
+      order->fill();
+      return send_answer(stream, *order);
     }
-    const Tensor tensor = select_layout(stored, request, server_.transcode_limit, *lease);
-    const std::vector<Tensor> shards =
-        select_shards(tensor, (request.flags & kParallelOk) != 0 ? free_streams(stream) : 1,
-                      server_.transcode_limit, *lease);
+    pending_.push_back({stream, std::move(order)});
+    start_work();
+    return {};
+  }
+
+  // One order of each kind at a time, so that no client takes all the threads, or makes us hold
+  // what it does not read.
+  void start_work() {
+    if (outbox().streams() >= kTransfersAhead) return;
+    for (const Work kind : {Work::Reading, Work::Transcoding}) {
+      const auto next =
+          std::ranges::find(pending_, kind, [](const Pending& p) { return p.order->work(); });
+      if (next == pending_.end() || std::exchange(next->started, true)) continue;
+      offload_(
+          kind, [order = next->order] { order->fill(); },
+          [this, pending = *next] {
+            if (!pending.order->is_cancelled()) finish_work(pending);  // Else `this` may be gone.
+          });
+    }
+  }
+
+  void finish_work(const Pending& done) {
+    std::erase_if(pending_, [&](const Pending& p) { return p.order == done.order; });
+    if (const Status status = send_answer(done.stream, *done.order); !status) {
+      fail_stream(done.stream, status.error());
+    }
+    start_work();
+  }
+
+  // Those of one stream, or all.
+  void cancel_orders(std::optional<std::uint32_t> stream = {}) {
+    for (const Pending& pending : pending_) {
+      if (!stream || pending.stream == stream) pending.order->cancel();
+    }
+    std::erase_if(pending_, [](const Pending& p) { return p.order->is_cancelled(); });
+  }
+
+  Status send_answer(std::uint32_t stream, const Order& order) {
+    HURRAY_TRY(order.answer());
+    const Order::Answer& answer = *order.answer();
+    // The client may have used the shards' streams since it asked.
+    const std::span<const Tensor> shards = answer.shards.size() <= free_streams(stream)
+                                               ? std::span(answer.shards)
+                                               : std::span(&answer.whole, 1);
+    const Device device = order.device();
 
     // All are made before any is sent, so that a failure sends nothing but ERROR.
     std::vector<Transfer> transfers;
@@ -93,13 +156,13 @@ class ServerEndpoint final : public Endpoint {
       const auto opening = [&](Descriptor descriptor, std::uint64_t total) -> Message {
         for (BufferHandle& handle : descriptor.buffers) {
           handle.device = device;
-          handle.alignment = std::max(handle.alignment, request.min_alignment);
+          handle.alignment = std::max(handle.alignment, order.min_alignment());
           if (device != Device::Cpu) handle.alignment = std::max(handle.alignment, kPageAlignment);
         }
         return TensorDescriptor{std::move(descriptor), total, k, count};
       };
       HURRAY_ASSIGN(Transfer transfer, make_transfer(stream + k, shards[k], opening));
-      transfer.lease = lease;
+      transfer.lease = order.lease();
       transfers.push_back(std::move(transfer));
     }
     for (Transfer& transfer : transfers) outbox().add(std::move(transfer));
@@ -159,9 +222,15 @@ class ServerEndpoint final : public Endpoint {
   void on_stream_failed(std::uint32_t stream, const Error& /*error*/,
                         std::optional<ErrorCode> /*code*/) override {
     puts_.erase(stream);
+    cancel_orders(stream);
+    start_work();
   }
 
+  void on_aborted() override { cancel_orders(); }
+  void on_sent() override { start_work(); }
+
   void on_ended(const Error& reason) override {
+    for (const Pending& pending : pending_) pending.order->skip_transcoding();
     for (const auto& [stream, put] : puts_) {
       if (reason.kind() == ErrorKind::Io) send_error(stream, put.inbound.torn());
     }
@@ -173,13 +242,15 @@ class ServerEndpoint final : public Endpoint {
     return found == puts_.end() ? nullptr : &found->second.inbound;
   }
 
-  bool is_expecting() const override { return !puts_.empty(); }
+  bool is_expecting() const override { return !puts_.empty() || is_working(); }
   bool is_saturated() const override {
-    return outbox().streams() >= std::max(server_.max_streams, 1U);
+    return answers_under_way() >= std::max(server_.max_streams, 1U);
   }
 
   Store store_;
   ServerOptions server_;
+  Offload offload_;
+  std::vector<Pending> pending_;  // In the order of their requests.
   std::map<std::uint32_t, Put> puts_;
   std::set<std::uint32_t> composites_;  // Streams on which a composite's put has not closed.
 };
@@ -193,8 +264,12 @@ Service::Service(Store store, const ServerOptions& options)
 
 std::uint64_t Service::memory_in_flight() const { return budget_->used(); }
 
-ServerSession::ServerSession(const Service& service)
-    : Session(std::make_unique<ServerEndpoint>(service.store_, service.options_, service.budget_)) {
+ServerSession::ServerSession(const Service& service, Offload offload)
+    : Session(std::make_unique<ServerEndpoint>(service.store_, service.options_, service.budget_,
+                                               std::move(offload))) {}
+
+bool ServerSession::is_working() const {
+  return static_cast<const ServerEndpoint&>(endpoint()).is_working();
 }
 
 }  // namespace hurray::net

@@ -5,8 +5,8 @@
 
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/tensor/slice.hpp"
-#include "io/common.hpp"
-#include "io/outgoing.hpp"
+#include "stream/common.hpp"
+#include "stream/outgoing.hpp"
 #include "tensor/boxes.hpp"
 
 namespace hurray::net {
@@ -98,7 +98,8 @@ Result<std::optional<Tensor>> ShardSet::complete(Tensor shard) {
 
   HURRAY_ASSIGN(Tensor parent, reassemble(completed_, {.memory_limit = lease_.room()}));
   for (std::size_t i = 0; i < parent.buffers.size(); ++i) {
-    HURRAY_ASSIGN(parent.buffers[i], io::view_or_copy(parent.buffers[i], alignment_, {}));
+    HURRAY_ASSIGN(parent.buffers[i],
+                  RandomAccess(parent.buffers[i]).read(0, parent.buffers[i].size(), alignment_));
     BufferHandle& handle = parent.descriptor.buffers[i];
     handle.alignment = std::max(handle.alignment, alignment_);
     handle.device = completed_[0].descriptor.buffers[0].device;

@@ -87,6 +87,12 @@ void prepare(Socket& socket) {
   socket.non_blocking(true);
 }
 
+void hang_up(Socket& socket) {
+  std::error_code ignored;
+  socket.shutdown(Socket::shutdown_both, ignored);
+  socket.close(ignored);
+}
+
 bool write_once(Socket& socket, Session& session) {
   std::vector<asio::const_buffer> parts;
   for (const ByteSpan part : session.send_buffers()) parts.emplace_back(part.data(), part.size());

@@ -5,12 +5,14 @@
 #include <asio/generic/stream_protocol.hpp>
 #include <asio/io_context.hpp>
 #include <chrono>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <system_error>
 #include <vector>
 
 #include "hurray/net/session.hpp"
+#include "os/system.hpp"
 
 namespace hurray::net {
 
@@ -41,6 +43,15 @@ Result<T> at_address(const std::string& address, FunctionRef<Result<T>()> start)
   }
 }
 
+/// A forked child shares its parent's sockets and has none of its threads, so it must leave their
+/// owner alone: there, the object is never destroyed.
+template <typename T, typename... Args>
+std::shared_ptr<T> make_for_this_process(Args&&... args) {
+  return {new T(std::forward<Args>(args)...), [creator = os::process_id()](T* object) {
+            if (os::process_id() == creator) delete object;
+          }};
+}
+
 /// At least one address, or an error.
 Result<Addresses> resolve(asio::io_context& io, const std::string& address);
 
@@ -49,6 +60,9 @@ void close_on_exec(int fd);
 
 /// Readies a connected socket for pump().
 void prepare(Socket& socket);
+
+/// Ends the connection for the peer, even if a forked child still has the socket open.
+void hang_up(Socket& socket);
 
 /// Sends what the socket takes at once. Gives false if there was nothing to send, or no room.
 bool write_once(Socket& socket, Session& session);

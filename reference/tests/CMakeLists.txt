@@ -19,7 +19,6 @@ endforeach()
 file(GLOB tests CONFIGURE_DEPENDS fast/*.cpp)
 hurray_add_test(fast_tests SOURCES ${tests})
 target_include_directories(fast_tests PRIVATE .. ../spec)
-target_include_directories(io_tests PRIVATE .. ../spec)
 
 file(GLOB tests CONFIGURE_DEPENDS net/*.cpp)
 hurray_add_test(net_tests SOURCES ${tests} LIBRARIES hurray::net)

@@ -1,7 +1,8 @@
-//! Streams and files, as `hurray-io` and `safetensors` read them. Each function gives the sum of the
+//! Streams and files, as `hurray-io` and `safetensors` handle them. Each reader gives the sum of the
 //! first eight bytes of the tensors that it has read, or 0 for an error.
 
-use hurray_io::{file::FileReader, stream::StreamReader};
+use hurray_io::file::FileReader;
+use hurray_io::stream::{StreamReader, StreamTensor, StreamWriter};
 use std::error::Error;
 use std::ffi::{c_char, CStr};
 use std::fs::File;
@@ -71,6 +72,49 @@ pub unsafe extern "C" fn peer_read_stream(bytes: *const u8, size: usize) -> u64 
         Ok(sum)
     })
 }
+
+/// Tensors to write again and again, and the memory that they go to.
+pub struct Writes {
+    tensors: Vec<StreamTensor>,
+    output: Vec<u8>,
+}
+
+/// Takes the tensors of a stream in memory.
+///
+/// # Safety
+/// `bytes` points to `size` bytes.
+#[no_mangle]
+pub unsafe extern "C" fn peer_open_writes(bytes: *const u8, size: usize) -> Box<Writes> {
+    let mut reader = StreamReader::new(slice::from_raw_parts(bytes, size));
+    let mut tensors = Vec::new();
+    run(async {
+        while let Some(tensor) = reader.next_tensor().await? {
+            tensors.push(tensor);
+        }
+        Ok(0)
+    });
+    let output = Vec::new();
+    Box::new(Writes { tensors, output })
+}
+
+/// Writes the tensors, each of one buffer, and gives the stream. An error leaves it short.
+#[no_mangle]
+pub extern "C" fn peer_write_stream(writes: &mut Writes, size: &mut usize) -> *const u8 {
+    writes.output.clear();
+    let mut writer = StreamWriter::new(&mut writes.output);
+    run(async {
+        for tensor in &writes.tensors {
+            let data: &[u8] = &tensor.buffers[0];
+            writer.write_tensor(&tensor.descriptor, &[data]).await?;
+        }
+        Ok(0)
+    });
+    *size = writes.output.len();
+    writes.output.as_ptr()
+}
+
+#[no_mangle]
+pub extern "C" fn peer_close_writes(_: Box<Writes>) {}
 
 /// Opens a Hurray file and reads one tensor.
 ///

@@ -134,7 +134,7 @@ void fuzz_capi(Settings settings, ByteSpan input) {
   HurrayExtReadOptions options = {};
   options.struct_size = sizeof options;
   options.decode = &decode;
-  options.exact_reads = settings.below(2);
+  options.read_ahead = settings.below(2) * 65536;
   options.max_descriptor_size = options.max_stream_buffer_size = kMemoryLimit;
   use_descriptor(input, decode, settings);
   use_stream(input, options, settings);

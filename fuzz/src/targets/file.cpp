@@ -26,14 +26,13 @@ void check_entries(const FileReader& reader, bool all_readable) {
     const Result<Descriptor> descriptor = reader.descriptor(i);
     const Result<Tensor> alone = reader.read_entry(i);
     const Result<Tensor> whole = reader.read(name);
-    const Result<std::vector<std::size_t>> members = reader.members(i);
-    HURRAY_PROPERTY(!all_readable || (alone && whole && members));
+    const Result<Buffer> part = reader.read_part(i, 0, 0, 1);
+    HURRAY_PROPERTY(!all_readable || (alone && whole));
     HURRAY_PROPERTY(!alone || (descriptor && alone->descriptor == *descriptor));
-    HURRAY_PROPERTY(!whole || (members && whole->members.size() == members->size()));
+    HURRAY_PROPERTY(!part || (alone && part->bytes()[0] == alone->buffers[0].bytes()[0]));
   }
   const std::size_t past = reader.entries().size();
-  HURRAY_PROPERTY(!reader.descriptor(past) && !reader.read_entry(past) && !reader.members(past) &&
-                  !reader.read_named(past));
+  HURRAY_PROPERTY(!reader.descriptor(past) && !reader.read_entry(past) && !reader.read_named(past));
   HURRAY_PROPERTY(reader.read("b").ok() <= reader.find("b").has_value());
 }
 

@@ -11,6 +11,7 @@
 
 #include "hurray/io/annotate.hpp"
 #include "hurray/io/faults.hpp"
+#include "hurray/io/input.hpp"
 #include "io/samples.hpp"
 
 namespace hurray {
@@ -298,8 +299,10 @@ TEST(Vectors, EveryWayToReadAFileAgrees) {
     const auto tensors = read_whole(FileReader::open(Buffer::borrow(vector.bytes)));
     EXPECT_EQ(cited(tensors), vector.verdict) << outcome(tensors);
     write_bytes(scratch / "f", vector.bytes);
-    const auto read = read_whole(FileReader::open(scratch / "f", {.access = FileAccess::Read}));
+    const auto read = read_whole(FileReader::open(scratch / "f"));
     EXPECT_EQ(cited(read), vector.verdict);
+    EXPECT_EQ(clauses_of(file_writer_faults(*open_input(scratch / "f"))),
+              clauses_of(file_writer_faults(vector.bytes)));
     Recorder heard;
     EXPECT_EQ(outcome(annotate_file(vector.bytes, heard)), outcome(tensors));
     EXPECT_TRUE(heard.tiles(vector.bytes.size())) << heard.names();
@@ -337,6 +340,9 @@ TEST(Vectors, WriterFaultsAreFoundAlsoWhereReadersLetThemThrough) {
       {"file/composite/padded-head", "file.head-padding"},
       {"file/placement/dirty-padding", "file.padding-zero"},
       {"file/placement/data-length-padded", "file.data-length"},
+      {"file/padded/no-checksum", "file.crc-written"},
+      {"file/padded/minor-1", "file.written-version"},
+      {"file/padded/data-length-padded", "file.data-length"},
       {"file/index/tensor-unlisted", "index.count"},
       {"file/kv/without-flag", "file.kv-flag"},
       {"file/kv/flag-only", "file.kv-flag"}};

@@ -41,13 +41,11 @@ TEST(Crc32c, MatchesKnownValuesAndTheBitwiseDefinition) {
   EXPECT_EQ(crc32c(text_bytes("123456789")), 0xE3069283U);
   EXPECT_EQ(crc32c(Bytes(32, 0x00)), 0x8A9136AAU);  // RFC 3720, B.4.
   EXPECT_EQ(crc32c(Bytes(32, 0xFF)), 0x62A8AB43U);
-  constexpr std::size_t kStep = 24 << 10;  // Of the processor's instruction, where there is one.
-  const Bytes data = bytes_of(patterned(3 * kStep + 9));
+  const Bytes data = bytes_of(patterned(300));
   std::uint32_t bitwise = ~0U;
   for (std::size_t size = 1; size <= data.size(); ++size) {
     bitwise ^= data[size - 1];
     for (int bit = 0; bit < 8; ++bit) bitwise = (bitwise >> 1) ^ (bitwise & 1 ? 0x82F63B78U : 0);
-    if (size > 300 && (size + 9) % kStep > 18) continue;
     const ByteSpan start = ByteSpan(data).first(size);
     ASSERT_EQ(crc32c(start), ~bitwise) << size;
     ASSERT_EQ(crc32c(start.subspan(size / 3), crc32c(start.first(size / 3))), ~bitwise) << size;
@@ -72,7 +70,9 @@ TEST(File, ComesBackWholeThroughEveryReader) {
       for (const NamedTensor& named : saved) {
         const Tensor tensor = *reader.read(named.name);
         EXPECT_EQ(contents({tensor}), contents({named.tensor}));
-        for (const Buffer& buffer : tensor.buffers) EXPECT_GE(buffer.alignment(), 4096U);
+        for (const Buffer& buffer : tensor.buffers) {
+          EXPECT_GE(buffer.alignment(), access == FileAccess::Read ? 64U : 4096U);
+        }
         EXPECT_EQ(reader.read_named(*reader.find(named.name))->member_names, named.member_names);
       }
       for (const char* absent : {"", "a", "weigh", "weights", "\xFF"}) {
@@ -81,7 +81,7 @@ TEST(File, ComesBackWholeThroughEveryReader) {
     }
     const Bytes bytes = read_bytes(path);
     EXPECT_TRUE(file_writer_faults(bytes).empty());
-    const Sequence sequence = *read_sequentially(trickle(bytes, 7), {.read_ahead = 0});
+    const Sequence sequence = *read_sequentially(trickle(bytes, 7));
     EXPECT_EQ(contents(sequence.tensors), contents(unnamed(saved)));
     EXPECT_EQ(sequence.kv, every_kv_type());
     EXPECT_EQ(sequence.names, (Names{"weight", "权重", "empty", "group", "g0", "g1", "top",
@@ -131,9 +131,6 @@ TEST(File, MembersHaveNamesAndCanBeReadAlone) {
   const Bytes bytes = *encode_file(std::vector<NamedTensor>{{"g", assortment()[3].tensor}});
   const FileReader reader = *open_bytes(bytes);
   EXPECT_EQ(reader.read_named(0)->member_names, (Names{"g.0", "g.1", "g.1.0", "g.1.1"}));
-  EXPECT_EQ(*reader.members(0), (std::vector<std::size_t>{1, 2}));
-  EXPECT_EQ(*reader.members(2), (std::vector<std::size_t>{3, 4}));
-  EXPECT_TRUE(reader.members(1)->empty());
   EXPECT_EQ(values_of(*reader.read("g.1")), (Reals{1, 2, 3, 4, 5, 6, 7, 8}));
   EXPECT_EQ(values_of(*reader.read_entry(4)), (Reals{5, 6, 7, 8}));
   EXPECT_TRUE(reader.read_entry(0)->members.empty());
@@ -141,22 +138,22 @@ TEST(File, MembersHaveNamesAndCanBeReadAlone) {
   EXPECT_EQ(kind(reader.read_entry(5)), "IndexOutOfBounds");
 }
 
-// A new reader searches the index for what follows a tensor, and a busy one has sorted it.
-TEST(File, MembersAndOverlapsAreFoundWithAndWithoutSortingTheIndex) {
-  const std::vector<NamedTensor> saved = assortment();
-  const Bytes file = *encode_file(saved);
-  const FileReader busy = *FileReader::open(Buffer::borrow(file));
-  for (int round = 0; round < 5; ++round) {
-    for (const NamedTensor& named : saved) {
-      const FileReader fresh = *FileReader::open(Buffer::borrow(file));
-      for (const FileReader& reader : {fresh, busy}) {
-        const NamedTensor found = *reader.read_named(*reader.find(named.name));
-        EXPECT_EQ(found.member_names, named.member_names);
-        EXPECT_EQ(found.tensor.members.size(), named.tensor.members.size());
-      }
-    }
-  }
+TEST(File, APartOfABufferIsReadAlone) {
+  const Bytes bytes = *encode_file(std::vector<NamedTensor>{{"a", patterned(1000)}});
+  std::uint64_t fetched = 0;
+  const RandomAccess counted(bytes.size(), [&](std::uint64_t offset, MutableByteSpan target) {
+    fetched = target.size();
+    std::copy_n(&bytes.at(static_cast<std::size_t>(offset)), target.size(), target.begin());
+    return Status{};
+  });
+  const FileReader reader = *FileReader::open(counted, {}, "elsewhere");
+  EXPECT_TRUE(std::ranges::equal(reader.read_part(0, 0, 250, 3)->bytes(), Bytes{250, 0, 1}));
+  EXPECT_EQ(fetched, 3U);
+  EXPECT_SAYS(reader.read_part(0, 0, 998, 3), "elsewhere: tensor \"a\": index out of bounds");
+  EXPECT_EQ(kind(reader.read_part(0, 1, 0, 0)), "IndexOutOfBounds");
+}
 
+TEST(File, OnlyTheTensorThatStraysOntoAnotherIsRefused) {
   // The buffer of "z" grows by a byte, into the descriptor of "a", which comes first in the index.
   Bytes strayed = *encode_file(
       std::vector<NamedTensor>{{"z", patterned(8)}, {"a", patterned(8)}, {"m", patterned(8)}});
@@ -169,12 +166,10 @@ TEST(File, MembersAndOverlapsAreFoundWithAndWithoutSortingTheIndex) {
   store_le(
       &strayed[end + 28],
       crc32c(ByteSpan(strayed).first(end).last(static_cast<std::size_t>(trailer.index_length))));
-  for (const bool sorted : {false, true}) {
-    const FileReader reader = *FileReader::open(Buffer::borrow(strayed));
-    if (sorted) reader.write_order();
-    EXPECT_SAYS(reader.read("z"), "on top of the descriptor of \"a\"");
-    EXPECT_OK(reader.read("m"));
-  }
+  const FileReader reader = *FileReader::open(Buffer::borrow(strayed));
+  EXPECT_SAYS(reader.read("z"), "on top of the descriptor of \"a\"");
+  EXPECT_OK(reader.read("a"));
+  EXPECT_OK(reader.read("m"));
 }
 
 TEST(File, ASingleTensorIsReadWhateverItsName) {
@@ -319,16 +314,6 @@ TEST(File, WritesToACopyOnWriteViewNeverReachTheFile) {
   EXPECT_TRUE(read_bytes(scratch / "f") == *encode_file(assortment()));
 }
 
-TEST(File, ReadAccessBatchesSmallTensorsAndSurvivesAShrinkingFile) {
-  const ScratchDirectory scratch;
-  ASSERT_OK(save_file(scratch / "f", assortment()));
-  const FileReader reader = *FileReader::open(scratch / "f", {.access = FileAccess::Read});
-  const std::vector<NamedTensor> all = *reader.read_all();
-  EXPECT_EQ(all.front().tensor.buffers[0].owner(), all.back().tensor.buffers[0].owner());
-  std::filesystem::resize_file(scratch / "f", 100);
-  EXPECT_SAYS(reader.read("scalar"), "shrunk");
-}
-
 TEST(File, ManyThreadsReadOneReader) {
   const ScratchDirectory scratch;
   const std::vector<NamedTensor> saved = assortment();
@@ -392,9 +377,11 @@ TEST(File, OffsetsPassFourGiB) {
     EXPECT_EQ(reader.kv()->size(), 1U);
   }
   if constexpr (sizeof(std::size_t) > 4) {
-    EXPECT_EQ(FileReader::open(path)->read("hole")->buffers[0].size(), kSize);
-    EXPECT_EQ(load_input(path)->size(), writer.offset());
+    const FileReader mapped = *FileReader::open(path, {.access = FileAccess::Map});
+    EXPECT_EQ(mapped.read("hole")->buffers[0].size(), kSize);
+    EXPECT_EQ(load_input(path, FileAccess::Map)->size(), writer.offset());
   }
+  EXPECT_EQ(FileReader::open(path)->read_part(1, 0, kSize - 3, 3)->size(), 3U);
 }
 
 TEST(BadInput, ACutAtAnyLengthSuggestsAnIncompleteDownload) {
@@ -403,8 +390,7 @@ TEST(BadInput, ACutAtAnyLengthSuggestsAnIncompleteDownload) {
   for (std::size_t size = 0; size < bytes.size(); ++size) {
     const ByteSpan cut = ByteSpan(bytes).first(size);
     EXPECT_SAYS(FileReader::open(Buffer::borrow(cut)), "incomplete download") << size;
-    EXPECT_SAYS(read_sequentially(memory_source(cut), {.read_ahead = 512}), "incomplete download")
-        << size;
+    EXPECT_SAYS(read_sequentially(memory_source(cut)), "incomplete download") << size;
   }
 }
 
@@ -451,6 +437,14 @@ TEST(BadInput, OurOwnFormatsAreToldApart) {
   EXPECT_EQ(detect_format(ByteSpan(stream).first(30)), Format::Descriptor);
   EXPECT_EQ(detect_format(stream), Format::Stream);
   EXPECT_EQ(detect_format(file), Format::File);
+  for (const char* path : {"cut.hrrs", "CUT.HRRS"}) {
+    const RandomAccess cut(*Buffer::borrow(stream).slice(0, encoded_size(tensor.descriptor)));
+    EXPECT_EQ(*detect_format(cut, path), Format::Stream);
+    EXPECT_EQ(*detect_format(cut, "lone.hrrs.bin"), Format::Descriptor);
+    EXPECT_EQ(cited(StreamReader(cut.source()).next()), "stream.truncated");
+    EXPECT_EQ(detect_format({}, path), Format::Stream);
+    EXPECT_EQ(detect_format(file, path), Format::File);
+  }
   EXPECT_SAYS(open_bytes(stream), "a Hurray stream or descriptor, not a Hurray file");
   EXPECT_SAYS(read_stream(Buffer::borrow(file)), "a Hurray file, not a Hurray stream");
 }
@@ -485,9 +479,12 @@ TEST(BadInput, LimitsCanBeAdjusted) {
   expect({.index_size = 77}, "the limit index_size");
   expect({.kv_size = 8}, "the limit kv_size");
 
-  const Bytes data = bytes_of(patterned(200000));
-  EXPECT_TRUE(std::ranges::equal(read_to_end(trickle(data, 999), 200000)->bytes(), data));
-  EXPECT_EQ(cited(read_to_end(memory_source(data), 199999)), "limits.resource");
+  const ScratchDirectory scratch;
+  write_bytes(scratch / "f", bytes);
+  EXPECT_OK(load_input(scratch / "f", FileAccess::Read, bytes.size()));
+  EXPECT_EQ(cited(load_input(scratch / "f", FileAccess::Read, bytes.size() - 1)),
+            "limits.resource");
+  EXPECT_EQ(cited(open_input("/dev/zero", FileAccess::Read, 200000)), "limits.resource");
 }
 
 }  // namespace

@@ -1,7 +1,12 @@
+#include <fcntl.h>
 #include <signal.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
 
 #include <filesystem>
 #include <stdexcept>
@@ -102,6 +107,31 @@ TEST_F(Save, AKillLeavesTheOldFileWhole) {
   EXPECT_EXIT(killed(), ::testing::KilledBySignal(SIGKILL), "");
   EXPECT_EQ(read_bytes(path), old);
   EXPECT_OK(save_file(path, tensors));
+  EXPECT_EQ(listing(), std::vector<std::string>{"model.hrry"});
+}
+
+TEST_F(Save, ClearsWhatAKillLeftAndNotWhatAWriterHolds) {
+  const std::string left = scratch / cat(".hurray-", crc32c(text_bytes("model.hrry")), "-0.tmp");
+  write_bytes(left, old);
+  const int held = open(left.c_str(), O_RDWR);
+  ASSERT_EQ(flock(held, LOCK_EX), 0);
+  EXPECT_OK(save_file(path, tensors));
+  EXPECT_EQ(read_bytes(left), old);
+  close(held);
+  EXPECT_OK(save_file(path, tensors));
+  EXPECT_EQ(listing(), std::vector<std::string>{"model.hrry"});
+}
+
+TEST_F(Save, AWriterMaySeekInTheNewContents) {
+  AtomicFile file = *AtomicFile::create(path);
+  ASSERT_EQ(pwrite(file.fd(), "b", 1, 1), 1);
+  ASSERT_EQ(pwrite(file.fd(), "a", 1, 0), 1);
+  ASSERT_OK(file.sync());
+  EXPECT_EQ(read_bytes(path), old);
+  chmod(path.c_str(), 0600);
+  ASSERT_OK(file.commit());
+  EXPECT_EQ(read_bytes(path), text_bytes("ab"));
+  EXPECT_EQ(status_of(path).st_mode & 07777, 0600U);
 }
 
 TEST_F(Save, AFullDiskLeavesTheOldFileWhole) {
@@ -137,6 +167,46 @@ TEST_F(Save, KeepsPermissionsAndRespectsTheUmask) {
   EXPECT_EQ(status_of(path).st_uid, owner);
 }
 
+#ifdef __linux__
+TEST_F(Save, KeepsTheAclOrItsAbsence) {
+  // user::rw-, user:60002:r--, group::---, mask::r--, other::---
+  const Bytes acl = from_hex(
+      "02000000 01000600ffffffff 0200040062ea0000 04000000ffffffff 10000400ffffffff "
+      "20000000ffffffff");
+  const auto acl_of_file = [&] {
+    Bytes value(100);
+    const ssize_t size = getxattr(path.c_str(), "system.posix_acl_access", value.data(), 100);
+    value.resize(static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+    return value;
+  };
+  if (setxattr(scratch.path().c_str(), "system.posix_acl_default", acl.data(), acl.size(), 0) !=
+      0) {
+    GTEST_SKIP() << "this file system has no ACLs";
+  }
+  ASSERT_OK(save_file(path, tensors));
+  EXPECT_EQ(acl_of_file(), Bytes{});
+  ASSERT_EQ(removexattr(scratch.path().c_str(), "system.posix_acl_default"), 0);
+  ASSERT_EQ(setxattr(path.c_str(), "system.posix_acl_access", acl.data(), acl.size(), 0), 0);
+  ASSERT_OK(save_file(path, tensors));
+  EXPECT_EQ(acl_of_file(), acl);
+}
+#endif
+
+TEST_F(Save, AGroupThatCannotBeKeptGivesNobodyMore) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can give a file to a foreign group";
+  chmod(scratch.path().c_str(), 0777);
+  const auto as_user = [&] {
+    drop_root();
+    exit_with(save_file(path, tensors));
+  };
+  for (const auto& [before, after] : {std::pair(0640U, 0600U), {0604U, 0600U}, {0664U, 0644U}}) {
+    ASSERT_EQ(chown(path.c_str(), 65534, 60001), 0);
+    chmod(path.c_str(), before);
+    EXPECT_EXIT(as_user(), ::testing::ExitedWithCode(0), "^ok$");
+    EXPECT_EQ(status_of(path).st_mode & 07777, after);
+  }
+}
+
 TEST_F(Save, RefusesAProtectedFileOrDirectory) {
   const auto as_user = [&] {
     drop_root();
@@ -165,6 +235,12 @@ TEST_F(Save, FollowsSymbolicLinks) {
   EXPECT_EQ(read_bytes(path), text_bytes("links/second"));
   EXPECT_EQ(read_bytes(scratch / "new.hrry"), text_bytes("links/dangling"));
   EXPECT_SAYS(save_bytes(scratch / "links/loop", {}), "links/loop: input or output failed");
+
+  chmod(path.c_str(), 0640);
+  ASSERT_OK(AtomicFile::create(scratch / "links/first", Links::Replace)->commit());
+  EXPECT_FALSE(fs::is_symlink(scratch / "links/first"));
+  EXPECT_EQ(status_of(scratch / "links/first").st_mode & 07777, 0640U);
+  EXPECT_EQ(read_bytes(path), text_bytes("links/second"));
 }
 
 TEST_F(Save, AnImpossibleTargetIsNamed) {
@@ -191,7 +267,8 @@ TEST_F(Save, ARelativePathIsFixedAtTheStart) {
 
 TEST_F(Save, OverAMappedFileKeepsOldViews) {
   ASSERT_OK(save_file(path, tensors));
-  const std::vector<NamedTensor> views = *FileReader::open(path)->read_all();
+  const std::vector<NamedTensor> views =
+      *FileReader::open(path, {.access = FileAccess::Map})->read_all();
   // Tied weights, in a new order, straight from the mapping.
   const std::vector<NamedTensor> tied = {views[4], views[0], {"again", views[0].tensor}};
   ASSERT_OK(save_file(path, tied));

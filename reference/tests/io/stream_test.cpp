@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "hurray/core/stop.hpp"
 #include "hurray/descriptor/builder.hpp"
 #include "io/samples.hpp"
 
@@ -105,7 +106,7 @@ TEST(Stream, DataLandsInItsAlignedBufferWithNoSecondCopy) {
       target_ends.push_back(target.data() + target.size());
       return inner(target);
     };
-    const Tensor got = **StreamReader(source).next();
+    const Tensor got = **StreamReader(source, {.read_ahead = 65536}).next();
     const ByteSpan data = got.buffers[0].bytes();
     EXPECT_EQ(target_ends.back(), data.data() + data.size());
     EXPECT_EQ(target_ends.size(), 2U);
@@ -130,14 +131,14 @@ TEST(Stream, MemoryIsViewedOnlyWhereItsAddressQualifies) {
   }
 }
 
-TEST(Stream, SmallTensorsShareARead) {
+TEST(Stream, SmallTensorsCanShareARead) {
   const Bytes stream = *encode_stream(std::vector<Tensor>(500, floats({4})));
   int reads = 0;
   const auto source = [&, inner = memory_source(stream)](MutableByteSpan target) {
     ++reads;
     return inner(target);
   };
-  EXPECT_EQ(StreamReader(source).read_all()->size(), 500U);
+  EXPECT_EQ(StreamReader(source, {.read_ahead = 65536}).read_all()->size(), 500U);
   EXPECT_EQ(reads, 2);  // The second finds the end.
 }
 
@@ -151,7 +152,7 @@ TEST(Stream, ATensorIsHandedOutBeforeTheNextArrives) {
     return count;
   };
   StreamWriter writer(memory_sink(stream));
-  StreamReader reader(source, {.read_ahead = 0});
+  StreamReader reader(source);
   for (const Tensor& tensor : samples()) {
     ASSERT_OK(writer.write(tensor));
     EXPECT_EQ(contents({reader.next()->value()}), contents({tensor}));
@@ -209,6 +210,13 @@ TEST(Stream, AnErrorSticks) {
   StreamWriter writer([](std::span<const ByteSpan>) -> Status { throw std::runtime_error("no"); });
   EXPECT_THROW(static_cast<void>(writer.write(floats({1}))), std::runtime_error);
   EXPECT_SAYS(writer.write(floats({1})), "exception");
+
+  int calls = 0;
+  StreamWriter full([&](auto) { return ++calls == 1 ? Status{} : Error(ErrorKind::Io, "full"); });
+  EXPECT_OK(full.write(floats({2})));
+  for (int i = 0; i < 2; ++i) EXPECT_SAYS(full.write(floats({2})), "full");
+  EXPECT_EQ(calls, 2);
+  EXPECT_EQ(full.offset(), 61U);
 }
 
 TEST(Stream, AWriterRefusesWhatFailsFullValidationAndGoesOn) {
@@ -305,17 +313,7 @@ TEST(Stream, HandlesAreWrittenSyncedAndKeepTheirDevice) {
   EXPECT_EQ(read_stream(Buffer::borrow(stream))->at(0).descriptor.buffers[0], expected);
 }
 
-TEST(Transfer, ShortWritesAreResumed) {
-  Bytes stream;
-  StreamWriter writer(partial_sink([&](ByteSpan bytes) -> Result<std::size_t> {
-    stream.push_back(bytes[0]);
-    return std::size_t{1};
-  }));
-  for (const Tensor& tensor : samples()) ASSERT_OK(writer.write(tensor));
-  EXPECT_EQ(stream, *encode_stream(samples()));
-
-  const auto stuck = [](ByteSpan) -> Result<std::size_t> { return std::size_t{0}; };
-  EXPECT_EQ(kind(StreamWriter(partial_sink(stuck)).write(floats({1}))), "Io");
+TEST(Transfer, ASourceCannotGiveMoreThanItWasAskedFor) {
   const auto boastful = [](MutableByteSpan to) -> Result<std::size_t> { return to.size() + 1; };
   EXPECT_EQ(kind(StreamReader(boastful).next()), "Io");
 }
@@ -342,6 +340,8 @@ TEST(Transfer, PipesAndSocketsSurviveSignalsAndDescriptorsThatDoNotBlock) {
       };
       std::thread writing([&] {
         std::this_thread::sleep_for(std::chrono::milliseconds(5));  // The reader must wait.
+        std::optional<StopScope> scope;                             // With one, no write may block.
+        if (socket == (flags != 0)) scope.emplace([] { return false; });
         StreamWriter writer(fd_sink(channel.in));
         for (const Tensor& tensor : sent) EXPECT_OK(writer.write(tensor));
         Channel::shut(channel.in);
@@ -390,6 +390,8 @@ TEST(Transfer, ASocketsTimeoutIsAnError) {
   Channel channel(true);
   const timeval brief{0, 10000};
   ASSERT_EQ(setsockopt(channel.out, SOL_SOCKET, SO_RCVTIMEO, &brief, sizeof brief), 0);
+  EXPECT_SAYS(StreamReader(fd_source(channel.out)).next(), "timed out");
+  const StopScope scope([] { return false; });
   EXPECT_SAYS(StreamReader(fd_source(channel.out)).next(), "timed out");
 }
 

@@ -11,6 +11,7 @@
 #include <random>
 #include <thread>
 
+#include "hurray/core/stop.hpp"
 #include "hurray/io/file_writer.hpp"
 #include "samples.hpp"
 
@@ -200,9 +201,10 @@ TEST(NetFaults, AClientGivesUpOnAServerThatStallsOrDies) {
   ClientOptions hasty;
   hasty.timeout = 20ms;
   EXPECT_EQ(kind(Client::connect(RawSocket().address(), hasty)), "TimedOut");
-  ClientOptions interrupted;
-  interrupted.interrupt = [] { return Status(Error(ErrorKind::Refused, "enough")); };
-  EXPECT_EQ(kind(Client::connect(RawSocket().address(), interrupted)), "Refused");
+  {
+    const StopScope scope([] { return true; });
+    EXPECT_EQ(kind(Client::connect(RawSocket().address())), "Stopped");
+  }
 
   std::thread dying([&] {
     const RawSocket peer = listener.accept();

@@ -14,6 +14,11 @@
 // Data, `_padding` and `_unread` have `size` set and `bytes` empty, and are never touched.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
 #include "hurray/core/listener.hpp"
 #include "hurray/io/options.hpp"
 
@@ -25,5 +30,22 @@ Status annotate_stream(ByteSpan stream, Listener& listener, const ReadOptions& o
 /// Reports all that can be read, also of a file that has lost its footer. Then gives the error that
 /// opening the file and reading every tensor and the KV section gives, if any.
 Status annotate_file(ByteSpan file, Listener& listener, const ReadOptions& options = {});
+
+/// A part of a stream or a file, as a tool has found it.
+struct InputPart {
+  enum class Kind : std::uint8_t { Header, Descriptor, Data, Kv, Index, Trailer, Unread };
+
+  Kind kind;
+  std::uint64_t offset;  ///< Inside the input, or at its end.
+  std::uint64_t size;    ///< As declared: it may run past the input, or into the next part.
+  std::size_t tensor = 0;
+  std::size_t buffer = 0;
+  std::string_view name = {};
+};
+
+/// Reports the fields of `parts`, which may come in any order and overlap, and the gaps between
+/// them. `version_minor` is the container's.
+void annotate_parts(ByteSpan input, std::vector<InputPart> parts, Listener& listener,
+                    const ReadOptions& options = {}, std::uint8_t version_minor = 0);
 
 }  // namespace hurray

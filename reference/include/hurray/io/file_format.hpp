@@ -18,6 +18,9 @@ inline constexpr std::size_t kFileHeaderSize = 64;
 inline constexpr std::size_t kFileTrailerSize = 40;
 inline constexpr std::uint32_t kMinFileAlignment = 4096;
 
+/// Descriptors, the KV section and the index start at multiples of this.
+inline constexpr std::uint32_t kSectionAlignment = 8;
+
 inline constexpr std::uint32_t kHasKvMetadata = 1U << 0;
 inline constexpr std::uint32_t kSortedIndex = 1U << 1;
 inline constexpr std::uint32_t kHasIndexCrc32c = 1U << 2;

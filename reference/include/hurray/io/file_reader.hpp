@@ -21,17 +21,22 @@ namespace hurray {
 /// Opening reads the header, the trailer and the index. A fault in a tensor or in the KV section
 /// shows when that part is read, and leaves the others readable.
 ///
-/// Copies share the open file, and any number of threads may use one. Tensors outlive it: their
-/// buffers keep the mapping alive. A `position` is an entry's place in entries().
+/// Copies share the open file, and any number of threads may use one. Tensors outlive it. A
+/// `position` is an entry's place in entries().
 class FileReader {
  public:
-  /// Every error, now or later, names `path`. A pipe is read to its end first; "-" is no special
-  /// name here.
+  /// Reads each tensor when it is asked for, unless `options.access` says to map the file. Every
+  /// error, now or later, names `path`. A pipe is read to its end first; "-" is no special name
+  /// here.
   static Result<FileReader> open(const std::string& path, const ReadOptions& options = {});
 
   /// A whole file in host memory. A buffer is a view that shares the file's owner where its address
   /// is aligned, and otherwise a copy.
   static Result<FileReader> open(Buffer file, const ReadOptions& options = {});
+
+  /// A file anywhere else. Every error starts with `name`, if there is one.
+  static Result<FileReader> open(RandomAccess file, const ReadOptions& options = {},
+                                 std::string_view name = {});
 
   const FileHeader& header() const;
   const FileTrailer& trailer() const;
@@ -64,8 +69,9 @@ class FileReader {
   /// An entry's descriptor. Reads no data.
   Result<Descriptor> descriptor(std::size_t position) const;
 
-  /// The positions of a head's direct members; none for another tensor. Reads no data.
-  Result<std::vector<std::size_t>> members(std::size_t position) const;
+  /// `size` bytes at `offset` in one of an entry's buffers, and no others.
+  Result<Buffer> read_part(std::size_t position, std::size_t buffer, std::uint64_t offset,
+                           std::uint64_t size) const;
 
   /// The positions of the tensors that are no members, in write order. Reads every descriptor.
   Result<std::vector<std::size_t>> top_level() const;
@@ -76,9 +82,8 @@ class FileReader {
   /// Reads the KV section. Empty if there is none.
   Result<KvList> kv() const;
 
-  class State;
-
  private:
+  struct State;
   explicit FileReader(std::shared_ptr<const State> state);
 
   std::shared_ptr<const State> state_;

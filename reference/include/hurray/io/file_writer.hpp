@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -35,8 +36,9 @@ struct FileOptions {
 /// with no more alignment than the file has.
 class FileWriter {
  public:
-  /// Writes to `sink`, starting with the header.
-  static Result<FileWriter> open(ByteSink sink, const FileOptions& options = {});
+  /// Writes to `sink`, starting with the header. finish() calls `commit` after the last byte.
+  static Result<FileWriter> open(ByteSink sink, const FileOptions& options = {},
+                                 std::function<Status()> commit = {});
 
   /// Writes to an AtomicFile: `path` changes only when finish() succeeds.
   static Result<FileWriter> create(const std::string& path, const FileOptions& options = {});

@@ -23,24 +23,26 @@ struct Limits {
   std::uint64_t stream_buffer_size = std::uint64_t{256} << 30;
 };
 
-/// How a FileReader gets at the bytes of a file on disk.
+/// How a reader gets at the bytes of a file on disk.
 enum class FileAccess : std::uint8_t {
-  /// Maps the file and gives read-only views. Reads instead where the file cannot be mapped.
+  /// Maps the file and gives read-only views, with no copy. Nobody may write to the file or
+  /// truncate it while a view lives. Reads instead where the file cannot be mapped.
   Map,
   /// As Map, with writable views. Writes show in this reader's other views, never in the file.
   CopyOnWrite,
-  /// A few large reads into writable memory: for network disks, and files that others may truncate.
+  /// Reads each buffer straight into writable memory of its own. Fails if the file has changed in
+  /// place since it was opened.
   Read,
 };
 
 struct ReadOptions {
   DescriptorOptions descriptor = {};
   Limits limits = {};
-  FileAccess access = FileAccess::Map;
+  FileAccess access = FileAccess::Read;
 
-  /// How many bytes may be asked of a ByteSource beyond those that are needed. With 0, no byte past
-  /// the tensor just returned has been taken, at the cost of three reads for a small tensor.
-  std::size_t read_ahead = std::size_t{64} << 10;
+  /// How many bytes a StreamReader may ask of its source beyond those that it needs, so that small
+  /// tensors share a read. With 0, no byte past the tensor just returned has been taken.
+  std::size_t read_ahead = 0;
 
   /// Whether a buffer in memory whose address lacks the declared alignment is copied to one that
   /// has it. With false, every buffer is a view and reading touches no data.

@@ -10,7 +10,7 @@
 
 namespace hurray {
 
-namespace io {
+namespace os {
 class Fd;
 }
 
@@ -25,9 +25,9 @@ class SegmentLoan {
 
  private:
   friend class SharedSegment;
-  explicit SegmentLoan(std::shared_ptr<io::Fd> signal) : signal_(std::move(signal)) {}
+  explicit SegmentLoan(std::shared_ptr<os::Fd> signal) : signal_(std::move(signal)) {}
 
-  std::shared_ptr<io::Fd> signal_;
+  std::shared_ptr<os::Fd> signal_;
 };
 
 /// The producer's side. A segment has no name, so the system frees it with its last user, however
@@ -47,10 +47,10 @@ class SharedSegment {
   Result<SegmentLoan> send(int socket, std::chrono::milliseconds timeout = kHandoverTimeout) const;
 
  private:
-  SharedSegment(std::shared_ptr<io::Fd> memory, FileReader contents)
+  SharedSegment(std::shared_ptr<os::Fd> memory, FileReader contents)
       : memory_(std::move(memory)), contents_(std::move(contents)) {}
 
-  std::shared_ptr<io::Fd> memory_;
+  std::shared_ptr<os::Fd> memory_;
   FileReader contents_;
 };
 

@@ -88,19 +88,20 @@ Status validate_for_writing(const Tensor& tensor, const DescriptorOptions& optio
 class StreamWriter {
  public:
   explicit StreamWriter(ByteSink sink, DescriptorOptions options = {});
+  StreamWriter(StreamWriter&&) noexcept;
+  StreamWriter& operator=(StreamWriter&&) noexcept;
+  ~StreamWriter();
 
   /// Writes `tensor` and its members. If validate_for_writing() refuses it, nothing is written and
   /// the writer can go on.
   Status write(const Tensor& tensor);
 
   /// The bytes written so far.
-  std::uint64_t offset() const { return offset_; }
+  std::uint64_t offset() const;
 
  private:
-  ByteSink sink_;
-  DescriptorOptions options_;
-  std::uint64_t offset_ = 0;
-  Status status_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 /// Every tensor of a stream in memory, as StreamReader gives them.

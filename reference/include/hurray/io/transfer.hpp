@@ -3,12 +3,14 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <string>
 
 #include "hurray/core/bytes.hpp"
 #include "hurray/core/result.hpp"
+#include "hurray/tensor/buffer.hpp"
 
 namespace hurray {
 
@@ -23,7 +25,8 @@ using ByteSink = std::function<Status(std::span<const ByteSpan> parts)>;
 /// on a descriptor that does not block; a socket's own timeout is an error.
 ByteSource fd_source(int fd);
 
-/// Opens `path`, or for "-" takes standard input. The file is closed with the source's last copy.
+/// Opens `path`, or for "-" takes standard input. A file that changes in place gives an error. It
+/// is closed with the source's last copy.
 Result<ByteSource> path_source(const std::string& path);
 
 /// Reads `bytes`, which the caller keeps alive.
@@ -36,8 +39,33 @@ ByteSink fd_sink(int fd);
 /// Appends to `output`, which the caller keeps alive.
 ByteSink memory_sink(Bytes& output);
 
-/// A sink over a function that, like write(2), may take only the start of what it is offered and
-/// gives the count. A count of 0 is an error.
-ByteSink partial_sink(std::function<Result<std::size_t>(ByteSpan bytes)> write);
+/// Bytes that can be read in any order, and from several threads. Copies share them.
+class RandomAccess {
+ public:
+  /// Fills all of `target`, which is not empty, with the bytes at `offset`.
+  using ReadAt = std::function<Status(std::uint64_t offset, MutableByteSpan target)>;
+
+  explicit RandomAccess(Buffer memory);
+  RandomAccess(std::uint64_t size, ReadAt read_at);
+
+  std::uint64_t size() const { return size_; }
+
+  /// Whether read() can give views.
+  bool is_in_memory() const { return !read_at_; }
+
+  /// A view, if the bytes are in memory at an address that has `alignment`; otherwise a copy that
+  /// has it.
+  Result<Buffer> read(std::uint64_t offset, std::uint64_t size, std::uint32_t alignment = 1) const;
+
+  /// All the bytes, from the first to the last.
+  ByteSource source() const;
+
+ private:
+  Status fill(std::uint64_t offset, MutableByteSpan target) const;
+
+  std::uint64_t size_;
+  Buffer memory_;
+  ReadAt read_at_;
+};
 
 }  // namespace hurray

@@ -46,10 +46,7 @@ struct Options {
   Devices devices = {};
 };
 
-struct ClientOptions : Options {
-  /// Called about ten times a second while a Client is at work. An error ends the connection.
-  std::function<Status()> interrupt = {};
-};
+struct ClientOptions : Options {};
 
 struct ServerOptions : Options {
   ServerOptions() { memory_limit = std::uint64_t{4} << 30; }
@@ -71,7 +68,8 @@ struct ServerOptions : Options {
   /// How long a connection with nothing under way may be silent.
   std::chrono::milliseconds idle_timeout = std::chrono::minutes(10);
 
-  /// The threads that serve all connections. A transcoding occupies one.
+  /// The threads that serve all connections. As many again read large tensors, and as many
+  /// transcode them.
   std::uint32_t threads = 4;
 };
 

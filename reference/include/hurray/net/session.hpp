@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -36,7 +37,8 @@ class Session {
   /// Copies `input` in, and gives how much was taken before receive_buffer() became empty.
   std::size_t feed(ByteSpan input);
 
-  /// The peer will send no more. Whatever was arriving fails; answers that are owed still go out.
+  /// The peer will send no more. Whatever was arriving fails. Answers that are owed still go out,
+  /// but a long transcoding ends, since the peer has probably left.
   void end_of_input();
 
   /// Fails everything under way, and leaves at most an ERROR and what precedes it to be sent.
@@ -63,7 +65,7 @@ class Session {
 
  protected:
   explicit Session(std::unique_ptr<Endpoint> endpoint);
-  Endpoint& endpoint() { return *endpoint_; }
+  Endpoint& endpoint() const { return *endpoint_; }
 
  private:
   std::unique_ptr<Endpoint> endpoint_;
@@ -113,10 +115,22 @@ class Service {
   std::shared_ptr<MemoryBudget> budget_;
 };
 
+/// What a server does for a request that may take long.
+enum class Work : std::uint8_t { Reading, Transcoding };
+
+/// Runs `work` on another thread. Afterwards, also if that throws, it runs `done` wherever the
+/// session is used; the session may then have more to send.
+using Offload =
+    std::function<void(Work kind, std::function<void()> work, std::function<void()> done)>;
+
 /// Answers one client.
 class ServerSession : public Session {
  public:
-  explicit ServerSession(const Service& service);
+  /// Without `offload`, each request is worked on as it is received.
+  explicit ServerSession(const Service& service, Offload offload = {});
+
+  /// Whether offloaded work has yet to give something to send.
+  bool is_working() const;
 };
 
 }  // namespace hurray::net

@@ -12,8 +12,10 @@
 
 namespace hurray::net {
 
-/// One connection, for one thread at a time. Calls block, up to the options' timeout. After a
-/// refusal the connection can go on; after a timeout or a loss, every call gives that error.
+/// One connection, for one thread at a time. Calls block, up to the options' timeout or until a
+/// StopScope ends them. After a refusal the connection can go on; after a timeout, a stop or a
+/// loss, every call gives that error. In a forked child, the first call makes a connection of its
+/// own.
 class Client {
  public:
   /// Connects and exchanges HELLOs.
@@ -40,15 +42,18 @@ class Client {
 
  private:
   struct State;
-  explicit Client(std::unique_ptr<State> state);
+  explicit Client(std::shared_ptr<State> state);
+  Status connect_after_fork();
 
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;
 };
 
-/// Serves on threads of its own until it is stopped or destroyed.
+/// Serves on threads of its own until it is stopped or destroyed. A forked child's copy serves
+/// nobody, and stopping or destroying it does nothing.
 class Server {
  public:
-  /// Port 0 takes any free port. A Unix socket's path must be new, and is removed by stop().
+  /// Port 0 takes any free port. A Unix socket's path must be new or hold the socket of a dead
+  /// server, and is removed by stop().
   static Result<Server> listen(Store store, const std::string& address = "127.0.0.1:0",
                                const ServerOptions& options = {});
 
@@ -66,9 +71,9 @@ class Server {
 
  private:
   struct State;
-  explicit Server(std::unique_ptr<State> state);
+  explicit Server(std::shared_ptr<State> state);
 
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace hurray::net

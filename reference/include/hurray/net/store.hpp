@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -12,7 +13,16 @@
 
 namespace hurray::net {
 
-/// Tensors by key, in memory. A key is only ever looked up here: it is never a path. Copies share
+/// What a store knows of a tensor without reading it, and the way to read it.
+struct Offer {
+  Descriptor descriptor = {};
+  std::uint64_t size = 0;     ///< The bytes of its data and of its members'.
+  std::uint64_t tensors = 0;  ///< Itself and its members.
+  bool is_ready = false;      ///< Whether it can be sent from where it lies.
+  std::function<Result<Tensor>()> load = {};
+};
+
+/// Tensors by key. A key is only ever looked up here: it is never a path. Copies share
 /// their contents, and any number of threads may use them, also while a server runs.
 class Store {
  public:
@@ -22,13 +32,17 @@ class Store {
   /// Offers a tensor that passes validate_for_writing(), sharing its buffers. The key must be new.
   Status add(std::string key, Tensor tensor, const DescriptorOptions& options = {});
 
-  /// Offers every top-level tensor of a file under its name, or if one fails, none.
+  /// Offers every top-level tensor of a file under its name, or if a descriptor is invalid, none.
+  /// The data is read and validated when it is asked for, which fails if the file has changed.
   Status add_file(const std::string& path, const ReadOptions& options = {});
 
   /// Keeps a client's validated tensor. It replaces an earlier put, and never one that was added.
   Status put(std::string key, Tensor tensor);
 
   /// NotFound if there is none.
+  Result<Offer> offer(std::string_view key) const;
+
+  /// The tensor that offer() loads.
   Result<Tensor> find(std::string_view key) const;
 
   /// Gives whether the key was there. Transfers under way go on.

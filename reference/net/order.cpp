@@ -1,0 +1,92 @@
+#include "net/order.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "hurray/core/stop.hpp"
+#include "hurray/tensor/slice.hpp"
+#include "net/negotiation.hpp"
+#include "net/shards.hpp"
+
+namespace hurray::net {
+namespace {
+
+// What takes a few milliseconds at most: to read, and to transcode.
+constexpr std::uint64_t kSmallBytes = std::uint64_t{1} << 20;
+constexpr std::uint64_t kSmallElements = std::uint64_t{1} << 14;
+constexpr std::uint64_t kSmallComposite = 64;
+
+// An empty dimension counts as one, since a compressed layout has a pointer for each empty row.
+bool has_few_elements(const Shape& shape) {
+  Checked count = 1;
+  for (const std::uint64_t extent : shape) count = count * std::max<std::uint64_t>(extent, 1);
+  const Result<std::uint64_t> size = count.size("the number of elements");
+  return size && *size <= kSmallElements;
+}
+
+// A list may repeat a tag 65,535 times. No private layout's metadata is understood, so entries that
+// have any are skipped.
+std::vector<LayoutEntry> usable_layouts(const std::vector<LayoutEntry>& listed) {
+  std::vector<LayoutEntry> usable;
+  for (const LayoutEntry& entry : listed) {
+    if (entry.metadata.empty() && std::ranges::count(usable, entry) == 0) usable.push_back(entry);
+  }
+  return usable;
+}
+
+}  // namespace
+
+Order::Order(Offer offer, const TensorRequest& request, Device device, std::uint32_t most_shards,
+             const ServerOptions& options, std::shared_ptr<MemoryBudget> budget)
+    : offer_(std::move(offer)),
+      request_{.layouts = usable_layouts(request.layouts),
+               .min_alignment = request.min_alignment,
+               .flags = request.flags},
+      device_(device),
+      most_shards_(most_shards),
+      transcode_limit_(options.transcode_limit),
+      download_(options.devices.download),
+      lease_(std::make_shared<Lease>(std::move(budget))),
+      work_(classify()) {}
+
+std::optional<Work> Order::classify() const {
+  const Descriptor& stored = offer_.descriptor;
+  const bool is_small = offer_.size <= kSmallBytes && offer_.tensors <= kSmallComposite;
+  const bool transcodes = (request_.flags & kAllowTranscode) != 0 && !request_.layouts.empty() &&
+                          request_.layouts[0].tag != layout_tag(stored.layout);
+  if (transcodes) {
+    return is_small && has_few_elements(stored.shape) ? std::nullopt
+                                                      : std::optional(Work::Transcoding);
+  }
+  const bool copies_shards = most_shards_ > 1 && !plain_row_size(stored);
+  return is_small || (offer_.is_ready && !copies_shards) ? std::nullopt
+                                                         : std::optional(Work::Reading);
+}
+
+Result<Tensor> Order::load() {
+  Result<Tensor> stored = offer_.load();
+  // The client's request was in order, whatever is wrong with the tensor.
+  if (!stored) return Error(ErrorKind::Refused, stored.error().message());
+  if (download_ && is_on_a_device(*stored)) {
+    HURRAY_TRY(lease_->grow(data_size(*stored)));
+    HURRAY_ASSIGN(*stored, download_(*stored));
+  }
+  HURRAY_ASSIGN(std::optional<Tensor> compact, compacted(*stored));
+  if (!compact) return stored;
+  HURRAY_TRY(lease_->grow(data_size(*compact)));
+  return std::move(*compact);
+}
+
+void Order::fill() {
+  const StopScope whole([this] { return cancelled_.load(); });
+  answer_ = [&]() -> Result<Answer> {
+    HURRAY_TRY(check_stop());
+    HURRAY_ASSIGN(const Tensor stored, load());
+    const StopScope conversions([this] { return skips_transcoding_.load(); });
+    Tensor tensor = select_layout(stored, request_, transcode_limit_, *lease_);
+    std::vector<Tensor> shards = select_shards(tensor, most_shards_, transcode_limit_, *lease_);
+    return Answer{std::move(tensor), std::move(shards)};
+  }();
+}
+
+}  // namespace hurray::net

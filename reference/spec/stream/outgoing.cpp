@@ -1,0 +1,129 @@
+#include "stream/outgoing.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "hurray/descriptor/sizes.hpp"
+#include "hurray/io/stream.hpp"
+#include "hurray/tensor/slice.hpp"
+
+namespace hurray {
+namespace {
+
+Status check_host_memory(const Tensor& tensor) {
+  for (std::size_t i = 0; i < tensor.buffers.size(); ++i) {
+    HURRAY_EXPECT(tensor.buffers[i].is_host() || tensor.buffers[i].size() == 0, Unsupported,
+                  cat("buffer ", i), "host memory (copy it there first)", "on a device");
+  }
+  return {};
+}
+
+bool has_opaque(const Tensor& tensor) {
+  return io::is_opaque(tensor.descriptor) || std::ranges::any_of(tensor.members, has_opaque);
+}
+
+// Also adds the private layouts of `tensor` and its members to `options`.
+Status check_reachable(const Tensor& tensor, DescriptorOptions& options) {
+  HURRAY_TRY(check_host_memory(tensor));
+  // Its buffer table was out of reach, so it was read without its data.
+  HURRAY_REQUIRE(!std::holds_alternative<UnknownLayout>(tensor.descriptor.layout),
+                 "layout.unknown-tag"_clause, Unsupported, "layout_tag",
+                 "a layout whose buffers can be found",
+                 hex(tag_byte(layout_tag(tensor.descriptor.layout))));
+  options = io::admitting(std::move(options), tensor.descriptor);
+  for (const Tensor& member : tensor.members) HURRAY_TRY(check_reachable(member, options));
+  return {};
+}
+
+// The Full depth for every part of the tree that can be interpreted.
+Status check_contents(const Tensor& tensor, const DescriptorOptions& options) {
+  if (!has_opaque(tensor)) return validate(tensor, Depth::Full, options);
+  HURRAY_TRY(validate(tensor, Depth::Parse, options));
+  HURRAY_TRY(check_buffers(tensor));
+  for (std::size_t i = 0; i < tensor.members.size(); ++i) {
+    if (const Status status = check_contents(tensor.members[i], options); !status) {
+      return status.error().within(cat("member ", i));
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Status validate_for_writing(const Tensor& tensor, const DescriptorOptions& options) {
+  DescriptorOptions admitting = options;
+  HURRAY_TRY(check_reachable(tensor, admitting));
+  return check_contents(tensor, admitting);
+}
+
+namespace io {
+
+bool is_opaque(const Descriptor& descriptor) {
+  const auto* head = std::get_if<Composite>(&descriptor.layout);
+  return addressing(descriptor.layout) == Addressing::Opaque ||
+         std::ranges::count(descriptor.shape, kDynamic) > 0 ||
+         (head != nullptr && is_private(head->rule)) ||
+         (descriptor.quantization && descriptor.scheme() == nullptr) ||
+         (find_info(descriptor.type) == nullptr && !descriptor.extension_type);
+}
+
+Result<std::optional<Tensor>> prepare_to_write(const Tensor& tensor,
+                                               const DescriptorOptions& options) {
+  HURRAY_TRY(validate_for_writing(tensor, options));
+  return compacted(tensor);
+}
+
+DescriptorOptions admitting(DescriptorOptions options, const Descriptor& descriptor) {
+  if (const auto* layout = std::get_if<PrivateLayout>(&descriptor.layout)) {
+    options.known_private_layouts.push_back(layout->id);
+  }
+  return options;
+}
+
+Status validate_for_pieces(const Descriptor& descriptor, const DescriptorOptions& options) {
+  HURRAY_TRY(validate(descriptor, admitting(options, descriptor)));
+  HURRAY_EXPECT(!descriptor.buffers.empty(), InvalidArgument, "the layout",
+                "one with buffers, to be written in pieces", name(layout_tag(descriptor.layout)));
+  Checked total = 0;
+  for (const BufferHandle& handle : descriptor.buffers) total = total + handle.byte_size;
+  HURRAY_TRY(total.size("the size of the buffers"));
+  return is_opaque(descriptor) ? Status{} : validate_extents(descriptor);
+}
+
+Result<Bytes> encode_for_writing(const Descriptor& descriptor, const DescriptorOptions& options,
+                                 std::uint32_t most_alignment) {
+  Descriptor written = descriptor;
+  for (BufferHandle& handle : written.buffers) {
+    handle.sync_mode = SyncMode::ProducerSynced;                  // Ruling handle-bytes.
+    handle.alignment = wanted_alignment(handle, most_alignment);  // Ruling empty-alignment.
+  }
+  return encode(written, admitting(options, written));
+}
+
+void Pieces::add(std::uint64_t offset, ByteSpan bytes) {
+  pieces_.push_back({offset, bytes});
+  end_ = offset + bytes.size();
+}
+
+void Pieces::add_owned(std::uint64_t offset, Bytes bytes) {
+  add(offset, owned_.emplace_back(std::move(bytes)));
+}
+
+Status Output::send(const Pieces& pieces) {
+  static constexpr std::array<std::uint8_t, 4096> kZeros = {};
+  return failure_.run([&]() -> Status {
+    parts_.clear();
+    std::uint64_t end = offset_;
+    for (const auto& [offset, bytes] : pieces.all()) {
+      while (end < offset) end += parts_.emplace_back(clip(kZeros, 0, offset - end)).size();
+      if (!bytes.empty()) end += parts_.emplace_back(bytes).size();
+    }
+    if (!parts_.empty()) HURRAY_TRY(sink_(parts_));
+    offset_ = end;
+    return {};
+  });
+}
+
+}  // namespace io
+}  // namespace hurray
