@@ -1,23 +1,27 @@
-"""A Level 1 reader of Hurray tensor descriptors. Put your own implementation in its place.
+"""A reader of Hurray tensor descriptors. Put your own implementation in its place.
 
 It follows spec/metadata.md from top to bottom, and refuses only what a reader must.
 """
 
 ROW_MAJOR, COLUMN_MAJOR, STRIDED, TILED, MORTON, COO, CSR, CSC, CSF = range(1, 10)
+BLOCK_PAGED, COMPOSITE = 10, 11
 HAS_QUANTIZATION, HAS_SHARD, HAS_EXTENSION_TYPE, KNOWN_FLAGS = 1, 2, 4, 31
-TIER_1_TYPES = {*range(0x01, 0x05), *range(0x10, 0x18), 0x20}
+PARTITION, OVERLAY, GROUP = 1, 2, 3
+# By type tag, the bits of each Tier 1 element (spec/element-types.md).
+BIT_WIDTHS = {0x01: 16, 0x02: 16, 0x03: 32, 0x04: 64, 0x20: 1}
+BIT_WIDTHS |= {0x10: 8, 0x11: 8, 0x12: 16, 0x13: 16, 0x14: 32, 0x15: 32, 0x16: 64, 0x17: 64}
 MAX_RANK, MAX_TILE_LEVELS = 64, 8
 # By device tag, the last memory class that the device can have (spec/buffer-protocol.md).
 LAST_CLASS = (2, 3, 3, 2, 3, 0, 2, 3, 2)
 
 
-class InvalidDescriptorError(Exception):
+class InvalidInputError(Exception):
     pass
 
 
 def require(holds: bool, error: str) -> None:
     if not holds:
-        raise InvalidDescriptorError(error)
+        raise InvalidInputError(error)
 
 
 class Cursor:
@@ -50,6 +54,7 @@ def read_descriptor(data: bytes) -> dict[str, int]:
     read_layout(cursor)
     read_buffers(cursor)
     if cursor.fields["flags"] & HAS_SHARD:
+        require(cursor.fields["layout_tag"] != BLOCK_PAGED, "a block-paged tensor is a shard")
         parent, offset = cursor.axes("parent_shape", 8), cursor.axes("shard_offset", 8)
         inside = all(offset[i] + extent <= parent[i] for i, extent in enumerate(shape))
         require(inside, "the shard is not inside its parent")
@@ -66,8 +71,8 @@ def read_header(cursor: Cursor) -> None:
     flags = cursor.field("flags", 4)
     require(flags <= KNOWN_FLAGS, "a reserved flag is set")
     require(not flags & (HAS_QUANTIZATION | HAS_EXTENSION_TYPE), "a section is not Level 1")
-    require(cursor.field("type_tag", 1) in TIER_1_TYPES, "the element type is unknown")
-    require(ROW_MAJOR <= cursor.field("layout_tag", 1) <= CSF, "the layout is unknown")
+    require(cursor.field("type_tag", 1) in BIT_WIDTHS, "the element type is unknown")
+    require(ROW_MAJOR <= cursor.field("layout_tag", 1) <= COMPOSITE, "the layout is unknown")
     require(cursor.field("rank", 4) <= MAX_RANK, "the rank is above 64")
 
 
@@ -93,6 +98,32 @@ def read_layout(cursor: Cursor) -> None:
         order = cursor.axes("mode_order", 4)
         require(sorted(order) == list(range(rank)), "mode_order is no permutation")
         cursor.take(8)
+    elif layout == BLOCK_PAGED:
+        read_pages(cursor)
+    elif layout == COMPOSITE:
+        read_head(cursor)
+
+
+def read_pages(cursor: Cursor) -> None:
+    require(cursor.fields["rank"] == 3, "a block-paged tensor needs a rank of 3")
+    require(cursor.field("page_size", 4) > 0, "a page holds no token")
+    cursor.field("num_pages", 8)
+    require(cursor.field("paged_axis", 4) == 0, "the paged axis is not 0")
+    cursor.field("num_seqs", 4)
+    cursor.field("kv_role", 1)
+    cursor.field("layer_index", 4)
+    cursor.field("block_table_index_type", 1)
+    require(not any(cursor.take(6)), "a reserved byte is set")
+
+
+def read_head(cursor: Cursor) -> None:
+    rule = cursor.field("composition_rule", 1)
+    require(rule in (PARTITION, OVERLAY, GROUP), "the composition rule is unknown")
+    operations = (1, 2) if rule == OVERLAY else (0,)
+    require(cursor.field("combine_op", 1) in operations, "combine_op does not fit the rule")
+    require(not any(cursor.take(2)), "a reserved byte is set")
+    require(cursor.field("member_count", 4) != 0xFFFFFFFF, "the composite is open")
+    require(cursor.fields["byte_offset"] == 0, "a composite head has a byte_offset")
 
 
 def read_tiles(cursor: Cursor, level: int = 0) -> None:
@@ -110,9 +141,17 @@ def read_tiles(cursor: Cursor, level: int = 0) -> None:
         read_tiles(cursor, level + 1)
 
 
+def buffers_needed(layout: int, rank: int) -> int:
+    return {COO: 2, CSR: 3, CSC: 3, CSF: 2 * rank + 1, BLOCK_PAGED: 3}.get(layout, 1)
+
+
 def read_buffers(cursor: Cursor) -> None:
-    places = {read_buffer(cursor, f"buffer[{i}].") for i in range(cursor.field("buffer_count", 1))}
-    require(len(places) > 0, "there are no buffers")
+    layout, count = cursor.fields["layout_tag"], cursor.field("buffer_count", 1)
+    if layout == COMPOSITE:
+        require(count == 0, "a composite head has buffers")
+        return
+    require(count >= buffers_needed(layout, cursor.fields["rank"]), "a buffer is missing")
+    places = {read_buffer(cursor, f"buffer[{i}].") for i in range(count)}
     require(len(places) == 1, "the buffers differ in device or memory class")
     inside = cursor.fields["byte_offset"] <= cursor.fields["buffer[0].byte_size"]
     require(inside, "byte_offset is past the end of buffer 0")
