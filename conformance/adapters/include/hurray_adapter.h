@@ -80,7 +80,7 @@ typedef struct HurrayAdapter {
   uint32_t struct_size; /* sizeof(HurrayAdapter) */
   const char* name;     /* Of the implementation under test. */
   const char* version;  /* Of the implementation under test. */
-  const char* features; /* Separated by spaces; "" or NULL claims Level 1 alone. */
+  const char* features; /* Separated by spaces; "" or NULL claims `decode` alone. */
 
   /* Answers one request, and HURRAY_UNSUPPORTED to an operation that it does not know. Calls come
    * one at a time, from one thread. No exception or panic may leave it. */

@@ -26,4 +26,7 @@ endfunction()
 
 hurray_add_starter_test(python python3 adapter.py)
 hurray_add_starter_test(javascript node adapter.mjs)
-set_tests_properties(starter_python PROPERTIES ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)
+set_tests_properties(starter_python PROPERTIES ENVIRONMENT PYTHONDONTWRITEBYTECODE=1
+  PASS_REGULAR_EXPRESSION "\nConforms at Level 1")
+set_tests_properties(starter_c starter_javascript PROPERTIES
+  PASS_REGULAR_EXPRESSION "Verdict +Descriptors")

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <fstream>
 #include <iomanip>
 #include <ostream>
 #include <sstream>
@@ -10,6 +9,7 @@
 
 #include "checks.hpp"
 #include "hurray/core/version.hpp"
+#include "hurray/io/atomic_file.hpp"
 #include "reports.hpp"
 #include "status.hpp"
 
@@ -40,9 +40,9 @@ std::string summary(const std::vector<Entry>& entries) {
 }
 
 void write_file(const std::filesystem::path& file, const std::string& text) {
-  std::ofstream stream(file, std::ios::binary);
-  if (!(stream << text << std::flush)) {
-    throw std::runtime_error("cannot write " + file.string());
+  const auto saved = save_bytes(file.string(), Bytes(text.begin(), text.end()));
+  if (!saved) {
+    throw std::runtime_error(saved.error().to_string());
   }
 }
 

@@ -243,7 +243,7 @@ TEST_F(Coverage, APathThatCannotBeUsedIsExitTwo) {
   EXPECT_EQ(run_with(&CoverageOptions::check, "nowhere"), 2);
   EXPECT_TRUE(contains(err, "nowhere is not a directory"));
   EXPECT_EQ(run_with(&CoverageOptions::markdown, "nowhere/page.md"), 2);
-  EXPECT_TRUE(contains(err, "cannot write"));
+  EXPECT_TRUE(contains(err, "cannot create a file"));
 }
 
 TEST_F(Coverage, TreeFailsOnAStaleOrMissingReport) {

@@ -1,4 +1,5 @@
-/* A starter adapter: it answers `decode` with the fields that reader.c finds.
+/* A starter adapter: it answers `decode` with the fields that reader.c finds. That earns the
+ * verdict "Descriptors"; the Python starter shows what Level 1 adds.
  *
  *     cc -shared -fPIC -I DIRECTORY_OF_hurray_adapter.h adapter.c reader.c -o starter.so
  *     hurray-conformance run --adapter starter.so
@@ -82,7 +83,7 @@ const HurrayAdapter* hurray_adapter(void) {
       .struct_size = sizeof(HurrayAdapter),
       .name = "starter-c",
       .version = "1.0",
-      .features = "", /* Level 1 alone. */
+      .features = "", /* It answers `decode` alone. */
       .answer = answer,
   };
   return &adapter;

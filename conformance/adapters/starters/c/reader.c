@@ -116,10 +116,20 @@ static void read_buffer(Cursor* in, BufferHandle* b) {
           "the device is unknown, or has no such memory class");
 }
 
+static uint32_t buffers_needed(const Descriptor* d) {
+  switch (d->layout_tag) {
+    case COO: return 2;
+    case CSR:
+    case CSC: return 3;
+    case CSF: return 2 * d->rank + 1;
+    default: return 1;
+  }
+}
+
 static void read_buffers(Cursor* in, Descriptor* d) {
   const BufferHandle* first = d->buffers;
   d->buffer_count = (uint8_t)take(in, 1);
-  require(in, d->buffer_count > 0, "there are no buffers");
+  require(in, d->buffer_count >= buffers_needed(d), "a buffer is missing");
   for (BufferHandle* b = d->buffers; b < first + d->buffer_count; ++b) {
     read_buffer(in, b);
     require(in, b->device_tag == first->device_tag && b->memory_class == first->memory_class,

@@ -1,4 +1,4 @@
-/* A Level 1 reader of Hurray tensor descriptors. Put your own implementation in its place. */
+/* A reader of Hurray tensor descriptors. Put your own implementation in its place. */
 #ifndef READER_H
 #define READER_H
 

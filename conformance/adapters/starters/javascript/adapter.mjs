@@ -1,4 +1,5 @@
-// A starter testee: the pipe protocol around reader.mjs.
+// A starter testee: the pipe protocol around reader.mjs. It answers `decode` alone, which earns
+// the verdict "Descriptors"; the Python starter shows what Level 1 adds.
 //
 //     hurray-conformance run --command "node adapter.mjs"
 

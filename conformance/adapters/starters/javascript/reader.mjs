@@ -1,4 +1,4 @@
-// A Level 1 reader of Hurray tensor descriptors. Put your own implementation in its place.
+// A reader of Hurray tensor descriptors. Put your own implementation in its place.
 //
 // It follows spec/metadata.md from top to bottom, and refuses only what a reader must.
 
@@ -119,7 +119,9 @@ function readTiles(cursor, level) {
 
 function readBuffers(cursor) {
   const length = cursor.field("buffer_count", U8);
-  check(length > 0, "there are no buffers");
+  const { layout_tag: layout, rank } = cursor.fields;
+  const needed = { [COO]: 2, [CSR]: 3, [CSC]: 3, [CSF]: 2 * rank + 1 }[layout] ?? 1;
+  check(length >= needed, "a buffer is missing");
   const places = new Set(Array.from({ length }, (_, i) => readBuffer(cursor, `buffer[${i}].`)));
   check(places.size === 1, "the buffers differ in device or memory class");
   const inside = cursor.fields.byte_offset <= cursor.fields["buffer[0].byte_size"];

@@ -54,16 +54,20 @@ class Tensor:
         """How many elements of a dense layout's buffer lie at or after `byte_offset`."""
         if 0 in self.shape:
             return 0
-        if self.layout == STRIDED:
-            steps = zip(self.axes("strides"), self.shape, strict=True)
-            return 1 + sum(max(0, stride * (extent - 1)) for stride, extent in steps)
         if self.layout == TILED:
             tile = self.tile_shape("")
-            return prod(map(ceil_div, self.shape, tile)) * prod(tile)
+            grid = list(map(ceil_div, self.shape, tile))
+            return self.linear_span(self.fields["outer_layout"], "outer_strides", grid) * prod(tile)
         if self.layout == MORTON:
             require(sum(self.axes("morton_bits")) < 64, "the Morton code needs over 63 bits")
             return 1 << sum(self.axes("morton_bits"))
-        return prod(self.shape)
+        return self.linear_span(self.layout, "strides", self.shape)
+
+    def linear_span(self, layout: int, strides: str, shape: Sequence[int]) -> int:
+        if layout != STRIDED:
+            return prod(shape)
+        steps = zip(self.axes(strides), shape, strict=True)
+        return 1 + sum(max(0, stride * (extent - 1)) for stride, extent in steps)
 
     def offset(self, index: Sequence[int]) -> int:
         """Where an element of a dense layout lies, in elements from the one at `byte_offset`."""

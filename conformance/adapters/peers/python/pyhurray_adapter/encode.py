@@ -14,6 +14,8 @@ def encode(request: Request) -> Reply:
         raise UnsupportedError("a head or a member is built only as part of a whole composite")
     if request["byte_offset"] != "0":
         raise UnsupportedError("Tensor() takes no byte_offset")
+    if request["buffer_count"] == "0":
+        raise UnsupportedError("Tensor() cannot be called without a buffer")
     handles = [_section(request, f"buffer[{i}].") for i in range(int(request["buffer_count"]))]
     buffers = [_buffer(handle) for handle in handles]
     shard = _array(request, "parent_shape"), _array(request, "shard_offset")

@@ -19,11 +19,7 @@ pub fn check(d: &TensorDescriptor) -> Result {
     validate_layout_tag_strict(d.layout.tag())?;
     d.layout.validate_against_shape(&d.shape)?;
     if d.layout.is_virtual() {
-        let validator = CompositeValidator::new(d)?;
-        // A head without members is the whole composite.
-        if matches!(&d.layout, LayoutDescriptor::Composite(head) if head.member_count == 0) {
-            validator.finish()?;
-        }
+        CompositeValidator::new(d)?;
         return Ok(());
     }
     validate_colocation(&d.buffers)?;
