@@ -44,7 +44,6 @@ from ._operations import (
     dequantize as dequantize,
     quantize as quantize,
     to_layout as to_layout,
-    validate as validate,
 )
 from ._placement import device_count as device_count
 from ._printing import (
@@ -71,6 +70,7 @@ from ._slices import TensorSlice as TensorSlice
 from ._streams import StreamReader as StreamReader, StreamWriter as StreamWriter
 from ._tensor import Composite as Composite, Tensor as Tensor, from_hurray as from_hurray
 from ._types import Dtype as Dtype, buffer_size_bytes as buffer_size_bytes
+from ._validation import validate as validate
 from ._writing import FileWriter as FileWriter, dumps as dumps, save as save
 from .dtype import (
     bfloat16 as bfloat16,

@@ -13,7 +13,7 @@ S = TypeVar("S", bound=Stored)
 _STRIDED_TAGS = (RowMajorLayout._tag, ColMajorLayout._tag, StridedLayout._tag)
 
 # Bits are copied as they are, reserved codes too.
-COPY_OPTIONS = _core.ViewOptions(True, None, 2**63)
+COPY_OPTIONS = _core.ViewOptions(permissive=True, memory_limit=2**63)
 
 
 def is_row_major(tensor: Stored) -> bool:

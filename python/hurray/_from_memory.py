@@ -61,7 +61,7 @@ def view_of_memory(
     fields = _core.Descriptor(
         dtype, shape, layout, [buffer], device.tag, device.memory_class_tag, offset
     )
-    view = _core.Tensor(fields, [buffer], ())
+    view = _core.make_view(fields, buffer)
     number = device.device_id
     return Tensor._of(view if device is CPU else _core.adopt(view, number), number)
 
@@ -71,6 +71,11 @@ def is_shareable(view: Tensor) -> bool:
     return buffer.size == 0 or is_aligned(buffer.address)
 
 
+def _is_broadcast(view: Tensor) -> bool:
+    walk = zip(view._fields.shape, _core.strides_of(view), strict=True)
+    return any(extent > 1 and stride == 0 for extent, stride in walk)
+
+
 def shared_or_copied(view: Tensor, copy: bool | None) -> Tensor:
     """A view from view_of_memory() if it is aligned, else a copy (ruling python-alignment)."""
     if _core.is_placed(view):
@@ -78,9 +83,9 @@ def shared_or_copied(view: Tensor, copy: bool | None) -> Tensor:
     if not copy and is_shareable(view):
         return view
     refuse_copy(copy, UNALIGNED)
-    if not is_row_major(view):
-        return row_major_copy(view)
-    return Tensor._of(_core.Tensor(view._fields, [_core.buffers_of(view)[0].copy()], ()))
+    if is_row_major(view) or _is_broadcast(view):
+        return view._copy()
+    return row_major_copy(view)
 
 
 def packed(unpacked: Tensor, dtype: Dtype, copy: bool | None) -> Tensor:

@@ -47,6 +47,8 @@ def from_numpy(array: NDArray[Any], *, copy: bool | None = None) -> Tensor:
     """A tensor that shares the array's memory, strides and all, if that is 64-byte aligned.
 
     Otherwise it is a row-major copy, as it is for bools, other sub-byte types and big-endian data.
+    The copy of a broadcast keeps its zero strides. What is saved or sent of a shared view holds
+    only the view's elements.
     """
     view = view_of_array(array, copy)
     return view if view.dtype.is_sub_byte else _from_memory.shared_or_copied(view, copy)

@@ -6,8 +6,8 @@ import numbers
 from collections.abc import Sequence
 from typing import Any
 
-from . import _core, _dense
-from ._arguments import is_instance, refuse_copy, unmasked_array
+from . import _core, _dense, dtype as types
+from ._arguments import is_instance, optional_module, refuse_copy, unmasked_array
 from ._devices import CPU, Device, declared_device, requested_device
 from ._errors import UnsupportedError
 from ._from_dlpack import view_of_dlpack
@@ -15,12 +15,15 @@ from ._from_memory import shared_or_copied
 from ._from_numpy import from_numpy, view_of_array
 from ._from_sparse import from_scipy
 from ._from_torch import view_of_torch
+from ._layouts import ROW_MAJOR
 from ._placement import duplicate, moved
 from ._tensor import Composite, Tensor, from_hurray
 from ._to_arrays import numpy_type
 from ._types import Dtype, as_dtype, is_numpy_type
 
 Place = Device | str | None
+
+_CAST_STEP = 1 << 22
 
 
 def _foreign_view(obj: Any, copy: bool | None) -> Tensor | None:
@@ -52,12 +55,26 @@ def as_operand(obj: object, *, row_major: bool = False) -> Tensor | Composite:
     return view
 
 
+def _cast(tensor: Tensor, dtype: Dtype) -> Tensor:
+    """As NumPy's astype, in steps between which signals are handled."""
+    source = tensor.to_numpy().reshape(-1)
+    data = _core.Buffer.zeros(source.size * numpy_type(dtype).itemsize)
+    target = optional_module("numpy").frombuffer(data, numpy_type(dtype))
+    for start in range(0, source.size, _CAST_STEP):
+        target[start : start + _CAST_STEP] = source[start : start + _CAST_STEP]
+    return from_numpy(target.reshape(tensor._fields.shape))
+
+
 def _converted(tensor: Tensor, dtype: Dtype, sequence_lengths: Sequence[int] | None) -> Tensor:
-    if is_numpy_type(dtype) and is_numpy_type(tensor.dtype) and not _dense.why_not_an_array(tensor):
-        return from_numpy(tensor.to_numpy().astype(numpy_type(dtype), order="C"))
-    return Tensor._of(
-        _core.convert(tensor, dtype, _core.ViewOptions(False, sequence_lengths, None))
-    )
+    as_numpy = is_numpy_type(dtype) and is_numpy_type(tensor.dtype)
+    as_numpy = as_numpy and not _dense.why_not_an_array(tensor)
+    # The library's limits on memory and work apply to whatever must be expanded.
+    limits = _core.ViewOptions(sequence_lengths=sequence_lengths)
+    if tensor._fields.is_quantized:
+        tensor = Tensor._of(_core.dequantize(tensor, types.float32, limits))
+    elif not _dense.is_row_major(tensor):
+        tensor = Tensor._of(_core.relayout(tensor, ROW_MAJOR, limits))
+    return _cast(tensor, dtype) if as_numpy else Tensor._of(_core.convert(tensor, dtype))
 
 
 def to_device(obj: object, device: object) -> Tensor | Composite:
@@ -76,20 +93,8 @@ def _declared_on(tensor: Tensor, device: Place, copy: bool | None) -> Tensor:
         return tensor
     if tensor.device != CPU:
         raise UnsupportedError(f"cannot move a tensor from {tensor.device.kind} to {place.kind}")
-    data, *others = _core.buffers_of(tensor)
-    return Tensor(
-        data,
-        tensor.dtype,
-        tensor.shape,
-        place,
-        aux_buffers=others,
-        layout=tensor.layout,
-        quantization=tensor.quantization,
-        statistics=tensor.statistics,
-        shard=tensor.shard,
-        extension_type=tensor.extension_type,
-        byte_offset=tensor._fields.byte_offset,
-    )
+    declared = _core.declared_on(tensor, place.tag, place.memory_class_tag)
+    return Tensor._of(declared, place.device_id)
 
 
 def asarray(
@@ -130,6 +135,5 @@ def asarray(
     elif copy and _core.is_placed(tensor):
         tensor = duplicate(tensor)
     elif copy:
-        copies = [buffer.copy() for buffer in _core.buffers_of(tensor)]
-        tensor = Tensor._of(_core.Tensor(tensor._fields, copies, ()), tensor._device_id)
+        tensor = tensor._copy()
     return _declared_on(tensor, device, copy)

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from types import SimpleNamespace
 
 from . import _core, _schemes, dtype as types
-from ._arguments import borrow, choice, options, path_bytes
-from ._descriptor import Descriptor
-from ._errors import FileError
+from ._arguments import choice
 from ._layouts import ROW_MAJOR, Layout
 from ._operands import as_operand
 from ._sections import Statistics
@@ -34,14 +31,16 @@ def to_layout(
     *,
     sequence_lengths: Sequence[int] | None = None,
     memory_limit: int | None = None,
+    work_limit: int | None = None,
 ) -> Tensor | Composite:
     """A copy in another layout, with every element's bits unchanged. A composite is merged.
 
     `layout` is a Layout, or the name of one that needs no parameters. Fields that describe the
     data, such as nnz, are worked out. `sequence_lengths` are a paged tensor's token counts. A
-    result of more than `memory_limit` bytes, by default 16 GiB, raises MemoryError.
+    result of more than `memory_limit` bytes, by default 16 GiB, raises MemoryError. So does
+    visiting more than `work_limit` elements beyond those that are stored, by default 2**28.
     """
-    view = _core.ViewOptions(False, sequence_lengths, memory_limit)
+    view = _core.ViewOptions(False, sequence_lengths, memory_limit, work_limit)
     return wrap(_core.relayout(as_operand(tensor), _target(layout), view))
 
 
@@ -58,6 +57,7 @@ def quantize(
     layout: Layout | str | None = None,
     sequence_lengths: Sequence[int] | None = None,
     memory_limit: int | None = None,
+    work_limit: int | None = None,
 ) -> Tensor:
     """Quantizes by "per_tensor", "per_channel", "per_block", "nf4" or "mxfp".
 
@@ -89,7 +89,7 @@ def quantize(
     )
     if isinstance(layout, Layout) and layout.is_virtual:
         raise ValueError("a composite head cannot be quantized")
-    view = _core.ViewOptions(False, sequence_lengths, memory_limit)
+    view = _core.ViewOptions(False, sequence_lengths, memory_limit, work_limit)
     return Tensor._of(_core.quantize(source, spec, view))
 
 
@@ -100,6 +100,7 @@ def dequantize(
     sequence_lengths: Sequence[int] | None = None,
     permissive: bool = False,
     memory_limit: int | None = None,
+    work_limit: int | None = None,
 ) -> Tensor:
     """The values of any real tensor or composite, row-major, in a float type of 16 to 64 bits.
 
@@ -110,51 +111,13 @@ def dequantize(
     if isinstance(source, Tensor) and _core.is_placed(source):
         number = source._device_id
         return Tensor._of(_core.dequantize_on_device(source, number, element, permissive), number)
-    view = _core.ViewOptions(permissive, sequence_lengths, memory_limit)
+    view = _core.ViewOptions(permissive, sequence_lengths, memory_limit, work_limit)
     return Tensor._of(_core.dequantize(source, element, view))
 
 
 def compute_statistics(
-    tensor: object, *, sequence_lengths: Sequence[int] | None = None
+    tensor: object, *, sequence_lengths: Sequence[int] | None = None, work_limit: int | None = None
 ) -> Statistics:
     """The statistics section that the values give."""
-    return _core.statistics(as_operand(tensor), _core.ViewOptions(False, sequence_lengths, None))
-
-
-def _validate_input(data: _core.Buffer, depth: str, permissive: bool) -> None:
-    strictness = options(permissive)
-    kind, description = _core.detect_format(data)
-    if kind == "file":
-        reader = _core.FileReader.over(data, strictness)
-        reader.kv()
-        for named in reader.read_all():
-            try:
-                _core.check(named.tensor, depth, strictness)
-            except ValueError as error:
-                error.args = (f"tensor {named.name!r}: {error}",)
-                raise
-    elif kind == "descriptor":
-        Descriptor.decode(memoryview(data), permissive=permissive)  # type: ignore[arg-type]
-    elif kind == "stream":
-        stream = _core.StreamReader.copying(data, _core.StreamOptions(strictness, None, None))
-        while (item := stream.next()) is not None:
-            _core.check(item, depth, strictness)
-    else:
-        raise FileError(f"expected a Hurray file, stream or descriptor; the input is {description}")
-
-
-def validate(obj: object, depth: str = "full", *, permissive: bool = False) -> None:
-    """Raises the first fault in a tensor, or in the path or bytes of a file, stream or descriptor.
-
-    "parse" checks descriptors; "view" also that every element lies inside its buffer; "full" also
-    scans indices, page tables and scales. The exception's `clause` names the rule.
-    """
-    choice(_core.DEPTHS, depth, "depth")
-    if isinstance(obj, str | os.PathLike):
-        _validate_input(_core.load_input(path_bytes(obj)), depth, permissive)
-    elif isinstance(obj, bytes | bytearray | memoryview):
-        _validate_input(borrow(obj), depth, permissive)
-    elif isinstance(obj, Descriptor):
-        obj._fields.encode(options(permissive))
-    else:
-        _core.check(as_operand(obj), depth, options(permissive))
+    view = _core.ViewOptions(sequence_lengths=sequence_lengths, work_limit=work_limit)
+    return _core.statistics(as_operand(tensor), view)

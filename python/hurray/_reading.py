@@ -31,7 +31,7 @@ def _item(named: _core._NamedTensor) -> Tensor | Composite:
 class File(Mapping[str, Any]):
     """An open file: a read-only mapping from names to tensors, which are read when asked for.
 
-    Tensors outlive it, and keep the file's memory mapping until the last of them goes.
+    Tensors and slices outlive it.
     """
 
     def __init__(
@@ -73,6 +73,9 @@ class File(Mapping[str, Any]):
 
     def _read(self, name: str) -> Tensor | Composite:
         return _item(self._open_reader().read(self._position(name)))
+
+    def _read_part(self, name: str, buffer: int, offset: int, size: int) -> _core.Buffer:
+        return self._open_reader().read_part(self._position(name), buffer, offset, size)
 
     def _lengths_of(self, name: str, given: Sequence[int] | None) -> Sequence[int] | None:
         lengths = self._sequence_lengths if given is None else given
@@ -143,14 +146,16 @@ def open(
     framework: str | None = None,
     device: object = "cpu",
     *,
-    access: str = "copy_on_write",
+    access: str = "read",
     permissive: bool = False,
     sequence_lengths: Lengths = None,
 ) -> File:
     """Opens a file, and reads only its index. `framework` is None, "np" or "pt".
 
-    With `access="copy_on_write"` tensors are writable views of a mapping, and writes never reach
-    the file. "map" gives read-only views. "read" copies, for a file that others may truncate.
+    Each tensor is read when it is asked for, into memory of its own. If the file has been changed
+    in place since it was opened, that raises FileError.
+    `access="map"` gives read-only views of a mapping, with no copy, and "copy_on_write" writable
+    ones. Nobody may change the file in place while they live.
     With a `device` such as "cuda" or "opencl:1", each tensor that is read is copied there.
     `sequence_lengths` are the token counts that the values of paged tensors need: one list for
     all of them, or a mapping from their names.
@@ -179,11 +184,11 @@ def load(
     names: Iterable[str] | None = None,
     framework: str | None = None,
     device: object = "cpu",
-    access: str = "copy_on_write",
+    access: str = "read",
     permissive: bool = False,
     sequence_lengths: Lengths = None,
 ) -> dict[str, Any]:
-    """Every tensor of a file, or those in `names`. It maps and does not copy: see `open`."""
+    """Every tensor of a file, or those in `names`. The other arguments are those of `open`."""
     file = open(
         path,
         framework,
@@ -204,7 +209,7 @@ def loads(
     sequence_lengths: Lengths = None,
 ) -> dict[str, Any]:
     """As load, from a file's bytes, which are copied once."""
-    reader = _core.FileReader.over(borrow(data).copy(), options(permissive))
+    reader = _core.FileReader.over(_core.Input(borrow(data).copy()), options(permissive))
     return _contents(File(reader, "the bytes", framework, CPU, sequence_lengths), names)
 
 

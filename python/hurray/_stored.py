@@ -36,6 +36,11 @@ class Item(_core.Tensor):
         """Of a composite, the head's."""
         return descriptor_of(self._fields, self._device_id)
 
+    def _compacted(self) -> Self:
+        """The item as a writer takes it: a view without the elements that it leaves out."""
+        compact = _core.compacted(self)
+        return self if compact is None else self._of(compact, self._device_id)
+
 
 class Stored(Item, Described):
     """An item that has buffers, and the views of them."""
@@ -70,7 +75,7 @@ class Stored(Item, Described):
             place.memory_class_tag,
             extension_type=self.extension_type if type_ is self.dtype else None,
         )
-        return self._of(_core.Tensor(fields, [buffer], ()), place.device_id)
+        return self._of(_core.make_view(fields, buffer), place.device_id)
 
     def _sparse_nnz(self, accessor: str, only: str | None = None) -> int:
         layout = self.layout
@@ -115,6 +120,12 @@ class Stored(Item, Described):
     @property
     def col_ptr(self) -> Self:
         return self._pointers("col_ptr", "csc", 1)
+
+    def _copy(self) -> Self:
+        """A copy in the same layout, in host memory of its own."""
+        source = self._compacted()
+        copies = [buffer.copy() for buffer in _core.buffers_of(source)]
+        return self._of(_core.Tensor(source._fields, copies, ()), self._device_id)
 
     def _require_producer_synced(self) -> None:
         """Such a tensor is ready on every stream, so an export can ignore the one it is given."""

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from . import _core
-from ._arguments import borrow, options
+from ._arguments import borrow, options, path_bytes
 from ._errors import StreamError, UnsupportedError
 from ._operands import as_operand
 from ._tensor import Composite, Tensor, wrap
-from ._transport import Sink, Source
+from ._transport import Sink, Source, open_sink
 
 
 def _walk(item: Tensor | Composite, heads: int = 0) -> Iterator[tuple[Tensor | Composite, int]]:
@@ -54,12 +54,13 @@ class StreamReader:
         self._transport: Source | None = None
         self._reader: _core.StreamReader | None
         if isinstance(source, bytes | bytearray | memoryview):
-            self._reader = _core.StreamReader.copying(borrow(source), settings)
+            self._reader = _core.StreamReader.over(_core.Input(borrow(source)), settings)
+        elif isinstance(source, str | os.PathLike):
+            path = path_bytes(source)  # To the library, "-" is standard input.
+            self._reader = _core.StreamReader.open(b"./-" if path == b"-" else path, settings)
         else:
-            self._transport = transport = Source(source)
-            self._reader = _core.StreamReader.reading(
-                transport.read_into, settings, isinstance(source, str | os.PathLike)
-            )
+            self._transport = Source(source)
+            self._reader = _core.StreamReader.reading(self._transport.read_into, settings)
 
     def __iter__(self) -> StreamReader:
         return self
@@ -92,15 +93,20 @@ class StreamReader:
 
 
 class StreamWriter:
-    """Writes tensors to a path or an object with fileno(), or with neither, to getvalue()."""
+    """Writes tensors to a path or an object with fileno(), or with neither, to getvalue().
+
+    A file that is at the path already is replaced by finish(), as at the end of a `with` block. If
+    the block raises, the path is left as it was.
+    """
 
     def __init__(
         self, destination: Any = None, *, cross_machine: bool = False, permissive: bool = False
     ) -> None:
-        self._output = io.BytesIO() if destination is None else Sink(destination)
+        self._output = io.BytesIO() if destination is None else open_sink(destination)
         write = self._output.write if isinstance(self._output, Sink) else self._output.writelines
         self._writer: _core.StreamWriter | None = _core.StreamWriter(write, options(permissive))
         self._cross_machine = cross_machine
+        self._is_torn = False
         self._lock = threading.Lock()
 
     def write(self, item: object) -> None:
@@ -116,7 +122,12 @@ class StreamWriter:
         with self._lock:
             if self._writer is None:
                 raise StreamError("the stream has been finished")
-            self._writer.write(operand)
+            try:
+                self._writer.write(operand)
+            except BaseException as error:
+                is_refusal = isinstance(error, ValueError | UnsupportedError | MemoryError)
+                self._is_torn |= not is_refusal  # Of a tensor that is refused, nothing is written.
+                raise
 
     def write_composite(self, composite: Composite) -> None:
         """As write, for a Composite only."""
@@ -127,9 +138,9 @@ class StreamWriter:
     def finish(self) -> None:
         """Ends the stream, and closes our duplicate of the descriptor. It may be called again."""
         with self._lock:
-            self._writer = None
-            if isinstance(self._output, Sink):
-                self._output.close()
+            writer, self._writer = self._writer, None
+            if writer is not None and isinstance(self._output, Sink):
+                self._output.finish(self._is_torn)
 
     def getvalue(self) -> bytes:
         """The stream so far, of a writer that has no destination."""
@@ -140,5 +151,11 @@ class StreamWriter:
     def __enter__(self) -> StreamWriter:
         return self
 
-    def __exit__(self, *_args: object) -> None:
-        self.finish()
+    def __exit__(self, exception_type: object, *_args: object) -> None:
+        if exception_type is None:
+            self.finish()
+            return
+        with self._lock:
+            writer, self._writer = self._writer, None
+            if writer is not None and isinstance(self._output, Sink):
+                self._output.abandon()

@@ -129,8 +129,9 @@ class Tensor(Stored):
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         share = pickle.PickleBuffer if int(protocol) >= 5 else bytes
-        buffers = [share(buffer) for buffer in _core.buffers_of(self)]
-        return _unpickle, (self.descriptor, buffers, ())
+        compact = self._compacted()
+        buffers = [share(buffer) for buffer in _core.buffers_of(compact)]
+        return _unpickle, (compact.descriptor, buffers, ())
 
     def __str__(self) -> str:
         return _printing.tensor_str(self)
@@ -168,8 +169,7 @@ class Composite(Item):
             role = None
             if composition_rule == "overlay":
                 role = "base" if position == 0 else "correction"
-            parts = _core.buffers_of(member), _core.members_of(member)
-            placed.append(_core.Tensor(member._fields.with_role(role), *parts))
+            placed.append(_core.with_role(member, role))
         fields = _core.Descriptor(as_dtype(dtype), wire_shape(shape), layout, ())
         _core.Tensor.__init__(self, fields, (), placed)
         self._fields = fields
@@ -210,7 +210,7 @@ class Composite(Item):
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         """The merged values of a partition or an overlay."""
         refuse_copy(copy, "a composite's members have to be merged")
-        merged = _core.relayout(self, ROW_MAJOR, _core.ViewOptions(False, None, None))
+        merged = _core.relayout(self, ROW_MAJOR, _core.ViewOptions())
         return Tensor._of(merged).__array__(dtype)
 
     def __eq__(self, other: object) -> bool:
@@ -218,7 +218,7 @@ class Composite(Item):
         if not isinstance(other, Composite):
             return NotImplemented
         ours, theirs = (moved(c, CPU) if _core.is_placed(c) else c for c in (self, other))
-        return _core.same_contents(ours, theirs)
+        return _core.same_contents(ours._compacted(), theirs._compacted())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self.descriptor, (), self.members)
@@ -247,9 +247,8 @@ def from_hurray(obj: Any) -> Tensor:
     """The tensor that `obj.__hurray__()` offers, sharing its buffers."""
     if not hasattr(obj, "__hurray__"):
         raise TypeError(f"{type(obj).__name__} has no __hurray__ method")
-    # The C ABI cannot say that memory may be written, so only our own tensors can vouch for it.
-    ours = isinstance(obj, Tensor)
-    writable = ours and all(buffer.is_writable for buffer in _core.buffers_of(obj))
-    native = _core.from_capsule(obj.__hurray__(), options(permissive=ours), writable)
-    # A tensor that only declares a device keeps its bytes where the host can read them.
-    return Tensor._of(obj, obj._device_id) if ours and obj.device.tag != 0 else Tensor._of(native)
+    if isinstance(obj, Tensor):
+        # A capsule could not say that it is writable, or a view, or only declares its device.
+        obj._require_producer_synced()
+        return Tensor._of(obj, obj._device_id)
+    return Tensor._of(_core.from_capsule(obj.__hurray__(), options()))

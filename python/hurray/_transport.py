@@ -1,4 +1,4 @@
-"""The paths, pipes and sockets that streams run over."""
+"""The files, pipes and sockets that streams run over."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ import errno
 import io
 import os
 import select
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from . import _core
-from ._arguments import path_bytes
-from ._errors import Error, FileError, MissingFileError, StreamError
+from ._atomic import AtomicFile, as_file_error
+from ._errors import FileError, StreamError
 
 _PLAIN_FILES = (
     io.RawIOBase,
@@ -23,17 +23,6 @@ _PLAIN_FILES = (
 )
 _MOST_PARTS = 1024  # IOV_MAX.
 _LARGE_READ = 1 << 20  # More than a file's buffer holds, so it is read in place.
-
-
-@contextlib.contextmanager
-def as_file_error(what: str) -> Iterator[None]:
-    try:
-        yield
-    except Error:
-        raise
-    except OSError as error:
-        kind = MissingFileError if error.errno == errno.ENOENT else FileError
-        raise kind(error.errno, f"{what}: {error.strerror or error}") from error
 
 
 def _layers(endpoint: Any) -> Iterator[Any]:
@@ -140,8 +129,6 @@ class Sink(Transport):
     """Writes after whatever the caller has written to its own file."""
 
     def __init__(self, endpoint: Any) -> None:
-        if isinstance(endpoint, str | os.PathLike) and os.path.isfile(endpoint):
-            _core.replace_with_empty(path_bytes(endpoint))
         super().__init__(endpoint, "w")
         self._buffered = endpoint if hasattr(endpoint, "flush") else None
 
@@ -162,3 +149,66 @@ class Sink(Transport):
                     # The library releases every view in `parts` before it frees their memory.
                     pending[0] = pending[0][count:]
                     parts.append(pending[0])
+
+    def finish(self, is_torn: bool) -> None:
+        """Ends a stream. `is_torn` says that a write has failed partway."""
+        self.close()
+
+    def abandon(self) -> None:
+        """Ends a stream that its producer could not complete."""
+        self.close()
+
+
+class _NewFile(Sink):
+    """There is nothing to lose, so others may read each tensor as soon as it is written."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        super().__init__(path)
+        self._path = os.path.realpath(path)
+
+    def abandon(self) -> None:
+        # What has been written would pass for the whole stream.
+        with contextlib.suppress(OSError):
+            if os.path.samestat(os.stat(self._path), os.fstat(self._file.fileno())):
+                os.unlink(self._path)
+        self.close()
+
+
+class _Replacement(Sink):
+    """The old file stays until the stream is finished."""
+
+    _atomic: AtomicFile | None = None
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        atomic = AtomicFile(path)
+        super().__init__(atomic.file)
+        self._atomic, self._name, self._process = atomic, os.fsdecode(path), os.getpid()
+
+    def finish(self, is_torn: bool) -> None:
+        try:
+            if is_torn:
+                raise FileError(f"{self._name} has not been replaced, since a write failed")
+            if self._atomic is not None:
+                self._atomic.commit()
+        finally:
+            self.abandon()
+
+    def abandon(self) -> None:
+        atomic, self._atomic = self._atomic, None
+        if atomic is not None:
+            atomic.discard()
+        self.close()
+
+    def __del__(self) -> None:
+        if self._atomic is not None and self._process == os.getpid():
+            message = f"{self._name} has not been replaced: its StreamWriter was never finished"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+
+
+def open_sink(destination: Any) -> Sink:
+    if isinstance(destination, str | os.PathLike):
+        if os.path.isfile(destination):
+            return _Replacement(destination)
+        if not os.path.exists(destination):
+            return _NewFile(destination)
+    return Sink(destination)

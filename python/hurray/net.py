@@ -9,12 +9,10 @@ from __future__ import annotations
 import math
 import os
 import threading
-import time
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from socket import socket as Socket
-from typing import TypeVar
 
 from . import _core
 from ._arguments import path_bytes
@@ -26,8 +24,6 @@ from ._reading import File, Lengths
 from ._tensor import Composite, Tensor, wrap
 
 __all__ = ["Client", "Loan", "NetworkError", "NetworkTimeoutError", "Server", "receive", "share"]
-
-_T = TypeVar("_T")
 
 
 def _milliseconds(timeout: float) -> int:
@@ -51,23 +47,11 @@ def _names_a_device(item: Tensor | Composite) -> bool:
     return item.device.tag != 0
 
 
-def _interruptibly(wait: Callable[[int], _T], timeout: float) -> _T:
-    """Waits in short steps, between which Python handles signals."""
-    deadline = time.monotonic() + timeout
-    while True:
-        left = max(deadline - time.monotonic(), 0)
-        try:
-            return wait(_milliseconds(min(left, 0.1)))
-        except NetworkTimeoutError as error:
-            if left == 0:
-                error.args = (f"the other process did not act within {timeout} s",)
-                raise
-
-
 class Client:
     """One connection. Calls block with the GIL released, and threads take turns.
 
-    After a refusal it can go on. After a timeout, a loss or Ctrl-C, every call fails.
+    After a refusal it can go on. After a timeout, a loss or Ctrl-C, every call fails. In a
+    forked child it makes a connection of its own.
     """
 
     def __init__(
@@ -80,13 +64,14 @@ class Client:
     ) -> None:
         _require_sockets()
         limits = _given(memory_limit=memory_limit, max_message_size=max_message_size)
-        self._lock = threading.Lock()
+        self._locks: dict[int, threading.Lock] = {}
         self._client: _core.NetClient | None
         self._client = _core.NetClient.connect(address, _milliseconds(timeout), limits)
 
     @contextmanager
     def _turn(self) -> Iterator[_core.NetClient]:
-        with self._lock:
+        # A forked child needs a lock of its own: another thread may have held its parent's.
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
             if self._client is None:
                 raise NetworkError("the connection has been closed")
             yield self._client
@@ -215,7 +200,7 @@ class Loan:
 
     def wait(self, timeout: float = 60) -> None:
         """Returns once the consumer has dropped them all, or has died."""
-        _interruptibly(self._loan.wait, timeout)
+        self._loan.wait(_milliseconds(timeout))
 
 
 def share(socket: Socket, tensors: Mapping[str, object], *, timeout: float = 60) -> Loan:
@@ -232,5 +217,5 @@ def receive(
     sequence_lengths: Lengths = None,
 ) -> File:
     """Maps the next segment from a Unix socket, read-only and with no copy. As for hurray.open."""
-    reader = _interruptibly(lambda step: _core.receive_segment(socket.fileno(), step), timeout)
+    reader = _core.receive_segment(socket.fileno(), _milliseconds(timeout))
     return File(reader, "the shared segment", framework, sequence_lengths=sequence_lengths)

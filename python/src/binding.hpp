@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "hurray/core/stop.hpp"
 #include "hurray/tensor/tensor.hpp"
 
 namespace hurray::python {
@@ -40,11 +41,29 @@ T unwrap(Result<T> result, Doing doing = Doing::Other) {
   return std::move(*result);
 }
 
-/// Runs `work` while other Python threads run. The GIL is not taken back in a destructor: at
-/// shutdown that ends a daemon thread by unwinding, which a destructor turns into an abort.
+/// While it lives, the library's long calls on the main thread run Python's signal handlers now and
+/// then, and stop once one of them has raised.
+class SignalWatch {
+ public:
+  SignalWatch();
+
+  /// Throws what a handler raised, if one did. It needs the GIL.
+  void rethrow() const;
+
+ private:
+  bool run_handlers();
+
+  std::optional<py::error_already_set> raised_;
+  std::optional<StopScope> scope_;
+};
+
+/// Runs `work` while other Python threads run, until a signal stops it. The GIL is not taken back
+/// in a destructor: at shutdown that ends a daemon thread by unwinding, which a destructor turns
+/// into an abort.
 template <typename Work>
 auto without_gil(Work work) {
   std::optional<decltype(work())> result;
+  SignalWatch signals;
   PyThreadState* state = PyEval_SaveThread();
   try {
     result.emplace(work());
@@ -53,8 +72,12 @@ auto without_gil(Work work) {
     throw;
   }
   PyEval_RestoreThread(state);
+  signals.rethrow();
   return std::move(*result);
 }
+
+/// The bytes that are moved or compared between two looks at the signals.
+inline constexpr std::size_t kPieceSize = std::size_t{16} << 20;
 
 /// Drops a reference to a PyObject from any thread. Once the interpreter is gone it does nothing.
 void release_object(void* object);
@@ -71,6 +94,7 @@ struct StridedView {
 /// Fails for any other layout, and unless every element lies inside the buffer.
 StridedView strided_view(const Tensor& tensor);
 
+void bind_signals();
 void bind_names(py::module_& module);
 void bind_records(py::module_& module);
 void bind_buffer(py::module_& module);

@@ -127,11 +127,6 @@ void bind_descriptor(py::module_& module) {
            [](const Descriptor& self, const DescriptorOptions& options) {
              return to_python(unwrap(encode(self, options)));
            })
-      .def("with_role",
-           [](Descriptor self, py::handle role) {
-             assign(self.member_role, role);
-             return self;
-           })
       .def("equals", [](const Descriptor& self, const Descriptor& other) { return self == other; })
       .def_property_readonly("encoded_size", &encoded_size)
       .def_property_readonly("type_tag", [](const Descriptor& self) { return tag_byte(self.type); })

@@ -62,7 +62,7 @@ Result<Tensor> to_host(const Tensor& tensor, int index) {
     });
   }
   // A head, or host memory that only declares a device.
-  Tensor result{tensor.descriptor, tensor.buffers};
+  Tensor result{tensor.descriptor, tensor.buffers, {}, tensor.is_view};
   for (BufferHandle& handle : result.descriptor.buffers)
     handle = {handle.byte_size, handle.alignment};
   for (const Tensor& member : tensor.members) {

@@ -84,7 +84,7 @@ void bind_file_reader(py::module_& module) {
                   })
       .def_static(
           "over",
-          [](const Buffer& file, const DescriptorOptions& options) {
+          [](const RandomAccess& file, const DescriptorOptions& options) {
             return file_work([&] { return FileReader::open(file, {.descriptor = options}); });
           })
       .def(
@@ -95,6 +95,11 @@ void bind_file_reader(py::module_& module) {
       .def("read",
            [](const FileReader& self, std::size_t position) {
              return named_record(file_work([&] { return self.read_named(position); }));
+           })
+      .def("read_part",
+           [](const FileReader& self, std::size_t position, std::size_t buffer,
+              std::uint64_t offset, std::uint64_t size) {
+             return file_work([&] { return self.read_part(position, buffer, offset, size); });
            })
       .def("read_all",
            [](const FileReader& self) {
@@ -152,15 +157,41 @@ void bind_file_writer(py::module_& module) {
       .def("finish", [](FileWriter& self) { file_work([&] { return self.finish(); }); });
 }
 
+void bind_input(py::module_& module) {
+  py::class_<RandomAccess>(module, "Input", py::module_local())
+      .def(py::init<Buffer>())
+      .def_static(
+          "open",
+          [](const std::string& path) { return file_work([&] { return open_input(path); }); })
+      .def("read",
+           [](const RandomAccess& self) {
+             return file_work([&] { return self.read(0, self.size()); });
+           })
+      .def("format", [](const RandomAccess& self, const std::string& path) {
+        const Format format = file_work([&] { return detect_format(self, path); });
+        return py::make_tuple(name(format), describe(format));
+      });
+}
+
+void bind_atomic_file(py::module_& module) {
+  py::class_<AtomicFile>(module, "AtomicFile", py::module_local())
+      .def_static("create",
+                  [](const std::string& path, bool replace_link) {
+                    const Links links = replace_link ? Links::Replace : Links::Follow;
+                    return file_work([&] { return AtomicFile::create(path, links); });
+                  })
+      .def("fd", &AtomicFile::fd)
+      .def("sync", [](AtomicFile& self) { file_work([&] { return self.sync(); }); })
+      .def("commit", [](AtomicFile& self) { file_work([&] { return self.commit(); }); });
+}
+
 }  // namespace
 
 void bind_files(py::module_& module) {
+  bind_input(module);
+  bind_atomic_file(module);
   bind_file_reader(module);
   bind_file_writer(module);
-  module.def("replace_with_empty",
-             [](const std::string& path) { file_work([&] { return save_bytes(path, {}); }); });
-  module.def("load_input",
-             [](const std::string& path) { return file_work([&] { return load_input(path); }); });
   module.def("detect_format", [](const Buffer& input) {
     const Format format = detect_format(input.bytes());
     return py::make_tuple(name(format), describe(format));

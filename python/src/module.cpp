@@ -24,6 +24,7 @@ PYBIND11_MODULE(_core, module) {
   using namespace hurray::python;
   py::register_local_exception_translator(translate);
   module.attr("VERSION") = hurray::kVersion;
+  bind_signals();
   bind_names(module);
   bind_records(module);
   bind_buffer(module);

@@ -17,6 +17,16 @@ const Names& names_between() {
   return table;
 }
 
+template <const auto& Table, auto Tag>
+const Names& names_in() {
+  static const Names table([] {
+    std::vector<Names::Entry> entries;
+    for (const auto& row : Table) entries.emplace_back(std::string(row.name), row.*Tag);
+    return entries;
+  }());
+  return table;
+}
+
 py::dict element_type_row(const ElementTypeInfo& info) {
   using enum TypeCategory;
   const TypeCategory category = info.category;
@@ -68,24 +78,8 @@ py::dict Names::as_dict() const {
   return result;
 }
 
-const Names& names(LayoutTag) {
-  static const Names table({
-#define HURRAY_LAYOUT(type, name, ...) {name, LayoutTag::type},
-#include "hurray/layout/layouts.def"
-#undef HURRAY_LAYOUT
-  });
-  return table;
-}
-
-const Names& names(Scheme) {
-  static const Names table({
-#define HURRAY_SCHEME(type, name, ...) {name, Scheme::type},
-#include "hurray/quant/schemes.def"
-#undef HURRAY_SCHEME
-  });
-  return table;
-}
-
+const Names& names(LayoutTag) { return names_in<kLayouts, &LayoutInfo::tag>(); }
+const Names& names(Scheme) { return names_in<kSchemes, &SchemeInfo::scheme>(); }
 const Names& names(Device) { return names_between<Device::Cpu, Device::OpenCl>(); }
 const Names& names(MemoryClass) {
   return names_between<MemoryClass::Standard, MemoryClass::Peer>();

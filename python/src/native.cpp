@@ -82,7 +82,7 @@ py::object make_capsule(const py::object& source) {
   return capsule;
 }
 
-Buffer borrow_handle(const std::shared_ptr<Handles>& handles, std::uint64_t index, bool writable) {
+Buffer borrow_handle(const std::shared_ptr<Handles>& handles, std::uint64_t index) {
   HurrayBuffer* handle = nullptr;
   void* data = nullptr;
   std::uint64_t size = 0;
@@ -93,10 +93,10 @@ Buffer borrow_handle(const std::shared_ptr<Handles>& handles, std::uint64_t inde
   require_ok(hurray_buffer_device_tag(handle, &device), "a buffer's device");
   const MutableByteSpan bytes(static_cast<std::uint8_t*>(data), static_cast<std::size_t>(size));
   if (Device{device} != Device::Cpu) return Buffer::on_device(data, bytes.size(), handles);
-  return writable ? Buffer::borrow_writable(bytes, handles) : Buffer::borrow(bytes, handles);
+  return Buffer::borrow(bytes, handles);  // The C ABI cannot say that memory may be written.
 }
 
-Tensor take_capsule(const py::object& capsule, const DescriptorOptions& options, bool writable) {
+Tensor take_capsule(const py::object& capsule, const DescriptorOptions& options) {
   if (PyCapsule_IsValid(capsule.ptr(), kUsedCapsuleName) != 0) {
     refuse_capsule("the capsule has been used");
   }
@@ -124,7 +124,7 @@ Tensor take_capsule(const py::object& capsule, const DescriptorOptions& options,
   require_ok(hurray_buffer_list_len(handles->list, &count), "the buffer list");
   Tensor tensor{unwrap(decode_descriptor({encoded, static_cast<std::size_t>(length)}, options))};
   for (std::uint64_t i = 0; i < count; ++i) {
-    tensor.buffers.push_back(borrow_handle(handles, i, writable));
+    tensor.buffers.push_back(borrow_handle(handles, i));
   }
   unwrap(check_buffers(tensor));
   unwrap(validate(tensor, Depth::Parse, options));

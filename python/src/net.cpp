@@ -1,6 +1,5 @@
 // The network transport and shared memory. hurray.net keeps two threads from using one client.
 #include "binding.hpp"
-#include "hurray/core/stop.hpp"
 #include "hurray/device/network.hpp"
 #include "hurray/io/shared_memory.hpp"
 #include "records.hpp"
@@ -12,19 +11,9 @@
 namespace hurray::python {
 namespace {
 
-bool signal_handler_raised() {
-  const PyGILState_STATE state = PyGILState_Ensure();
-  const bool raised = PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0;
-  PyGILState_Release(state);
-  return raised;
-}
-
 template <typename Work>
 auto transport_work(Work work) {
-  const StopScope scope(signal_handler_raised, std::chrono::milliseconds(100));
-  auto result = without_gil(work);
-  if (PyErr_Occurred() != nullptr) throw py::error_already_set();  // From a signal's handler.
-  return unwrap(std::move(result), Doing::Network);
+  return unwrap(without_gil(work), Doing::Network);
 }
 
 void bind_shared_memory(py::module_& module) {
@@ -100,8 +89,10 @@ void bind_net_server(py::module_& module) {
            [](net::Store& self, const std::string& path) {
              unwrap(without_gil([&] { return self.add_file(path); }), Doing::File);
            })
-      .def("find", [](const net::Store& self,
-                      const std::string& key) { return unwrap(self.find(key), Doing::Network); })
+      .def("find",
+           [](const net::Store& self, const std::string& key) {
+             return transport_work([&] { return self.find(key); });
+           })
       .def("remove", &net::Store::remove)
       .def("keys", [](const net::Store& self) {
         py::list keys;

@@ -1,4 +1,6 @@
 // Streams. The Python classes above these keep two threads from using one at once.
+#include <algorithm>
+
 #include "hurray/io/stream.hpp"
 #include "records.hpp"
 #include "transfer.hpp"
@@ -36,6 +38,7 @@ ReadOptions stream_options(const DescriptorOptions& descriptor, py::handle descr
 ByteSource python_source(py::object read_into) {
   return
       [callable = keep_alive(std::move(read_into))](MutableByteSpan target) -> Result<std::size_t> {
+        target = target.first(std::min(target.size(), kPieceSize));
         const py::gil_scoped_acquire gil;
         py::list views;
         views.append(py::memoryview::from_memory(target.data(), std::ssize(target), false));
@@ -47,8 +50,19 @@ ByteSink python_sink(py::object write) {
   return [callable = keep_alive(std::move(write))](std::span<const ByteSpan> parts) -> Status {
     const py::gil_scoped_acquire gil;
     py::list views;
-    for (const ByteSpan part : parts) {
-      views.append(py::memoryview::from_memory(part.data(), std::ssize(part)));
+    std::size_t room = kPieceSize;
+    for (ByteSpan part : parts) {
+      while (!part.empty()) {
+        const std::size_t size = std::min(part.size(), room);
+        views.append(py::memoryview::from_memory(part.data(), static_cast<py::ssize_t>(size)));
+        part = part.subspan(size);
+        room -= size;
+        if (room > 0) continue;
+        call_with_views(callable, views, views);
+        if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+        views = py::list();
+        room = kPieceSize;
+      }
     }
     call_with_views(callable, views, views);
     return {};
@@ -61,15 +75,17 @@ void bind_streams(py::module_& module) {
 
   py::class_<StreamReader>(module, "StreamReader", py::module_local())
       .def_static("reading",
-                  [](py::object read_into, ReadOptions options, bool read_ahead) {
-                    if (!read_ahead) options.read_ahead = 0;
+                  [](py::object read_into, const ReadOptions& options) {
                     return StreamReader(python_source(std::move(read_into)), options);
                   })
-      .def_static("copying",
-                  [](const Buffer& stream, const ReadOptions& options) {
-                    auto source = [stream, read = memory_source(stream.bytes())](
-                                      MutableByteSpan target) { return read(target); };
-                    return StreamReader(ByteSource(std::move(source)), options);
+      .def_static("open",
+                  [](const std::string& path, const ReadOptions& options) {
+                    auto source = without_gil([&] { return path_source(path); });
+                    return StreamReader(unwrap(std::move(source), Doing::File), options);
+                  })
+      .def_static("over",
+                  [](const RandomAccess& input, const ReadOptions& options) {
+                    return StreamReader(input.source(), options);
                   })
       .def("next", [](StreamReader& self) {
         return to_python(unwrap(without_gil([&] { return self.next(); }), Doing::Stream));

@@ -1,6 +1,7 @@
 // Tensors, and the library's work on them. hurray.Tensor derives from the class bound here, so its
 // accessors are free functions that add no names to it.
 #include <algorithm>
+#include <cstring>
 
 #include "hurray/descriptor/builder.hpp"
 #include "hurray/descriptor/sizes.hpp"
@@ -79,6 +80,7 @@ Result<Tensor> unpack(const Tensor& tensor, const ViewOptions& options) {
   const std::uint8_t* base = packed.buffers[0].bytes().data();
   std::int64_t offset = 0;
   for (std::uint8_t& byte : result.buffers[0].writable_bytes()) {
+    HURRAY_TRY(poll_stop());
     byte = static_cast<std::uint8_t>(load_element({base, offset++}, width).low);
   }
   return result;
@@ -93,6 +95,7 @@ Result<Tensor> pack(const Buffer& bytes, ElementType type, const Shape& shape) {
   std::uint8_t* base = result.buffers[0].writable_bytes().data();
   std::int64_t offset = 0;
   for (const std::uint8_t byte : bytes.bytes()) {
+    HURRAY_TRY(poll_stop());
     const unsigned code = type == ElementType::Bool ? byte != 0 : byte & ((1U << width) - 1);
     store_element(base, offset++, width, {code});
   }
@@ -100,13 +103,14 @@ Result<Tensor> pack(const Buffer& bytes, ElementType type, const Shape& shape) {
 }
 
 // Each value as encode_element() rounds it.
-Result<Tensor> convert(const Tensor& tensor, ElementType type, const ViewOptions& options) {
-  HURRAY_ASSIGN(const View view, View::open(tensor, options));
+Result<Tensor> convert(const Tensor& tensor, ElementType type) {
+  HURRAY_ASSIGN(const View view, View::open(tensor));
   HURRAY_ASSIGN(Tensor result, allocate_like(view.shape(), type));
   HURRAY_ASSIGN(const std::uint32_t width, element_width(result.descriptor));
   std::uint8_t* base = result.buffers[0].writable_bytes().data();
   std::int64_t offset = 0;
   HURRAY_TRY(for_each_index(view.shape(), [&](const Index& index) -> Status {
+    HURRAY_TRY(poll_stop());
     HURRAY_ASSIGN(const Number value, view.value(index));
     const Result<ElementBits> bits = encode_element(type, value);
     if (!bits) return bits.error().within(cat("element ", index));
@@ -116,31 +120,52 @@ Result<Tensor> convert(const Tensor& tensor, ElementType type, const ViewOptions
   return result;
 }
 
+// What it gives once it has been stopped does not matter.
+bool same_bytes(const Buffer& a, const Buffer& b) {
+  if (a.bytes().size() != b.bytes().size()) return false;
+  for (std::size_t at = 0; at < a.bytes().size(); at += kPieceSize) {
+    const std::size_t size = std::min(kPieceSize, a.size() - at);
+    if (!check_stop() || std::memcmp(&a.bytes()[at], &b.bytes()[at], size) != 0) return false;
+  }
+  return true;
+}
+
 bool same_contents(const Tensor& a, const Tensor& b) {
-  const auto same_bytes = [](const Buffer& x, const Buffer& y) {
-    return std::ranges::equal(x.bytes(), y.bytes());
-  };
   return a.descriptor == b.descriptor && std::ranges::equal(a.buffers, b.buffers, same_bytes) &&
          std::ranges::equal(a.members, b.members, same_contents);
 }
 
-void check(const Tensor& tensor, py::handle depth_name, const DescriptorOptions& options) {
+Status validate_to(const Tensor& tensor, Depth depth, const DescriptorOptions& options,
+                   std::uint64_t work_limit) {
+  HURRAY_TRY(validate(tensor, Depth::Parse, options));
+  if (depth == Depth::Parse) return {};
+  const Status status = validate(tensor, depth, options, work_limit);
+  return !status && is_uninterpretable(status.error()) ? Status{} : status;
+}
+
+void check(const Tensor& tensor, py::handle depth_name, const DescriptorOptions& options,
+           py::handle work_limit) {
   const auto depth = from_python<Depth>(depth_name, "depth");
-  unwrap(validate(tensor, Depth::Parse, options));
-  if (depth == Depth::Parse) return;
-  const auto deeper = [&] { return validate(tensor, depth, options); };
-  const Status status = depth == Depth::Full ? without_gil(deeper) : deeper();
-  if (!status && !is_uninterpretable(status.error())) unwrap(status);
+  const auto limit = from_python<std::optional<std::uint64_t>>(work_limit);
+  const auto work = [&] {
+    return validate_to(tensor, depth, options, limit.value_or(kDefaultWorkLimit));
+  };
+  // One descriptor takes less time than getting the GIL back can.
+  unwrap(depth == Depth::Full || !tensor.members.empty() ? without_gil(work) : work());
 }
 
 void bind_operations(py::module_& module) {
   py::class_<ViewOptions>(module, "ViewOptions", py::module_local())
-      .def(py::init([](bool permissive, py::handle sequence_lengths, py::handle memory_limit) {
-        ViewOptions options{.mode = permissive ? Mode::Permissive : Mode::Strict};
-        assign(options.sequence_lengths, sequence_lengths);
-        if (!memory_limit.is_none()) assign(options.memory_limit, memory_limit);
-        return options;
-      }));
+      .def(py::init([](bool permissive, py::handle sequence_lengths, py::handle memory_limit,
+                       py::handle work_limit) {
+             ViewOptions options{.mode = permissive ? Mode::Permissive : Mode::Strict};
+             assign(options.sequence_lengths, sequence_lengths);
+             if (!memory_limit.is_none()) assign(options.memory_limit, memory_limit);
+             if (!work_limit.is_none()) assign(options.work_limit, work_limit);
+             return options;
+           }),
+           py::arg("permissive") = false, py::arg("sequence_lengths") = py::none(),
+           py::arg("memory_limit") = py::none(), py::arg("work_limit") = py::none());
 
   module.def("relayout", [](const Tensor& tensor, py::handle layout, const ViewOptions& options) {
     const auto target = from_python<Layout>(layout, "layout");
@@ -163,9 +188,9 @@ void bind_operations(py::module_& module) {
     const auto type = from_python<ElementType>(dtype);
     return unwrap(without_gil([&] { return dequantize(tensor, type, RowMajor{}, options); }));
   });
-  module.def("convert", [](const Tensor& tensor, py::handle dtype, const ViewOptions& options) {
+  module.def("convert", [](const Tensor& tensor, py::handle dtype) {
     const auto type = from_python<ElementType>(dtype);
-    return unwrap(without_gil([&] { return convert(tensor, type, options); }));
+    return unwrap(without_gil([&] { return convert(tensor, type); }));
   });
   module.def("unpack", [](const Tensor& tensor, const ViewOptions& options) {
     return unwrap(without_gil([&] { return unpack(tensor, options); }));
@@ -217,6 +242,24 @@ void bind_tensor(py::module_& module) {
       }))
       .def_buffer(export_elements);
 
+  module.def("make_view", [](const Descriptor& descriptor, const Buffer& data) {
+    return Tensor{.descriptor = descriptor, .buffers = {data}, .is_view = true};
+  });
+  module.def("compacted", [](const Tensor& tensor) {
+    return to_python(unwrap(without_gil([&] { return compacted(tensor); })));
+  });
+  module.def("with_role", [](Tensor tensor, py::handle role) {
+    assign(tensor.descriptor.member_role, role);
+    return tensor;
+  });
+  module.def("declared_on", [](Tensor tensor, std::uint8_t device, std::uint8_t memory_class) {
+    for (BufferHandle& handle : tensor.descriptor.buffers) {
+      handle.device = Device{device};
+      handle.memory_class = MemoryClass{memory_class};
+    }
+    unwrap(validate(tensor.descriptor, {.mode = Mode::Permissive}));
+    return tensor;
+  });
   module.def("descriptor_of", [](const Tensor& tensor) { return tensor.descriptor; });
   module.def("buffers_of", [](const Tensor& tensor) { return to_python(tensor.buffers); });
   module.def("members_of", [](const Tensor& tensor) { return to_python(tensor.members); });
@@ -228,7 +271,8 @@ void bind_tensor(py::module_& module) {
   });
   module.def("strides_of",
              [](const Tensor& tensor) { return to_python(strided_view(tensor).strides); });
-  module.def("check", check);
+  module.def("check", check, py::arg("tensor"), py::arg("depth"), py::arg("options"),
+             py::arg("work_limit") = py::none());
   module.def("check_pages", [](py::handle layout, const Buffer& table, const Buffer& pointers) {
     const auto paged = std::get<BlockPaged>(from_python<Layout>(layout));
     const Shape no_tokens = {0, 1, 1};

@@ -34,11 +34,11 @@ def test_save_and_load_keep_every_buffer(path):
         hurray.loads(data.replace(wire, fewer))
 
 
-def test_load_maps(path):
+def test_mapping_copies_nothing(path):
     a, b = np.full(4, 5.0), np.full(4, 7.0)
     hurray.save(path, {"a": a, "b": b})
     apart = path.read_bytes().index(b.tobytes()) - path.read_bytes().index(a.tobytes())
-    with hurray.open(path) as file:
+    with hurray.open(path, access="map") as file:
         assert address(file["a"]) == address(file["a"])
         assert address(file["b"]) - address(file["a"]) == apart
     assert not hurray.load(path, access="map")["a"].to_numpy().flags.writeable

@@ -147,7 +147,7 @@ def test_names_outside_ascii(tmp_path):
 @linux_only
 def test_a_view_outlives_its_file(path):
     hurray.save(path, {"x": X})
-    with hurray.open(path) as file:
+    with hurray.open(path, access="map") as file:
         view = np.asarray(file["x"])[1]
     path.unlink()
     gc.collect()

@@ -162,10 +162,10 @@ def test_a_signal_interrupts_a_wait(pair):
 
 def test_streaming_over_a_loaded_file(path):
     hurray.save(path, {"m": csr()})
-    loaded = hurray.load(path)["m"]
+    loaded = hurray.load(path, access="map")["m"]
     with hurray.StreamWriter(path) as writer:
         writer.write(loaded)
-        assert path.read_bytes() == WIRE
+    assert path.read_bytes() == WIRE
 
 
 @pytest.fixture(params=["pipe", "socket", "file", "temporary"])
@@ -239,3 +239,54 @@ def test_a_file_over_tls_is_not_bypassed():
         pytest.raises(TypeError, match="bypass"),
     ):
         hurray.StreamWriter(file)
+
+
+@pytest.mark.parametrize("before", [None, WIRE * 2])
+def test_an_exception_leaves_the_path_as_it_was(path, before):
+    if before:
+        path.write_bytes(before)
+    with pytest.raises(KeyboardInterrupt), hurray.StreamWriter(path) as writer:
+        writer.write(csr())
+        assert path.read_bytes() == (before or WIRE)
+        raise KeyboardInterrupt
+    writer.finish()
+    assert [file.read_bytes() for file in path.parent.iterdir()] == ([before] if before else [])
+
+
+def test_an_unfinished_writer_replaces_nothing_and_says_so(path):
+    path.write_bytes(WIRE * 2)
+    with pytest.warns(RuntimeWarning, match="never finished"):
+        hurray.StreamWriter(path).write(csr())
+    assert path.read_bytes() == WIRE * 2
+
+
+def test_a_stream_with_a_failed_write_replaces_nothing(fresh_python, tmp_path):
+    (tmp_path / "s.hrrs").write_bytes(WIRE)
+    printed = fresh_python("""
+        import contextlib, resource, hurray
+        large, writer = hurray.zeros([9999]), hurray.StreamWriter("s.hrrs")
+        resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999))
+        with contextlib.suppress(hurray.FileError):
+            writer.write(large)
+        try:
+            writer.finish()
+        except hurray.FileError as error:
+            print(error)
+    """)
+    assert "not been replaced" in printed and (tmp_path / "s.hrrs").read_bytes() == WIRE
+
+
+def test_a_stream_that_is_cut_anywhere_in_a_tensor_is_not_valid(tmp_path):
+    for size in range(1, len(WIRE)):
+        (tmp_path / "cut.hrrs").write_bytes(WIRE[:size])
+        with pytest.raises(hurray.Error):
+            hurray.validate(tmp_path / "cut.hrrs")
+
+
+def test_a_stream_that_changes_under_its_reader_is_an_error(path):
+    path.write_bytes(stream_of(*[np.zeros(2**15)] * 2))
+    reader = hurray.StreamReader(path)
+    next(reader)
+    path.write_bytes(b"")
+    with pytest.raises(hurray.FileError, match="changed"):
+        next(reader)

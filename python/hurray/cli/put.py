@@ -15,11 +15,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from .._reading import load
+    from .._reading import open as open_file
     from ..net import Client
 
-    tensors = load(options.file, names=options.names or None, access="map")
-    with Client(options.address, timeout=options.timeout) as client:
-        for name, tensor in tensors.items():
-            client.put(name, tensor)
+    with open_file(options.file) as file:
+        names = dict.fromkeys(options.names or file.keys())
+        for name in names:
+            file.descriptor(name)  # A wrong name is found before anything is sent.
+        with Client(options.address, timeout=options.timeout) as client:
+            for name in names:
+                client.put(name, file[name])
     return 0

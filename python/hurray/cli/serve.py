@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="*", type=Path, metavar="FILE", help="no two may have the same name in them")
     add("--port", type=int, default=0, metavar="N", help="default: any free one")
     add("--host", default="127.0.0.1", help="where to listen; default: 127.0.0.1")
-    add("--unix", metavar="PATH", help="listen on a new Unix socket instead")
+    add("--unix", metavar="PATH", help="listen on a Unix socket instead")
     add("--allow-put", action="store_true", help="keep clients' tensors, in memory")
     add("--device", action="append", help="cuda, opencl or cpu, to offer; default: those present")
     add("--timeout", type=seconds, default=60, metavar="SECONDS", help="for a stalled client")
