@@ -8,8 +8,7 @@ import string
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from hurray_vectors import Tensor, layouts
-from hurray_vectors import element_types as t
+from hurray_vectors import Tensor, element_types as t, layouts
 from hurray_vectors.numeric import Array, codec, composite, dense, paged, read, sparse
 from hurray_vectors.numeric.array import Index, indices
 

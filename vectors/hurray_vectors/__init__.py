@@ -10,14 +10,14 @@ this package imports or runs the C++ library.
 """
 
 from . import element_types, kv, layouts, numeric, pack, schemes, sections
-from .arrays import from_array
+from .arrays import describe, from_array
 from .authoring import Pack
 from .case import Case
 from .container import File, Stream
 from .descriptor import DYNAMIC, Descriptor, decoded_fields, fields_to_encode
+from .foreign import load
 from .fresh import random_pack
 from .request import Request, reading, writing
-from .sizing import describe
 from .tensor import Tensor, tensor_list
 from .values import Hex, Numbers, Stored
 from .variants import Valid, Variant
@@ -47,6 +47,7 @@ __all__ = [
     "from_array",
     "kv",
     "layouts",
+    "load",
     "numeric",
     "pack",
     "random_pack",

@@ -1,62 +1,104 @@
-"""From an array to a tensor: in any layout, and quantized if wanted."""
+"""From an array to a tensor in any layout and scheme, and from a shape to a descriptor."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
-from numpy.typing import NDArray
+import numpy as np
 
-from . import element_types as t
-from . import layouts
-from .descriptor import Descriptor
+from . import arguments, element_types as t, foreign, layouts, quantizing, sizing
+from .descriptor import DYNAMIC, Descriptor
 from .doubts import padded_shape, row_major_strides
-from .element_types import ElementType
-from .layouts import BlockPaged, Layout
-from .numeric import Array, codec, dense, paged, quant, sparse
-from .numeric.array import Index
-from .schemes import Mxfp, Nf4, PerChannel, PerTensor, Scheme
+from .layouts import BlockPaged
+from .numeric import Array, codec, dense, paged, quant, read, sparse
+from .numeric.array import index_array
+from .numeric.composite import Tree
+from .quantizing import Reals
+from .schemes import Mxfp, Nf4, PerBlock, PerTensor, Scheme
 from .sections import Buffer
 from .tensor import Tensor
 from .validity import require_valid
 
+# More than any layout and scheme need together.
+_STAND_INS = (Buffer(0),) * 131
+
+
+def describe(
+    element_type: Any,
+    shape: Any,
+    layout: Any = None,
+    quantization: Any = None,
+    byte_offset: int = 0,
+) -> Descriptor:
+    """A descriptor with exact CPU buffers. Add other sections with `dataclasses.replace`.
+
+    The element type, the layout and the scheme are objects or names, as for `from_array`.
+    """
+    kind, extents = arguments.element_type("element_type", element_type), arguments.shape_of(shape)
+    placed = arguments.layout(layout, extents)
+    scheme = None if quantization is None else arguments.scheme(quantization, extents)
+    if scheme and not isinstance(quantization, Scheme):
+        scheme = after_buffers(scheme, len(sizing.describe(kind, extents, placed).buffers))
+    offset = arguments.integer("byte_offset", byte_offset)
+    # A dynamic tensor's buffers have no size yet.
+    static = tuple(0 if extent == DYNAMIC else extent for extent in extents)
+    try:
+        return replace(sizing.describe(kind, static, placed, scheme, offset), shape=extents)
+    except (ArithmeticError, LookupError, ValueError):
+        _checked(kind, extents, placed, scheme)  # It says which rule is in the formulas' way.
+        raise
+
 
 def from_array(
-    array: NDArray[Any] | Array,
-    layout: Layout | str | None = None,
-    quantization: Scheme | None = None,
+    array: Any,
+    layout: Any = None,
+    quantization: Any = None,
     *,
-    storage: ElementType | str | None = None,
+    storage: Any = None,
+    scales: Any = None,
+    zero_points: Any = None,
+    axis: int | None = None,
+    block_size: int | None = None,
+    symmetric: bool | None = None,
+    scale_type: Any = None,
+    sequence_lengths: Sequence[int] | None = None,
+    page_size: int | None = None,
+    block_table: Sequence[Sequence[int]] | None = None,
 ) -> Tensor:
-    """The tensor that holds `array`, whose dtype is one of NumPy's or ml_dtypes'.
+    """The tensor that holds `array`: one of NumPy, PyTorch, SciPy or `hurray`, or a list.
 
-    `layout` is an object of `layouts`, or a layout's name for parameters that fit the array. A
-    sparse layout stores each element that has a bit set, and its `nnz` is counted here.
-    With `quantization`, an object of `schemes`, the array's values are quantized to the element
-    type `storage` (by default the scheme's first), and the parameters follow the layout's buffers.
+    `layout` and `quantization` are objects of this package or of `hurray`, or names. The array's
+    values are quantized to the element type `storage`, under scales that are fitted to them. With
+    `scales`, an array of integers or of the storage type holds the codes themselves.
+    docs/golden-vectors.md has the rest.
     """
-    logical = array if isinstance(array, Array) else Array.from_numpy(array)
-    chosen = _named(layout, logical.shape) if isinstance(layout, str) else layout
+    tuning = {"axis": axis, "block_size": block_size, "symmetric": symmetric}
+    tuning |= {"scale_type": scale_type}
+    given = {"storage": storage, "scales": scales, "zero_points": zero_points}
+    paging = (sequence_lengths, page_size, block_table)
     if quantization is None:
-        if storage is not None:
-            raise ValueError("storage needs a quantization")
-        return _laid_out(logical, _checked(logical.element_type, logical.shape, chosen, None))
-    if isinstance(storage, str) and storage not in t.BY_NAME:
-        raise ValueError(f"no element type is named {storage}")
-    stored = t.BY_NAME[storage] if isinstance(storage, str) else storage
-    d = _checked(stored or quantization.storage_types[0], logical.shape, chosen, quantization)
-    if isinstance(d.layout, BlockPaged) and isinstance(quantization, Nf4 | Mxfp):
-        raise ValueError(f"{quantization.name} has no meaning for a block-paged tensor")
-    codes, scales, points = _quantize(logical, d)
-    whole = padded_shape(d)
-    if layout is None and whole != d.shape:
-        # The one form of a partial block that every reading allows (ruling partial-block).
-        d = replace(d, layout=layouts.Strided(row_major_strides(whole)))
-    tensor = _laid_out(codes, d, [index for index, code in logical.items() if code])
-    if layout is None:
-        size = d.element_type.byte_size(math.prod(whole))
-        tensor = Tensor.holding(tensor.descriptor, tensor.data[0].ljust(size, b"\0"))
-    return quant.attach(tensor, after_buffers(quantization, len(tensor.data)), scales, points)
+        for name in (name for name, value in (tuning | given).items() if value is not None):
+            raise ValueError(f"{name} needs a quantization")
+    source = foreign.take("array", array)
+    if not isinstance(source, Array):
+        if layout is None and quantization is None and page_size is None and len(source) == 1:
+            return _with_lengths(source[0], sequence_lengths)
+        source = _contents(source, sequence_lengths)
+    if layout is None and any(each is not None for each in paging):
+        layout = "block_paged"
+    placed, pages = arguments.layout(layout, source.shape), None
+    if isinstance(placed, BlockPaged):
+        placed, pages = _paginated(placed, source.shape, isinstance(layout, str), *paging)
+    elif any(each is not None for each in paging):
+        raise ValueError("sequence_lengths, page_size and block_table need the layout block_paged")
+    if quantization is None:
+        tensor = _laid_out(source, _checked(source.element_type, source.shape, placed, None), pages)
+    else:
+        wish = _Quantization(quantization, storage, scales, zero_points, tuning)
+        tensor = _quantized(source, None if layout is None else placed, pages, wish)
+    return replace(tensor, lengths=pages.lengths if pages else None)
 
 
 def after_buffers(scheme: Scheme, count: int) -> Scheme:
@@ -69,118 +111,205 @@ def after_buffers(scheme: Scheme, count: int) -> Scheme:
     return replace(scheme, **moved)
 
 
-def _named(name: str, shape: tuple[int, ...]) -> Layout:
-    rank, bits = len(shape), max([1, *((n - 1).bit_length() for n in shape)])
-    known = (
-        layouts.RowMajor(),
-        layouts.ColumnMajor(),
-        layouts.Strided(row_major_strides(shape)),
-        layouts.Tiled((2,) * rank),
-        layouts.Morton((bits,) * rank),
-        layouts.Hilbert(bits, rank),
-        layouts.Coo(0),
-        layouts.Csr(0),
-        layouts.Csc(0),
-        layouts.Csf(0, tuple(range(rank))),
-        BlockPaged(2, -(-math.prod(shape[:1]) // 2), num_seqs=1),
-    )
-    by_name = {layout.name: layout for layout in known}
-    if name not in by_name:
-        raise ValueError(f"no layout is named {name}; there are: {', '.join(by_name)}")
-    return by_name[name]
+def _with_lengths(tensor: Tensor, lengths: Sequence[int] | None) -> Tensor:
+    if lengths is None:
+        return tensor
+    return replace(tensor, lengths=arguments.integers("sequence_lengths", lengths))
+
+
+def _contents(tensors: list[Tensor], lengths: Sequence[int] | None) -> Array:
+    """The logical elements of a tensor that has a layout, dequantized and merged."""
+    first, tree = _with_lengths(tensors[0], lengths), Tree.of(tensors)
+    if tree.rule == layouts.GROUP:
+        raise ValueError("a group is no single array: give it to Pack.add as it is")
+    if first.descriptor.quantization is None:
+        return read.logical(tree, first.lengths)
+    codes = codec.encode_all(t.FLOAT32, read.value_arrays(first, first.lengths)[0])
+    return Array.of_codes(t.FLOAT32, first.descriptor.shape, codes)
 
 
 def _checked(
-    element_type: ElementType, shape: tuple[int, ...], layout: Layout | None, scheme: Scheme | None
+    element_type: t.ElementType,
+    shape: tuple[int, ...],
+    layout: layouts.Layout,
+    scheme: Scheme | None,
 ) -> Descriptor:
     """A descriptor that passes every rule, with stand-ins for its buffers."""
-    d = Descriptor(element_type, shape, layout or layouts.RowMajor(), (Buffer(0),) * 3)
-    d = replace(d, quantization=scheme and after_buffers(scheme, 1))
+    moved = scheme and after_buffers(scheme, len(_STAND_INS) - 2)
+    d = Descriptor(element_type, shape, layout, _STAND_INS, quantization=moved)
     require_valid(d)
     return d
 
 
-def _laid_out(array: Array, d: Descriptor, stored: Sequence[Index] | None = None) -> Tensor:
-    match d.layout:
-        case layouts.Coo():
-            return sparse.coo(array, stored)
-        case layouts.Csr():
-            return sparse.csr(array, stored)
-        case layouts.Csc():
-            return sparse.csc(array, stored)
-        case layouts.Csf(_, mode_order):
-            return sparse.csf(array, stored, mode_order)
-        case BlockPaged(page_size, _, 1):
-            tokens = array.shape[0]
-            return paged.build(array, d.layout, [tokens], [range(-(-tokens // page_size))])
-        case BlockPaged():
-            raise ValueError("an array is one sequence; numeric.paged.build makes a batch")
+@dataclass(frozen=True)
+class _Pages:
+    lengths: tuple[int, ...]
+    table: list[tuple[int, ...]]
+
+
+def _paginated(
+    layout: BlockPaged,
+    shape: tuple[int, ...],
+    named: bool,
+    sequence_lengths: object,
+    page_size: object,
+    block_table: object,
+) -> tuple[BlockPaged, _Pages]:
+    """By default there is one sequence, and the sequences take the pool's pages in order."""
+    if page_size is not None:
+        layout = replace(layout, page_size=arguments.integer("page_size", page_size))
+    _checked(t.INT8, shape, layout, None)
+    given = shape[:1] if sequence_lengths is None else sequence_lengths
+    lengths = arguments.integers("sequence_lengths", given)
+    if sum(lengths) != shape[0] or min(lengths, default=0) < 0:
+        raise ValueError(f"sequence_lengths {lengths} do not add up to the {shape[0]} tokens")
+    needs = [-(-length // layout.page_size) for length in lengths]
+    table = [tuple(range(*ends)) for ends in pairwise(sparse.pointers(needs))]
+    if block_table is not None:
+        rows = arguments.items("block_table", block_table, "a list of pages for each sequence")
+        if len(rows) != len(lengths):
+            raise ValueError(f"block_table has {len(rows)} rows for {len(lengths)} sequences")
+        # A table that is one array pads its shorter rows.
+        table = [arguments.integers("block_table", r)[:n] for r, n in zip(rows, needs, strict=True)]
+    if named:
+        pool = 1 + max((page for row in table for page in row), default=-1)
+        layout = replace(layout, num_pages=pool, num_seqs=len(lengths))
+    elif layout.num_seqs != len(lengths):
+        raise ValueError(f"the layout has {layout.num_seqs} sequences: give their sequence_lengths")
+    paged.require_room(layout, lengths, table)
+    return layout, _Pages(lengths, table)
+
+
+def _laid_out(
+    array: Array, d: Descriptor, pages: _Pages | None, source: Array | None = None
+) -> Tensor:
+    """A sparse layout stores each element that has a bit set in `source`, or else in `array`."""
+    if isinstance(d.layout, sparse.LAYOUTS):
+        kept = (source or array).all != 0
+        index = index_array(array.shape)[:, kept]
+        entries = sparse.Entries(array.element_type, array.shape, index, array.all[kept])
+        return entries.tensor(d.layout)
+    if isinstance(d.layout, BlockPaged) and pages:
+        return paged.build(array, d.layout, pages.lengths, pages.table)
     return dense.build(array, d.layout)
 
 
-def _quantize(array: Array, d: Descriptor) -> tuple[Array, list[float], list[int]]:
-    """The nearest codes, under scales that each group's extreme values decide."""
-    scheme = d.quantization
-    if array.element_type.category == "complex":
-        raise ValueError("complex values cannot be quantized")
-    values = [float(codec.decode_real(array.element_type, code)) for code in array.codes]
-    if not all(map(math.isfinite, values)):
-        raise ValueError("values that are not finite cannot be quantized")
-    if isinstance(scheme, PerTensor):
-        owners, parameters = [0] * len(values), [(scheme.scale, scheme.zero_point)]
+@dataclass(frozen=True)
+class _Quantization:
+    """The arguments of `from_array` that bear on it, as they were given."""
+
+    scheme: Any
+    storage: Any
+    scales: Any
+    zero_points: Any
+    tuning: dict[str, Any]
+
+
+def _quantized(
+    source: Array, layout: layouts.Layout | None, pages: _Pages | None, wish: _Quantization
+) -> Tensor:
+    d = _described(source, layout or layouts.RowMajor(), wish)
+    scheme, values = d.quantization, _finite_values(source)
+    slots = None
+    if isinstance(d.layout, BlockPaged) and pages:
+        slots = paged.slots_of(d.layout.page_size, pages.table, pages.lengths)
+    which = quant.parameter_index(d, index_array(d.shape), slots)
+    scales, points = _parameters(d, values, which, wish)
+    if wish.scales is not None and _holds_codes(source, d):
+        codes = _exact_codes(d.element_type, values)
     else:
-        assert isinstance(scheme, quant.Buffered)
-        owners = [_owner(d, scheme, index) for index, _ in array.items()]
-        groups = [[0.0] for _ in range(quant.parameter_count(d, scheme))]
-        for owner, value in zip(owners, values, strict=True):
-            groups[owner].append(value)
-        parameters = [_fit(d.element_type, scheme, min(each), max(each)) for each in groups]
-    codes = (
-        _nearest(d, value / parameters[owner][0], parameters[owner][1])
-        for owner, value in zip(owners, values, strict=True)
-    )
-    scales, points = [scale for scale, _ in parameters], [point for _, point in parameters]
-    return Array(d.element_type, d.shape, tuple(codes)), scales, points
+        codes = quantizing.nearest_codes(d, values, scales[which], points[which])
+    whole = padded_shape(d)
+    if layout is None and whole != d.shape:
+        # The one form of a partial block that every reading allows (ruling partial-block).
+        d = replace(d, layout=layouts.Strided(row_major_strides(whole)))
+    tensor = _laid_out(Array.of_codes(d.element_type, d.shape, codes), d, pages, source)
+    if layout is None:
+        size = d.element_type.byte_size(math.prod(whole))
+        tensor = Tensor.holding(tensor.descriptor, tensor.data[0].ljust(size, b"\0"))
+    if isinstance(scheme, PerTensor):
+        scheme = PerTensor(float(scales[0]), int(points[0]))
+    assert scheme is not None
+    scheme = after_buffers(scheme, len(tensor.data))
+    return quant.attach(tensor, scheme, scales.tolist(), points.tolist())
 
 
-def _owner(d: Descriptor, scheme: quant.Buffered, index: Index) -> int:
-    if isinstance(scheme, PerChannel):
-        return index[scheme.axis]
-    if isinstance(d.layout, BlockPaged):
-        return index[0]
-    return quant.block_index(scheme.axis, scheme.block_size, d.shape, index)
+def _described(source: Array, layout: layouts.Layout, wish: _Quantization) -> Descriptor:
+    """With the scheme and the storage type that are named, or that the other arguments imply."""
+    implied: dict[str, Any] = {}
+    if wish.zero_points is not None and wish.scheme in ("per_tensor", "per_channel", "per_block"):
+        implied["symmetric"] = False
+    if wish.scheme == "per_block" and isinstance(layout, BlockPaged):
+        implied |= {"axis": 0, "block_size": layout.page_size}
+    if wish.scheme == "per_block" and wish.scales is not None:
+        name = foreign.numbers("scales", wish.scales).dtype.name
+        implied["scale_type"] = name if name in ("float16", "bfloat16") else None
+    tuning = implied | {name: value for name, value in wish.tuning.items() if value is not None}
+    scheme = arguments.scheme(wish.scheme, source.shape, **tuning)
+    if isinstance(layout, BlockPaged) and isinstance(scheme, Nf4 | Mxfp):
+        raise ValueError(f"{scheme.name} has no meaning for a block-paged tensor")
+    storage = t.FLOAT8_E4M3 if wish.scheme == "mxfp" else scheme.storage_types[0]
+    if wish.storage is not None:
+        storage = arguments.element_type("storage", wish.storage)
+    elif wish.scales is not None and source.element_type in scheme.storage_types:
+        storage = source.element_type
+    return _checked(storage, source.shape, layout, scheme)
 
 
-def _largest(storage: ElementType) -> float:
-    form = codec.FLOAT_FORMATS.get(storage)
-    # 2^24 keeps a 32-bit code exact in float32 (ruling dequant-arithmetic).
-    return form.decode(form.largest) if form else min(storage.integer_range[-1], 2**24)
+def _finite_values(source: Array) -> Reals:
+    if source.element_type.category == "complex":
+        raise ValueError("complex values cannot be quantized")
+    values = codec.decode_all(source.element_type, source.all).astype(np.float64)
+    if not np.isfinite(values).all():
+        raise ValueError("values that are not finite cannot be quantized")
+    return values
 
 
-def _fit(
-    storage: ElementType, scheme: quant.Buffered, low: float, high: float
-) -> tuple[float, int]:
-    reach, point = max(-low, high), 0
-    if isinstance(scheme, Mxfp):
-        exponent = math.frexp(reach / _largest(storage))[1]
-        return 2.0 ** min(max(exponent, -126), 127), 0
-    scale = reach if isinstance(scheme, Nf4) else reach / _largest(storage)
-    if quant.zero_point_buffer(scheme) is not None and high > low:
-        first = storage.integer_range[0] if storage.bits < 32 else 0
-        scale = (high - low) / (_largest(storage) - first)
-        point = first + round(-low / scale)
-    scale_type = quant.scale_type(scheme)
-    rounded = codec.decode_real(scale_type, codec.encode(scale_type, scale))
-    if not math.isfinite(rounded):
-        raise ValueError(f"the scale {scale} does not fit {scale_type.name}")
-    return rounded or 1.0, point
+def _holds_codes(source: Array, d: Descriptor) -> bool:
+    return source.element_type.category != "float" or source.element_type == d.element_type
 
 
-def _nearest(d: Descriptor, level: float, zero_point: int) -> int:
-    storage = d.element_type
-    if isinstance(d.quantization, Nf4):
-        return min(range(16), key=lambda code: abs(quant.NF4_LEVELS[code] - level))
-    if storage.category == "float":
-        return codec.encode(storage, min(max(level, -_largest(storage)), _largest(storage)))
-    codes = storage.integer_range
-    return codec.encode(storage, min(max(round(level) + zero_point, codes[0]), codes[-1]))
+def _exact_codes(storage: t.ElementType, values: Reals) -> codec.Codes:
+    codes = codec.encode_all(storage, values)
+    if len(changed := values[codec.decode_all(storage, codes) != values]):
+        raise ValueError(f"{storage.name} cannot hold {changed[0]}")
+    return codes
+
+
+def _parameters(
+    d: Descriptor, values: Reals, which: Any, wish: _Quantization
+) -> tuple[Reals, Reals]:
+    """The scales and the zero points: those that are given, or else ones that fit `values`."""
+    scheme = d.quantization
+    if isinstance(scheme, quant.Buffered):
+        symmetric = quant.zero_point_buffer(scheme) is None
+    else:
+        symmetric = wish.tuning["symmetric"] in (None, True) and wish.zero_points is None
+    if wish.zero_points is not None and (symmetric or wish.scales is None):
+        raise ValueError("zero_points need scales, and an affine scheme that is not symmetric")
+    if wish.scales is not None:
+        scales = quantizing.as_stored(d, _in_stored_order("scales", wish.scales, d))
+        if wish.zero_points is None:
+            return scales, np.zeros_like(scales)
+        points = _in_stored_order("zero_points", wish.zero_points, d)
+        _exact_codes(t.INT32, points)
+        return scales, points
+    if isinstance(scheme, PerTensor) and not isinstance(wish.scheme, str):
+        return np.array([scheme.scale]), np.array([float(scheme.zero_point)])
+    return quantizing.fit(d, values, which, symmetric)
+
+
+def _in_stored_order(argument: str, given: object, d: Descriptor) -> Reals:
+    """An array of the tensor's rank has its blocks along the scheme's axis. A flat one is ready."""
+    array, scheme = foreign.numbers(argument, given), d.quantization
+    count = quantizing.parameter_count(d)
+    if array.size != count:
+        raise ValueError(f"{argument} has {array.size} entries, and the scheme needs {count}")
+    if isinstance(scheme, PerBlock | Nf4 | Mxfp) and not isinstance(d.layout, BlockPaged):
+        axis = scheme.axis
+        grid = (*d.shape[:axis], -(-d.shape[axis] // scheme.block_size), *d.shape[axis + 1 :])
+        if array.shape == grid:
+            array = np.moveaxis(array, axis, -1)
+        elif array.ndim > 1 and axis != d.rank - 1:
+            raise ValueError(f"{argument} must be flat or have the shape {grid}")
+    return array.astype(np.float64).ravel()

@@ -7,7 +7,7 @@ from .wire import Field, Kind, Scalar, prefixed
 
 STRING, INT64, UINT64, FLOAT64, BOOL, BYTES, ARRAY = range(1, 8)
 
-_KINDS: dict[int, Kind] = {INT64: "i64", UINT64: "u64", FLOAT64: "f64", BOOL: "u8"}
+KINDS: dict[int, Kind] = {INT64: "i64", UINT64: "u64", FLOAT64: "f64", BOOL: "u8"}
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Entry:
     def _payload(self, name: str, value: Scalar) -> list[Field]:
         if isinstance(value, bytes):
             return [Field(f"{name}_length", "u32", len(value)), Field(name, "bytes", value)]
-        return [Field(name, _KINDS[self.tag], value)]
+        return [Field(name, KINDS[self.tag], value)]
 
 
 def section_fields(entries: Sequence[Entry]) -> list[Field]:

@@ -1,5 +1,6 @@
 """Turns cases into a pack: the manifest, its parts and the files that they refer to."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -126,10 +127,10 @@ def _check_together(cases: Iterable[Case]) -> None:
             raise ValueError(f"case {case.id}: its twin {case.twin} is not an accepted case")
 
 
-def _as_sent(value: Value) -> str:
-    if isinstance(value, Stored):
-        return value.data.hex()
-    return value if isinstance(value, str) else value.text
+def _as_sent(value: Value) -> bytes:
+    """A digest, so that a pack does not hold each large input twice."""
+    text = value.data.hex() if isinstance(value, Stored) else getattr(value, "text", value)
+    return hashlib.sha256(str(text).encode()).digest()
 
 
 class _Part:

@@ -11,11 +11,15 @@ from .wire import Field, Wire, prefixed
 
 @dataclass(frozen=True)
 class Tensor:
-    """A descriptor and one `bytes` for each of its buffers. Only files use `name`."""
+    """A descriptor and one `bytes` for each of its buffers. Only files use `name`.
+
+    `lengths` are the token counts of a block-paged tensor's sequences, which no field holds.
+    """
 
     descriptor: Descriptor
     data: tuple[bytes, ...] = ()
     name: bytes = b""
+    lengths: tuple[int, ...] | None = None
 
     def __post_init__(self) -> None:
         declared = [buffer.byte_size for buffer in self.descriptor.buffers]

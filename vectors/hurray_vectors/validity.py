@@ -1,28 +1,52 @@
-"""The rules of a descriptor that the generator's constructors do not enforce by themselves.
+"""The rules that a `Descriptor` can break, each with its clause.
 
-The suite's own cases break these on purpose. A user's case that is meant to be valid must not.
+The generator's constructors enforce none of them, since the suite's own cases break them on
+purpose. What only bytes can get wrong, such as a reserved field, is in `parsing`.
 """
 
 import math
 from collections.abc import Iterator
 
-from . import layouts
+from . import element_types as t, layouts
 from .descriptor import DYNAMIC, Descriptor
+from .numeric.dense import fits_bits
+from .numeric.quant import Buffered
 from .schemes import Mxfp, Nf4, PerBlock, PerChannel, PerTensor
-from .sections import Buffer
+from .sections import Buffer, ExtensionType
+from .wire import U32_MAX
+
+# What is wrong, in a user's terms, by the id of the clause that forbids it.
+Faults = dict[str, str]
+
+MOST_TILE_LEVELS = 8
+PRIVATE_TAGS = range(0xF0, 0xFF)
 
 _LEAST_BLOCK = {PerBlock: 2, Nf4: 8, Mxfp: 16}
+_INDEXED = (layouts.Coo, layouts.Csr, layouts.Csc, layouts.Csf, layouts.BlockPaged)
+# By device tag: how many of the memory classes, from 0 up, buffer-protocol.md allows there.
+_CLASSES = (3, 4, 4, 3, 4, 1, 3, 4, 3)
+
+# Whether a rule holds, its clause, and the words for when it does not.
+_Rules = Iterator[tuple[object, str, str]]
+
+
+def faults(descriptor: Descriptor) -> Faults:
+    found: Faults = {}
+    for rules in (_core, _sections, _layout, _scheme, _buffers):
+        for holds, clause, words in rules(descriptor):
+            if not holds:
+                found.setdefault(clause, words)
+    return found
 
 
 def require_valid(descriptor: Descriptor) -> None:
     """Raises ValueError, naming the first rule that `descriptor` breaks."""
-    for checks in (_core, _layout, _scheme, _buffers):
-        for holds, rule in checks(descriptor):
-            if not holds:
-                raise ValueError(f"the descriptor is not valid: {rule}")
-
-
-_Rules = Iterator[tuple[object, str]]
+    for clause, words in faults(descriptor).items():
+        raise ValueError(f"the descriptor is not valid: {words} ({clause})")
+    layout, shape = descriptor.layout, descriptor.shape
+    # A reader need not see this before it asks for an element (ruling morton-bits).
+    if isinstance(layout, layouts.Morton) and not fits_bits(shape, layout):
+        raise ValueError(f"the Morton bits {layout.bits} are too few or too many for {shape}")
 
 
 def _power_of_two(number: int) -> bool:
@@ -30,89 +54,210 @@ def _power_of_two(number: int) -> bool:
 
 
 def _core(d: Descriptor) -> _Rules:
-    yield d.rank <= 64, "the rank is above 64"
-    yield d.version_minor or not d.trailing, "version 1.0 has no trailing bytes"
-    private = d.element_type.category == "private"
-    yield private == (d.extension_type is not None), "private types, alone, have extension_type"
-    if d.statistics:
-        yield d.statistics.computed_mask < 64, "computed_mask has reserved bits"
+    yield d.rank <= 64, "shape.rank-limit", "the rank is above 64"
+    exact = d.version_minor or not d.trailing
+    yield exact, "header.length-exact", "version 1.0 has no trailing bytes"
+    private, described = d.element_type.category == "private", d.extension_type is not None
+    yield described or not private, "flags.extension-type", "a private type has no extension_type"
+    yield private or not described, "flags.extension-type", "a public type has an extension_type"
+
+
+def _sections(d: Descriptor) -> _Rules:
+    if s := d.statistics:
+        yield s.computed_mask < 64, "statistics.mask-reserved", "computed_mask has reserved bits"
+        yield max(s.has_nan, s.has_inf) <= 1, "statistics.boolean", "a statistic's flag is above 1"
+    if d.extension_type:
+        yield from _extension(d.extension_type)
+    yield d.member_role in (None, 0, 1), "member.role", "member_role is above 1"
     if d.shard:
-        yield len(d.shard.parent_shape) == len(d.shard.offset) == d.rank, "the shard's rank differs"
-        for whole, start, extent in zip(d.shard.parent_shape, d.shard.offset, d.shape, strict=True):
-            yield start + extent <= whole < DYNAMIC, "the shard does not lie inside its parent"
+        parent, offset = d.shard.parent_shape, d.shard.offset
+        yield len(parent) == len(offset) == d.rank, "shard.encoding", "the shard's rank differs"
+        yield DYNAMIC not in (*parent, *d.shape), "shard.dynamic", "a shard has a dynamic extent"
+        for whole, start, extent in zip(parent, offset, d.shape, strict=False):
+            inside = extent == DYNAMIC or start + extent <= whole
+            yield inside, "shard.bounds", "the shard does not lie inside its parent"
+
+
+def _extension(e: ExtensionType) -> _Rules:
+    yield e.bit_width, "extension.bit-width", "bit_width is 0"
+    yield e.bit_width not in (3, 5, 6, 7), "extension.sub-byte-width", "bit_width does not divide 8"
+    if e.bit_width in (1, 2, 4) or e.bit_width >= 8:
+        packing = max(8 // e.bit_width, 1)
+        yield e.packing_factor == packing, "extension.packing-factor", f"{packing} fit in a byte"
+    flags = (e.is_float, e.is_signed, e.has_nan, e.has_inf)
+    yield max(flags) <= 1, "extension.boolean", "a flag of the extension type is above 1"
 
 
 def _layout(d: Descriptor) -> _Rules:
     layout = d.layout
-    while isinstance(layout, layouts.Tiled):
-        yield 0 < len(layout.tile_shape) == d.rank, "tile_shape needs one extent an axis"
-        yield all(layout.tile_shape), "a tile is empty"
-        if isinstance(layout.outer, layouts.Strided):
-            yield len(layout.outer.strides) == d.rank, "outer_strides needs one stride an axis"
-        layout = layout.inner
+    if isinstance(layout, layouts.Strided | layouts.Tiled | layouts.Morton | layouts.Coo):
+        yield d.rank, "shape.scalar-layout", f"a scalar cannot be {layout.name}"
+    if isinstance(layout, _INDEXED):
+        yield not d.byte_offset, "offset.zero-when-indexed", f"{layout.name} has no byte_offset"
     match layout:
         case layouts.Strided(strides):
-            yield 0 < len(strides) == d.rank, "strides needs one stride an axis"
+            yield len(strides) == d.rank, "strided.encoding", "strides needs one stride an axis"
+        case layouts.Tiled():
+            yield from _tiles(layout, d.rank, level=1)
         case layouts.Morton(bits):
-            yield 0 < len(bits) == d.rank and all(bits), "morton_bits needs a bit for each axis"
-            yield max(bits) <= 64, "an axis has over 64 Morton bits"
-            yield all(n <= 2**b for n, b in zip(d.shape, bits, strict=True)), "too few Morton bits"
+            yield len(bits) == d.rank, "morton.encoding", "morton_bits needs one count an axis"
+            yield all(bits), "morton.bits", "morton_bits needs a bit for each axis"
         case layouts.Hilbert(order, rank):
-            square = 0 < order < 64 and rank == d.rank >= 2 and d.shape == (2**order,) * rank
-            yield square, "a Hilbert tensor has two or more extents, each 2^order"
-        case layouts.Coo():
-            yield d.rank > 0, "COO needs rank 1 or more"
+            yield order, "hilbert.order", "hilbert_order is 0"
+            yield rank == d.rank, "hilbert.rank-match", "hilbert_rank is not the tensor's rank"
+            yield d.rank >= 2, "hilbert.rank-minimum", "a Hilbert tensor has two or more extents"
+            square = not order or all(n == 2 ** min(order, 64) for n in d.shape)
+            yield square, "hilbert.extent", "a Hilbert tensor's extents are each 2^order"
+        case layouts.Coo(_, is_sorted):
+            yield is_sorted <= 1, "coo.is-sorted", "is_sorted is above 1"
         case layouts.Csr() | layouts.Csc():
-            yield d.rank == 2, "CSR and CSC need rank 2"
+            yield d.rank == 2, f"{layout.name}.rank", "CSR and CSC need rank 2"
         case layouts.Csf(_, order):
-            yield d.rank >= 3, "CSF needs rank 3 or more"
-            yield sorted(order) == list(range(d.rank)), "mode_order is no permutation of the axes"
-            yield not d.shard, "a CSF tensor cannot be a shard"
+            yield d.rank >= 3, "csf.rank", "CSF needs rank 3 or more"
+            permutes = sorted(order) == list(range(d.rank))
+            yield permutes, "csf.mode-order", "mode_order is no permutation of the axes"
+            yield not d.shard, "csf.shard", "a CSF tensor cannot be a shard"
         case layouts.BlockPaged():
-            yield d.rank == 3 and layout.paged_axis == 0, "block-paged needs rank 3 and axis 0"
-            yield layout.page_size > 0 and not d.shard, "a page is empty, or the tensor a shard"
+            yield from _pages(d, layout)
+        case layouts.Composite():
+            yield from _head(d, layout)
         case layouts.PrivateLayout():
-            yield False, "a strict reader rejects a private layout"
+            yield False, "layout.private-unknown", "a strict reader rejects a private layout"
+
+
+def _tiles(layout: layouts.Tiled, rank: int, level: int) -> _Rules:
+    yield level <= MOST_TILE_LEVELS, "tiled.depth", "the tiles nest too deep"
+    yield len(layout.tile_shape) == rank, "tiled.encoding", "tile_shape needs one extent an axis"
+    yield all(layout.tile_shape), "tiled.tile-size", "a tile is empty"
+    for side in (layout.outer, layout.inner):
+        if isinstance(side, layouts.Strided):
+            yield len(side.strides) == rank, "tiled.encoding", "tiles need one stride an axis"
+    if isinstance(layout.inner, layouts.Tiled):
+        yield from _tiles(layout.inner, rank, level + 1)
+
+
+def _pages(d: Descriptor, layout: layouts.BlockPaged) -> _Rules:
+    yield d.rank == 3, "paged.rank", "block-paged needs the shape (tokens, heads, head size)"
+    yield layout.paged_axis == 0, "paged.axis", "the paged axis is not 0"
+    yield layout.page_size, "paged.page-size", "a page is empty"
+    yield layout.kv_role <= 2, "paged.kv-role", "kv_role is above 2"
+    yield layout.index_type <= 1, "paged.index-type", "the index type is above 1"
+    wide = layout.index_type or layout.num_pages <= U32_MAX
+    yield wide, "paged.index-width", "so many pages need uint64 indices"
+    yield not d.shard, "paged.shard", "a block-paged tensor cannot be a shard"
+    scheme = d.quantization
+    if isinstance(scheme, PerChannel):
+        yield scheme.axis, "paged.channel-axis", "the tokens of a paged tensor are no channels"
+    if isinstance(scheme, PerBlock):
+        yield scheme.axis == 0, "paged.block-axis", "a paged block runs along axis 0"
+        yield scheme.block_size == layout.page_size, "paged.block-size", "a paged block is one page"
+
+
+def _head(d: Descriptor, layout: layouts.Composite) -> _Rules:
+    rule, count = layout.rule, layout.member_count
+    yield not d.buffers, "composite.head-buffers", "a composite head has no buffer"
+    yield not d.byte_offset, "composite.head-byte-offset", "a composite head has no byte_offset"
+    yield not d.quantization, "composite.head-quantization", "a composite head is not quantized"
+    yield d.member_role is None, "composite.head-member-section", "a head has no member_role"
+    yield count != U32_MAX, "composite.open-count", "member_count is open"
+    if rule not in (layouts.PARTITION, layouts.OVERLAY, layouts.GROUP):
+        clause = "composite.rule-private" if rule in PRIVATE_TAGS else "composite.rule"
+        yield False, clause, f"there is no composition rule {rule}"
+        return
+    allowed = (layouts.REPLACE, layouts.ADD) if rule == layouts.OVERLAY else (0,)
+    yield layout.combine_op in allowed, "composite.combine-op", "combine_op does not suit the rule"
+    if rule != layouts.GROUP:
+        yield DYNAMIC not in d.shape, "composite.dynamic", "the head has a dynamic extent"
+    if rule == layouts.OVERLAY:
+        yield count, "overlay.no-members", "an overlay needs a base"
+    if rule == layouts.PARTITION:
+        yield count or 0 in d.shape, "partition.no-members", "the partition has no members"
 
 
 def _scheme(d: Descriptor) -> _Rules:
     scheme = d.quantization
     if scheme is None:
         return
+    name, storable = scheme.name.replace("_", "-"), d.element_type in scheme.storage_types
     allowed = ", ".join(each.name for each in scheme.storage_types)
-    yield d.element_type in scheme.storage_types, f"{scheme.name} stores {allowed}"
+    yield storable, f"{name}.storage-type", f"{scheme.name} stores {allowed}"
     if isinstance(scheme, PerTensor):
-        yield math.isfinite(scheme.scale) and abs(scheme.scale) > 2**-150, "the scale is unusable"
-        yield scheme.zero_point in d.element_type.integer_range, "the zero point does not fit"
-    if isinstance(scheme, PerChannel | PerBlock | Nf4 | Mxfp):
-        yield 0 <= scheme.axis < d.rank, f"there is no axis {scheme.axis}"
-        yield d.shape[scheme.axis] != DYNAMIC, "the quantization axis is dynamic"
-    if isinstance(scheme, PerBlock | Nf4 | Mxfp):
-        size, least, extent = scheme.block_size, _LEAST_BLOCK[type(scheme)], d.shape[scheme.axis]
-        if isinstance(d.layout, layouts.BlockPaged) and isinstance(scheme, PerBlock):
-            yield (scheme.axis, size) == (0, d.layout.page_size), "a paged block is one page"
-        yield _power_of_two(size) and size >= least, f"a block is a power of two, {least} or more"
-        yield size <= extent or extent == 0, "the block is longer than its axis"
-        if isinstance(scheme, Mxfp):
-            yield size <= 2048 and extent and extent % size == 0, "MXFP blocks do not fill the axis"
+        usable = math.isfinite(scheme.scale) and 2**-150 < abs(scheme.scale) < 2**128
+        yield usable, "per-tensor.scale", "the scale is zero or not finite"
+        fits = not storable or scheme.zero_point in d.element_type.integer_range
+        yield fits, "per-tensor.zero-point", "the zero point does not fit"
+    if isinstance(scheme, PerBlock):
+        usable = scheme.scale_type in (t.FLOAT16, t.BFLOAT16, t.FLOAT32)
+        yield usable, "per-block.scale-type", "scales are float16, bfloat16 or float32"
+    if isinstance(scheme, Buffered):
+        yield from _blocks(d, scheme, name)
+        yield from _parameter_buffers(d, scheme, name)
+
+
+def _blocks(d: Descriptor, scheme: Buffered, name: str) -> _Rules:
+    extent = d.shape[scheme.axis] if 0 <= scheme.axis < d.rank else None
+    yield extent is not None, f"{name}.axis", f"there is no axis {scheme.axis}"
+    yield extent != DYNAMIC, "quant.dynamic-axis", "the quantization axis is dynamic"
+    if isinstance(scheme, PerChannel):
+        return
+    size, least = scheme.block_size, _LEAST_BLOCK[type(scheme)]
+    sized = _power_of_two(size) and size >= least
+    yield sized, f"{name}.block-size", f"a block is a power of two, {least} or more"
+    if isinstance(scheme, Mxfp):
+        yield size <= 2048, "mxfp.block-size", "an MXFP block has at most 2048 elements"
+    if extent is None or extent == DYNAMIC or not size:
+        return
+    if isinstance(scheme, Mxfp):
+        yield (
+            extent and extent % size == 0,
+            "mxfp.block-multiple",
+            "the blocks do not fill the axis",
+        )
+    else:
+        yield (
+            size <= extent or not extent,
+            f"{name}.block-extent",
+            "a block is longer than its axis",
+        )
+
+
+def _parameter_buffers(d: Descriptor, scheme: Buffered, name: str) -> _Rules:
+    own = 2 * d.rank + 1 if isinstance(d.layout, layouts.Csf) else 1
+    if isinstance(d.layout, _INDEXED) and not isinstance(d.layout, layouts.Csf):
+        own = 2 if isinstance(d.layout, layouts.Coo) else 3
+    for field in ("scale_buffer", "zero_point_buffer"):
+        if (index := getattr(scheme, field, None)) is not None:
+            yield index, "quant.data-buffer", f"{field} names the data"
+            yield not 0 < index < own, "quant.parameter-order", f"{field} names an index buffer"
+            yield index < len(d.buffers), f"{name}.buffer-index", f"{field} names no buffer"
 
 
 def _buffers(d: Descriptor) -> _Rules:
-    if isinstance(d.layout, layouts.Composite):
-        yield not d.buffers and not d.byte_offset, "a composite head has no buffer"
-        return
-    yield d.buffers, "there is no buffer; describe() works out the buffers"
-    yield d.byte_offset <= d.buffers[0].byte_size, "byte_offset is past the buffer"
-    yield len({_place(buffer) for buffer in d.buffers}) == 1, "the buffers are not colocated"
+    if not isinstance(d.layout, layouts.Composite):
+        yield d.buffers, "buffers.non-empty", "there is no buffer; describe() works out the buffers"
+    if d.buffers:
+        within = d.byte_offset <= d.buffers[0].byte_size
+        yield within, "offset.within-buffer", "byte_offset is past the buffer"
+    places = {(buffer.device_tag, buffer.memory_class) for buffer in d.buffers}
+    yield len(places) <= 1, "handle.colocation", "the buffers differ in device or memory class"
     for buffer in d.buffers:
-        aligned = _power_of_two(buffer.alignment) and (
-            buffer.alignment >= 64 or not buffer.byte_size
-        )
-        yield aligned, "an alignment is a power of two, 64 or more"
-    for name in ("scale_buffer", "zero_point_buffer"):
-        index = getattr(d.quantization, name, None)
-        yield index is None or 0 < index < len(d.buffers), f"{name} names no parameter buffer"
+        yield from _handle(buffer)
 
 
-def _place(buffer: Buffer) -> tuple[int, int]:
-    return buffer.device_tag, buffer.memory_class
+def _handle(b: Buffer) -> _Rules:
+    if not _power_of_two(b.alignment):
+        yield False, "handle.alignment-power-of-two", "an alignment is a power of two"
+    elif b.byte_size:
+        yield b.alignment >= 64, "handle.alignment-minimum", "an alignment is 64 or more"
+    yield b.device_tag != 0xFF, "handle.device-invalid", "there is no device 0xFF"
+    yield b.sync_mode <= 2, "handle.sync-mode", "sync_mode is above 2"
+    waits = b.sync_mode in (1, 2)
+    yield b.device_tag or not waits, "handle.cpu-sync-mode", "a CPU buffer has sync_mode 0"
+    if b.memory_class > 3 and b.memory_class not in PRIVATE_TAGS:
+        yield False, "handle.class-reserved", "the memory class is reserved"
+    elif b.device_tag < len(_CLASSES):
+        known = b.memory_class < _CLASSES[b.device_tag]
+        yield known, "handle.device-class", "the device has no such memory class"
+    elif b.device_tag != 0xFF:
+        private = b.device_tag in PRIVATE_TAGS and b.memory_class in PRIVATE_TAGS
+        yield private or not b.memory_class, "handle.device-class", "the device has no such class"

@@ -1,9 +1,11 @@
 """The forms that a value of `input` or `expect` takes. Plain `str` is the first of them."""
 
-import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 FloatType = Literal["float16", "bfloat16", "float32", "float64"]
 UNGRADED = "_"
@@ -12,6 +14,12 @@ UNGRADED = "_"
 def integers(items: Iterable[int | None]) -> str:
     """A list of integers. None is not graded."""
     return " ".join(UNGRADED if item is None else str(int(item)) for item in items)
+
+
+def spelled(items: NDArray[np.float64], spell: Callable[[float], str]) -> NDArray[np.object_]:
+    """Each distinct item is spelled once: that is the slow part, and quantized values repeat."""
+    bits, places = np.unique(items.view(np.uint64), return_inverse=True)
+    return np.array([*map(spell, bits.view(np.float64).tolist())], object)[places]
 
 
 @dataclass(frozen=True)
@@ -64,15 +72,21 @@ class Numbers:
 
     @staticmethod
     def of(items: Iterable[float | None], type: FloatType, ulp: int = 0) -> "Numbers":
-        """None is not graded. The text is Python's `repr`, which no NumPy version changes."""
+        """None is not graded."""
+        listed = list(items)
+        graded = np.array([item is not None for item in listed], bool)
+        return Numbers.of_array(np.array(listed, float), graded, type, ulp)
 
-        def text(item: float) -> str:
-            if type == "float32":
-                # The exact float32, so that every parser and rounding gives the same bits.
-                (item,) = struct.unpack("<f", struct.pack("<f", item))
-            return repr(float(item))
-
-        return Numbers(" ".join(UNGRADED if x is None else text(x) for x in items), type, ulp)
+    @staticmethod
+    def of_array(
+        items: NDArray[np.float64], graded: NDArray[np.bool_], type: FloatType, ulp: int = 0
+    ) -> "Numbers":
+        """The text is Python's `repr`, which no NumPy version changes."""
+        if type == "float32":
+            # The exact float32, so that every parser and rounding gives the same bits.
+            items = items.astype(np.float32).astype(np.float64)
+        words = np.where(graded, spelled(items, repr), UNGRADED)
+        return Numbers(" ".join(words.tolist()), type, ulp)
 
 
 Value = str | Hex | Stored | Numbers

@@ -11,7 +11,7 @@ Scalar = int | float | bytes
 U32_MAX = 2**32 - 1
 U64_MAX = 2**64 - 1
 
-_FORMATS = {
+FORMATS = {
     "u8": "<B",
     "u16": "<H",
     "u32": "<I",
@@ -37,7 +37,7 @@ class Field:
                 raise ValueError(f"{self.name} holds bytes, not {self.value!r}")
             return self.value
         try:
-            return struct.pack(_FORMATS[self.kind], self.value)
+            return struct.pack(FORMATS[self.kind], self.value)
         except (struct.error, OverflowError) as error:
             raise ValueError(f"{self.name} is {self.kind}: {self.value!r} does not fit") from error
 

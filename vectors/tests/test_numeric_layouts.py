@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from hurray_vectors import Pack, describe
-from hurray_vectors import element_types as t
+from hurray_vectors import Pack, describe, element_types as t
 from hurray_vectors.layouts import (
     ADD,
     REPLACE,

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hurray_vectors import Descriptor, Tensor, layouts, schemes
-from hurray_vectors import element_types as t
+from hurray_vectors import Descriptor, Tensor, element_types as t, layouts, schemes
 from hurray_vectors.numeric import paged, read, rules
 from hurray_vectors.sections import Shard
 

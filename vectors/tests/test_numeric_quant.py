@@ -4,8 +4,7 @@ import gguf
 import numpy as np
 import pytest
 
-from hurray_vectors import describe
-from hurray_vectors import element_types as t
+from hurray_vectors import describe, element_types as t
 from hurray_vectors.numeric import Array, dense, quant, read
 from hurray_vectors.schemes import Mxfp, PerBlock, PerChannel, PerTensor
 

@@ -3,8 +3,7 @@
 import json
 from dataclasses import replace
 
-from hurray_vectors import Descriptor, File, Tensor, edit, kv, layouts, schemes
-from hurray_vectors import element_types as t
+from hurray_vectors import Descriptor, File, Tensor, edit, element_types as t, kv, layouts, schemes
 from hurray_vectors.container import HAS_KV_METADATA, UNKNOWN_COUNT
 from hurray_vectors.sections import Buffer, ExtensionType, Shard, Statistics
 from hurray_vectors.tensor import stream_wire

@@ -5,8 +5,16 @@ from dataclasses import replace
 
 import pytest
 
-from hurray_vectors import File, Tensor, decoded_fields, describe, edit, layouts, schemes
-from hurray_vectors import element_types as t
+from hurray_vectors import (
+    File,
+    Tensor,
+    decoded_fields,
+    describe,
+    edit,
+    element_types as t,
+    layouts,
+    schemes,
+)
 from hurray_vectors.container import crc32c, sealed
 from hurray_vectors.contents import members
 from hurray_vectors.sections import Buffer, Statistics

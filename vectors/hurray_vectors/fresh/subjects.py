@@ -4,8 +4,7 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from .. import element_types as t
-from .. import kv, layouts
+from .. import element_types as t, kv, layouts
 from ..asking import Subject
 from ..container import UNKNOWN_COUNT, File, Stream
 from ..descriptor import DYNAMIC, Descriptor

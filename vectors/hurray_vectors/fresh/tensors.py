@@ -3,8 +3,7 @@
 import math
 from dataclasses import replace
 
-from .. import element_types as t
-from .. import layouts
+from .. import element_types as t, layouts
 from ..arrays import after_buffers
 from ..descriptor import Descriptor
 from ..doubts import padded_shape, row_major_strides

@@ -2,7 +2,8 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from math import prod
 from typing import Any
 
@@ -14,6 +15,11 @@ from ..element_types import ElementType
 from . import codec
 
 Index = tuple[int, ...]
+# Many indices: a row for each axis, and a column for each element.
+Indices = NDArray[np.int64]
+
+# Past this many elements, listing them all would take gigabytes.
+MOST_ELEMENTS = 2**26
 
 # ml_dtypes has a float8_e4m3 as well, but that one has infinities and is not Hurray's.
 _RENAMED = {
@@ -31,6 +37,21 @@ def indices(shape: Iterable[int]) -> Iterator[Index]:
     """Every index, in row-major order."""
     extents = tuple(shape)
     return iter(()) if 0 in extents else itertools.product(*map(range, extents))
+
+
+def require_listable(count: int) -> int:
+    if count > MOST_ELEMENTS:
+        raise ValueError(f"{count} elements are too many to list; the limit is {MOST_ELEMENTS}")
+    return count
+
+
+def index_array(shape: tuple[int, ...]) -> Indices:
+    """Every index, in row-major order."""
+    rest = np.arange(require_listable(prod(shape)))
+    index = np.empty((len(shape), len(rest)), np.int64)
+    for k in reversed(range(len(shape)) if len(rest) else ()):
+        rest, index[k] = np.divmod(rest, shape[k])
+    return index
 
 
 @dataclass(frozen=True)
@@ -58,14 +79,22 @@ class Array:
         element_type = by_name.get(array.dtype.name)
         if element_type is None:
             raise ValueError(f"Hurray has no element type for the dtype {array.dtype.name}")
-        if element_type == t.BOOL:
-            return Array(element_type, array.shape, tuple(map(int, array.ravel().tolist())))
-        big_endian = array.dtype.byteorder == ">" or (
-            array.dtype.byteorder == "=" and not np.little_endian
-        )
-        data, width = (array.byteswap() if big_endian else array).tobytes(), array.itemsize
-        words = (int.from_bytes(data[i : i + width], "little") for i in range(0, len(data), width))
-        return Array(element_type, array.shape, tuple(w % 2**element_type.bits for w in words))
+        require_listable(array.size)
+        little = array.astype(array.dtype.newbyteorder("<")) if array.dtype.kind != "V" else array
+        # NumPy gives each element of a sub-byte type a byte, of which the low bits count.
+        word = replace(element_type, bits=8 * array.itemsize)
+        codes = codec.unpack_all(word, little.tobytes())
+        codes = np.minimum(codes, 1) if element_type == t.BOOL else codes & 2**element_type.bits - 1
+        return Array.of_codes(element_type, array.shape, codes)
+
+    @staticmethod
+    def of_codes(element_type: ElementType, shape: tuple[int, ...], codes: codec.Codes) -> "Array":
+        return Array(element_type, shape, tuple(codes.tolist()))
+
+    @cached_property
+    def all(self) -> codec.Codes:
+        """`codes` as a NumPy array."""
+        return codec.as_codes(self.element_type, self.codes)
 
     def items(self) -> Iterator[tuple[Index, int]]:
         return zip(indices(self.shape), self.codes, strict=True)
@@ -73,9 +102,9 @@ class Array:
     def box(self, offset: Index, shape: tuple[int, ...]) -> "Array":
         """The part of the given shape that starts at `offset`."""
         codes = dict(self.items())
-        return Array(self.element_type, shape, tuple(codes[i] for i in box_indices(offset, shape)))
+        return Array(self.element_type, shape, tuple(codes[i] for i in _box_indices(offset, shape)))
 
 
-def box_indices(offset: Index, shape: tuple[int, ...]) -> Iterator[Index]:
+def _box_indices(offset: Index, shape: tuple[int, ...]) -> Iterator[Index]:
     """The indices, in its parent, of each element of a box."""
     return (tuple(o + i for o, i in zip(offset, index, strict=True)) for index in indices(shape))

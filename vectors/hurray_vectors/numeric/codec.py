@@ -1,15 +1,23 @@
-"""Between an element's code and its value, and between codes and packed bytes."""
+"""Between an element's code and its value, and between codes and packed bytes.
+
+`decode` and `encode` define one element. The functions ending in `_all` do the same for an array.
+"""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from .. import element_types as t
 from ..element_types import ElementType
 
 Number = int | float | complex
+# uint64, or Python integers for an element of over 64 bits.
+Codes = NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -65,6 +73,18 @@ class FloatFormat:
         # The significand's leading bit, or a carry out of it, adds itself to the exponent field.
         return sign | min((exponent + self.bias - 1 << self.mantissa_bits) + significand, ceiling)
 
+    def encode_all(self, values: NDArray[np.float64]) -> Codes:
+        """`encode`, for a format of at most 64 bits."""
+        ordinary = np.isfinite(values) & (values != 0)
+        magnitude = np.abs(values[ordinary])
+        exponent = np.maximum(np.frexp(magnitude)[1] - 1, 1 - self.bias)
+        significand = np.rint(np.ldexp(magnitude, self.mantissa_bits - exponent)).astype(np.int64)
+        field = exponent.astype(np.int64) + self.bias - 1 << self.mantissa_bits
+        codes = np.zeros(len(values), np.uint64)
+        codes[ordinary] = np.minimum(field + significand, self.largest + (self.specials == "ieee"))
+        codes[~np.isfinite(values)] = [self.encode(v) for v in values[~np.isfinite(values)]]
+        return codes | np.signbit(values) * np.uint64(self.sign)
+
 
 FLOAT_FORMATS = {
     t.FLOAT16: FloatFormat(5, 10),
@@ -80,6 +100,7 @@ FLOAT_FORMATS = {
 }
 COMPLEX_PARTS = {t.COMPLEX64: t.FLOAT32, t.COMPLEX128: t.FLOAT64}
 E8M0_RESERVED = frozenset({0x00, 0xFF})
+_IEEE = {t.FLOAT32: "<f4", t.FLOAT64: "<f8", t.COMPLEX64: "<c8", t.COMPLEX128: "<c16"}
 
 
 def decode(element_type: ElementType, code: int) -> Number:
@@ -150,31 +171,77 @@ def rounded(element_type: ElementType, value: Number) -> Number:
     return decode(element_type, encode(element_type, value))
 
 
+def decode_all(element_type: ElementType, codes: Codes) -> NDArray[Any]:
+    """As int64, uint64 for that type alone, float64 or complex128."""
+    if element_type.category == "int":
+        spare = 64 - element_type.bits
+        return codes.astype(np.int64) << spare >> spare
+    if element_type.category in ("uint", "bool"):
+        return codes if element_type.bits == 64 else codes.astype(np.int64)
+    if element_type in _IEEE:
+        stored = np.frombuffer(pack(element_type, codes), _IEEE[element_type])
+        with np.errstate(invalid="ignore"):  # A signalling NaN is a value like any other.
+            return stored.astype(np.promote_types(stored.dtype, np.float64))
+    distinct, places = np.unique(codes, return_inverse=True)
+    return np.array([decode_real(element_type, c) for c in distinct.tolist()], np.float64)[places]
+
+
+def encode_all(element_type: ElementType, values: ArrayLike) -> Codes:
+    """For real values that float64 holds, and a type of at most 64 bits."""
+    reals = np.asarray(values, np.float64).ravel()
+    if element_type in FLOAT_FORMATS:
+        return FLOAT_FORMATS[element_type].encode_all(reals)
+    distinct, places = np.unique(reals, return_inverse=True)
+    return as_codes(element_type, [encode(element_type, v) for v in distinct.tolist()])[places]
+
+
+def as_codes(element_type: ElementType, codes: Iterable[int]) -> Codes:
+    if not isinstance(codes, np.ndarray):
+        codes = np.array(list(codes), object)
+    for code in (int(codes.min()), int(codes.max())) if len(codes) else ():
+        if code >> element_type.bits:
+            raise ValueError(f"{code} is not a {element_type.bits}-bit code")
+    return codes.astype(_word(element_type), copy=False)
+
+
+def _word(element_type: ElementType) -> type:
+    return np.uint64 if element_type.bits <= 64 else object
+
+
 def pack(element_type: ElementType, codes: Iterable[int]) -> bytes:
     """Every packing in element-types.md is one run of bits, lowest first, padded with zeros."""
-    bits, count = element_type.bits, 0
-    packed = bytearray()
-    for count, code in enumerate(codes, 1):
-        if code >> bits:
-            raise ValueError(f"{code} is not a {bits}-bit code")
-        first, shift = divmod((count - 1) * bits, 8)
-        begun = packed.pop() if shift else 0
-        packed += (begun | code << shift).to_bytes(-(-count * bits // 8) - first, "little")
-    return bytes(packed).ljust(element_type.byte_size(count), b"\0")
+    words, bits = as_codes(element_type, codes), element_type.bits
+    step = 1 if bits % 8 else 8
+    pieces = np.empty((len(words), bits // step), np.uint8)
+    for k in range(bits // step):
+        pieces[:, k] = words >> k * step & (1 << step) - 1
+    run = np.packbits(pieces, bitorder="little") if bits % 8 else pieces
+    return run.tobytes().ljust(element_type.byte_size(len(words)), b"\0")
 
 
-def load(element_type: ElementType, data: bytes, offset: int, byte_offset: int = 0) -> int:
-    """The code at a signed element offset. Negative offsets floor (ruling strided-extent)."""
-    bits = element_type.bits
-    first, shift = divmod(8 * byte_offset + offset * bits, 8)
-    end = first - (-(shift + bits) // 8)
-    if first < 0 or end > len(data):
-        raise ValueError(f"element offset {offset} lies outside a buffer of {len(data)} bytes")
-    return int.from_bytes(data[first:end], "little") >> shift & (1 << bits) - 1
+def load(element_type: ElementType, data: bytes, offsets: ArrayLike, byte_offset: int = 0) -> Codes:
+    """The codes at signed element offsets. Negative offsets floor (ruling strided-extent)."""
+    bits, word = element_type.bits, _word(element_type)
+    position = 8 * byte_offset + np.asarray(offsets, np.int64).ravel() * bits
+    if ((position < 0) | (position + bits > 8 * len(data))).any():
+        raise ValueError(f"an element lies outside a buffer of {len(data)} bytes")
+    first, shift = position >> 3, position & 7
+    # Only an element whose width neither divides 8 nor is a multiple of it can straddle a byte.
+    reach = -(-bits // 8) + bool(bits % 8 and 8 % bits)
+    raw = np.frombuffer(data, np.uint8)
+    run: Codes = np.zeros(len(position), word)
+    for k in range(reach):
+        run |= raw.take(first + k, mode="clip").astype(word) << 8 * k
+    return run >> shift.astype(word) & (1 << bits) - 1
+
+
+def unpack_all(element_type: ElementType, data: bytes, count: int | None = None) -> Codes:
+    """The first `count` codes, or as many as `data` holds."""
+    held = 8 * len(data) // element_type.bits
+    if count is not None and count > held:
+        raise ValueError(f"{count} elements lie outside a buffer of {len(data)} bytes")
+    return load(element_type, data, np.arange(held if count is None else count))
 
 
 def unpack(element_type: ElementType, data: bytes, count: int | None = None) -> list[int]:
-    """The first `count` codes, or as many as `data` holds."""
-    if count is None:
-        count = 8 * len(data) // element_type.bits
-    return [load(element_type, data, offset) for offset in range(count)]
+    return list(unpack_all(element_type, data, count).tolist())

@@ -57,16 +57,17 @@ class Tree:
     @staticmethod
     def of(tensors: Tensors) -> "Tree":
         """The first tensor, with the members that it binds."""
-        return Tree._take(iter(flat(tensors)))
+        return Tree.of_next(iter(flat(tensors)))
 
     @staticmethod
-    def _take(tensors: Iterator[Tensor]) -> "Tree":
+    def of_next(tensors: Iterator[Tensor]) -> "Tree":
+        """Takes one tensor and its members from `tensors`."""
         tensor = next(tensors, None)
         if tensor is None:
             raise ValueError("the list ends before its last member")
         layout = tensor.descriptor.layout
         count = layout.member_count if isinstance(layout, Composite) else 0
-        return Tree(tensor, tuple([Tree._take(tensors) for _ in range(count)]))
+        return Tree(tensor, tuple([Tree.of_next(tensors) for _ in range(count)]))
 
     def flat(self) -> list[Tensor]:
         return [self.tensor, *(tensor for member in self.members for tensor in member.flat())]

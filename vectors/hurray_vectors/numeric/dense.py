@@ -2,15 +2,18 @@
 
 from math import prod
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..descriptor import Descriptor
 from ..layouts import ColumnMajor, Hilbert, Layout, Morton, RowMajor, Strided, Tiled
 from ..tensor import Tensor
 from . import codec
-from .array import Array, Index, indices
-from .curves import hilbert_index, morton_code
+from .array import Array, Index, Indices, index_array, require_listable
+from .curves import Offset, hilbert_index, morton_code
 
 
-def offset(layout: Layout, shape: tuple[int, ...], index: Index) -> int:
+def offset(layout: Layout, shape: tuple[int, ...], index: Index | Indices) -> Offset:
     """The signed element offset of `index`, from the element at `byte_offset`."""
     match layout:
         case RowMajor():
@@ -32,8 +35,25 @@ def offset(layout: Layout, shape: tuple[int, ...], index: Index) -> int:
     raise ValueError(f"{layout.name} is not a dense layout")
 
 
+def offsets(layout: Layout, shape: tuple[int, ...], index: Indices) -> NDArray[np.int64]:
+    """`offset` for each column of `index`, also where there is no axis or no column."""
+    found = np.zeros(index.shape[1], np.int64)
+    return found + offset(layout, shape, index) if len(found) else found
+
+
+def positions(shape: tuple[int, ...], index: Indices) -> NDArray[np.int64]:
+    """Where each index stands in row-major order."""
+    return offsets(RowMajor(), shape, index)
+
+
 def _grid(shape: tuple[int, ...], tile_shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(-(-n // tile) for n, tile in zip(shape, tile_shape, strict=True))
+
+
+def fits_bits(shape: tuple[int, ...], layout: Morton) -> bool:
+    """Whether each index has its bits, and each bit a place in a 64-bit code."""
+    placed = all((bits - 1) * len(shape) + d < 64 for d, bits in enumerate(layout.bits))
+    return placed and all(n <= 2**bits for n, bits in zip(shape, layout.bits, strict=True))
 
 
 def span(layout: Layout, shape: tuple[int, ...]) -> range:
@@ -63,23 +83,28 @@ def build(
     """
     layout = layout or RowMajor()
     element_type, needed = array.element_type, span(layout, array.shape)
-    stored: dict[int, int] = {}
-    for index, code in array.items():
-        if stored.setdefault(offset(layout, array.shape, index), code) != code:
-            raise ValueError(f"{list(index)} shares its place with an element that differs from it")
     before = element_type.byte_size(-needed.start)
     start, stop = -(8 * before // element_type.bits), needed.stop
-    if isinstance(layout, Morton) and stored:
+    if isinstance(layout, Morton) and array.codes:
         stop = max(stop, 1 << sum(layout.bits))
-    data = codec.pack(element_type, (stored.get(o, fill) for o in range(start, stop)))
+    storage = np.full(require_listable(stop - start), fill, array.all.dtype)
+    index = index_array(array.shape)
+    places = offsets(layout, array.shape, index) - start
+    storage[places] = array.all
+    if len(clashes := np.flatnonzero(storage[places] != array.all)):
+        clash = index[:, clashes[0]].tolist()
+        raise ValueError(f"{clash} shares its place with an element that differs from it")
+    data = codec.pack(element_type, storage)
     descriptor = Descriptor(element_type, array.shape, layout, byte_offset=len(lead) + before)
     return Tensor.holding(descriptor, lead + data)
 
 
+def load(tensor: Tensor, index: Indices) -> codec.Codes:
+    d = tensor.descriptor
+    places = offsets(d.layout, d.shape, index)
+    return codec.load(d.element_type, tensor.data[0], places, d.byte_offset)
+
+
 def codes(tensor: Tensor) -> list[int]:
     """The logical elements, in row-major order."""
-    d = tensor.descriptor
-    return [
-        codec.load(d.element_type, tensor.data[0], offset(d.layout, d.shape, i), d.byte_offset)
-        for i in indices(d.shape)
-    ]
+    return list(load(tensor, index_array(tensor.descriptor.shape)).tolist())

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ..schemes import PerChannel
 from ..tensor import Tensor
+from ..values import spelled
 from . import quant
 
 # `s*q - s*z` rounds five times and our own value twice, each by at most 2^-24 of a magnitude that
@@ -17,7 +18,7 @@ _RELATIVE = 2.0**-21
 _ABSOLUTE = 2.0**-147
 
 
-def within(tensors: Sequence[Tensor], values: Sequence[float | None]) -> str:
+def within(tensors: Sequence[Tensor], values: NDArray[np.float64]) -> str:
     """The tolerance of each of a tensor list's `values`, or nothing if they must be exact."""
     shifts = [
         _shifts(tensor, scheme)
@@ -28,9 +29,9 @@ def within(tensors: Sequence[Tensor], values: Sequence[float | None]) -> str:
         return ""
     # In a composite, any member may have given any value.
     shift = shifts[0] if len(tensors) == 1 else max(each.max(initial=0) for each in shifts)
-    sizes = np.array([abs(value or 0) for value in values], dtype=float)
-    bounds = _RELATIVE * (sizes + 2 * shift) + _ABSOLUTE
-    return " ".join(f"{bound:.1e}" if math.isfinite(bound) else "0" for bound in bounds)
+    bounds = _RELATIVE * (np.abs(values) + 2 * shift) + _ABSOLUTE
+    words = spelled(bounds, lambda bound: f"{bound:.1e}" if math.isfinite(bound) else "0")
+    return " ".join(words.tolist())
 
 
 def _shifts(tensor: Tensor, scheme: PerChannel) -> NDArray[np.float64]:

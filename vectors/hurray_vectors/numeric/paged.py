@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from itertools import pairwise
 from math import prod
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..descriptor import Descriptor
 from ..element_types import UINT32, UINT64, ElementType
 from ..layouts import BlockPaged
 from ..tensor import Tensor
 from . import codec
-from .array import Array
+from .array import Array, require_listable
 from .sparse import pointers
 
 
@@ -25,21 +28,17 @@ def build(
     fill: int = 0,
 ) -> Tensor:
     """Puts the `lengths[s]` tokens of sequence s into its `pages[s]`, and `fill` in other slots."""
-    size = layout.page_size
-    if [-(-n // size) for n in lengths] != [len(p) for p in pages] or len(pages) != layout.num_seqs:
-        raise ValueError(f"{layout.num_seqs} sequences of {lengths} tokens do not fill {pages}")
+    require_room(layout, lengths, pages)
     table, starts = [page for own in pages for page in own], pointers(map(len, pages))
-    if any(page not in range(layout.num_pages) for page in table):
-        raise ValueError(f"{pages} are not all in a pool of {layout.num_pages} pages")
+    size = layout.page_size
     width = prod(array.shape[1:])
-    offsets = (
-        slot * width + i for slot in _slots(size, table, starts, lengths) for i in range(width)
-    )
-    stored: dict[int, int] = {}
-    for offset, code in zip(offsets, array.codes, strict=True):
-        if stored.setdefault(offset, code) != code:
-            raise ValueError(f"sequences disagree on the shared page {offset // width // size}")
-    pool = (stored.get(offset, fill) for offset in range(layout.num_pages * size * width))
+    places = _offsets(slots_of(size, pages, lengths), width)
+    if len(places) != len(array.codes):
+        raise ValueError(f"sequences of {lengths} tokens do not add up to {array.shape[0]}")
+    pool = np.full(require_listable(layout.num_pages * size * width), fill, array.all.dtype)
+    pool[places] = array.all
+    if len(clashes := places[pool[places] != array.all]):
+        raise ValueError(f"sequences disagree on the shared page {clashes[0] // width // size}")
     return Tensor.holding(
         Descriptor(array.element_type, array.shape, layout),
         codec.pack(array.element_type, pool),
@@ -48,12 +47,27 @@ def build(
     )
 
 
-def _slots(size: int, table: list[int], starts: list[int], lengths: Sequence[int]) -> list[int]:
+def require_room(
+    layout: BlockPaged, lengths: Sequence[int], pages: Sequence[Sequence[int]]
+) -> None:
+    needs = [-(-length // layout.page_size) for length in lengths]
+    if needs != [len(own) for own in pages] or len(pages) != layout.num_seqs:
+        raise ValueError(f"{layout.num_seqs} sequences of {lengths} tokens do not fill {pages}")
+    if any(page not in range(layout.num_pages) for own in pages for page in own):
+        raise ValueError(f"{pages} are not all in a pool of {layout.num_pages} pages")
+
+
+def slots_of(size: int, pages: Sequence[Sequence[int]], lengths: Sequence[int]) -> list[int]:
     return [
-        table[starts[s] + token // size] * size + token % size
+        pages[s][token // size] * size + token % size
         for s, length in enumerate(lengths)
         for token in range(length)
     ]
+
+
+def _offsets(slots: list[int], width: int) -> NDArray[np.int64]:
+    """The element offset, in the pool, of each element of the tokens in `slots`."""
+    return np.add.outer(np.array(slots, np.int64) * width, np.arange(width)).ravel()
 
 
 def tables(tensor: Tensor) -> tuple[BlockPaged, list[int], list[int]]:
@@ -81,7 +95,7 @@ def slots(tensor: Tensor, lengths: Sequence[int] | None = None) -> list[int]:
     lengths = deduced_lengths(tensor) if lengths is None else lengths
     if lengths is None:
         raise ValueError("the sequences' token counts are needed")
-    return _slots(layout.page_size, table, starts, lengths)
+    return slots_of(layout.page_size, [table[a:b] for a, b in pairwise(starts)], lengths)
 
 
 def uncertain_tokens(tensor: Tensor, lengths: Sequence[int]) -> list[int]:
@@ -96,10 +110,8 @@ def uncertain_tokens(tensor: Tensor, lengths: Sequence[int]) -> list[int]:
     ]
 
 
-def codes(tensor: Tensor, lengths: Sequence[int] | None = None) -> list[int]:
-    element_type, width = tensor.descriptor.element_type, prod(tensor.descriptor.shape[1:])
-    return [
-        codec.load(element_type, tensor.data[0], slot * width + i)
-        for slot in slots(tensor, lengths)
-        for i in range(width)
-    ]
+def load(tensor: Tensor, lengths: Sequence[int] | None = None) -> codec.Codes:
+    """The logical elements, in row-major order."""
+    d = tensor.descriptor
+    places = _offsets(slots(tensor, lengths), prod(d.shape[1:]))
+    return codec.load(d.element_type, tensor.data[0], places)

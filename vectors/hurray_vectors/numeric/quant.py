@@ -4,14 +4,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import prod
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from .. import element_types as t
 from ..descriptor import Descriptor
 from ..element_types import ElementType
-from ..layouts import BlockPaged, RowMajor
+from ..layouts import BlockPaged
 from ..schemes import Mxfp, Nf4, PerBlock, PerChannel, PerTensor, Scheme
 from ..tensor import Tensor
 from . import codec, dense, paged
-from .array import Index
+from .array import Indices
+from .sparse import Entries
 
 Buffered = PerChannel | PerBlock | Nf4 | Mxfp
 
@@ -59,10 +63,21 @@ def _block_grid(axis: int, block_size: int, shape: tuple[int, ...]) -> tuple[int
     return (*shape[:axis], *shape[axis + 1 :], -(-shape[axis] // block_size))
 
 
-def block_index(axis: int, block_size: int, shape: tuple[int, ...], index: Index) -> int:
-    """The block coordinate varies fastest, whatever the axis (ruling scale-order)."""
-    block = (*index[:axis], *index[axis + 1 :], index[axis] // block_size)
-    return dense.offset(RowMajor(), _block_grid(axis, block_size, shape), block)
+def parameter_index(
+    d: Descriptor, index: Indices, slots: Sequence[int] | None = None
+) -> NDArray[np.int64]:
+    """Which scale and zero point each index has. `slots` are those of a paged tensor's tokens."""
+    scheme = d.quantization
+    if not isinstance(scheme, Buffered):
+        return np.zeros(index.shape[1], np.int64)
+    if isinstance(scheme, PerChannel):
+        return np.asarray(index[scheme.axis])
+    if slots is not None:
+        return np.asarray(np.array(slots, np.int64)[index[0]])
+    # The block coordinate varies fastest, whatever the axis (ruling scale-order).
+    axis, size = scheme.axis, scheme.block_size
+    block = np.vstack([index[:axis], index[axis + 1 :], index[axis] // size])
+    return dense.positions(_block_grid(axis, size, d.shape), block)
 
 
 def attach(
@@ -79,7 +94,7 @@ def attach(
         for index, element_type, values in arrays:
             if index < len(tensor.data) or len(values) != count:
                 raise ValueError(f"buffer {index} must follow the layout's and hold {count} values")
-            packed = codec.pack(element_type, (codec.encode(element_type, v) for v in values))
+            packed = codec.pack(element_type, codec.encode_all(element_type, values))
             data[index] = data.get(index, b"") + packed
     if max(data) != len(data) - 1:
         raise ValueError(f"the buffer indices {sorted(data)} leave a gap")
@@ -90,47 +105,37 @@ def attach(
 def parameters(tensor: Tensor, scheme: Buffered) -> tuple[list[float], list[int]]:
     """The scales and the zero points."""
     count, element_type = parameter_count(tensor.descriptor, scheme), scale_type(scheme)
-    codes = codec.unpack(element_type, tensor.data[scheme.scale_buffer], count)
-    scales = [codec.decode_real(element_type, code) for code in codes]
+    codes = codec.unpack_all(element_type, tensor.data[scheme.scale_buffer], count)
+    scales = codec.decode_all(element_type, codes).tolist()
     index = zero_point_buffer(scheme)
     if index is None:
         return scales, [0] * count
     # Ruling shared-parameter-buffer: the zero points follow the scales with no padding.
     start = element_type.byte_size(count) if index == scheme.scale_buffer else 0
-    codes = codec.unpack(t.INT32, tensor.data[index][start:], count)
-    return scales, [int(codec.decode_real(t.INT32, code)) for code in codes]
+    codes = codec.unpack_all(t.INT32, tensor.data[index][start:], count)
+    return scales, codec.decode_all(t.INT32, codes).tolist()
 
 
-def _float32(value: float) -> float:
-    return codec.decode_real(t.FLOAT32, codec.encode(t.FLOAT32, value))
+def _float32(values: ArrayLike) -> NDArray[np.float64]:
+    return np.asarray(values).astype(np.float32).astype(np.float64)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def dequantize(
-    tensor: Tensor, entries: Iterable[tuple[Index, int]], lengths: Sequence[int] | None = None
-) -> dict[Index, float]:
-    """The float32 value of each (logical index, code), by the ruling dequant-arithmetic."""
+    tensor: Tensor, stored: Entries, lengths: Sequence[int] | None = None
+) -> NDArray[np.float64]:
+    """The float32 value of each stored code, by the ruling dequant-arithmetic."""
     d, scheme = tensor.descriptor, tensor.descriptor.quantization
     if isinstance(scheme, PerTensor):
-        scales, zero_points = [_float32(scheme.scale)], [scheme.zero_point]
+        scales, zero_points = [scheme.scale], [scheme.zero_point]
     elif isinstance(scheme, Buffered):
         scales, zero_points = parameters(tensor, scheme)
     else:
         raise ValueError("the tensor is not quantized by a known scheme")
     slots = paged.slots(tensor, lengths) if isinstance(d.layout, BlockPaged) else None
-    values = {}
-    for index, code in entries:
-        if isinstance(scheme, PerTensor):
-            which = 0
-        elif isinstance(scheme, PerChannel):
-            which = index[scheme.axis]
-        elif slots is not None:
-            which = slots[index[0]]
-        else:
-            which = block_index(scheme.axis, scheme.block_size, d.shape, index)
-        if isinstance(scheme, Nf4):
-            level = NF4_LEVELS[code]
-        else:
-            level = _float32(codec.decode_real(d.element_type, code) - zero_points[which])
-        # The product of two float32 is exact in float64, so this rounds once.
-        values[index] = _float32(scales[which] * level)
-    return values
+    which = parameter_index(d, stored.index, slots)
+    scale, zero_point = _float32(scales)[which], np.array(zero_points, np.int64)[which]
+    q = codec.decode_all(d.element_type, stored.codes)
+    level = np.array(NF4_LEVELS)[q] if isinstance(scheme, Nf4) else _float32(q - zero_point)
+    # The product of two float32 is exact in float64, so this rounds once.
+    return _float32(scale * level)

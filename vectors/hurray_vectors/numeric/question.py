@@ -1,8 +1,10 @@
 """The requests about what a tensor's bytes mean, each with its answer."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
+
+import numpy as np
 
 from .. import element_types as t
 from ..case import Values
@@ -68,19 +70,27 @@ def values(tensors: Tensors, lengths: Lengths = None, ulp: int = 0) -> Request:
     schemes = [scheme for each in flat(tensors) if (scheme := each.descriptor.quantization)]
 
     def answer(ungraded: Positions) -> Values:
-        found = read.values(tensors, lengths)
-        kept = [None if i in ungraded else value for i, value in enumerate(found)]
+        found = read.value_arrays(tensors, lengths)
         types = {_value_type(tree.descriptor) for tree in read.ungrouped(Tree.of(tensors))}
+        graded = np.ones(sum(map(len, found)), bool)
+        graded[[i for i in ungraded if i < len(graded)]] = False
         if all(each.category in ("int", "uint", "bool") for each in types):
-            return {"values": integers(None if v is None else int(v.real) for v in kept)}
-        numbers: list[float | None] = []
-        for value, graded in zip(found, kept, strict=True):
-            for part in (value.real, value.imag) if isinstance(value, complex) else (value,):
-                # Ruling dequant-arithmetic: a product that is not finite is not graded.
-                skipped = graded is None or (schemes and not math.isfinite(part))
-                numbers.append(None if skipped else part)
-        exact = Numbers.of(numbers, _compared_as(types), ulp)
-        return {"values": replace(exact, within=leeway.within(flat(tensors), numbers))}
+            whole = zip(
+                chain.from_iterable(a.tolist() for a in found), graded.tolist(), strict=True
+            )
+            return {"values": integers(value if kept else None for value, kept in whole)}
+        # A complex element is two numbers.
+        parts = np.concatenate([np.full(len(a), 1 + np.iscomplexobj(a)) for a in found])
+        numbers = np.concatenate(
+            [a.view(float) if np.iscomplexobj(a) else a for a in found], dtype=float
+        )
+        graded = np.repeat(graded, parts)
+        if schemes:
+            # Ruling dequant-arithmetic: a product that is not finite is not graded.
+            graded &= np.isfinite(numbers)
+        exact = Numbers.of_array(numbers, graded, _compared_as(types), ulp)
+        within = leeway.within(flat(tensors), np.where(graded, numbers, 0))
+        return {"values": replace(exact, within=within)}
 
     formulas = tuple(f"{scheme.name.replace('_', '-')}.formula" for scheme in schemes)
     return _about_data("values", tensors, lengths, formulas, answer)

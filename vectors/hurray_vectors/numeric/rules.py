@@ -4,9 +4,11 @@ Unlike a validator this reports all of them, which is how an invalid vector is s
 """
 
 import math
-from collections import Counter
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+
+import numpy as np
 
 from .. import element_types as t
 from ..descriptor import DYNAMIC
@@ -27,33 +29,48 @@ from ..schemes import Mxfp, Nf4, PerChannel
 from ..sections import BASE
 from ..tensor import Tensor
 from . import codec, dense, paged, quant, read, sparse
-from .array import box_indices
+from .array import require_listable
 from .composite import Tensors, Tree
 from .read import Lengths
 
 MAX_SIZE = 2**63 - 1
 MAX_NESTED_HEADS = 8
 _SHORT = "view.buffer-extent"
+_DEQUANTIZED = (t.FLOAT16, t.BFLOAT16, t.FLOAT32, t.FLOAT64)
 
 
 def broken(tensors: Tensors, lengths: Lengths = None) -> set[str]:
     """The ids of the broken clauses. Descriptors are taken to have parsed."""
-    return set(_tree(Tree.of(tensors), lengths, depth=1))
+    tree = Tree.of(tensors)
+    return {*unbound(tree), *_tree(tree, lengths)}
 
 
-def _tree(tree: Tree, lengths: Lengths, depth: int) -> list[str]:
+def unbound(tree: Tree, depth: int = 1) -> list[str]:
+    """Those of the clauses that a reader of a container sees, from the descriptors alone."""
+    clauses = ["composite.depth"] if tree.rule and depth > MAX_NESTED_HEADS else []
+    for position, member in enumerate(tree.members):
+        clauses += [*_membership(tree, member, position), *unbound(member, depth + 1)]
+    return clauses or list(_cover(tree))
+
+
+def _tree(tree: Tree, lengths: Lengths) -> list[str]:
     if tree.rule is None:
         return list(_tensor(tree.tensor, lengths))
-    clauses = ["composite.depth"] if depth > MAX_NESTED_HEADS else []
-    for position, member in enumerate(tree.members):
-        clauses += [*_membership(tree, member, position), *_tree(member, None, depth + 1)]
-    return clauses or list(_closing(tree))
+    clauses = []
+    for member in tree.members:
+        quantized = tree.rule != GROUP and member.descriptor.quantization
+        if quantized and tree.descriptor.element_type not in _DEQUANTIZED:
+            clauses.append("composite.quantized-head-type")
+        clauses += _tree(member, None)
+    return clauses or unbound(tree) or list(_sums(tree))
 
 
 def _tensor(tensor: Tensor, lengths: Lengths) -> Iterator[str]:
     d = tensor.descriptor
     if DYNAMIC in d.shape:
         yield "shape.dynamic-unresolved"
+    elif math.prod(d.shape) > MAX_SIZE:
+        yield "shape.size-overflow"
     elif d.element_type.bits > 8 and d.element_type.bits % 8:
         yield "extension.whole-bytes"
     elif faults := list(_layout(tensor, lengths)):
@@ -63,7 +80,7 @@ def _tensor(tensor: Tensor, lengths: Lengths) -> Iterator[str]:
     elif d.element_type == t.FLOAT8_E8M0:
         if isinstance(d.layout, sparse.LAYOUTS):
             yield "sparse.no-zero"
-        elif codec.E8M0_RESERVED & set(read.stored(tensor, lengths).values()):
+        elif codec.E8M0_RESERVED & set(read.entries(tensor, lengths).codes.tolist()):
             yield "value.e8m0-reserved"
 
 
@@ -78,14 +95,12 @@ def _layout(tensor: Tensor, lengths: Lengths) -> Iterator[str]:
         if not _holds(tensor, layout.nnz):
             yield _SHORT
         yield from _sparse(tensor, layout)
-    elif isinstance(layout, Morton) and any(
-        n > 2**bits for n, bits in zip(d.shape, layout.bits, strict=True)
-    ):
-        yield "morton.extent"
+    elif isinstance(layout, Morton) and not dense.fits_bits(d.shape, layout):
+        yield "morton.extent" if dense.fits_bits((0,) * d.rank, layout) else "morton.shift"
     else:
         span = dense.span(layout, d.shape)
         first, end = (8 * d.byte_offset + d.element_type.bits * o for o in (span.start, span.stop))
-        if max(math.prod(d.shape), span.stop, end // 8, -first // 8) > MAX_SIZE:
+        if max(span.stop, end // 8, -first // 8) > MAX_SIZE:
             yield "shape.size-overflow"
         elif first < 0 or end > 8 * len(tensor.data[0]):
             yield _SHORT
@@ -186,11 +201,15 @@ def _parameters(tensor: Tensor, scheme: quant.Buffered, lengths: Lengths) -> Ite
     if isinstance(tensor.descriptor.layout, BlockPaged) and not isinstance(scheme, PerChannel):
         # Ruling paged-scales: a slot with no token has no scale to check.
         scales = [scales[slot] for slot in paged.slots(tensor, lengths)]
-    if isinstance(scheme, Mxfp):
-        legal = all(scale >= 2.0**-126 for scale in scales)
-    else:
-        legal = all(s >= 0 if isinstance(scheme, Nf4) else s != 0 for s in scales)
-    if not legal or not all(map(math.isfinite, scales)):
+    s = np.array(scales)
+    legal = (
+        s >= 2.0**-126
+        if isinstance(scheme, Mxfp)
+        else s >= 0
+        if isinstance(scheme, Nf4)
+        else s != 0
+    )
+    if not (legal & np.isfinite(s)).all():
         yield f"{scheme.name.replace('_', '-')}.scale-values"
     if isinstance(scheme, PerChannel):
         storable = tensor.descriptor.element_type.integer_range
@@ -213,8 +232,6 @@ def _membership(head: Tree, member: Tree, position: int) -> Iterator[str]:
     same = (d.element_type, d.extension_type) == (whole.element_type, whole.extension_type)
     if d.quantization is None and not same:
         yield "composite.member-type"
-    if d.quantization and whole.element_type not in (t.FLOAT16, t.BFLOAT16, t.FLOAT32, t.FLOAT64):
-        yield "composite.quantized-head-type"
     if head.rule != OVERLAY:
         return
     if member.rule is not None:
@@ -227,18 +244,34 @@ def _membership(head: Tree, member: Tree, position: int) -> Iterator[str]:
         yield "overlay.base-span"
 
 
-def _closing(head: Tree) -> Iterator[str]:
-    d = head.descriptor
-    if head.rule == PARTITION:
-        boxes = [(m.descriptor.shard, m.descriptor.shape) for m in head.members]
-        covers = Counter(
-            i for shard, shape in boxes if shard for i in box_indices(shard.offset, shape)
+def _cover(head: Tree) -> Iterator[str]:
+    """The members' edges cut a partition into cells, each of which is in one member."""
+    shape = head.descriptor.shape
+    if head.rule != PARTITION or 0 in shape:
+        return
+    members = [each.descriptor for each in head.members]
+    boxes = [(d.shard.offset, d.shape) for d in members if d.shard and 0 not in d.shape]
+    cuts = {
+        k: sorted({0, n, *(at[k] + step for at, size in boxes for step in (0, size[k]))})
+        for k, n in enumerate(shape)
+    }
+    cuts = {k: edges for k, edges in cuts.items() if len(edges) > 2}
+    grid = [len(edges) - 1 for edges in cuts.values()]
+    covers = np.zeros(require_listable(math.prod(grid)), np.uint32).reshape(grid)
+    for at, size in boxes:
+        cells = (
+            slice(bisect_left(e, at[k]), bisect_left(e, at[k] + size[k])) for k, e in cuts.items()
         )
-        if len(covers) < math.prod(d.shape):
-            yield "partition.gap"
-        if any(times > 1 for times in covers.values()):
-            yield "partition.overlap"
-    elif isinstance(d.layout, Composite) and d.layout.combine_op == ADD:
+        covers[tuple(cells)] += 1
+    if (covers == 0).any():
+        yield "partition.gap"
+    if (covers > 1).any():
+        yield "partition.overlap"
+
+
+def _sums(head: Tree) -> Iterator[str]:
+    d = head.descriptor
+    if isinstance(d.layout, Composite) and d.layout.combine_op == ADD:
         try:
             read.values([head.tensor, *(member.tensor for member in head.members)])
             summable = d.element_type not in (t.BOOL, t.FLOAT128)
