@@ -15,6 +15,7 @@ from .authoring import Pack
 from .case import Case
 from .container import File, Stream
 from .descriptor import DYNAMIC, Descriptor, decoded_fields, fields_to_encode
+from .exporting import export
 from .foreign import load
 from .fresh import random_pack
 from .request import Request, reading, writing
@@ -43,6 +44,7 @@ __all__ = [
     "describe",
     "edit",
     "element_types",
+    "export",
     "fields_to_encode",
     "from_array",
     "kv",

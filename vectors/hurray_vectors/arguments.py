@@ -6,8 +6,10 @@ Objects of the `hurray` package are known by their public attributes, and it is 
 import dataclasses
 import difflib
 import math
+import os
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,6 +19,7 @@ from .descriptor import DYNAMIC, Descriptor
 from .numeric.array import DTYPE_NAMES
 from .sections import Buffer, ExtensionType, Shard, Statistics
 
+PathLike = str | os.PathLike[str]
 _Part = TypeVar("_Part")
 
 SCHEMES = {
@@ -45,6 +48,12 @@ def of_kind(argument: str, given: object, kind: type[_Part], wanted: str) -> _Pa
     if not isinstance(given, kind):
         raise WrongKind(argument, wanted, given)
     return given
+
+
+def path(argument: str, given: object) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise WrongKind(argument, "a path", given)
+    return Path(given)
 
 
 def integer(argument: str, given: object) -> int:

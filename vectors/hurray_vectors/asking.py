@@ -5,20 +5,21 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from math import prod
 
-from . import doubts, layouts
+from . import arguments, doubts, layouts
 from .container import File, Stream
 from .descriptor import DYNAMIC, Descriptor
 from .numeric import paged, question, rules
 from .numeric.array import indices
 from .numeric.read import Lengths
-from .request import Positions, Request, reading, writing
-from .tensor import Tensor, stream_wire
+from .request import Encodable, Positions, Request, reading, writing
+from .subjects import Subject, named
+from .tensor import Tensor
 from .validity import require_valid
-from .wire import Wire
-
-Subject = Descriptor | Tensor | Sequence[Tensor] | Stream | File
 
 _MOST_OFFSETS = 4096
+_OF_DESCRIPTORS = ("decode", "encode", "sizes", "offsets")
+_OF_DATA = ("elements", "values", "read_stream", "write_stream", "read_file", "write_file")
+_OPERATIONS = _OF_DESCRIPTORS + _OF_DATA
 
 
 @dataclass(frozen=True)
@@ -26,13 +27,13 @@ class Asked:
     """Under any of `rulings`, only the reference is held to the answer."""
 
     request: Request
-    wire: Wire
+    subject: Encodable
     rulings: Sequence[str]
     clauses: str = ""
     ungraded: Positions = ()
 
 
-def default_operation(subject: Subject) -> str:
+def _default_operation(subject: Subject) -> str:
     if isinstance(subject, Descriptor):
         return "decode"
     if isinstance(subject, Stream | File):
@@ -40,38 +41,33 @@ def default_operation(subject: Subject) -> str:
     return "values"
 
 
-def ask(subject: Subject, operation: str, lengths: Lengths = None) -> Asked:
-    if operation in ("decode", "encode", "sizes", "offsets"):
-        d = subject.descriptor if isinstance(subject, Tensor) else subject
-        if not isinstance(d, Descriptor):
-            raise ValueError(f"{operation} is asked about one descriptor or tensor")
-        require_valid(d)
-        return _about_descriptor(d, operation)
+def ask(subject: Subject, operation: str | None, lengths: Lengths = None) -> Asked:
+    operation = _default_operation(subject) if operation is None else operation
+    if arguments.of_kind("operation", operation, str, "an operation's name") not in _OPERATIONS:
+        raise ValueError(f"{operation} is not an operation; there are: {', '.join(_OPERATIONS)}")
+    if operation in _OF_DESCRIPTORS:
+        return _about_descriptor(_one_descriptor(subject, operation), operation)
     if isinstance(subject, Descriptor):
         raise ValueError(f"{operation} needs data, which a descriptor does not have")
-    tensors = _tensors(subject)
+    tensors = tuple(subject) if isinstance(subject, list) else subject.tensors
     for tensor in tensors:
         require_valid(tensor.descriptor)
     if operation in ("elements", "values"):
         return _about_data(tensors, operation, lengths)
-    container: Stream | File
-    if operation in ("read_stream", "write_stream"):
-        container = subject if isinstance(subject, Stream) else Stream(tensors)
-    elif operation in ("read_file", "write_file"):
-        named = (replace(t, name=t.name or b"%d" % i) for i, t in enumerate(tensors))
-        container = replace(subject if isinstance(subject, File) else File(), tensors=tuple(named))
-    else:
-        raise ValueError(f"{operation} is not an operation")
-    return _about_container(container, operation)
+    if operation.endswith("stream"):
+        return _about_container(
+            subject if isinstance(subject, Stream) else Stream(tensors), operation
+        )
+    file = subject if isinstance(subject, File) else File()
+    return _about_container(replace(file, tensors=tuple(named(tensors))), operation)
 
 
-def _tensors(subject: Tensor | Sequence[Tensor] | Stream | File) -> tuple[Tensor, ...]:
-    if isinstance(subject, Stream | File):
-        return subject.tensors
-    tensors = (subject,) if isinstance(subject, Tensor) else tuple(subject)
-    if not all(isinstance(each, Tensor) for each in tensors):
-        raise ValueError("a subject is made of tensors; from_array makes one from an array")
-    return tensors
+def _one_descriptor(subject: Subject, operation: str) -> Descriptor:
+    d = subject[0].descriptor if isinstance(subject, list) and len(subject) == 1 else subject
+    if not isinstance(d, Descriptor):
+        raise ValueError(f"{operation} is asked about one descriptor or tensor")
+    require_valid(d)
+    return d
 
 
 def _encoding_clauses(d: Descriptor) -> str:
@@ -88,26 +84,34 @@ def _about_descriptor(d: Descriptor, operation: str) -> Asked:
         if operation == "encode" and (d.version_minor or d.quantization_padding):
             raise ValueError("encode writes version 1.0, with no padding")
         request = writing(d) if operation == "encode" else reading(d)
-        return Asked(request, d.wire(), rulings, _encoding_clauses(d))
+        return Asked(request, d, rulings, _encoding_clauses(d))
     if DYNAMIC in d.shape or isinstance(d.layout, layouts.Composite):
         raise ValueError(f"{operation} needs a tensor with static extents and a buffer")
+    _require_whole(set(rules.unaddressable(d)))
     if operation == "offsets":
         request = question.offsets(d, islice(indices(d.shape), _MOST_OFFSETS))
-        return Asked(request, d.wire(), rulings)
+        return Asked(request, d, rulings)
     if d.element_type.bits == 6:
         rulings.append("float6-size")
     ungraded = [0] if doubts.padded_shape(d) != d.shape else []
-    return Asked(question.sizes(d), d.wire(), rulings, ungraded=ungraded)
+    return Asked(question.sizes(d), d, rulings, ungraded=ungraded)
 
 
 def _about_data(tensors: Sequence[Tensor], operation: str, lengths: Lengths) -> Asked:
     if len(list(doubts.trees(tensors))) != 1:
-        raise ValueError(f"{operation} is asked about one tensor, or one composite")
+        raise ValueError(
+            f"{operation} is asked about one tensor, or one composite; read_stream takes several"
+        )
     first, uncertain = tensors[0], set[int]()
-    if isinstance(first.descriptor.layout, layouts.BlockPaged):
+    lengths = first.lengths if lengths is None else arguments.integers("sequence_lengths", lengths)
+    if not isinstance(first.descriptor.layout, layouts.BlockPaged):
+        if lengths is not None:
+            raise ValueError("sequence_lengths need the layout block_paged")
+    else:
         lengths = paged.deduced_lengths(first) if lengths is None else lengths
         if lengths is None:
             raise ValueError("the tensor does not give its token counts: pass sequence_lengths")
+        _require_whole(rules.broken(first, lengths))
         width = prod(first.descriptor.shape[1:])
         tokens = paged.uncertain_tokens(first, lengths)
         uncertain = {token * width + i for token in tokens for i in range(width)}
@@ -116,7 +120,7 @@ def _about_data(tensors: Sequence[Tensor], operation: str, lengths: Lengths) -> 
     rulings = [*doubts.about_tensors(tensors)]
     if operation == "values" or len(tensors) > 1:
         rulings += doubts.about_values(tensors, lengths)
-    return Asked(asked, stream_wire(tensors), rulings, ungraded=uncertain)
+    return Asked(asked, Stream(tuple(tensors)), rulings, ungraded=uncertain)
 
 
 def _require_whole(broken: set[str]) -> None:
@@ -137,7 +141,7 @@ def _about_container(container: Stream | File, operation: str) -> Asked:
     if writes and (rulings or any(each.descriptor.version_minor for each in tensors)):
         raise ValueError(f"a writer need not take this: see {', '.join(rulings) or 'versions'}")
     request = writing(container) if writes else reading(container)
-    return Asked(request, container.wire(), rulings, clauses)
+    return Asked(request, container, rulings, clauses)
 
 
 def _about_file(file: File) -> list[str]:

@@ -1,128 +1,222 @@
-"""`Pack`: a set of your own cases, in the form that `hurray-conformance run --vectors` reads."""
+"""`Pack`: a set of cases, which the runner reads or which is exported as plain files."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
-from . import asking, pack
-from .arrays import from_array
-from .asking import Subject
-from .case import Case
-from .container import sealed
+from . import arguments, asking, exporting, judging, neighbours, pack, precedents
+from .arguments import PathLike, WrongKind
+from .case import Case, Values
+from .manifest import Manifest
 from .request import Request
-from .values import Stored
-from .variants import Valid
-from .vocabulary import Vocabulary
-from .wire import Scalar, Wire, describe_edit, edit
+from .subjects import subject_of
+from .tensor import Tensor, stream_wire
+from .values import Hex, Stored, Value
+from .variants import Valid, Variant
+from .vocabulary import RepeatedRequest, Vocabulary, require_known
+from .wire import Scalar, Wire
 
 InvalidGrade = Literal["reject", "either"]
+Twin = Case | Valid
 
 
 class Pack(Vocabulary):
     """Cases whose ids start with `name`. A mistake raises ValueError, and adds nothing.
 
-    `add`, `edit` and `cut` choose among the verbs of `Vocabulary`, which can be called directly.
+    `add`, `edit`, `cut` and `neighbours` choose among the verbs of `Vocabulary`, which can be
+    called directly too.
     """
 
     def add(
         self,
         name: str,
-        subject: Subject | NDArray[Any],
+        subject: Any,
         operation: str | None = None,
         *,
         description: str | None = None,
         sequence_lengths: Sequence[int] | None = None,
+        **options: Any,
     ) -> Case:
         """Adds a valid case, with the answer that this package works out.
 
         `operation` is by default `decode` for a descriptor, `read_stream` for a `Stream`,
         `read_file` for a `File`, and `values` for an array, a tensor or a composite's list. The
-        grade is `accept`, or `either` where the rulings let a reader refuse.
+        grade is `accept`, or `either` where the rulings let a reader refuse. `options` go with an
+        array to `from_array`.
         """
-        if isinstance(subject, np.ndarray):
-            subject = from_array(subject)
-        operation = operation or asking.default_operation(subject)
-        asked = asking.ask(subject, operation, sequence_lengths)
-        words = description or f"A valid input to {operation}."
+        self.id_of(name)
+        if sequence_lengths is not None and options:
+            options["sequence_lengths"] = sequence_lengths
+        asked = asking.ask(subject_of(subject, options), operation, sequence_lengths)
+        words = description or f"A valid input to {asked.request.operation}."
         if asked.rulings:
             ours = asked.request.reply(asked.ungraded)
-            valid = self.tolerated(
-                name, words, asked.request, asked.clauses, asked.rulings, agreed=False, ours=ours
-            )
+            request = replace(asked.request, answer=None)
+            valid = self.tolerated(name, words, request, asked.clauses, asked.rulings, ours=ours)
         else:
             valid = self.accept(name, words, asked.request, asked.clauses, ungraded=asked.ungraded)
-        self.wires[valid.id] = asked.wire
+        self._subjects[valid.id] = asked.subject
         return self._cases[valid.id]
 
-    def fields(self, case: Case) -> Wire:
+    def fields(self, case: Twin) -> Wire:
         """The named fields of a valid case's input, which `edit` can change."""
-        if case.id not in self.wires:
-            raise ValueError(f"{case.id} is not a case that this pack's add() made")
-        return self.wires[case.id]
+        return self._twin(case)[1].encodable.wire()
 
     def edit(
         self,
         name: str,
-        twin: Case,
+        twin: Twin,
         field: str,
         value: Scalar,
         *,
-        clause: str,
-        grade: InvalidGrade = "reject",
+        clause: str | None = None,
+        grade: InvalidGrade | None = None,
         description: str | None = None,
     ) -> Case:
-        """Adds the invalid case that differs from `twin` in one field, and breaks `clause`.
+        """Adds the invalid case that differs from `twin` in one field.
 
-        Use the grade `either` for a rule that binds only writers. A file's checksum stays right,
-        unless it is the field.
+        `clause` is by default the one that the edit breaks, and `grade` the one that the suite's
+        own cases give that fault. A file's checksum stays right, unless it is the field.
         """
-        wire = self.fields(twin)
-        if field not in wire:
-            raise ValueError(f"no field is named {field}; there are: {', '.join(wire.spans())}")
-        edited = edit(wire, field, value)
-        if twin.operation == "read_file" and field not in ("index_crc32c", "file_flags"):
-            edited = sealed(edited)
-        request = {
-            key: replace(old, content=edited.encode()) if isinstance(old, Stored) else old
-            for key, old in twin.input.items()
-        }
-        change = describe_edit(field, value)
-        return self._faulty(name, replace(twin, input=request), change, clause, grade, description)
+        case, valid = self._twin(twin)
+        variant = valid.edits({field: value}, seal=field != "index_crc32c")
+        return self._faulty(name, case, _put_to(case, variant), clause, grade, description)
 
     def cut(
-        self, name: str, twin: Case, length: int, *, clause: str, description: str | None = None
+        self,
+        name: str,
+        twin: Twin,
+        length: int,
+        *,
+        clause: str | None = None,
+        description: str | None = None,
     ) -> Case:
         """Adds the invalid case whose bytes are the first `length` of `twin`'s."""
-        whole = twin.input.get("bytes")
-        if not isinstance(whole, Stored) or not 0 <= length < len(self.fields(twin).encode()):
-            raise ValueError(f"{twin.id} cannot be cut to {length} bytes")
-        short = replace(twin, input={**twin.input, "bytes": whole.slice(0, length)})
-        return self._faulty(name, short, f"cut to {length} bytes", clause, "reject", description)
+        case, valid = self._twin(twin)
+        whole = case.input.get("bytes")
+        if not isinstance(whole, Stored):
+            raise ValueError(f"the input of {case.operation} is not one run of bytes to cut")
+        if not 0 <= arguments.integer("length", length) < len(whole.data):
+            raise ValueError(
+                f"{case.id} has {len(whole.data)} bytes, and cannot be cut to {length}"
+            )
+        return self._faulty(name, case, _put_to(case, valid.cut(length)), clause, None, description)
 
-    def write(self, directory: str | os.PathLike[str]) -> None:
+    def neighbours(self, twin: Twin) -> list[Case]:
+        """Adds the invalid cases that are one edit away from `twin`, and returns them.
+
+        There is one for each field or buffer and each clause that it can break alone, as far as
+        the suite has cases of that clause.
+        """
+        case, valid = self._twin(twin)
+        group, added = case.id.removeprefix(f"{self.name}/") + "-invalid", []
+        for what, variant, clause in _neighbours(case, valid):
+            if precedents.verdict(case.operation, clause, "", case.grade):
+                with suppress(RepeatedRequest):
+                    name = f"{group}/{neighbours.slug(what)}/{clause}"
+                    added.append(self._faulty(name, case, variant, clause, None, None))
+        return added
+
+    def write(self, directory: PathLike) -> None:
         """Writes the pack, over an earlier pack of the same name and beside any other file."""
-        pack.write(pack.render({self.name.partition("/")[0]: self.cases}), Path(directory))
+        pack.write(pack.render({self._part: self.cases}), arguments.path("directory", directory))
+
+    def export(
+        self, directory: PathLike | None = None, *, c_header: PathLike | None = None
+    ) -> None:
+        """Writes each case as a folder of plain files, or all as one C header, or both."""
+        exporting.write(Manifest.of(self._part, self.cases), directory, c_header)
+
+    @property
+    def _part(self) -> str:
+        return self.name.partition("/")[0]
+
+    def _twin(self, twin: Twin) -> tuple[Case, Valid]:
+        if not isinstance(twin, Case | Valid):
+            raise WrongKind("the twin", "a case that this pack's add() returned", twin)
+        case = self._cases.get(twin.id)
+        if case is None or not case.reference_accepts or twin.id not in self._subjects:
+            raise ValueError(f"{twin.id} is not a valid case that this pack's add() made")
+        return case, Valid(case.id, self._subjects[case.id])
 
     def _faulty(
         self,
         name: str,
-        changed: Case,
-        change: str,
-        clause: str,
-        grade: InvalidGrade,
+        twin: Case,
+        variant: Variant,
+        clause: str | None,
+        grade: InvalidGrade | None,
         description: str | None,
     ) -> Case:
-        if changed.operation.startswith(("encode", "write")):
-            raise ValueError(f"the input of {changed.operation} is not bytes, and cannot be edited")
-        if grade not in ("reject", "either"):
+        if grade not in ("reject", "either", None):
             raise ValueError(f"an invalid case is graded reject or either, not {grade}")
-        words = description or f"A valid input, but for one edit: {change}."
-        request = Request(changed.input, changed.features, changed.operation)
-        verb = self.reject if grade == "reject" else self.refused
-        verb(name, words, Valid(changed.id).becomes(change, request), clause)
-        return self._cases[f"{self.name}/{name}"]
+        found = judging.faults(twin.operation, variant.request.input)
+        clause = _clause(variant, found) if clause is None else require_known(clause)
+        usual = precedents.verdict(
+            twin.operation, clause, (found or {}).get(clause, ""), twin.grade
+        )
+        usual = usual or precedents.Verdict("either")
+        words = description or f"A valid input, but for one edit: {variant.edit}."
+        if (grade or usual.grade) == "reject":
+            self.reject(name, words, variant, clause, usual.rulings, interop=usual.interop)
+        else:
+            self.refused(name, words, variant, clause, usual.rulings)
+        return self._cases[self.id_of(name)]
+
+
+def _clause(variant: Variant, found: dict[str, str] | None) -> str:
+    if found is None:
+        raise ValueError(f"with {variant.edit}, the descriptors no longer describe what is given")
+    if len(found) != 1:
+        outcome = f"breaks {', '.join(found)}: name the clause" if found else "is still valid"
+        raise ValueError(f"with {variant.edit}, the input {outcome}")
+    return next(iter(found))
+
+
+def _put_to(twin: Case, variant: Variant) -> Variant:
+    """`variant` as a request of the twin's operation, and not just one that reads its bytes."""
+    if twin.operation not in (*judging.PARSERS, *judging.OF_TENSORS):
+        raise ValueError(f"the input of {twin.operation} is not bytes, and cannot be edited")
+    request = variant.request
+    if request.operation == twin.operation:
+        return variant
+    given: Values = {"bytes": request.input["bytes"]}
+    if twin.operation in judging.OF_TENSORS and variant.wire:
+        given = _listed(variant.wire)
+    request = Request({**twin.input, **given}, twin.features, twin.operation)
+    return Valid(twin.id).becomes(str(variant.edit), request)
+
+
+def _listed(wire: Wire) -> Values:
+    """The descriptors and buffers of a stream's fields, as a tensor list has them."""
+    whole = Stored(wire.encode(), ".hrrs")
+    ends: dict[str, tuple[int, int]] = {}
+    for name, span in wire.spans().items():
+        key = name if ".data[" in name else f"{name.partition('.')[0]}.descriptor"
+        ends[key] = ends.get(key, (span.start,))[0], span.stop
+    values: dict[str, Value] = {}
+    for key, (start, stop) in ends.items():
+        values[key] = whole.slice(start, stop - start) if stop > start else Hex("")
+    return values
+
+
+def _neighbours(twin: Case, valid: Valid) -> Iterator[tuple[str, Variant, str]]:
+    """What is edited, the edited input, and the clause that it breaks."""
+    wire = valid.encodable.wire()
+    _put_to(twin, valid.rewired("", wire))  # A writer's case is refused before the search.
+    tensors: Sequence[Tensor] = ()
+    counts = twin.input.get("sequence_lengths")
+    lengths = [int(word) for word in counts.split()] if isinstance(counts, str) else None
+    if twin.operation in judging.OF_TENSORS:
+        tensors = valid.container.tensors
+        edits = neighbours.edits(wire, neighbours.judge_tensors(tensors, lengths))
+    else:
+        edits = neighbours.edits(wire, neighbours.judge_bytes(twin.operation))
+        for length, clause in neighbours.cuts(wire, twin.operation):
+            yield "cut", _put_to(twin, valid.cut(length)), clause
+    for each in edits:
+        variant = valid.edits({each.field: each.value}, seal=each.field != "index_crc32c")
+        yield each.field, _put_to(twin, variant), each.clause
+    for what, words, edited, clause in neighbours.changes(tensors, lengths):
+        yield what, _put_to(twin, valid.rewired(words, stream_wire(edited))), clause

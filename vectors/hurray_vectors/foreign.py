@@ -9,7 +9,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import ml_dtypes
@@ -17,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import arguments, layouts, parsing, schemes
-from .arguments import WrongKind
+from .arguments import PathLike, WrongKind
 from .container import File, Stream
 from .descriptor import Descriptor
 from .numeric import Array, dense, quant
@@ -119,7 +118,7 @@ def _sparse(form: str, shape: tuple[int, ...], index: NDArray[Any], values: NDAr
 
 
 def load(
-    source: str | os.PathLike[str] | bytes, tensor: str | int | None = None
+    source: PathLike | bytes, tensor: str | int | None = None
 ) -> Descriptor | Stream | File | Tensor | list[Tensor]:
     """What a `.hrry` or `.hrrs` file holds, or such bytes.
 
@@ -147,13 +146,11 @@ def load(
 
 
 @contextmanager
-def _opened(source: str | os.PathLike[str] | bytes) -> Iterator[tuple[Bytes, str]]:
+def _opened(source: PathLike | bytes) -> Iterator[tuple[Bytes, str]]:
     if isinstance(source, bytes):
         yield source, "the input"
         return
-    if not isinstance(source, str | os.PathLike):
-        raise WrongKind("source", "a path or bytes", source)
-    with Path(source).open("rb") as file:
+    with arguments.path("source", source).open("rb") as file:
         if not os.fstat(file.fileno()).st_size:  # An empty file or a pipe, which cannot be mapped.
             yield file.read(), str(source)
             return

@@ -33,7 +33,7 @@ def render(parts: Parts, regraded: Sequence[str] = ()) -> dict[str, bytes]:
         "manifest.schema.json": (json.dumps(SCHEMA, indent=2) + "\n").encode(),
     }
     for name, cases in parts.items():
-        part = _Part(files)
+        part = Part(files)
         lines = ",\n".join(json.dumps(part.case(case), separators=(",", ":")) for case in cases)
         files[f"{name}.json"] = f'{{"cases":[\n{lines}\n]}}\n'.encode()
     return files
@@ -45,7 +45,11 @@ def write(files: Mapping[str, bytes], directory: Path) -> None:
     Only files that the earlier manifest leads to are replaced or deleted. If any other file is in
     the way, ValueError is raised and nothing is written.
     """
-    earlier = _earlier_version(files, directory)
+    replace(files, directory, _earlier_version(files, directory))
+
+
+def replace(files: Mapping[str, bytes], directory: Path, earlier: set[str]) -> None:
+    """Writes `files` in place of the `earlier` ones, unless some other file is in the way."""
     for path, content in files.items():
         target = directory / path
         taken = target.exists() and path not in earlier and not _holds(target, content)
@@ -89,16 +93,18 @@ def _earlier_version(files: Mapping[str, bytes], directory: Path) -> set[str]:
     except (OSError, ValueError, KeyError, TypeError):
         return set()
 
-    def ours(paths: Iterable[str]) -> set[str]:
-        root = directory.resolve()
-        inside = (p for p in paths if not Path(p).is_absolute() and (root / p).is_file())
-        return {p for p in inside if root / p == (root / p).resolve()}
-
     named = {"manifest.json", "manifest.schema.json", *parts}
-    for part in ours(parts):
+    for part in existing(parts, directory):
         # Not parsed: a part may hold the marks of a merge conflict, or be cut short.
         named.update(_FILE_VALUE.findall((directory / part).read_text("utf-8", "replace")))
-    return ours(named)
+    return existing(named, directory)
+
+
+def existing(paths: Iterable[str], directory: Path) -> set[str]:
+    """Those of `paths` that name a plain file inside `directory`, through no link."""
+    root = directory.resolve()
+    inside = (p for p in paths if not Path(p).is_absolute() and (root / p).is_file())
+    return {p for p in inside if root / p == (root / p).resolve()}
 
 
 def _stale(files: Mapping[str, bytes], directory: Path) -> list[str]:
@@ -133,11 +139,11 @@ def _as_sent(value: Value) -> bytes:
     return hashlib.sha256(str(text).encode()).digest()
 
 
-class _Part:
+class Part:
     """Writes the JSON of one part. Parts share no files, so one can change without the others."""
 
     def __init__(self, files: dict[str, bytes]) -> None:
-        self._files = files
+        self.files = files
         self._paths: dict[tuple[bytes, str], str] = {}
 
     def case(self, case: Case) -> dict[str, object]:
@@ -190,9 +196,9 @@ class _Part:
     def _store(self, content: bytes, suffix: str, case_id: str) -> str:
         if (content, suffix) not in self._paths:
             path, copy = case_id + suffix, 1
-            while path in self._files:
+            while path in self.files:
                 copy += 1
                 path = f"{case_id}.{copy}{suffix}"
             self._paths[content, suffix] = path
-            self._files[path] = content
+            self.files[path] = content
         return self._paths[content, suffix]

@@ -22,6 +22,7 @@ MOST_TILE_LEVELS = 8
 PRIVATE_TAGS = range(0xF0, 0xFF)
 
 _LEAST_BLOCK = {PerBlock: 2, Nf4: 8, Mxfp: 16}
+_BOOLEANS = 1 << 5  # The bit of computed_mask for has_nan and has_inf.
 _INDEXED = (layouts.Coo, layouts.Csr, layouts.Csc, layouts.Csf, layouts.BlockPaged)
 # By device tag: how many of the memory classes, from 0 up, buffer-protocol.md allows there.
 _CLASSES = (3, 4, 4, 3, 4, 1, 3, 4, 3)
@@ -65,7 +66,8 @@ def _core(d: Descriptor) -> _Rules:
 def _sections(d: Descriptor) -> _Rules:
     if s := d.statistics:
         yield s.computed_mask < 64, "statistics.mask-reserved", "computed_mask has reserved bits"
-        yield max(s.has_nan, s.has_inf) <= 1, "statistics.boolean", "a statistic's flag is above 1"
+        flags = (s.has_nan, s.has_inf) if s.computed_mask & _BOOLEANS else (0,)
+        yield max(flags) <= 1, "statistics.boolean", "a statistic's flag is above 1"
     if d.extension_type:
         yield from _extension(d.extension_type)
     yield d.member_role in (None, 0, 1), "member.role", "member_role is above 1"
@@ -221,10 +223,14 @@ def _blocks(d: Descriptor, scheme: Buffered, name: str) -> _Rules:
         )
 
 
+def _layout_buffers(d: Descriptor) -> int:
+    if isinstance(d.layout, layouts.Csf):
+        return 2 * d.rank + 1
+    return 2 if isinstance(d.layout, layouts.Coo) else 3 if isinstance(d.layout, _INDEXED) else 1
+
+
 def _parameter_buffers(d: Descriptor, scheme: Buffered, name: str) -> _Rules:
-    own = 2 * d.rank + 1 if isinstance(d.layout, layouts.Csf) else 1
-    if isinstance(d.layout, _INDEXED) and not isinstance(d.layout, layouts.Csf):
-        own = 2 if isinstance(d.layout, layouts.Coo) else 3
+    own = _layout_buffers(d)
     for field in ("scale_buffer", "zero_point_buffer"):
         if (index := getattr(scheme, field, None)) is not None:
             yield index, "quant.data-buffer", f"{field} names the data"
@@ -236,6 +242,8 @@ def _buffers(d: Descriptor) -> _Rules:
     if not isinstance(d.layout, layouts.Composite):
         yield d.buffers, "buffers.non-empty", "there is no buffer; describe() works out the buffers"
     if d.buffers:
+        own = _layout_buffers(d)
+        yield len(d.buffers) >= own, "buffers.layout-count", f"{d.layout.name} has {own} buffers"
         within = d.byte_offset <= d.buffers[0].byte_size
         yield within, "offset.within-buffer", "byte_offset is past the buffer"
     places = {(buffer.device_tag, buffer.memory_class) for buffer in d.buffers}

@@ -2,11 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
+
+from . import arguments
 from .container import File, Stream, sealed
 from .descriptor import Descriptor
 from .request import Encodable, Request, reading
 from .wire import Scalar, Wire, describe_edit, edit
+
+
+def _plain(value: Any) -> Any:
+    """A number of NumPy's as Python's own, which is how an edit shows it."""
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def writer_id(id: str, subject: Encodable) -> str:
@@ -73,7 +82,10 @@ class Valid:
     def edits(self, changes: Mapping[str, Scalar], *, seal: bool = True) -> Variant:
         """Fields that say the same thing change together. With `seal`, a checksum stays right."""
         wire = self.encodable.wire()
+        changes = {name: _plain(value) for name, value in changes.items()}
         for name, value in changes.items():
+            if arguments.of_kind("a field", name, str, "the name of one") not in wire:
+                raise arguments.unknown("field", name, wire.spans())
             wire = edit(wire, name, value)
         if seal and isinstance(self.subject, File):
             wire = sealed(wire)

@@ -13,6 +13,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from . import arguments, judging, manifest
 from .case import ID_PATTERN, Case, Grade, Values
 from .pack import request_of
 from .request import Encodable, Plain, Request, values_of, writing
@@ -39,10 +40,12 @@ class Vocabulary:
     """
 
     def __init__(self, name: str, operation: str = "", ruling: str = "") -> None:
+        arguments.of_kind("a pack's name", name, str, "text")
         if not re.fullmatch(ID_PATTERN, name) or name.partition("/")[0].startswith("manifest"):
             raise ValueError(f"{name!r} is not lower-case words joined by /, or is reserved")
         self.name, self.operation, self._ruling = name, operation, ruling
         self.wires: dict[str, Wire] = {}
+        self._subjects: dict[str, Encodable] = {}
         self._cases: dict[str, Case] = {}
         self._requests: dict[object, str] = {}
 
@@ -52,6 +55,12 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self._cases)
+
+    def id_of(self, name: str) -> str:
+        id = f"{self.name}/{arguments.of_kind('a name', name, str, 'text')}"
+        if not re.fullmatch(ID_PATTERN, id):
+            raise ValueError(f"case {id}: the id is not lower-case words joined by /")
+        return id
 
     def under(self: _Self, name: str) -> _Self:
         """The same cases, to which others are added whose ids start with `name`."""
@@ -139,7 +148,7 @@ class Vocabulary:
     ) -> None:
         """Every testee must reject. With no `description`, one is made from the variant's edit."""
         case = Case(
-            **self._invalid(name, description, variant, variant.request, clause),
+            **self._invalid(name, description, variant, _edited(variant), clause),
             grade="reject",
             rulings=_ids(rulings),
             interop_grade=interop,
@@ -166,7 +175,7 @@ class Vocabulary:
         The reference must reject. Without `cited` it names no clause, and `clause` is the nearest.
         A writer that claims the feature `valid_output` must refuse, or write something valid.
         """
-        request = _answered(variant.request, expect)
+        request = _answered(_edited(variant), expect)
         case = Case(
             **self._invalid(name, description, variant, request, clause),
             grade="either",
@@ -180,18 +189,28 @@ class Vocabulary:
 
     def include(self, case: Case) -> Case:
         """Adds a case that was made by other means, as it is."""
-        request = request_of(case)
-        if case.id in self._cases:
-            raise ValueError(f"two cases have the id {case.id}")
+        request = request_of(arguments.of_kind("case", case, Case, "a Case"))
+        for clause in case.clauses:
+            require_known(clause)
         if request in self._requests:
             raise RepeatedRequest(f"{self._requests[request]} and {case.id} make the same request")
+        if case.id in self._cases:
+            raise ValueError(f"two cases have the id {case.id}")
         self._cases[case.id], self._requests[request] = case, case.id
         return case
+
+    def _broken(self, request: Request) -> list[str] | None:
+        """The clauses that the input breaks, or None where that cannot be told."""
+        found = request.broken
+        if found is None:
+            faults = judging.faults(self.operation or request.operation, request.input)
+            return None if faults is None else list(faults)
+        return sorted(found)
 
     def _common(self, name: str, variant: Variant, request: Request) -> dict[str, Any]:
         operation = self.operation or request.operation
         return {
-            "id": f"{self.name}/{name}",
+            "id": self.id_of(name),
             "operation": operation,
             "needs_seek": operation == "read_file" and not request.sequential,
             "input": request.input,
@@ -209,10 +228,10 @@ class Vocabulary:
         clauses: Ids,
         hint: str | None,
     ) -> dict[str, Any]:
-        if request.broken:
-            raise ValueError(f"case {self.name}/{name}: it breaks {sorted(request.broken)}")
+        if broken := self._broken(request):
+            raise ValueError(f"case {self.id_of(name)}: it breaks {', '.join(broken)}")
         return self._common(name, variant, request) | {
-            "description": description,
+            "description": arguments.of_kind("description", description, str, "text"),
             "clauses": _ids([*_ids(clauses), *request.clauses]),
             "hint": " ".join(filter(None, (*request.hints, hint))) or None,
         }
@@ -220,9 +239,14 @@ class Vocabulary:
     def _invalid(
         self, name: str, description: str | None, variant: Variant, request: Request, clause: str
     ) -> dict[str, Any]:
-        if request.broken not in (None, {clause}):
-            broken = sorted(request.broken or ())
-            raise ValueError(f"case {self.name}/{name}: it breaks {broken}, not just {clause}")
+        broken, id = self._broken(request), self.id_of(name)
+        require_known(clause)
+        if broken == []:
+            raise ValueError(f"case {id}: with {variant.edit}, the input is still valid")
+        # The rules on data are all independent, so such a case can keep to one of them.
+        if broken and (clause not in broken or (request.broken and len(broken) > 1)):
+            only = "just " * (clause in broken)
+            raise ValueError(f"case {id}: it breaks {', '.join(broken)}, not {only}{clause}")
         return self._common(name, variant, request) | {
             "description": description or f"A valid request, except that {variant.edit}.",
             "clauses": (clause,),
@@ -232,10 +256,19 @@ class Vocabulary:
         self.include(case)
         valid = Valid(case.id, variant.subject)
         if not isinstance(variant.subject, Request):
+            if variant.wire is None:
+                self._subjects[case.id] = variant.subject
             self.wires[case.id] = variant.wire or variant.subject.wire()
         if write:
             self.include(_for_writer(case, valid, () if write is True else _ids(write)))
         return valid
+
+
+def require_known(clause: str) -> str:
+    known = manifest.clauses()
+    if arguments.of_kind("clause", clause, str, "a clause's id") not in known and known:
+        raise arguments.unknown("clause", clause, known)
+    return clause
 
 
 def _for_writer(read: Case, valid: Valid, clauses: tuple[str, ...]) -> Case:
@@ -259,7 +292,15 @@ def _ids(ids: Ids) -> tuple[str, ...]:
 
 
 def _variant(asked: Asked) -> Variant:
+    if not isinstance(asked, Asked):
+        wanted = "a Descriptor, Stream, File or Request (Pack.add takes arrays and tensors)"
+        raise arguments.WrongKind("what is asked", wanted, asked)
     return asked if isinstance(asked, Variant) else Variant(asked)
+
+
+def _edited(variant: Variant) -> Request:
+    wanted = "an edit of a valid case, such as valid.edit(field, value)"
+    return arguments.of_kind("the variant", variant, Variant, wanted).request
 
 
 def _answered(request: Request, expect: Plain | None) -> Request:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from .. import element_types as t, kv, layouts
-from ..asking import Subject
 from ..container import UNKNOWN_COUNT, File, Stream
 from ..descriptor import DYNAMIC, Descriptor
 from ..doubts import EXACTLY_SIZED
@@ -29,7 +28,7 @@ _OPERATIONS = (
 @dataclass(frozen=True)
 class Drawn:
     operation: str
-    subject: Subject
+    subject: Descriptor | Sequence[Tensor] | Stream | File
     description: str
     tensors: Sequence[Tensor] = ()
     lengths: Sequence[int] | None = None

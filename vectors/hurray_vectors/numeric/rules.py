@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from .. import element_types as t
-from ..descriptor import DYNAMIC
+from ..descriptor import DYNAMIC, Descriptor
 from ..layouts import (
     ADD,
     GROUP,
@@ -65,15 +65,31 @@ def _tree(tree: Tree, lengths: Lengths) -> list[str]:
     return clauses or unbound(tree) or list(_sums(tree))
 
 
+def unaddressable(d: Descriptor) -> list[str]:
+    """What keeps a valid descriptor's elements from having addresses."""
+    layout = d.layout
+    if DYNAMIC in d.shape:
+        return ["shape.dynamic-unresolved"]
+    if d.element_type.bits > 8 and d.element_type.bits % 8:
+        return ["extension.whole-bytes"]
+    if isinstance(layout, Morton) and not dense.fits_bits(d.shape, layout):
+        return ["morton.extent" if dense.fits_bits((0,) * d.rank, layout) else "morton.shift"]
+    sizes = [math.prod(d.shape)]
+    if not isinstance(layout, (*sparse.LAYOUTS, BlockPaged, Composite)):
+        first, end = _bits(d)
+        sizes += [dense.span(layout, d.shape).stop, end // 8, -first // 8]
+    return ["shape.size-overflow"] if max(sizes) > MAX_SIZE else []
+
+
+def _bits(d: Descriptor) -> tuple[int, int]:
+    """The first bit that a dense layout addresses, and the one after its last."""
+    span, origin = dense.span(d.layout, d.shape), 8 * d.byte_offset
+    return origin + d.element_type.bits * span.start, origin + d.element_type.bits * span.stop
+
+
 def _tensor(tensor: Tensor, lengths: Lengths) -> Iterator[str]:
     d = tensor.descriptor
-    if DYNAMIC in d.shape:
-        yield "shape.dynamic-unresolved"
-    elif math.prod(d.shape) > MAX_SIZE:
-        yield "shape.size-overflow"
-    elif d.element_type.bits > 8 and d.element_type.bits % 8:
-        yield "extension.whole-bytes"
-    elif faults := list(_layout(tensor, lengths)):
+    if faults := unaddressable(d) or list(_layout(tensor, lengths)):
         yield from faults
     elif isinstance(d.quantization, quant.Buffered):
         yield from _parameters(tensor, d.quantization, lengths)
@@ -95,14 +111,9 @@ def _layout(tensor: Tensor, lengths: Lengths) -> Iterator[str]:
         if not _holds(tensor, layout.nnz):
             yield _SHORT
         yield from _sparse(tensor, layout)
-    elif isinstance(layout, Morton) and not dense.fits_bits(d.shape, layout):
-        yield "morton.extent" if dense.fits_bits((0,) * d.rank, layout) else "morton.shift"
     else:
-        span = dense.span(layout, d.shape)
-        first, end = (8 * d.byte_offset + d.element_type.bits * o for o in (span.start, span.stop))
-        if max(span.stop, end // 8, -first // 8) > MAX_SIZE:
-            yield "shape.size-overflow"
-        elif first < 0 or end > 8 * len(tensor.data[0]):
+        first, end = _bits(d)
+        if first < 0 or end > 8 * len(tensor.data[0]):
             yield _SHORT
 
 

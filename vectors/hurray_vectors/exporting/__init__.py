@@ -1,0 +1,103 @@
+"""Writes cases as plain files and as a C header, for tests that have none of our code."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+
+from .. import arguments, pack
+from ..arguments import PathLike
+from ..manifest import Json, Manifest, built_in
+from . import folders, headers
+from .plain import PlainCase
+
+_INDEX, _FORMAT = "index.json", 1
+
+
+Globs = str | Sequence[str]
+
+# What each filter is matched against. The groups that an id lies in count as its names.
+_NAMES: dict[str, Callable[[Json], list[str]]] = {
+    "case": lambda case: [case["id"], *map(str, PurePosixPath(case["id"]).parents[:-1])],
+    "clause": lambda case: case["clauses"],
+    "feature": lambda case: case.get("features", []),
+    "operation": lambda case: [case["operation"]],
+}
+
+
+def export(
+    source: PathLike | None = None,
+    directory: PathLike | None = None,
+    *,
+    c_header: PathLike | None = None,
+    cases: Globs = (),
+    clauses: Globs = (),
+    features: Globs = (),
+    operations: Globs = (),
+) -> int:
+    """Exports the pack in the directory `source`, or else the built-in vectors.
+
+    The last four are the runner's filters: a case must match a name or a glob of each that is
+    given. Returns the number of cases.
+    """
+    whole = built_in() if source is None else Manifest.open(arguments.path("source", source))
+    chosen = whole.cases
+    for kind, globs in zip(_NAMES, (cases, clauses, features, operations), strict=True):
+        if globs:
+            listed = [globs] if isinstance(globs, str) else globs
+            wanted = {id for glob in listed for id in _matching(whole, kind, glob)}
+            chosen = [case for case in chosen if case["id"] in wanted]
+    if whole.cases and not chosen:
+        raise ValueError("no case matches all of the filters")
+    write(replace(whole, cases=chosen), directory, c_header)
+    return len(chosen)
+
+
+def _matching(source: Manifest, kind: str, glob: str) -> list[str]:
+    bare, names = glob.removesuffix("/"), _NAMES[kind]
+    found = [c["id"] for c in source.cases if any(fnmatchcase(name, bare) for name in names(c))]
+    if not found:
+        raise ValueError(f"no {kind} of the pack matches {glob}")
+    return found
+
+
+def write(source: Manifest, to_directory: PathLike | None, to_header: PathLike | None) -> None:
+    """Replaces an earlier export of the pack. If another file is in the way, writes nothing."""
+    if to_directory is None and to_header is None:
+        raise ValueError("an export needs a directory, a C header, or both")
+    directory = None if to_directory is None else arguments.path("directory", to_directory)
+    header = None if to_header is None else arguments.path("c_header", to_header)
+    cases = [PlainCase.of(case, source) for case in source.cases]
+    if header is not None:
+        headers.require_replaceable(header)
+        text = headers.render(cases, header.stem)
+    if directory is not None:
+        files = folders.render(cases)
+        if header is not None and _is_among(header, [_INDEX, *files], directory):
+            raise ValueError(f"{header} is one of the export's own files or folders")
+        index = {"export": _FORMAT, "parts": source.parts, "cases": [case.id for case in cases]}
+        listing = json.dumps(index | {"files": list(files)}, indent=1) + "\n"
+        pack.replace({_INDEX: listing.encode()} | files, directory, _earlier(source, directory))
+    if header is not None:
+        header.parent.mkdir(parents=True, exist_ok=True)
+        header.write_text(text, "ascii")
+
+
+def _is_among(header: Path, files: Sequence[str], directory: Path) -> bool:
+    root, target = directory.resolve(), header.resolve()
+    if not target.is_relative_to(root):
+        return root.is_relative_to(target)
+    own = target.relative_to(root).as_posix()
+    return own == "." or any(f"{name}/".startswith(f"{own}/") for name in files)
+
+
+def _earlier(source: Manifest, directory: Path) -> set[str]:
+    """The files of the export in `directory`, if that is of the same pack."""
+    try:
+        index = json.loads((directory / _INDEX).read_bytes())
+        if index["export"] == _FORMAT and set(index["parts"]) & set(source.parts):
+            return pack.existing([_INDEX, *index["files"]], directory)
+    except (OSError, ValueError, KeyError, TypeError):
+        pass
+    return set()
