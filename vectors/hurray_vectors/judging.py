@@ -9,6 +9,7 @@ from .descriptor import Descriptor
 from .layouts import Tiled
 from .numeric import rules
 from .parsing import Cursor
+from .sizing import describe
 from .tensor import Tensor
 from .validity import Faults
 from .values import Hex, Stored
@@ -48,7 +49,15 @@ def faults_of(operation: str, given: Given) -> Faults | None:
     found = parsing.faults_of(PARSERS[operation], data)
     if found or operation not in ("sizes", "offsets"):
         return found
-    return dict.fromkeys(rules.unaddressable(_descriptor(data)), "its elements have no addresses")
+    return dict.fromkeys(unsized(_descriptor(data)), "its elements have no addresses")
+
+
+def unsized(d: Descriptor) -> list[str]:
+    """The clauses that keep a valid descriptor from having sizes and offsets."""
+    if clauses := rules.unaddressable(d):
+        return clauses
+    exact = describe(d.element_type, d.shape, d.layout).buffers
+    return ["shape.size-overflow"] * any(buffer.byte_size > rules.MAX_SIZE for buffer in exact)
 
 
 def _descriptor(data: bytes) -> Descriptor:
@@ -92,7 +101,8 @@ def of_tensors(tensors: Sequence[Tensor], lengths: Sequence[int] | None) -> Faul
 def _circumstances(tensors: Sequence[Tensor]) -> str:
     """What may decide the grade of a fault in the data, beside its clause."""
     descriptors = [each.descriptor for each in tensors]
-    rulings = {ruling for d in descriptors for ruling in doubts.about_descriptor(d)}
+    sized = (d for d in descriptors if not rules.unaddressable(d))
+    rulings = {ruling for d in sized for ruling in doubts.about_descriptor(d)}
     rulings -= {"buffer-extent"}  # That is the fault itself.
     # A tiled buffer may lack only padding, which no element needs.
     kind = "tiled " if any(isinstance(d.layout, Tiled) for d in descriptors) else ""

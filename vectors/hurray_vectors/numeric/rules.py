@@ -185,6 +185,8 @@ def _paged(tensor: Tensor, lengths: Lengths) -> Iterator[str]:
         yield "paged.scheme"
     if not _holds(tensor, layout.num_pages * layout.page_size * math.prod(shape[1:])):
         yield _SHORT
+    if len(table) * layout.page_size < shape[0]:
+        yield _SHORT
     if len(starts) <= layout.num_seqs:
         yield _SHORT
         return
@@ -287,6 +289,6 @@ def _sums(head: Tree) -> Iterator[str]:
             read.values([head.tensor, *(member.tensor for member in head.members)])
             summable = d.element_type not in (t.BOOL, t.FLOAT128)
         except ValueError:
-            summable = False
+            summable = d.element_type == t.FLOAT8_E8M0  # Its inexact sums are rounded.
         if not summable:
             yield "overlay.add-overflow"

@@ -84,18 +84,12 @@ def file(c: Cursor, *, checksum: bool = True) -> tuple[File, list[Located]]:
         c.expect(crc or not actual, "file.crc", "the checksum is 0")
         c.expect(crc == actual, "file.crc", "the index does not match its checksum")
     parts = [range(HEADER_SIZE), range(body, size), range(index_at, index_at + index_size)]
-    c.require(bool(kv_at) == bool(kv_size), "kv.location", "half of the KV's place is zero")
-    if kv_size:
-        c.expect(kv_at % 8 == 0, "kv.alignment", "the KV section is not aligned")
-        c.require(kv_at < size, "kv.bounds", "the KV section starts past the end")
-        c.require(kv_at + kv_size <= size, "kv.bounds", "the KV section runs past the end")
-        parts.append(range(kv_at, kv_at + kv_size))
-        c.expect(_apart(parts), "file.overlap", "the KV section overlaps another part")
-        bare = replace(bare, kv=_kv_section(c.within(kv_at, kv_size, "kv.truncated"), bare))
+    parts.append(range(kv_at, kv_at + kv_size) if kv_at + kv_size <= size else range(0))
     try:
         tensors = _index(c.within(index_at, index_size, "index.truncated"), bare, parts)
     finally:
         c.expect(_apart(parts), "file.overlap", "two parts share a byte")
+        bare = replace(bare, kv=_kv_section(c, kv_at, kv_size, bare))
     _composites(c, tensors)
     return bare, tensors
 
@@ -175,15 +169,19 @@ def _tensor(
     return Located(d, tuple(buffers), name)
 
 
-def _kv_section(c: Cursor, bare: File) -> tuple[kv.Entry, ...]:
-    start = c.at
+def _kv_section(c: Cursor, at: int, size: int, bare: File) -> tuple[kv.Entry, ...] | None:
+    c.require(bool(at) == bool(size), "kv.location", "only one of kv_offset and kv_length is 0")
+    if not size:
+        return None
+    c.expect(at % 8 == 0, "kv.alignment", "the KV section is not aligned")
+    c.require(at < len(c.data), "kv.bounds", "the KV section starts past the end")
+    c.require(at + size <= len(c.data), "kv.bounds", "the KV section runs past the end")
     try:
-        return _kv(c, bare)
+        return _kv(c.within(at, size, "kv.truncated"), bare)
     except Invalid:
-        if "kv.truncated" in c.faults:
-            with suppress(Invalid):
-                _kv(Cursor(c.data, range(start, len(c.data)), "", {}), bare)
-                c.faults["kv.truncated"] = "the entries are whole, but run on past kv_length"
+        with suppress(Invalid):
+            _kv(Cursor(c.data, range(at, len(c.data)), "", {}), bare)
+            c.faults["kv.truncated"] = "the entries are whole, but run on past kv_length"
         raise
 
 

@@ -31,6 +31,11 @@ class Cursor:
     def within(self, start: int, size: int, overrun: str) -> "Cursor":
         return Cursor(self.data, range(start, start + size), overrun, self.faults)
 
+    def note(self, faults: Faults) -> None:
+        self.faults |= {
+            clause: words for clause, words in faults.items() if clause not in self.faults
+        }
+
     def expect(self, holds: object, clause: str, words: str) -> None:
         if not holds:
             self.faults.setdefault(clause, words)

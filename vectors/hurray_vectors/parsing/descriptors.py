@@ -32,11 +32,10 @@ def _after_length(c: Cursor, minor: int) -> Descriptor:
     buffers = tuple(_buffer(c) for _ in range(c.number("u8")))
     d = Descriptor(element_type, shape, layout, buffers, byte_offset, version_minor=minor)
     # What these fields already break is a fault of the input, however the sections then fare.
-    for clause, words in validity.faults(d).items():
-        c.expect(clause == "flags.extension-type", clause, words)
+    announced = ExtensionType(8) if flags & _EXTENSION else None
+    c.note(validity.faults(replace(d, extension_type=announced)))
     d = _with_sections(c, d, flags)
-    for clause, words in validity.faults(d).items():
-        c.expect(False, clause, words)
+    c.note(validity.faults(d))
     return d
 
 
