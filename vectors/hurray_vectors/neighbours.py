@@ -19,6 +19,9 @@ from .wire import Field, Scalar, Wire
 
 # The ends of the ranges of tags, and powers of two around the limits on alignments and blocks.
 _INTEGERS = (*range(13), 0x10, 0x11, 0x20, 0x40, 0x47, 0x80, 0xEF, 0xF0, 0xFE, 0xFF, 2**12, 2**22)
+# Under another tag the old fields are read as new ones, and which of those fails first is chance.
+_SELECTORS = ("layout_tag", "_layout", "scheme_tag")
+_OVERRUNS = ("header.length-bounds", "quant.length")
 _FLOATS = (0.0, math.nan, math.inf, -1.0)
 
 
@@ -57,7 +60,7 @@ def edits(wire: Wire, judge: Callable[[bytearray, str], Faults | None]) -> Itera
         for value in _candidates(field, wire):
             by_clause.setdefault(breaks(value), value)
         for clause, value in by_clause.items():
-            if clause is not None:
+            if clause is not None and not (name.endswith(_SELECTORS) and clause in _OVERRUNS):
                 yield Edit(name, _nearest(field, value, clause, breaks), clause)
         data[span.start : span.stop] = field.encode()
 
@@ -143,7 +146,11 @@ def cuts(wire: Wire, operation: str) -> Iterator[tuple[int, str]]:
     """For each clause, the longest cut at a field's edge or inside the last, with that clause."""
     data, seen = wire.encode(), set()
     for length in (len(data) - 1, *(span.start for span in reversed(wire.spans().values()))):
-        clause = _only(parsing.faults_of(judging.PARSERS[operation], data[: max(length, 0)]))
+        short = data[: max(length, 0)]
+        # A file that is cut after a descriptor's magic would seem to have a trailer.
+        if operation == "read_file" and short.endswith(b"HRRY"):
+            continue
+        clause = _only(parsing.faults_of(judging.PARSERS[operation], short))
         if clause and clause not in seen:
             seen.add(clause)
             yield length, clause

@@ -32,11 +32,23 @@ _Rules = Iterator[tuple[object, str, str]]
 
 
 def faults(descriptor: Descriptor) -> Faults:
+    groups = (_core, _sections, _layout, _scheme, _buffers)
+    return _broken(rule for rules in groups for rule in rules(descriptor))
+
+
+def layout_faults(descriptor: Descriptor) -> Faults:
+    return _broken(_layout(descriptor))
+
+
+def handle_faults(buffer: Buffer) -> Faults:
+    return _broken(_handle(buffer))
+
+
+def _broken(rules: _Rules) -> Faults:
     found: Faults = {}
-    for rules in (_core, _sections, _layout, _scheme, _buffers):
-        for holds, clause, words in rules(descriptor):
-            if not holds:
-                found.setdefault(clause, words)
+    for holds, clause, words in rules:
+        if not holds:
+            found.setdefault(clause, words)
     return found
 
 

@@ -7,7 +7,9 @@ from itertools import chain, pairwise
 
 from .. import container, kv
 from ..container import HEADER_SIZE, TRAILER_SIZE, File
+from ..contents import members
 from ..descriptor import Descriptor
+from ..layouts import Composite
 from ..numeric import rules
 from ..numeric.composite import Tree
 from ..tensor import Tensor
@@ -53,14 +55,19 @@ def stream(whole: Cursor) -> list[Located]:
 
 
 def _composites(c: Cursor, tensors: Sequence[Located]) -> None:
-    if c.faults:
+    if c.faults.keys() - {"file.descriptor-bounds"}:
         return
-    try:
-        items = trees(tensors)
-    except ValueError as error:
-        raise c.invalid("composite.torn", str(error)) from error
-    for tree in items:
-        for clause in rules.unbound(tree):
+    listed = list(tensors)
+    for i, present in members([Tensor.holding(each.descriptor) for each in tensors]).items():
+        head = tensors[i].descriptor
+        if isinstance(head.layout, Composite) and len(present) < head.layout.member_count:
+            c.expect(False, "composite.torn", "a composite lacks some of its members")
+            closed = replace(head.layout, member_count=len(present))
+            listed[i] = replace(tensors[i], descriptor=replace(head, layout=closed))
+    # A torn partition has a gap for that reason alone.
+    excused = {"partition.gap"} if "composite.torn" in c.faults else set()
+    for tree in trees(listed):
+        for clause in sorted(set(rules.unbound(tree)) - excused):
             c.expect(False, clause, "a composite's members do not fit it")
 
 
@@ -142,7 +149,10 @@ def _index(c: Cursor, bare: File, parts: list[range]) -> list[Located]:
         _labels(c, names, "index.name")
     c.expect(bare.version_minor or not c.left, "index.length-exact", "bytes follow the index")
     c.expect(not bare.sorted_index or names == sorted(names), "index.sorted", "it is not sorted")
-    entries = sorted(zip(places, names, strict=True))
+    entries = sorted(e for e in zip(places, names, strict=True) if sum(e[0][:2]) <= len(c.data))
+    c.expect(len(entries) == len(places), "file.descriptor-bounds", "a descriptor is past the end")
+    aligned = all(place[0] % 8 == 0 for place in places)
+    c.expect(aligned, "file.descriptor-alignment", "a descriptor is not aligned")
     return [_tensor(c, name, place, bare.alignment, parts) for place, name in entries]
 
 
@@ -150,8 +160,6 @@ def _tensor(
     c: Cursor, name: bytes, place: Sequence[int], alignment: int, parts: list[range]
 ) -> Located:
     (at, length, data_at, data_length), size = place, len(c.data)
-    c.expect(at % 8 == 0, "file.descriptor-alignment", "a descriptor is not aligned")
-    c.require(at + length <= size, "file.descriptor-bounds", "a descriptor is past the end")
     parts.append(range(at, at + length))
     own = int.from_bytes(c.data[at + 6 : at + 10], "little")
     c.expect(own == length, "index.descriptor-length", "the index has another descriptor_length")

@@ -28,10 +28,10 @@ def _after_length(c: Cursor, minor: int) -> Descriptor:
     element_type = _element_type(c, type_tag)
     c.require(rank <= 64, "shape.rank-limit", "the rank is above 64")
     shape, byte_offset = c.array("u64", rank), c.number("u64")
-    layout = _layout(c, layout_tag, rank)
-    buffers = tuple(_buffer(c) for _ in range(c.number("u8")))
-    d = Descriptor(element_type, shape, layout, buffers, byte_offset, version_minor=minor)
-    # What these fields already break is a fault of the input, however the sections then fare.
+    d = Descriptor(element_type, shape, _layout(c, layout_tag, rank), (), byte_offset)
+    # What each part already breaks is a fault of the input, however the rest then fares.
+    c.note(validity.layout_faults(d))
+    d = replace(d, buffers=tuple(_buffer(c) for _ in range(c.number("u8"))), version_minor=minor)
     announced = ExtensionType(8) if flags & _EXTENSION else None
     c.note(validity.faults(replace(d, extension_type=announced)))
     d = _with_sections(c, d, flags)
@@ -108,6 +108,7 @@ def _tiled(c: Cursor, rank: int, level: int) -> layouts.Tiled:
 
 def _buffer(c: Cursor) -> Buffer:
     buffer = Buffer(*c.numbers("u64", "u32", "u8", "u8", "u8"))
+    c.note(validity.handle_faults(buffer))
     c.reserved(1, "handle.reserved")
     return buffer
 
