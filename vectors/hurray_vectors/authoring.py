@@ -90,6 +90,7 @@ class Pack(Vocabulary):
         length: int,
         *,
         clause: str | None = None,
+        grade: InvalidGrade | None = None,
         description: str | None = None,
     ) -> Case:
         """Adds the invalid case whose bytes are the first `length` of `twin`'s."""
@@ -101,7 +102,9 @@ class Pack(Vocabulary):
             raise ValueError(
                 f"{case.id} has {len(whole.data)} bytes, and cannot be cut to {length}"
             )
-        return self._faulty(name, case, _put_to(case, valid.cut(length)), clause, None, description)
+        return self._faulty(
+            name, case, _put_to(case, valid.cut(length)), clause, grade, description
+        )
 
     def neighbours(self, twin: Twin) -> list[Case]:
         """Adds the invalid cases that are one edit away from `twin`, and returns them.
@@ -153,12 +156,12 @@ class Pack(Vocabulary):
             raise ValueError(f"an invalid case is graded reject or either, not {grade}")
         found = judging.faults(twin.operation, variant.request.input)
         clause = _clause(variant, found) if clause is None else require_known(clause)
-        usual = precedents.verdict(
-            twin.operation, clause, (found or {}).get(clause, ""), twin.grade
-        )
-        usual = usual or precedents.Verdict("either")
+        usual = precedents.Verdict(grade or "either")
+        if grade is None:
+            fault = (found or {}).get(clause, "")
+            usual = precedents.verdict(twin.operation, clause, fault, twin.grade) or usual
         words = description or f"A valid input, but for one edit: {variant.edit}."
-        if (grade or usual.grade) == "reject":
+        if usual.grade == "reject":
             self.reject(name, words, variant, clause, usual.rulings, interop=usual.interop)
         else:
             self.refused(name, words, variant, clause, usual.rulings)

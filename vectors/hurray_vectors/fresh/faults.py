@@ -35,7 +35,7 @@ def add_one(dice: Dice, pack: Pack, twin: Case, drawn: Drawn) -> None:
         _bad_data(dice, pack, name, twin, drawn)
         return
     if dice.one_in(8) and (cut := _cut(dice, twin, wire, drawn)):
-        pack.cut(name, twin, cut[0], clause=cut[1])
+        pack.cut(name, twin, cut[0], clause=cut[1], grade="reject")
         return
     edits: list[_Edit] = []
     if twin.operation == "decode" and isinstance(drawn.subject, Descriptor):
@@ -50,7 +50,7 @@ def add_one(dice: Dice, pack: Pack, twin: Case, drawn: Drawn) -> None:
             edits = [*_file(dice, wire)]
     if edits:
         field, value, clause = dice.choice(edits)
-        pack.edit(name, twin, field, value, clause=clause)
+        pack.edit(name, twin, field, value, clause=clause, grade="reject")
 
 
 def _flipped(dice: Dice, data: bytes) -> bytes:
