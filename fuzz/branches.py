@@ -29,6 +29,7 @@ PARSERS = {
         "reference/spec/tensor/paged_view.cpp",
         "reference/spec/tensor/parameters.cpp",
         "reference/spec/tensor/stored_data.cpp",
+        "reference/spec/tensor/strides.cpp",
         "reference/spec/tensor/validate.cpp",
         "reference/spec/tensor/view.cpp",
     ],

@@ -95,7 +95,9 @@ void bind_section_rules(py::module_& module) {
   });
   module.def("decode_quantization", [](const Buffer& input) {
     WireReader in(input.bytes(), {ErrorKind::InvalidQuantization, {}});
-    return to_python(unwrap(read_quantization(in)));
+    Quantization scheme;
+    unwrap(read_quantization(in, scheme));
+    return to_python(scheme);
   });
   module.def("normal_statistics", normalised<Statistics>);
   module.def("computed_mask",

@@ -7,6 +7,7 @@
 
 #include "device/memory.hpp"
 #include "hurray/device/tensors.hpp"
+#include "hurray/tensor/slice.hpp"
 
 namespace hurray::device {
 
@@ -53,6 +54,8 @@ Result<Exported> export_handles(const Stream& stream, const Tensor& tensor) {
   HURRAY_EXPECT(
       !tensor.buffers.empty() && tensor.descriptor.buffers[0].memory_class == MemoryClass::Standard,
       Unsupported, "the tensor", "in Standard memory of its own", "otherwise");
+  // Fails for a view with bytes that are not its own, which is then staged without them.
+  HURRAY_TRY(compacted(tensor));
   Backend& backend = Access::backend(stream);
   HURRAY_ASSIGN(const SharedEvent written, backend.export_event(stream.native()));
   Bytes records;

@@ -5,6 +5,7 @@
 #include <future>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 #include "device/memory.hpp"
 #include "hurray/core/stop.hpp"
@@ -16,6 +17,9 @@ namespace {
 
 // Enough memcpy to fill a PCIe 5 link.
 constexpr unsigned kMostThreads = 8;
+
+// How much of a file is read into host memory before it is uploaded and let go.
+constexpr std::uint64_t kBatchSize = std::uint64_t{256} << 20;
 
 struct Piece {
   ByteSpan source;
@@ -111,11 +115,22 @@ Result<Tensor> upload(const Context& context, const Tensor& tensor, const Upload
 
 Result<std::vector<NamedTensor>> load(const Context& context, const FileReader& file,
                                       const UploadOptions& options) {
-  HURRAY_ASSIGN(std::vector<NamedTensor> named, file.read_all());
-  std::vector<Tensor> mapped;
-  for (NamedTensor& entry : named) mapped.push_back(std::move(entry.tensor));
-  HURRAY_ASSIGN(std::vector<Tensor> placed, upload(context, mapped, options));
-  for (std::size_t i = 0; i < named.size(); ++i) named[i].tensor = std::move(placed[i]);
+  HURRAY_ASSIGN(const std::vector<std::size_t> positions, file.top_level());
+  std::vector<NamedTensor> named;
+  while (named.size() < positions.size()) {
+    const std::size_t first = named.size();
+    std::vector<Tensor> batch;
+    for (std::uint64_t size = 0; size < kBatchSize && named.size() < positions.size();) {
+      HURRAY_ASSIGN(NamedTensor entry, file.read_named(positions[named.size()]));
+      for (const Tensor* part : flatten(entry.tensor)) {
+        for (const Buffer& buffer : part->buffers) size += buffer.size();
+      }
+      batch.push_back(std::exchange(entry.tensor, {}));
+      named.push_back(std::move(entry));
+    }
+    HURRAY_ASSIGN(std::vector<Tensor> placed, upload(context, batch, options));
+    for (std::size_t i = 0; i < placed.size(); ++i) named[first + i].tensor = std::move(placed[i]);
+  }
   return named;
 }
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "core/elements.hpp"
 #include "core/float_format.hpp"
 
 namespace hurray::kernels {

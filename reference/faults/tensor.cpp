@@ -2,6 +2,7 @@
 #include "hurray/tensor/tensor.hpp"
 #include <algorithm>
 
+#include "core/elements.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/tensor/statistics.hpp"
 

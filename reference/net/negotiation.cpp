@@ -20,26 +20,19 @@ bool contains(const std::vector<T>& list, T value) {
 
 // A request names only a tag, so the other fields are ours to choose.
 std::optional<Layout> transcoding_target(LayoutTag tag, const Shape& shape) {
-  switch (tag) {
-    case LayoutTag::RowMajor: return RowMajor{};
-    case LayoutTag::ColumnMajor: return ColumnMajor{};
-    case LayoutTag::Strided: return Strided{};
-    case LayoutTag::Tiled: {
-      Shape tile(shape.size());
-      for (std::size_t k = 0; k < shape.size(); ++k) {
-        tile[k] = k + 2 < shape.size() ? 1 : std::clamp<std::uint64_t>(shape[k], 1, kTileSide);
-      }
-      return Tiled{{{tile}}};
+  if (addressing(tag) == Addressing::Virtual) return std::nullopt;
+  if (tag == LayoutTag::Tiled) {
+    Shape tile(shape.size());
+    for (std::size_t k = 0; k < shape.size(); ++k) {
+      tile[k] = k + 2 < shape.size() ? 1 : std::clamp<std::uint64_t>(shape[k], 1, kTileSide);
     }
-    case LayoutTag::Morton: return Morton{};
-    case LayoutTag::Coo: return Coo{};
-    case LayoutTag::Csr: return Csr{};
-    case LayoutTag::Csc: return Csc{};
-    case LayoutTag::Csf: return Csf{};
-    case LayoutTag::BlockPaged: return BlockPaged{};
-    case LayoutTag::Hilbert: return Hilbert{};
-    default: return std::nullopt;
+    return Tiled{{{tile}}};
   }
+#define HURRAY_LAYOUT(type, name, value, addressing) \
+  if (tag == LayoutTag::type) return type{};
+#include "hurray/layout/layouts.def"
+#undef HURRAY_LAYOUT
+  return std::nullopt;
 }
 
 // Runs `copy`, which gives the bytes that it keeps, with up to `limit` bytes set aside for it.

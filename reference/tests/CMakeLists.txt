@@ -31,3 +31,14 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME kv_cache_handover COMMAND kv_cache_handover)
 endif()
+
+# hurray::spec stands alone.
+add_executable(spec_is_closed alone/closed.cpp $<TARGET_OBJECTS:hurray_spec_objects>)
+add_executable(spec_alone alone/round_trip.cpp)
+target_link_libraries(spec_alone PRIVATE hurray::spec)
+set_target_properties(spec_is_closed spec_alone PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_test(NAME spec_alone COMMAND spec_alone)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME spec_sources
+         COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/alone/check_sources.py)

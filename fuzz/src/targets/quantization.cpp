@@ -9,7 +9,8 @@ namespace {
 void check_payload(const Quantization& scheme) {
   const Bytes bytes = written_by([&](WireWriter& out) { write_quantization(out, scheme); });
   WireReader in(bytes, {ErrorKind::InvalidQuantization, {}});
-  const Quantization again = *read_quantization(in);
+  Quantization again;
+  HURRAY_PROPERTY(read_quantization(in, again));
   HURRAY_PROPERTY(in.rest().empty());
   HURRAY_PROPERTY(written_by([&](WireWriter& out) { write_quantization(out, again); }) == bytes);
 }

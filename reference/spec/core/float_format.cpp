@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "hurray/core/number.hpp"
+#include "core/elements.hpp"
 
 namespace hurray {
 namespace {

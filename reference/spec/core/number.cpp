@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "core/elements.hpp"
 #include "core/float_format.hpp"
 
 namespace hurray {

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstring>
 
+#include "core/elements.hpp"
+
 namespace hurray {
 namespace {
 

@@ -21,16 +21,11 @@ Checked volume(const Shape& shape) {
   return product;
 }
 
-Status require_static(const Shape& shape) {
+Result<std::uint64_t> element_count(const Shape& shape) {
   for (std::size_t k = 0; k < shape.size(); ++k) {
     HURRAY_REQUIRE(shape[k] != kDynamic, "shape.dynamic-unresolved"_clause, InvalidShape,
                    indexed("shape", k), "a known extent", "dynamic");
   }
-  return {};
-}
-
-Result<std::uint64_t> element_count(const Shape& shape) {
-  HURRAY_TRY(require_static(shape));
   return volume(shape).size("the element count");
 }
 

@@ -26,12 +26,8 @@ Bytes read_rest(WireReader& in, const char* label) {
   return {rest.begin(), rest.end()};
 }
 
-struct Prefix {
-  std::uint8_t version_minor;
-  std::uint32_t length;
-};
-
-Result<Prefix> read_prefix(WireReader& in) {
+// Gives the `descriptor_length`.
+Result<std::uint32_t> read_prefix(WireReader& in, std::uint8_t& version_minor) {
   const ByteSpan magic = in.read_bytes("magic", 4, show_magic);
   HURRAY_TRY(in.status());
   HURRAY_REQUIRE(load_le<std::uint32_t>(magic.data()) == kDescriptorMagic, "header.magic"_clause,
@@ -40,13 +36,13 @@ Result<Prefix> read_prefix(WireReader& in) {
   HURRAY_TRY(in.status());
   HURRAY_REQUIRE(major == kVersionMajor, "header.major-version"_clause,
                  UnsupportedDescriptorVersion, "version_major", kVersionMajor, major);
-  const Prefix prefix{in.read<std::uint8_t>("version_minor"),
-                      in.read<std::uint32_t>("descriptor_length")};
+  version_minor = in.read<std::uint8_t>("version_minor");
+  const auto length = in.read<std::uint32_t>("descriptor_length");
   HURRAY_TRY(in.status());
-  HURRAY_REQUIRE(prefix.length >= kDescriptorHeaderSize, "header.length-minimum"_clause,
+  HURRAY_REQUIRE(length >= kDescriptorHeaderSize, "header.length-minimum"_clause,
                  DescriptorTooShort, "descriptor_length", cat("at least ", kDescriptorHeaderSize),
-                 prefix.length);
-  return prefix;
+                 length);
+  return length;
 }
 
 Status read_quantization_section(WireReader& in, Descriptor& descriptor, Mode mode) {
@@ -54,16 +50,17 @@ Status read_quantization_section(WireReader& in, Descriptor& descriptor, Mode mo
   WireReader payload = in.read_part("the quantization payload", length, kPastPayload);
   HURRAY_TRY(in.status());
   const ByteSpan whole = payload.rest();
-  const Result<Quantization> scheme = read_quantization(payload);
-  if (mode == Mode::Strict) HURRAY_TRY(scheme);
+  QuantizationSection& section = descriptor.quantization.emplace();
+  const Status read = read_quantization(payload, section.scheme.emplace());
+  if (mode == Mode::Strict) HURRAY_TRY(read);
 
-  // A reader of its own, since `payload` reports nothing more once it has failed.
-  WireReader tail(payload.rest(), kPastPayload, in.listener(), payload.offset());
-  Bytes padding = read_rest(tail, scheme ? "quant._padding" : "quant._opaque");
-  if (mode == Mode::Strict || (scheme && check_scheme(*scheme, descriptor))) {
-    descriptor.quantization = {*scheme, std::move(padding)};
-  } else {
-    descriptor.quantization = {std::nullopt, Bytes(whole.begin(), whole.end())};
+  if (!payload.rest().empty()) {
+    // A reader of its own, since `payload` reports nothing more once it has failed.
+    WireReader tail(payload.rest(), kPastPayload, in.listener(), payload.offset());
+    section.raw = read_rest(tail, read ? "quant._padding" : "quant._opaque");
+  }
+  if (mode == Mode::Permissive && !(read && check_scheme(*section.scheme, descriptor))) {
+    section = {std::nullopt, Bytes(whole.begin(), whole.end())};
   }
   return {};
 }
@@ -116,18 +113,17 @@ Status read_body(WireReader& in, Descriptor& descriptor, Mode mode) {
 Status read_descriptor(ByteSpan input, const DescriptorOptions& options, Listener* listener,
                        std::uint64_t origin, Descriptor& descriptor) {
   WireReader start(input, kPastInput, listener, origin);
-  HURRAY_ASSIGN(const Prefix prefix, read_prefix(start));
-  descriptor.version_minor = prefix.version_minor;
+  HURRAY_ASSIGN(const std::uint32_t length, read_prefix(start, descriptor.version_minor));
 
   // A short input is read as far as it goes, so that a listener sees what there is.
-  const bool whole = prefix.length <= input.size();
-  const ByteSpan bytes = whole ? input.first(prefix.length) : input;
+  const bool whole = length <= input.size();
+  const ByteSpan bytes = whole ? input.first(length) : input;
   WireReader in(bytes.subspan(kDescriptorPrefixSize), whole ? kPastLength : kPastInput, listener,
                 start.offset());
   HURRAY_TRY(read_body(in, descriptor, options.mode));
   if (!in.rest().empty()) descriptor.trailing = read_rest(in, kUnknownBytes);
   HURRAY_REQUIRE(whole, "header.truncated"_clause, DescriptorTruncated, "descriptor_length",
-                 cat("at most the ", input.size(), " bytes that there are"), prefix.length);
+                 cat("at most the ", input.size(), " bytes that there are"), length);
   return check_body(descriptor, options);
 }
 
@@ -171,9 +167,10 @@ Result<Descriptor> decode_descriptor(ByteSpan input, const DescriptorOptions& op
 Result<std::uint32_t> peek_descriptor_length(ByteSpan input, Listener* listener,
                                              std::uint64_t origin) {
   WireReader in(input, kPastInput, listener, origin);
-  const Result<Prefix> prefix = read_prefix(in);
-  if (!prefix) return located(prefix.error(), input, {}, origin);
-  return prefix->length;
+  std::uint8_t version_minor = 0;
+  const Result<std::uint32_t> length = read_prefix(in, version_minor);
+  if (!length) return located(length.error(), input, {}, origin);
+  return *length;
 }
 
 }  // namespace hurray

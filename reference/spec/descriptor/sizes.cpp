@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "hurray/core/packing.hpp"
+#include "core/elements.hpp"
 
 namespace hurray {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "hurray/core/number.hpp"
+#include "core/elements.hpp"
 #include "hurray/quant/formulas.hpp"
 #include "quant/rules.hpp"
 

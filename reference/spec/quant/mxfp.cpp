@@ -4,8 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "core/elements.hpp"
 #include "core/float_format.hpp"
-#include "hurray/core/number.hpp"
 #include "hurray/quant/formulas.hpp"
 #include "quant/rules.hpp"
 
@@ -23,9 +23,11 @@ double largest_value(ElementType storage) {
 
 }  // namespace
 
-Result<Mxfp> Mxfp::read(WireReader& in, std::uint16_t /*flags*/) {
-  return Mxfp{in.read<std::uint32_t>("axis"), in.read<std::uint32_t>("block_size"),
-              in.read<std::uint32_t>("scale_buffer_index")};
+Status Mxfp::read(WireReader& in, std::uint16_t /*flags*/) {
+  axis = in.read<std::uint32_t>("axis");
+  block_size = in.read<std::uint32_t>("block_size");
+  scale_buffer_index = in.read<std::uint32_t>("scale_buffer_index");
+  return in.status();
 }
 
 void Mxfp::write(WireWriter& out) const {

@@ -12,9 +12,11 @@ constexpr ElementBits kZeroLevel{7};
 
 }  // namespace
 
-Result<Nf4> Nf4::read(WireReader& in, std::uint16_t /*flags*/) {
-  return Nf4{in.read<std::uint32_t>("axis"), in.read<std::uint32_t>("block_size"),
-             in.read<std::uint32_t>("scale_buffer_index")};
+Status Nf4::read(WireReader& in, std::uint16_t /*flags*/) {
+  axis = in.read<std::uint32_t>("axis");
+  block_size = in.read<std::uint32_t>("block_size");
+  scale_buffer_index = in.read<std::uint32_t>("scale_buffer_index");
+  return in.status();
 }
 
 void Nf4::write(WireWriter& out) const {

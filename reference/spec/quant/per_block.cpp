@@ -4,16 +4,15 @@
 
 namespace hurray {
 
-Result<PerBlockAffine> PerBlockAffine::read(WireReader& in, std::uint16_t flags) {
-  PerBlockAffine fields;
-  fields.axis = in.read<std::uint32_t>("axis");
-  fields.block_size = in.read<std::uint32_t>("block_size");
-  fields.scale_buffer_index = in.read<std::uint32_t>("scale_buffer_index");
-  HURRAY_ASSIGN(fields.zero_point_buffer_index,
-                read_zero_point_index(in, flags, "per-block.symmetric-index"_clause));
-  fields.scale_type = in.read<ElementType>("scale_type_tag", show_nothing);
+Status PerBlockAffine::read(WireReader& in, std::uint16_t flags) {
+  axis = in.read<std::uint32_t>("axis");
+  block_size = in.read<std::uint32_t>("block_size");
+  scale_buffer_index = in.read<std::uint32_t>("scale_buffer_index");
+  HURRAY_TRY(read_zero_point_index(in, flags, "per-block.symmetric-index"_clause,
+                                   zero_point_buffer_index));
+  scale_type = in.read<ElementType>("scale_type_tag", show_nothing);
   in.read_reserved("quant._reserved", 3, "per-block.reserved"_clause);
-  return fields;
+  return in.status();
 }
 
 void PerBlockAffine::write(WireWriter& out) const {

@@ -4,18 +4,17 @@
 
 namespace hurray {
 
-Result<PerChannelAffine> PerChannelAffine::read(WireReader& in, std::uint16_t flags) {
-  PerChannelAffine fields;
-  fields.axis = in.read<std::uint32_t>("axis");
-  fields.scale_buffer_index = in.read<std::uint32_t>("scale_buffer_index");
-  HURRAY_ASSIGN(fields.zero_point_buffer_index,
-                read_zero_point_index(in, flags, "per-channel.symmetric-index"_clause));
+Status PerChannelAffine::read(WireReader& in, std::uint16_t flags) {
+  axis = in.read<std::uint32_t>("axis");
+  scale_buffer_index = in.read<std::uint32_t>("scale_buffer_index");
+  HURRAY_TRY(read_zero_point_index(in, flags, "per-channel.symmetric-index"_clause,
+                                   zero_point_buffer_index));
   const auto scale_type = in.read<ElementType>("scale_type", show_name<ElementType>);
   in.read_reserved("quant._reserved", 3, "per-channel.reserved"_clause);
   HURRAY_TRY(in.status());
   HURRAY_REQUIRE(scale_type == ElementType::Float32, "per-channel.scale-type"_clause,
                  InvalidQuantization, "scale_type", "float32", name(scale_type));
-  return fields;
+  return {};
 }
 
 void PerChannelAffine::write(WireWriter& out) const {

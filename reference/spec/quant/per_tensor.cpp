@@ -4,10 +4,11 @@
 
 namespace hurray {
 
-Result<PerTensorAffine> PerTensorAffine::read(WireReader& in, std::uint16_t /*flags*/) {
-  const PerTensorAffine fields{in.read<float>("scale"), in.read<std::int32_t>("zero_point")};
+Status PerTensorAffine::read(WireReader& in, std::uint16_t /*flags*/) {
+  scale = in.read<float>("scale");
+  zero_point = in.read<std::int32_t>("zero_point");
   in.read_reserved("quant._reserved", 4, "per-tensor.reserved"_clause);
-  return fields;
+  return in.status();
 }
 
 void PerTensorAffine::write(WireWriter& out) const {

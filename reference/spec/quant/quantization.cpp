@@ -1,19 +1,19 @@
 #include "hurray/quant/quantization.hpp"
 
+#include "quant/moved.hpp"
+
 namespace hurray {
 namespace {
 
 template <typename Q>
-Result<Quantization> read_scheme(WireReader& in, std::uint8_t version, std::uint16_t flags) {
+Status read_scheme(WireReader& in, std::uint8_t version, std::uint16_t flags, Q& fields) {
   HURRAY_REQUIRE(version <= kSchemeVersion, "quant.scheme-version"_clause, InvalidQuantization,
                  "scheme_version", kSchemeVersion, version);
   HURRAY_REQUIRE(version != 0, "quant.scheme-version-zero"_clause, InvalidQuantization,
                  "scheme_version", kSchemeVersion, version);
   HURRAY_REQUIRE((flags & ~Q::known_flags) == 0, "quant.reserved-flags"_clause, InvalidQuantization,
                  "quant.flags", cat("no bit outside ", hex(Q::known_flags, 4)), hex(flags, 4));
-  HURRAY_ASSIGN(const Q fields, Q::read(in, flags));
-  HURRAY_TRY(in.status());
-  return Quantization(fields);
+  return fields.read(in, flags);
 }
 
 }  // namespace
@@ -53,18 +53,19 @@ Quantization with_axis(Quantization quantization, std::uint32_t axis) {
   return quantization;
 }
 
-Result<Quantization> read_quantization(WireReader& in) {
+Status read_quantization(WireReader& in, Quantization& quantization) {
   const auto scheme = in.read<Scheme>("scheme_tag", show_tag<Scheme>);
   const auto version = in.read<std::uint8_t>("scheme_version", show_nothing);
   const auto flags = in.read<std::uint16_t>("quant.flags", show_nothing);
   HURRAY_TRY(in.status());
 #define HURRAY_SCHEME(type, name, tag) \
-  if (scheme == Scheme::type) return read_scheme<type>(in, version, flags);
+  if (scheme == Scheme::type) return read_scheme(in, version, flags, quantization.emplace<type>());
 #include "hurray/quant/schemes.def"
 #undef HURRAY_SCHEME
   return Error(ErrorKind::InvalidQuantization,
                is_invalid(scheme) ? "quant.invalid-scheme"_clause : "quant.unknown-scheme"_clause,
-               "scheme_tag", "0x01 to 0x05", hex(tag_byte(scheme)));
+               "scheme_tag", cat("0x01 to ", hex(tag_byte(kSchemes.back().scheme))),
+               hex(tag_byte(scheme)));
 }
 
 void write_quantization(WireWriter& out, const Quantization& quantization) {

@@ -63,14 +63,15 @@ Status require_parameter_buffers(const ParameterArrays& arrays, const QuantizedT
                                   in_table);
 }
 
-Result<std::optional<std::uint32_t>> read_zero_point_index(WireReader& in, std::uint16_t flags,
-                                                           Clause symmetric_clause) {
+Status read_zero_point_index(WireReader& in, std::uint16_t flags, Clause symmetric_clause,
+                             std::optional<std::uint32_t>& buffer) {
   const auto index = in.read<std::uint32_t>("zero_point_buffer_index", show_zero_point_index);
   HURRAY_TRY(in.status());
-  if ((flags & kSymmetricFlag) == 0) return index;
-  HURRAY_REQUIRE(index == UINT32_MAX, symmetric_clause, InvalidQuantization,
+  const bool symmetric = (flags & kSymmetricFlag) != 0;
+  HURRAY_REQUIRE(!symmetric || index == UINT32_MAX, symmetric_clause, InvalidQuantization,
                  "zero_point_buffer_index", "0xFFFFFFFF when symmetric", index);
-  return std::nullopt;
+  buffer = symmetric ? std::nullopt : std::optional(index);
+  return {};
 }
 
 }  // namespace hurray

@@ -29,7 +29,7 @@ Status require_zero_point(std::int32_t zero_point, ElementType storage, const La
                           Clause clause);
 
 /// Reads `zero_point_buffer_index`, which a symmetric scheme must set to 0xFFFFFFFF.
-Result<std::optional<std::uint32_t>> read_zero_point_index(WireReader& in, std::uint16_t flags,
-                                                           Clause symmetric_clause);
+Status read_zero_point_index(WireReader& in, std::uint16_t flags, Clause symmetric_clause,
+                             std::optional<std::uint32_t>& buffer);
 
 }  // namespace hurray

@@ -1,6 +1,7 @@
 // compacted(): a view without the bytes of the larger array that it was taken from.
 #include <utility>
 
+#include "core/elements.hpp"
 #include "core/polling.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/tensor/slice.hpp"

@@ -4,9 +4,11 @@
 #include <bit>
 #include <utility>
 
+#include "core/elements.hpp"
 #include "hurray/core/stop.hpp"
 #include "hurray/descriptor/builder.hpp"
 #include "hurray/descriptor/sizes.hpp"
+#include "quant/moved.hpp"
 
 namespace hurray {
 namespace {

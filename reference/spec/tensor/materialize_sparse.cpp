@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "core/elements.hpp"
 #include "core/order.hpp"
 #include "core/polling.hpp"
 #include "hurray/descriptor/sizes.hpp"

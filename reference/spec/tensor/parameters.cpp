@@ -1,4 +1,5 @@
 // Taking quantization parameters out of a tensor, by logical index.
+#include "quant/moved.hpp"
 #include "tensor/materialize.hpp"
 
 namespace hurray {

@@ -4,6 +4,7 @@
 
 #include "hurray/core/stop.hpp"
 #include "hurray/descriptor/builder.hpp"
+#include "quant/moved.hpp"
 #include "tensor/plain.hpp"
 
 namespace hurray {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "hurray/tensor/slice.hpp"
+#include "quant/moved.hpp"
 #include "tensor/boxes.hpp"
 #include "tensor/materialize.hpp"
 

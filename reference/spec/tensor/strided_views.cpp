@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/elements.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/tensor/slice.hpp"
+#include "quant/moved.hpp"
 #include "tensor/axes.hpp"
 #include "tensor/source.hpp"
 #include "tensor/strides.hpp"

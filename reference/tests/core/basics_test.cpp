@@ -57,10 +57,7 @@ TEST(Packing, NegativeOffsetsRoundDown) {
   EXPECT_EQ(load_element({bytes.data() + 1, -2}, 4).low, 0x5U);
 }
 
-TEST(Packing, SixBitWritersGiveWholeGroups) {
-  EXPECT_EQ(*packed_size(5, 6).size(""), 6U);
-  EXPECT_EQ(*touched_size(5, 6).size(""), 4U);
-}
+TEST(Packing, SixBitWritersGiveWholeGroups) { EXPECT_EQ(*packed_size(5, 6).size(""), 6U); }
 
 TEST(Checked, RemembersAnOverflowAnywhereInAFormula) {
   EXPECT_EQ(*(Checked(INT64_MAX - 1) + 1).get("x"), INT64_MAX);

@@ -15,6 +15,7 @@
 
 #ifdef HURRAY_HAS_NET
 #include "hurray/net/sockets.hpp"
+#include "hurray/tensor/slice.hpp"
 #endif
 
 namespace hurray::device::test {
@@ -120,6 +121,12 @@ DEVICE_TEST(Ipc, AnotherProcessSeesASlowProducersWrite) {
   if (shared) must_fail(loan.wait(Gate::kBriefly), "timed out");
   consumer.tell();
   must(loan.wait());
+}
+
+DEVICE_TEST(Transfer, AViewIsStillOneAfterARoundTrip) {
+  const Tensor column = must(hurray::slice(matrix(), std::array{Range{0, 8}, Range{3, 1}}));
+  const Tensor back = must(download(must(context.create_stream()), must(upload(context, column))));
+  CHECK(must(compacted(back)).value_or(back).buffers[0].size() == 8);
 }
 
 DEVICE_TEST(Ipc, WhatCannotBeExportedIsStaged) {

@@ -38,15 +38,4 @@ double to_double(const Number& value);
 /// The shortest text that reads back the same: "3", "0.5", "-0", "NaN", "inf", "(1, -2)".
 std::string to_string(const Number& value);
 
-/// The nearest integer, with ties to even, whatever the floating-point environment says.
-double round_half_even(double value);
-
-struct IntegerRange {
-  std::int64_t lowest;
-  std::uint64_t highest;
-};
-
-/// The values of an integer type.
-IntegerRange integer_range(const ElementTypeInfo& type);
-
 }  // namespace hurray

@@ -24,20 +24,10 @@ struct ElementRef {
 /// The bytes that a writer gives to `count` elements: whole three-byte groups for 6-bit types.
 Checked packed_size(std::uint64_t count, std::uint32_t width);
 
-/// The bytes that reading `count` elements touches. Less than packed_size() only for 6-bit types
-/// (ruling float6-size).
-Checked touched_size(std::uint64_t count, std::uint32_t width);
-
 /// Reads an element of at most 128 bits.
 ElementBits load_element(ElementRef element, std::uint32_t width);
 
 /// Writes an element of at most 128 bits, leaving its neighbours as they are.
 void store_element(std::uint8_t* base, std::int64_t offset, std::uint32_t width, ElementBits bits);
-
-/// Copies an element of any width, bit for bit.
-void copy_element(ElementRef source, std::uint8_t* base, std::int64_t offset, std::uint32_t width);
-
-/// Whether all bits of an element of any width are zero.
-bool is_all_zero(ElementRef element, std::uint32_t width);
 
 }  // namespace hurray

@@ -33,9 +33,6 @@ bool is_empty(const Shape& shape);
 /// The product of the extents: zero if any is zero, however large the others are.
 Checked volume(const Shape& shape);
 
-/// Fails for a shape with a dynamic dimension, which nothing may be computed from.
-Status require_static(const Shape& shape);
-
 /// The number of logical elements. Fails for a dynamic shape and above 2^63-1.
 Result<std::uint64_t> element_count(const Shape& shape);
 

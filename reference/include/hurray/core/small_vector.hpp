@@ -63,7 +63,7 @@ class SmallVector {
   T& back() { return data()[size_ - 1]; }
   const T& back() const { return data()[size_ - 1]; }
 
-  void resize(std::size_t count, T value = T{}) {
+  void resize(std::size_t count, const T& value = kDefault) {
     if (count > Inline || size_ > Inline) [[unlikely]] {
       resize_with_heap(count, value);
     } else {
@@ -79,6 +79,8 @@ class SmallVector {
   }
 
  private:
+  static constexpr T kDefault{};
+
   // Counted from Inline so that it stays a few moves: g++ turns a plain loop into a string copy,
   // which is slow to start.
   void copy_inline(const T* values) {

@@ -30,7 +30,7 @@ Result<std::vector<Tensor>> upload(const Context& context, std::span<const Tenso
 Result<Tensor> upload(const Context& context, const Tensor& tensor,
                       const UploadOptions& options = {});
 
-/// Uploads every top-level tensor of a file, straight from its mapping.
+/// Uploads every top-level tensor of a file, a few hundred megabytes at a time.
 Result<std::vector<NamedTensor>> load(const Context& context, const FileReader& file,
                                       const UploadOptions& options = {});
 

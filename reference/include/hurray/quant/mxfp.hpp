@@ -14,7 +14,7 @@ struct Mxfp {
   std::uint32_t block_size = 32;
   std::uint32_t scale_buffer_index = 1;
 
-  static Result<Mxfp> read(WireReader& in, std::uint16_t flags);
+  Status read(WireReader& in, std::uint16_t flags);
   void write(WireWriter& out) const;
   static std::uint16_t flags() { return 0; }
   Status validate(const QuantizedTensorInfo& tensor) const;

@@ -35,7 +35,7 @@ struct Nf4 {
   std::uint32_t block_size = 64;
   std::uint32_t scale_buffer_index = 1;
 
-  static Result<Nf4> read(WireReader& in, std::uint16_t flags);
+  Status read(WireReader& in, std::uint16_t flags);
   void write(WireWriter& out) const;
   static std::uint16_t flags() { return 0; }
   Status validate(const QuantizedTensorInfo& tensor) const;

@@ -17,7 +17,7 @@ struct PerBlockAffine {
   std::optional<std::uint32_t> zero_point_buffer_index = {};  ///< Absent when symmetric.
   ElementType scale_type = ElementType::Float32;              ///< Or float16, or bfloat16.
 
-  static Result<PerBlockAffine> read(WireReader& in, std::uint16_t flags);
+  Status read(WireReader& in, std::uint16_t flags);
   void write(WireWriter& out) const;
   std::uint16_t flags() const { return zero_point_buffer_index ? 0 : kSymmetricFlag; }
   Status validate(const QuantizedTensorInfo& tensor) const;

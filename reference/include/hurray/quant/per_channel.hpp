@@ -15,7 +15,7 @@ struct PerChannelAffine {
   std::uint32_t scale_buffer_index = 1;
   std::optional<std::uint32_t> zero_point_buffer_index = {};  ///< Absent when symmetric.
 
-  static Result<PerChannelAffine> read(WireReader& in, std::uint16_t flags);
+  Status read(WireReader& in, std::uint16_t flags);
   void write(WireWriter& out) const;
   std::uint16_t flags() const { return zero_point_buffer_index ? 0 : kSymmetricFlag; }
   Status validate(const QuantizedTensorInfo& tensor) const;

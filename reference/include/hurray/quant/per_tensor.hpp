@@ -13,7 +13,7 @@ struct PerTensorAffine {
   float scale = 1;
   std::int32_t zero_point = 0;
 
-  static Result<PerTensorAffine> read(WireReader& in, std::uint16_t flags);
+  Status read(WireReader& in, std::uint16_t flags);
   void write(WireWriter& out) const;
   static std::uint16_t flags() { return 0; }
   Status validate(const QuantizedTensorInfo& tensor) const;

@@ -31,15 +31,8 @@ std::optional<ParameterArrays> parameter_arrays(const Quantization& quantization
 
 Grouping grouping(const Quantization& quantization);
 
-/// The same scheme with its parameters in other buffers.
-Quantization with_buffers(Quantization quantization, std::uint32_t scale_buffer,
-                          std::uint32_t zero_point_buffer);
-
-/// The same scheme along another axis.
-Quantization with_axis(Quantization quantization, std::uint32_t axis);
-
 /// Reads the header and the scheme's fields, and leaves any padding in `in`.
-Result<Quantization> read_quantization(WireReader& in);
+Status read_quantization(WireReader& in, Quantization& quantization);
 
 void write_quantization(WireWriter& out, const Quantization& quantization);
 
