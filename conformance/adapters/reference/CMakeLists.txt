@@ -1,7 +1,11 @@
-# The operations, answered by the reference library. The runner reads writers' output with them too.
-add_library(hurray_reference_operations STATIC
-            request.cpp decode.cpp encode.cpp tensors.cpp pack.cpp containers.cpp
-            streams.cpp files.cpp)
+# The operations, which need only the format. Each of the two libraries can answer them.
+add_library(hurray_operations OBJECT
+            request.cpp decode.cpp encode.cpp tensors.cpp pack.cpp containers.cpp streams.cpp files.cpp)
+target_include_directories(hurray_operations PUBLIC include)
+target_link_libraries(hurray_operations PRIVATE hurray::spec PUBLIC hurray::adapter)
+
+# The runner reads writers' output with these too.
+add_library(hurray_reference_operations STATIC $<TARGET_OBJECTS:hurray_operations> disk.cpp)
 target_include_directories(hurray_reference_operations PUBLIC include)
 target_link_libraries(hurray_reference_operations PUBLIC hurray::reference hurray::adapter)
 
@@ -16,3 +20,7 @@ if(TARGET hurray::net)
   target_compile_definitions(hurray_reference_adapter PRIVATE HURRAY_HAS_NET)
 endif()
 install(TARGETS hurray_reference_adapter DESTINATION libexec/hurray)
+
+if(HURRAY_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

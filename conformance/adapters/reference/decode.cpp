@@ -28,8 +28,6 @@ class FieldCollector final : public Listener {
       put(name, to_text(*real));
     } else if (name == "extension_data") {
       put(name, to_hex(field.bytes));
-    } else if (name.starts_with("buffer[") && field.size == 2) {
-      put(cat(name.substr(0, name.find('.')), ".memory_class"), cat(field.bytes[0]));
     }
   }
 

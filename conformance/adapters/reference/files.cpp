@@ -1,27 +1,24 @@
 // The operations on files.
 #include "containers.hpp"
-#include "hurray/io/file_writer.hpp"
+#include "disk.hpp"
 
 namespace hurray::conformance {
 namespace {
 
 Result<NamedValues> whole_file(const std::string& path, const ReadOptions& options) {
-  HURRAY_ASSIGN(const FileReader reader, FileReader::open(path, options));
+  HURRAY_ASSIGN(const FileReader reader, open_file(path, options));
   HURRAY_ASSIGN(const std::vector<NamedTensor> tensors, reader.read_all());
   return contents_of(reader, tensors);
 }
 
-Status save_as_told(const Request& request, const std::vector<NamedTensor>& tensors) {
+FileOptions file_options(const Request& request) {
   FileOptions options{.kv = kv_list_from(request)};
-  if (!request.is_careless()) return save_file(request.text("path"), tensors, options);
-  if (request.has("tensor_count_hint")) options.tensor_count = request.get("tensor_count_hint");
-  if (request.has("data_buffer_alignment"))
+  const char* count = request.is_careless() ? "tensor_count_hint" : "tensor_count";
+  if (request.has(count)) options.tensor_count = request.get(count);
+  if (request.has("data_buffer_alignment")) {
     request.read("data_buffer_alignment", options.alignment);
-  HURRAY_ASSIGN(FileWriter writer, FileWriter::create(request.text("path"), options));
-  for (const NamedTensor& named : tensors) {
-    HURRAY_TRY(writer.write(named.name, named.tensor, named.member_names));
   }
-  return writer.finish();
+  return options;
 }
 
 }  // namespace
@@ -35,7 +32,7 @@ Result<NamedValues> answer_read_file(const Request& request) {
 }
 
 Result<NamedValues> answer_read_by_name(const Request& request) {
-  HURRAY_ASSIGN(const FileReader reader, FileReader::open(request.text("path")));
+  HURRAY_ASSIGN(const FileReader reader, open_file(request.text("path"), {}));
   const ByteSpan name = request.bytes("name");
   const Result<Tensor> tensor = reader.read(std::string(name.begin(), name.end()));
   if (!tensor && tensor.error().kind() == ErrorKind::NotFound) return contents_of({});
@@ -45,7 +42,11 @@ Result<NamedValues> answer_read_by_name(const Request& request) {
 
 Result<NamedValues> answer_write_file(const Request& request) {
   HURRAY_ASSIGN(const std::vector<NamedTensor> tensors, named_tensors_from(request));
-  HURRAY_TRY(save_as_told(request, tensors));
+  HURRAY_ASSIGN(FileWriter writer, create_file(request.text("path"), file_options(request)));
+  for (const NamedTensor& named : tensors) {
+    HURRAY_TRY(writer.write(named.name, named.tensor, named.member_names));
+  }
+  HURRAY_TRY(writer.finish());
   return NamedValues{};
 }
 

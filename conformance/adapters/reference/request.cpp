@@ -47,6 +47,12 @@ ReadOptions Request::read_options() const {
   return options;
 }
 
+ViewOptions Request::view_options() const {
+  ViewOptions options{.mode = mode()};
+  if (has("sequence_lengths")) options.sequence_lengths = list("sequence_lengths");
+  return options;
+}
+
 Result<Tensor> Request::tensor(std::size_t i) const {
   Tensor tensor;
   HURRAY_ASSIGN(tensor.descriptor,
@@ -98,11 +104,16 @@ std::vector<std::size_t> Request::pre_order() const {
   return order;
 }
 
-Result<std::vector<Tensor>> Request::tensors() const {
+Result<std::vector<Tensor>> Request::listed_tensors() const {
   std::vector<Tensor> listed;
   for (const std::size_t i : top_level()) {
     HURRAY_ASSIGN(listed.emplace_back(), is_careless() ? with_listed_members(i) : tensor(i));
   }
+  return listed;
+}
+
+Result<std::vector<Tensor>> Request::tensors() const {
+  HURRAY_ASSIGN(const std::vector<Tensor> listed, listed_tensors());
   if (is_careless()) return listed;
   return assembled(listed);
 }

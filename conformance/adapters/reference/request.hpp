@@ -71,6 +71,12 @@ class Request {
   /// The mode, and the caps that an operation `X.limits` gives.
   ReadOptions read_options() const;
 
+  /// The mode, and a block-paged tensor's `sequence_lengths`.
+  ViewOptions view_options() const;
+
+  /// A tensor list as it is given: flat, unless a careless request names each head's members.
+  Result<std::vector<Tensor>> listed_tensors() const;
+
   /// A tensor list's top-level tensors, with their members bound.
   Result<std::vector<Tensor>> tensors() const;
 

@@ -17,19 +17,10 @@ ByteSource in_chunks(ByteSpan stream, std::vector<std::uint64_t> chunks) {
   };
 }
 
-Result<std::vector<Tensor>> read_to_end(ByteSource source, const ReadOptions& options) {
-  StreamReader reader(std::move(source), options);
-  std::vector<Tensor> tensors;
-  while (true) {
-    HURRAY_ASSIGN(std::optional<Tensor> next, reader.next());
-    if (!next) return tensors;
-    tensors.push_back(std::move(*next));
-  }
-}
-
 Result<std::vector<Tensor>> tensors_read(const Request& request) {
-  return read_to_end(in_chunks(request.bytes("bytes"), request.list("chunks")),
-                     request.read_options());
+  return StreamReader(in_chunks(request.bytes("bytes"), request.list("chunks")),
+                      request.read_options())
+      .read_all();
 }
 
 Result<NamedValues> written(const std::vector<Tensor>& tensors, Mode mode) {
@@ -42,7 +33,7 @@ Result<NamedValues> written(const std::vector<Tensor>& tensors, Mode mode) {
 Result<NamedValues> stream_contents(ByteSpan stream, const std::vector<std::uint64_t>& chunks,
                                     Mode mode) {
   HURRAY_ASSIGN(const std::vector<Tensor> tensors,
-                read_to_end(in_chunks(stream, chunks), {.descriptor = {.mode = mode}}));
+                StreamReader(in_chunks(stream, chunks), {.descriptor = {.mode = mode}}).read_all());
   return contents_of(tensors);
 }
 

@@ -15,12 +15,6 @@ std::string to_text(const Number& number) {
   return to_string(number);
 }
 
-ViewOptions options_of(const Request& request) {
-  ViewOptions options{.mode = request.mode()};
-  if (request.has("sequence_lengths")) options.sequence_lengths = request.list("sequence_lengths");
-  return options;
-}
-
 // Tensor 0 of the request, fully validated.
 Result<Tensor> asked_for(const Request& request) {
   HURRAY_ASSIGN(std::vector<Tensor> tensors, request.tensors());
@@ -84,7 +78,7 @@ Result<std::string> value_item(const View& view, const Index& index) {
 Result<NamedValues> answer_list(const char* name, const Request& request, Item item,
                                 Result<std::string> (*in_bulk)(const Tensor&, const ViewOptions&)) {
   HURRAY_ASSIGN(const Tensor tensor, asked_for(request));
-  const ViewOptions options = options_of(request);
+  const ViewOptions options = request.view_options();
   if (request.is_careless() && request.has("indices")) {
     HURRAY_ASSIGN(const View view, View::open(tensor, options));
     return at_indices(name, request, view.shape().size(),
