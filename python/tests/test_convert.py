@@ -88,6 +88,96 @@ def test_float4_keeps_its_packing_in_safetensors(tmp_path):
     assert same(load("c.hrry"), {"x": array})
 
 
+def raw_safetensors(data, **header):
+    text = json.dumps(header, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 8)
+    return struct.pack("<Q", len(text)) + text + data
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"), [("F6_E2M3", ml_dtypes.float6_e2m3fn), ("F6_E3M2", ml_dtypes.float6_e3m2fn)]
+)
+def test_float6_in_safetensors(name, dtype, tmp_path):
+    data = (1 | 2 << 6 | 35 << 12 | 63 << 18).to_bytes(3, "little")
+    original = raw_safetensors(data, x={"dtype": name, "shape": [2, 2], "data_offsets": [0, 3]})
+    assert safetensors.deserialize(original)[0][1]["dtype"] == name
+    (tmp_path / "a.safetensors").write_bytes(original)
+    convert("a.safetensors", "b.hrry")
+    assert same(load("b.hrry"), {"x": np.array([[1, 2], [35, 63]], np.uint8).view(dtype)})
+    convert("b.hrry", "c.safetensors")
+    assert (tmp_path / "c.safetensors").read_bytes() == original
+
+
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [
+        ({"dtype": "F3", "shape": [8], "data_offsets": [4, 8]}, "'bad' is of safetensors' type F3"),
+        ({"dtype": "F32", "shape": [2], "data_offsets": [4, 8]}, "'bad': .*does not fit"),
+        ({"dtype": "F32", "shape": [2], "data_offsets": [4, 12]}, "'bad': the file ends"),
+        ({"dtype": "F32", "shape": [-1, -1], "data_offsets": [4, 8]}, "'bad': .*no proper"),
+        ({"dtype": "I16", "shape": [1], "data_offsets": [6, 8]}, "'bad' starts at byte 6"),
+        ({"dtype": "I16", "shape": [1], "data_offsets": [4, 6]}, "8 bytes of data"),
+    ],
+)
+def test_a_sound_tensor_comes_out_of_a_damaged_safetensors_file(bad, message, tmp_path):
+    good = {"dtype": "I32", "shape": [], "data_offsets": [0, 4]}
+    (tmp_path / "a").write_bytes(raw_safetensors(b"\7" + bytes(7), good=good, bad=bad))
+    with pytest.raises(ConvertError, match=message):
+        convert("a", "b.hrry")
+    convert("a", "b.hrry", tensors=["good"])
+    assert load("b.hrry") == {"good": 7}
+
+
+@pytest.mark.parametrize(("suffix", "magic"), [("hrry", b"HRRY\1\0"), ("npz", b"\x93NUMPY")])
+def test_a_sound_tensor_comes_out_of_a_file_with_a_damaged_one(suffix, magic, tmp_path):
+    np.savez("in.npz", bad=MATRIX, good=MATRIX + 1)
+    convert("in.npz", f"a.{suffix}")
+    path = tmp_path / f"a.{suffix}"
+    path.write_bytes(path.read_bytes().replace(magic, b"broken", 1))
+    for names in (None, ["bad"]):
+        with pytest.raises(ConvertError, match="bad"):
+            convert(path, "b.hrry", tensors=names)
+    convert(path, "b.hrry", tensors=["good"])
+    assert same(load("b.hrry"), {"good": MATRIX + 1})
+
+
+@pytest.mark.parametrize(
+    ("blocks", "scales"), [("up.weight", "up.weight_scale"), ("up_blocks", "up_scales"), ("w", "s")]
+)
+def test_the_mx_scale_of_a_block_of_zeros(blocks, scales, tmp_path):
+    codes = MATRIX[:2].astype(ml_dtypes.float8_e4m3fn)
+    codes[1, :32] = 0
+    exponents = np.array([[120, 127], [0, 130]], np.uint8).view(ml_dtypes.float8_e8m0fnu)
+    safetensors.numpy.save_file({blocks: codes, scales: exponents}, "a.safetensors")
+    convert("a.safetensors", "b.hrry")
+    hurray.validate(tmp_path / "b.hrry")
+    assert load("b.hrry")[scales].view(np.uint8).tolist() == [[120, 127], [1, 130]]
+    convert("b.hrry", "c.safetensors")
+    assert (tmp_path / "c.safetensors").read_bytes() == (tmp_path / "a.safetensors").read_bytes()
+    codes[1, 31] = 1
+    safetensors.numpy.save_file({blocks: codes, scales: exponents}, "a.safetensors")
+    with pytest.raises(ConvertError, match=f"tensor '{scales}' has the scale byte 0x00"):
+        convert("a.safetensors", "b.hrry")
+
+
+def test_a_few_bytes_that_describe_a_huge_tensor(tmp_path):
+    def broadcast(extent):
+        layout = hurray.StridedLayout([0, 0])
+        return hurray.Tensor(MATRIX[0, :1], hurray.float32, [extent, extent], layout=layout)
+
+    for tensors in ({"t": broadcast(2**20)}, {f"t{i}": broadcast(2**13) for i in range(64)}):
+        hurray.save("a.hrry", tensors)
+        for target, options in [("b.npz", {}), ("b.hrry", {"quantize": "q8_0"})]:
+            with pytest.raises(ConvertError, match="--size-limit"):
+                convert("a.hrry", target, **options)
+        assert convert("a.hrry", "b.hrry").size <= os.path.getsize("a.hrry")
+    hurray.save("a.hrry", {"t": broadcast(4)})
+    with pytest.raises(ConvertError, match="would take 64 bytes"):
+        convert("a.hrry", "b.npy", size_limit=63)
+    convert("a.hrry", "b.npy", size_limit=64)
+    assert np.array_equal(np.load("b.npy"), np.full((4, 4), MATRIX[0, 0]))
+
+
 def test_a_safetensors_header_of_odd_length(tmp_path):
     header = json.dumps({"x": {"dtype": "F32", "shape": [6, 64], "data_offsets": [0, 1536]}})
     header = header.ljust(len(header) | 1).encode()
@@ -294,6 +384,7 @@ def test_a_matrix_that_does_not_fit_the_blocks_is_reported():
         ({"quantize": "nf4", "storage": "int8"}, "--quantize nf4"),
         ({"quantize": "per_tensor", "block_size": 8}, "cannot have blocks"),
         ({"storage": "int4"}, "need --quantize"),
+        ({"keep": "w"}, "needs --quantize"),
         ({"to": "onnx"}, "no format is named"),
     ],
 )
@@ -348,7 +439,7 @@ def test_a_file_cut_anywhere_is_an_error_that_names_it(suffix, tmp_path):
 
 
 MEASURE = """
-import re, sys, gguf, safetensors, hurray
+import re, sys, gguf, hurray
 from hurray.convert import convert
 def peak():
     return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
@@ -356,6 +447,8 @@ hurray.zeros([1])
 before = peak()
 for source, target in zip(sys.argv[1:], sys.argv[2:]):
     convert(source, target)
+convert(sys.argv[1], "q.hrry", quantize="q8_0")
+convert("q.hrry", "q.gguf")
 print(peak() - before)
 """
 
@@ -367,7 +460,7 @@ def test_memory_does_not_grow_with_a_tensor():
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     output = subprocess.check_output([sys.executable, "-c", MEASURE, *chain], env=environment)
     assert os.path.getsize("a.npy") > 2**27
-    assert float(output) < 80, "MiB of growth, for a tensor of 128 MiB"
+    assert float(output) < 60, "MiB of growth, for a tensor of 128 MiB"
 
 
 @pytest.mark.parametrize("suffix", ["hrry", "safetensors", "gguf", "npz"])

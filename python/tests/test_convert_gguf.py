@@ -146,3 +146,66 @@ def test_a_false_count_is_an_error_and_no_endless_loop(tmp_path):
     (tmp_path / "a.gguf").write_bytes(header + entry)
     with pytest.raises(ConvertError, match="a count in it is wrong"):
         convert("a.gguf", "b.hrry")
+
+
+def text(data):
+    return struct.pack("<Q", len(data)) + data
+
+
+def raw_gguf(entries, tensors=((b"w", [8], Q.F32, bytes(32)),)):
+    head = b"GGUF" + struct.pack("<IQQ", 3, len(tensors), len(entries))
+    head += b"".join(text(key) + value for key, value in entries.items())
+    data = b""
+    for name, dims, kind, own in tensors:
+        head += text(name) + struct.pack(f"<I{len(dims)}QIQ", len(dims), *dims, kind, len(data))
+        data += own + bytes(-len(own) % 32)
+    return head + bytes(-len(head) % 32) + data
+
+
+@pytest.mark.parametrize("middle", ["b.gguf", "b.hrry", "b.safetensors", "b.npz"])
+def test_empty_arrays_arrays_of_arrays_and_scalars_come_back(middle, tmp_path):
+    entries = {kind.name.encode(): struct.pack("<IIQ", V.ARRAY, kind, 0) for kind in V}
+    entries[b"nested"] = struct.pack("<IIQIQBIQ", V.ARRAY, V.ARRAY, 2, V.UINT8, 1, 7, V.STRING, 0)
+    original = raw_gguf(entries, [(b"scale", [], Q.BF16, b"\x20\x40")])
+    (tmp_path / "a.gguf").write_bytes(original)
+    convert("a.gguf", middle)
+    convert(middle, "c.gguf")
+    assert (tmp_path / "c.gguf").read_bytes() == original
+    convert(middle, "d.hrry")
+    assert hurray.load("d.hrry", framework="np")["scale"].astype(float).tolist() == 2.5
+
+
+def test_an_empty_array_that_release_0_1_wrote_as_text_is_restored(tmp_path):
+    string = struct.pack("<I", V.STRING)
+    types = string + text(b'{"k": "int32[]"}')
+    (tmp_path / "a").write_bytes(
+        raw_gguf({b"k": string + text(b"[]"), b"hurray.convert.types": types})
+    )
+    convert("a", "b.gguf")
+    assert (tmp_path / "b.gguf").read_bytes() == raw_gguf(
+        {b"k": struct.pack("<IIQ", 9, V.INT32, 0)}
+    )
+
+
+@pytest.mark.parametrize(
+    ("dims", "kind", "message"),
+    [([32], 4, "type, 4, is unknown"), ([33], Q.Q8_0, "no whole Q8_0"), ([99], Q.F32, "file ends")],
+)
+def test_a_sound_tensor_comes_out_from_beside_a_bad_one(dims, kind, message, tmp_path):
+    tensors = [(b"good", [1], Q.I8, b"\7"), (b"bad", dims, kind, bytes(34))]
+    (tmp_path / "a.gguf").write_bytes(raw_gguf({}, tensors))
+    with pytest.raises(ConvertError, match=f"tensor 'bad': .*{message}"):
+        convert("a.gguf", "b.hrry")
+    convert("a.gguf", "b.npy", tensors=["good"])
+    assert np.load("b.npy").tolist() == [7]
+
+
+def test_only_what_the_target_cannot_hold_is_dequantized_as_needed(tmp_path):
+    k_quant = RNG.integers(0, 0x7B, (3, gguf.GGML_QUANT_SIZES[Q.Q6_K][1]), np.uint8)
+    write("a.gguf", {"k": (k_quant, Q.Q6_K), "w": (gguf.quantize(weights(), Q.Q4_0), Q.Q4_0)})
+    convert("a.gguf", "b.hrry", dequantize="as-needed")
+    found = hurray.load("b.hrry")
+    assert np.array_equal(found["k"].to_numpy(), gguf.dequantize(k_quant, Q.Q6_K))
+    assert found["w"].dtype.name == "int4"
+    convert("a.gguf", "c.gguf", dequantize="as-needed")
+    assert (tmp_path / "c.gguf").read_bytes() == (tmp_path / "a.gguf").read_bytes()

@@ -47,7 +47,7 @@ def test_mapped_weights_give_the_same_output(weights, tmp_path):
     original = transformers.AutoModel.from_pretrained(MODEL).eval()
     convert(weights, tmp_path / "model.hrry")
     ours = transformers.AutoModel.from_config(original.config).eval()
-    state = hurray.load(tmp_path / "model.hrry", framework="pt")
+    state = hurray.load(tmp_path / "model.hrry", framework="pt", access="copy_on_write")
     assert not ours.load_state_dict(state, strict=False, assign=True).missing_keys
     ranges = mapped_ranges(tmp_path / "model.hrry")
     assert all(any(p.data_ptr() in r for r in ranges) for p in ours.parameters())

@@ -4,16 +4,15 @@ A GGUF block is its scale and then 32 codes, with elements j and j+16 sharing a 
 the scales in a buffer of their own, and packs neighbours.
 """
 
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 import hurray
 
-from ._chunks import CHUNK_ELEMENTS, aligned
-from ._model import Bytes, ConvertError
+from ._chunks import buffer_of
+from ._model import Blocks, Bytes, ConvertError
 
 SIZE = 32
 STORAGE = {"Q8_0": "int8", "Q5_0": "int8", "Q4_0": "int4", "MXFP4": "float4_e2m1"}
@@ -33,16 +32,27 @@ def type_of(scheme: str, storage: str, block_size: int, scale_type: str) -> str 
     return (forms | {("mxfp", "float4_e2m1"): "MXFP4"}).get((scheme, storage))
 
 
-def to_tensor(kind: str, shape: tuple[int, ...], chunks: Iterable[Bytes]) -> Any:
-    count, start = math.prod(shape) // SIZE, 0
-    code_bytes, scale_bytes = _widths(kind)
-    codes, scales = aligned(count * code_bytes), aligned(count * scale_bytes)
-    for chunk in chunks:
-        own_codes, own_scales = _split(kind, chunk.reshape(-1, BLOCK_BYTES[kind]))
-        stop = start + len(own_codes)
-        codes[start * code_bytes : stop * code_bytes] = own_codes.reshape(-1)
-        scales[start * scale_bytes : stop * scale_bytes] = own_scales.view(np.uint8)
-        start = stop
+def to_pieces(blocks: Blocks, shape: tuple[int, ...]) -> Iterator[Any]:
+    kind = blocks.kind
+    if 0 in shape:
+        yield tensor(kind, shape, b"", b"")
+    for chunk in blocks.chunks():
+        codes, scales = _split(kind, chunk.reshape(-1, BLOCK_BYTES[kind]))
+        own_shape = (*[1] * (len(shape) - 1), len(codes) * SIZE)
+        yield tensor(kind, own_shape, codes.reshape(-1), scales.view(np.uint8))
+
+
+def from_pieces(kind: str, pieces: Callable[[], Iterator[Any]]) -> Blocks:
+    def chunks() -> Iterator[Bytes]:
+        code_bytes, scale_bytes = widths(kind)
+        for piece in pieces():
+            codes = buffer_of(piece, 0).reshape(-1, code_bytes)
+            yield _join(kind, codes, buffer_of(piece, 1).reshape(-1, scale_bytes)).reshape(-1)
+
+    return Blocks(kind, chunks)
+
+
+def tensor(kind: str, shape: tuple[int, ...], codes: object, scales: object) -> Any:
     axis = len(shape) - 1
     scheme: Any = hurray.PerBlockAffine.symmetric(axis, SIZE, 1, hurray.float16)
     if kind == "MXFP4":
@@ -51,24 +61,12 @@ def to_tensor(kind: str, shape: tuple[int, ...], chunks: Iterable[Bytes]) -> Any
     return hurray.Tensor(codes, dtype, list(shape), aux_buffers=[scales], quantization=scheme)
 
 
-def from_tensor(kind: str, tensor: Any) -> Iterator[Bytes]:
-    count, step = math.prod(tensor.shape) // SIZE, CHUNK_ELEMENTS // SIZE
-    codes, scales = (
-        np.frombuffer(memoryview(tensor.buffer(index)), np.uint8, count * width).reshape(-1, width)
-        for index, width in zip(
-            (0, tensor.quantization.scale_buffer_index), _widths(kind), strict=True
-        )
-    )
-    for start in range(0, count, step):
-        yield _join(kind, codes[start : start + step], scales[start : start + step]).reshape(-1)
-
-
-def fits_five_bits(tensor: Any) -> bool:
-    codes = np.frombuffer(memoryview(tensor.buffer(0)), np.int8)
+def fits_five_bits(piece: Any) -> bool:
+    codes = buffer_of(piece, 0).view(np.int8)
     return bool(codes.min(initial=0) >= -16 and codes.max(initial=0) < 16)
 
 
-def _widths(kind: str) -> tuple[int, int]:
+def widths(kind: str) -> tuple[int, int]:
     """The bytes of a Hurray block's codes, and of its scale."""
     return SIZE if STORAGE[kind] == "int8" else SIZE // 2, 1 if kind == "MXFP4" else 2
 

@@ -1,31 +1,51 @@
-"""A tensor's bytes, a chunk at a time: reading them, and packing and unpacking their elements."""
+"""A tensor's bytes, a chunk at a time: cutting them anew, and packing and unpacking elements."""
 
 import math
-from collections.abc import Iterator
-from pathlib import Path
-from typing import BinaryIO
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
-from ._model import Bytes, ConvertError
+import hurray
+
+from ._model import Bytes, Plain
 
 # A multiple of 8 and of every GGUF block, so that a chunk always packs into whole bytes.
 CHUNK_ELEMENTS = 2**20
 
 
-def read_chunks(file: BinaryIO, size: int, step: int) -> Iterator[Bytes]:
-    """The next `size` bytes of `file`, `step` at a time."""
-    for start in range(0, size, step):
-        data = file.read(min(step, size - start))
-        if len(data) < min(step, size - start):
-            raise ConvertError("the file ends inside its data")
-        yield np.frombuffer(data, np.uint8)
+def recut(chunks: Iterable[Bytes], size: int) -> Iterator[Bytes]:
+    """The same bytes in pieces of `size`, of which only the last may be shorter."""
+    piece, filled = aligned(size), 0
+    for chunk in chunks:
+        while len(chunk):
+            count = min(len(chunk), size - filled)
+            piece[filled : filled + count] = chunk[:count]
+            chunk, filled = chunk[count:], filled + count
+            if filled == size:
+                yield piece
+                piece, filled = aligned(size), 0
+    if filled:
+        yield piece[:filled]
 
 
-def file_chunks(path: Path, offset: int, size: int, step: int) -> Iterator[Bytes]:
-    with path.open("rb") as file:
-        file.seek(offset)
-        yield from read_chunks(file, size, step)
+def floats(item: Plain) -> Iterator[Bytes]:
+    """The chunks of a real tensor, as float32."""
+    dtype = hurray.Dtype.from_name(item.dtype)
+    for chunk in item.chunks():
+        if item.dtype == "float32":
+            yield chunk
+        else:
+            count = len(chunk) // item.itemsize
+            yield dequantized(hurray.Tensor(pack_bits(chunk, item.bits), dtype, [count]))
+
+
+def dequantized(tensor: Any) -> Bytes:
+    return buffer_of(hurray.dequantize(tensor), 0)
+
+
+def buffer_of(tensor: Any, index: int) -> Bytes:
+    return np.frombuffer(memoryview(tensor.buffer(index)), np.uint8)
 
 
 def pack_bits(codes: Bytes, bits: int) -> Bytes:

@@ -1,18 +1,20 @@
-"""GGUF files, through the gguf package. GGUF lists a shape in the reverse of NumPy's order."""
+"""GGUF files. The gguf package supplies the tensor types' sizes, and their dequantization."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 import numpy as np
 
 from .._arguments import optional_module
-from . import _blocks, _metadata
-from ._chunks import CHUNK_ELEMENTS, file_chunks
-from ._metadata import Value
+from . import _blocks, _gguf_header, _metadata
+from ._chunks import CHUNK_ELEMENTS
+from ._gguf_header import ALIGNMENT, TensorInfo
+from ._metadata import Metadata, Value
 from ._model import (
+    Blocks,
     Bytes,
     ConvertError,
     Item,
@@ -21,56 +23,86 @@ from ._model import (
     Progress,
     Special,
     as_plain,
+    naming,
     no_such_type,
+    values_of,
 )
+from ._source import Source, SourceFile, numbered_parts
+
+ARCHITECTURE = "general.architecture"
+_FILE_TYPE, _QUANTIZATION_VERSION = "general.file_type", "general.quantization_version"
+_SPLIT_NO, _SPLIT_COUNT, _SPLIT_TENSORS = "split.no", "split.count", "split.tensors.count"
 
 _DTYPES = {"F16": "float16", "BF16": "bfloat16", "F32": "float32", "F64": "float64"} | {
     f"I{bits}": f"int{bits}" for bits in (8, 16, 32, 64)
 }
 _TYPES = {dtype: name for name, dtype in _DTYPES.items()}
-# ggml's limits. The gguf package would write past them, and ggml then refuses the file.
+# llama.cpp's number for a model that is mostly of each type.
+_FILE_TYPES = {"F32": 0, "F16": 1, "Q4_0": 2, "Q8_0": 7, "Q5_0": 8, "BF16": 32, "MXFP4": 38}
+# ggml refuses a file that goes past these.
 _MAX_RANK, _MAX_NAME = 4, 63
 
 
-def read(path: Path) -> Model:
-    gguf = optional_module("gguf")
-
-    class Reader(gguf.GGUFReader):  # type: ignore[name-defined,misc]
-        # The package reads nothing past the end without noticing, once for each item of a count.
-        def _get(self, offset: int, dtype: Any, count: int = 1, *rest: Any, **more: Any) -> Any:
-            if int(offset) + np.dtype(dtype).itemsize * int(count) > len(self.data) and count:
-                raise ConvertError("the GGUF file is cut short, or a count in it is wrong")
-            return super()._get(offset, dtype, count, *rest, **more)
-
-    reader = Reader(path)
-    if reader.endianess != gguf.GGUFEndian.LITTLE:
-        raise ConvertError("this GGUF file is big-endian; gguf-convert-endian converts it")
-    # The package lists the header's version and counts as the first three fields.
-    metadata = {field.name: _value(gguf, field) for field in [*reader.fields.values()][3:]}
-    items = [_item(gguf, path, tensor) for tensor in reader.tensors]
-    return Model(items, _metadata.restored(metadata))
-
-
-def _value(gguf: Any, field: Any) -> Value:
-    types = [each.name.lower() for each in field.types]
-    if types == ["array"]:
-        return Value(
-            gguf.GGUFValueType(field.parts[3][0]).name.lower().replace("array", "bool"), []
+def read(source: Source, file: SourceFile) -> Model:
+    metadata, items, _ = own = _read_part(source, file)
+    count = _split_key(metadata, _SPLIT_COUNT)
+    if count <= 1:
+        return Model(items, _metadata.restored(metadata))
+    paths = numbered_parts(file.path)
+    if len(paths) != count:
+        raise ConvertError(
+            f"this is part {_split_key(metadata, _SPLIT_NO) + 1} of {count} of a split model; the "
+            f"others are found by names such as model-00001-of-{count:05}.gguf, which it lacks"
         )
-    if types.count("array") > 1:
-        raise ConvertError(f"the metadata key {field.name!r} holds arrays inside an array")
-    try:
-        return Value(types[-1], field.contents())
-    except UnicodeDecodeError:
-        items = [field.parts[i].tobytes() for i in field.data]
-        return Value("raw_string", items if types[0] == "array" else items[0])
+    expected = _split_key(metadata, _SPLIT_TENSORS)
+    parts, items, total = {}, [], 0
+    for number, path in enumerate(paths):
+        with source.part(path.name):
+            keys, found, held = own if path == file.path else _read_part(source, source.open(path))
+            place = [_split_key(keys, key) for key in (_SPLIT_NO, _SPLIT_COUNT, _SPLIT_TENSORS)]
+            if place != [number, count, expected]:
+                raise ConvertError(
+                    f"its split.* keys do not make it part {number + 1} of this model"
+                )
+            splitting = (_SPLIT_NO, _SPLIT_COUNT, _SPLIT_TENSORS)
+            parts[path.name] = {k: v for k, v in keys.items() if k not in splitting}
+            items, total = items + found, total + held
+    if expected and len(parts) == count and total != expected:
+        raise ConvertError(f"the parts hold {total} tensors, and {_SPLIT_TENSORS} is {expected}")
+    return Model(items, _metadata.restored(_metadata.merged(parts)))
 
 
-def _item(gguf: Any, path: Path, tensor: Any) -> Item:
-    name, qtype, shape = tensor.name, tensor.tensor_type, tuple(tensor.shape.tolist()[::-1])
+def _split_key(metadata: Metadata, key: str) -> int:
+    found = metadata[key].data if key in metadata else 0
+    return found if type(found) is int else 0
+
+
+def _read_part(source: Source, file: SourceFile) -> tuple[Metadata, list[Item], int]:
+    """One file's metadata, the tensors that are asked for, and the number that it has."""
+    file.require("gguf")
+    metadata, tensors, start = _gguf_header.decode(file)
+    items = []
+    for tensor in tensors:
+        if source.wants(tensor.name):
+            with naming(f"tensor {tensor.name!r}"):
+                items.append(_item(file, tensor, start + tensor.offset))
+    return metadata, items, len(tensors)
+
+
+def _item(file: SourceFile, tensor: TensorInfo, offset: int) -> Item:
+    gguf, name, shape = optional_module("gguf"), tensor.name, tensor.shape
+    if tensor.type not in gguf.GGML_QUANT_SIZES:
+        raise ConvertError(
+            f"its type, {tensor.type}, is unknown to the gguf package; --tensor selects others"
+        )
+    qtype = gguf.GGMLQuantizationType(tensor.type)
     block_size, block_bytes = gguf.GGML_QUANT_SIZES[qtype]
-    step = CHUNK_ELEMENTS // block_size * block_bytes
-    chunks = partial(file_chunks, path, tensor.data_offset, tensor.n_bytes, step)
+    if (shape[-1] if shape else 1) % block_size:
+        raise ConvertError(f"the rows of its shape {shape} are no whole {qtype.name} blocks")
+    size = math.prod(shape) // block_size * block_bytes
+    if size and offset + size > file.size:
+        raise ConvertError("the file ends before its data does")
+    chunks = partial(file.chunks, offset, size, CHUNK_ELEMENTS // block_size * block_bytes)
     if qtype.name in _DTYPES:
         return Plain(name, _DTYPES[qtype.name], shape, chunks)
 
@@ -80,76 +112,98 @@ def _item(gguf: Any, path: Path, tensor: Any) -> Item:
                 floats = gguf.dequantize(chunk.reshape(-1, block_bytes), qtype)
             yield floats.astype("<f4", copy=False).reshape(-1).view(np.uint8)
 
-    exact = qtype.name if qtype.name in _blocks.STORAGE else None
+    blocks = Blocks(qtype.name, chunks)
     return Special(
         name,
         shape,
         f"of GGUF's block type {qtype.name}",
         frozenset({"dequantize"}),
-        (lambda: _blocks.to_tensor(qtype.name, shape, chunks())) if exact else None,
         Plain(name, "float32", shape, values),
-        exact,
+        partial(_blocks.to_pieces, blocks, shape) if qtype.name in _blocks.STORAGE else None,
+        blocks,
     )
 
 
-def write(model: Model, path: Path, progress: Progress) -> None:
-    gguf = optional_module("gguf")
-    writer = gguf.GGUFWriter(path, arch="")
-    writer.kv_data[0].clear()
-    _add_metadata(gguf, writer, model)
-    planned = [_planned(item) for item in model.items]
-    for item, kind in planned:
-        qtype = gguf.GGMLQuantizationType[kind]
-        block_size, block_bytes = gguf.GGML_QUANT_SIZES[qtype]
-        size = math.prod(item.shape) // block_size * block_bytes
-        # Any dtype but uint8 makes the package take the shape as the logical one.
-        writer.add_tensor_info(item.name, item.shape, np.dtype(np.float32), size, raw_dtype=qtype)
-    try:
-        writer.write_header_to_file()
-        writer.write_kv_data_to_file()
-        writer.write_ti_data_to_file()
-        (file,) = writer.fout
-        writer.write_padding(file, file.tell())
-        for item, kind in planned:
-            if isinstance(item, Plain):
-                file.writelines(progress.chunks(item))
-            else:
-                file.writelines(_blocks.from_tensor(kind, progress.load(item, "GGUF")))
-            writer.write_padding(file, file.tell())
-    finally:
-        writer.close()
-
-
-def _planned(item: Item) -> tuple[Item, str]:
+def held(item: Item) -> Item:
     if len(item.shape) > _MAX_RANK:
         raise ConvertError(f"tensor {item.name!r} has rank {len(item.shape)}; GGUF allows 4")
     if len(item.name.encode()) > _MAX_NAME:
         raise ConvertError(f"tensor {item.name!r} has a name of over 63 bytes, too long for GGUF")
-    if isinstance(item, Special) and item.block_type:
-        return item, item.block_type
-    if isinstance(item, Special) and item.load is None:
-        raise item.refusal("Hurray, through which it passes,")
+    if isinstance(item, Special) and item.blocks:
+        return item
     if isinstance(item, Special) and item.what.startswith("quantized"):
         raise item.refusal("GGUF, whose forms are q8_0, q4_0 and mxfp4,")
     plain = as_plain(item, "GGUF")
     if plain.dtype not in _TYPES:
         raise no_such_type(plain, "GGUF")
-    return plain, _TYPES[plain.dtype]
+    return plain
 
 
-def _add_metadata(gguf: Any, writer: Any, model: Model) -> None:
-    def store(value: Value) -> Value:
-        # GGUF has no type for bytes, and the package writes no empty array.
-        return _metadata.as_text(value) if value.kind == "bytes" or value.data == [] else value
+def _type_name(item: Item) -> str:
+    """GGUF's name for the tensor's type, or else "" if it is quantized and "other" if it is not."""
+    if plain := values_of(item):
+        return _TYPES.get(plain.dtype, "other")
+    assert isinstance(item, Special)
+    return item.blocks.kind if item.blocks else "" if item.what.startswith("quantized") else "other"
 
-    types = gguf.GGUFValueType
-    for key, value in _metadata.stored(model.metadata, store).items():
-        kind = types[value.kind.removeprefix("raw_").upper()]
-        if key == "general.alignment":
-            if type(value.data) is not int:
-                raise ConvertError(f"the metadata key {key!r} must be an integer in GGUF")
-            writer.add_custom_alignment(value.data)
-        elif isinstance(value.data, list):
-            writer.add_key_value(key, value.data, types.ARRAY, kind)
-        else:
-            writer.add_key_value(key, value.data, kind)
+
+def _is_quantized(type_name: str) -> bool:
+    return type_name not in (*_DTYPES, "other")
+
+
+def _main_type(items: list[Item]) -> str:
+    """The quantized type that most elements have; if there is none, the plain one."""
+    counts: Counter[str] = Counter()
+    for item in items:
+        counts[_type_name(item)] += math.prod(item.shape)
+    return max(counts, key=lambda name: (_is_quantized(name), counts[name]), default="other")
+
+
+def described(old: list[Item], new: Model, to_gguf: bool) -> Metadata:
+    """The metadata of `new`, with the keys that say how it is quantized made true."""
+    metadata, main = dict(new.metadata), _main_type(new.items)
+    from_gguf = ARCHITECTURE in metadata or _FILE_TYPE in metadata
+    if not (from_gguf or (to_gguf and _is_quantized(main))):
+        return metadata
+    if from_gguf and main == _main_type(old):
+        return metadata
+    if main in _FILE_TYPES:
+        metadata[_FILE_TYPE] = Value("uint32", _FILE_TYPES[main])
+    else:
+        metadata.pop(_FILE_TYPE, None)
+    if main in _blocks.STORAGE:
+        metadata[_QUANTIZATION_VERSION] = Value("uint32", 2)
+    return metadata
+
+
+def write(model: Model, file: BinaryIO, progress: Progress) -> None:
+    gguf, alignment = optional_module("gguf"), _gguf_header.alignment_of(model.metadata)
+    tensors, end = [], 0
+    for item in model.items:
+        qtype = gguf.GGMLQuantizationType[_type_name(item)]
+        block_size, block_bytes = gguf.GGML_QUANT_SIZES[qtype]
+        tensors.append(TensorInfo(item.name, item.shape, qtype, end))
+        end += math.prod(item.shape) // block_size * block_bytes
+        end += -end % alignment
+    # GGUF has no type for bytes.
+    metadata = _metadata.stored(
+        model.metadata, lambda value: _metadata.as_text(value) if value.kind == "bytes" else value
+    )
+    if ALIGNMENT in metadata:
+        metadata[ALIGNMENT] = Value("uint32", alignment)
+    header = _gguf_header.encode(metadata, tensors)
+    file.write(header + bytes(-len(header) % alignment))
+    for item, tensor in zip(model.items, tensors, strict=True):
+        block_size, block_bytes = gguf.GGML_QUANT_SIZES[tensor.type]
+        size = 0
+        for chunk in _chunks(item, block_size, block_bytes, progress):
+            file.write(chunk.data)
+            size += len(chunk)
+        file.write(bytes(-size % alignment))
+
+
+def _chunks(item: Item, block_size: int, block_bytes: int, progress: Progress) -> Iterator[Bytes]:
+    if isinstance(item, Plain):
+        return progress.chunks(item)
+    assert item.blocks
+    return progress.count(item, item.blocks.chunks, lambda c: len(c) // block_bytes * block_size)

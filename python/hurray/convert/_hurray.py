@@ -1,8 +1,11 @@
 """Hurray files."""
 
+import itertools
 import json
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +13,17 @@ import numpy as np
 
 import hurray
 
-from . import _blocks, _metadata
-from ._chunks import CHUNK_ELEMENTS, pack_bits, unpack_bits
+from . import _blocks, _metadata, _zero_scales
+from ._chunks import CHUNK_ELEMENTS, buffer_of, dequantized, pack_bits, unpack_bits
 from ._metadata import Value
 from ._model import Bytes, ConvertError, Item, Model, Plain, Progress, Special, naming
+from ._output import Output
+from ._source import Source, SourceFile
 
 # The tensors that were Q5_0 in GGUF, which look like Q8_0 here.
 BLOCK_TYPES = "hurray.convert.block_types"
 
-_REMAP_AFTER = 2**25
+_WORKING_MEMORY = 2**30
 _SCHEMES = {
     "PerTensorAffine": "per_tensor",
     "PerChannelAffine": "per_channel",
@@ -28,31 +33,20 @@ _SCHEMES = {
 }
 
 
-class _Source:
-    """The mapped file. Mapping it afresh now and then gives back the pages that were read."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._touched = 0
-        self.file: Any = hurray.open(path, access="map")
-
-    def tensor(self, name: str, size: int) -> Any:
-        """The tensor, of which the caller reads about `size` bytes."""
-        if self._touched > _REMAP_AFTER:
-            self.file, self._touched = hurray.open(self._path, access="map"), 0
-        self._touched += size
-        return self.file.get_tensor(name)
-
-
-def read(path: Path) -> Model:
-    source = _Source(path)
-    metadata = {key: _value(data) for key, data in source.file.metadata(exact=True).items()}
+def read(source: Source, opened: SourceFile) -> Model:
+    file = source.enter_context(hurray.open(opened.path))
+    opened.verify(may_be_replaced=False)  # So the library has opened the file that we watch.
+    metadata = {key: _value(data) for key, data in file.metadata(exact=True).items()}
     origins = _metadata.take_table(metadata, BLOCK_TYPES)
+    # Listing the tensors reads every descriptor, so one that is damaged would stop it.
+    names = [name for name in source.wanted or () if name in file]
+    with source.part("its list of tensors"):
+        names = [*dict.fromkeys([*filter(source.wants, file.keys()), *names])]
     items = []
-    for name in source.file.keys():  # noqa: SIM118
+    for name in names:
         with naming(f"tensor {name!r}"):
-            items.append(_item(source, name, origins.get(name)))
-    return Model(items, _metadata.restored(metadata))
+            items.append(_item(source, file, name, origins.get(name)))
+    return _zero_scales.restored(Model(items, _metadata.restored(metadata)))
 
 
 def _value(data: Any) -> Value:
@@ -63,58 +57,66 @@ def _value(data: Any) -> Value:
     return Value(kinds[type(first)], data)
 
 
-def _item(source: _Source, name: str, origin: str | None) -> Item:
-    d = source.file.descriptor(name)
+def _item(source: Source, file: Any, name: str, origin: str | None) -> Item:
+    d = file.descriptor(name)
     shape = tuple(extent or 0 for extent in d.shape)
-    size = sum(handle.byte_size for handle in d.buffer_handles)
 
-    def load() -> Any:
-        return source.tensor(name, size or _REMAP_AFTER)
+    def whole() -> Iterator[Any]:
+        yield file.get_tensor(name)
 
     if None in d.shape or d.extension_type is not None:
         what = "of a private type" if d.extension_type is not None else "of a dynamic shape"
-        return Special(name, shape, what, frozenset(), load, plain=None)
-    if getattr(d.layout, "composition_rule", None) == "group":
-        return Special(name, shape, "a group of tensors", frozenset(), load, plain=None)
-    facts, needs = [], set()
-    if d.quantization is not None:
-        facts.append(f"quantized ({_SCHEMES[type(d.quantization).__name__]}, {d.dtype.name})")
-        needs.add("dequantize")
-    if not d.layout.is_dense:
-        facts.append(f"in the {d.layout.name} layout")
-        needs.add("densify")
+        return Special(name, shape, what, pieces=whole)
+    layout, scheme = d.layout, d.quantization
+    if getattr(layout, "composition_rule", None) == "group":
+        return Special(name, shape, "a group of tensors", pieces=whole)
+    facts = {}  # Under the option that lets each be lost.
+    if scheme is not None:
+        facts["dequantize"] = f"quantized ({_SCHEMES[type(scheme).__name__]}, {d.dtype.name})"
+    if not layout.is_dense:
+        facts["densify"] = f"in the {layout.name} layout"
     if d.shard is not None:
-        facts.append("a shard of a larger tensor")
-        needs.add("drop-metadata")
-    contiguous = d.layout.name == "row_major" and d.quantization is None
-    dtype = "float32" if d.quantization is not None else d.dtype.name
+        facts["drop-metadata"] = "a shard of a larger tensor"
+    contiguous = layout.name == "row_major" and scheme is None
 
     def chunks() -> Iterator[Bytes]:
         if contiguous:
-            yield from _chunks(lambda size: source.tensor(name, size), plain)
-            return
-        whole = load() if d.quantization is None else hurray.dequantize(load())
-        whole = hurray.to_layout(whole, "row_major")
-        yield from _chunks(lambda _: whole, plain)
+            return _chunks(plain, partial(_part, file, name, 0), d.byte_offset)
+        data = buffer_of(_row_major(source, file.get_tensor(name), scheme is not None), 0)
+        return _chunks(plain, lambda offset, size: data[offset : offset + size], 0)
 
-    plain = Plain(name, dtype, shape, chunks)
-    if contiguous and not needs and d.statistics is None:
+    plain = Plain(name, "float32" if scheme else d.dtype.name, shape, chunks)
+    if contiguous and not facts and d.statistics is None:
         return plain
-    block_type = _block_type(d) if needs == {"dequantize"} else None
-    if (block_type, origin) == ("Q8_0", "Q5_0") and _blocks.fits_five_bits(load()):
-        block_type = origin
-    return Special(name, shape, " and ".join(facts), frozenset(needs), load, plain, block_type)
+    item = Special(name, shape, " and ".join(facts.values()), frozenset(facts), plain, whole)
+    kind = _block_type(d) if item.needs == {"dequantize"} else None
+    return _in_blocks(item, file, kind, origin) if kind else item
 
 
-def _chunks(tensor: Callable[[int], Any], item: Plain) -> Iterator[Bytes]:
+def _row_major(source: Source, tensor: Any, quantized: bool) -> Any:
+    options: dict[str, Any] = {"memory_limit": source.size_limit, "work_limit": source.size_limit}
+    if source.size_limit:
+        # The library counts the memory that it works in too.
+        options["memory_limit"] = _WORKING_MEMORY + 2 * source.size_limit
+    if tensor.layout.name == "block_paged":
+        options["sequence_lengths"] = source.sequence_lengths
+    try:
+        if quantized:
+            return hurray.dequantize(tensor, **options)
+        return hurray.to_layout(tensor, "row_major", **options)
+    except MemoryError as error:
+        raise ConvertError(f"{error}; --size-limit raises the limits") from error
+
+
+def _part(file: Any, name: str, buffer: int, offset: int, size: int) -> Bytes:
+    return np.frombuffer(file._read_part(name, buffer, offset, size), np.uint8)
+
+
+def _chunks(item: Plain, part: Callable[[int, int], Bytes], offset: int) -> Iterator[Bytes]:
     total, bits = math.prod(item.shape), item.bits
     for start in range(0, total, CHUNK_ELEMENTS):
         count = min(CHUNK_ELEMENTS, total - start)
-        size = -(-count * bits // 8)
-        own = tensor(size)
-        offset = own.descriptor.byte_offset + start * bits // 8
-        data = np.frombuffer(memoryview(own.buffer(0)), np.uint8, size, offset)
-        yield unpack_bits(data, bits, count)
+        yield unpack_bits(part(offset + start * bits // 8, -(-count * bits // 8)), bits, count)
 
 
 def _block_type(d: Any) -> str | None:
@@ -129,30 +131,95 @@ def _block_type(d: Any) -> str | None:
     return _blocks.type_of(name, d.dtype.name, scheme.block_size, scale_type)
 
 
-def write(model: Model, path: Path, progress: Progress) -> None:
-    for item in model.items:
-        if isinstance(item, Special) and item.load is None:
-            raise item.refusal("Hurray")
+def _in_blocks(item: Special, file: Any, kind: str, origin: str | None) -> Special:
+    """A tensor in one of GGUF's forms, whose blocks and values can be read a piece at a time."""
+    total, step = math.prod(item.shape) // _blocks.SIZE, CHUNK_ELEMENTS // _blocks.SIZE
+    buffers = 0, file.descriptor(item.name).quantization.scale_buffer_index
+
+    def pieces() -> Iterator[Any]:
+        for start in range(0, total, step):
+            count = min(step, total - start)
+            codes, scales = (
+                _part(file, item.name, buffer, start * width, count * width)
+                for buffer, width in zip(buffers, _blocks.widths(kind), strict=True)
+            )
+            yield _blocks.tensor(kind, (count * _blocks.SIZE,), codes, scales)
+
+    was_q5_0 = (kind, origin) == ("Q8_0", "Q5_0") and all(map(_blocks.fits_five_bits, pieces()))
+    return replace(
+        item,
+        plain=Plain(item.name, "float32", item.shape, lambda: map(dequantized, pieces())),
+        blocks=_blocks.from_pieces("Q5_0" if was_q5_0 else kind, pieces),
+    )
+
+
+def held(item: Item) -> Item:
+    if isinstance(item, Special) and item.pieces is None:
+        raise item.refusal("Hurray")
+    return item
+
+
+def write(model: Model, path: Path, output: Output, progress: Progress) -> None:
     if "" in model.metadata:
         raise ConvertError("Hurray cannot hold an empty metadata key; pass --drop-metadata")
     kv = {key: _kv(value) for key, value in _metadata.stored(model.metadata, _widened).items()}
-    special = (item for item in model.items if isinstance(item, Special))
-    if origins := {item.name: "Q5_0" for item in special if item.block_type == "Q5_0"}:
+    kinds = {i.name: i.blocks.kind for i in model.items if isinstance(i, Special) and i.blocks}
+    if origins := {name: kind for name, kind in kinds.items() if kind == "Q5_0"}:
         kv[BLOCK_TYPES] = json.dumps(origins, ensure_ascii=False)
-    with hurray.FileWriter(path, kv=kv or None) as writer:
-        for item in model.items:
-            with naming(f"tensor {item.name!r}"):
-                if isinstance(item, Special):
-                    writer.write(item.name, progress.load(item, "Hurray"))
-                else:
-                    chunks = (pack_bits(chunk, item.bits) for chunk in progress.chunks(item))
-                    dtype = hurray.Dtype.from_name(item.dtype)
-                    writer.write_chunks(item.name, dtype, list(item.shape), chunks)
+    writer = output.enter_context(hurray.FileWriter(output.claim(path), kv=kv or None))
+    for item in model.items:
+        with naming(f"tensor {item.name!r}"):
+            if isinstance(item, Special):
+                _write_pieces(writer, item, progress)
+            else:
+                chunks = (pack_bits(chunk, item.bits) for chunk in progress.chunks(item))
+                dtype = hurray.Dtype.from_name(item.dtype)
+                writer.write_chunks(item.name, dtype, list(item.shape), chunks)
+
+
+def _write_pieces(writer: Any, item: Special, progress: Progress) -> None:
+    assert item.pieces
+    pieces = progress.count(item, item.pieces, lambda p: math.prod(n or 0 for n in p.shape))
+    first = next(pieces)
+    if tuple(extent or 0 for extent in first.shape) == item.shape:
+        writer.write(item.name, first)
+        next(pieces, None)  # Lets the source of the pieces finish.
+        return
+
+    def buffers() -> Iterator[Bytes]:
+        scales = []
+        for piece in itertools.chain([first], pieces):
+            yield buffer_of(piece, 0)
+            if piece.buffer_count > 1:
+                scales.append(buffer_of(piece, 1).copy())
+        yield from scales
+
+    scheme = first.quantization
+    if padding := -item.shape[-1] % getattr(scheme, "block_size", 1):
+        writer.write(item.name, _with_padded_rows(first, item.shape, padding, buffers()))
+    else:
+        writer.write_chunks(item.name, first.dtype, item.shape, buffers(), quantization=scheme)
+
+
+def _with_padded_rows(
+    like: Any, shape: tuple[int, ...], padding: int, buffers: Iterator[Bytes]
+) -> Any:
+    """Rows that end in a partial block make a strided tensor (ruling partial-block)."""
+    padded = (*shape[:-1], shape[-1] + padding)
+    data, size = np.concatenate(list(buffers)), math.prod(padded) * like.dtype.bit_width // 8
+    return hurray.Tensor(
+        data[:size],
+        like.dtype,
+        shape,
+        aux_buffers=[data[size:]],
+        layout=hurray.StridedLayout([math.prod(padded[axis + 1 :]) for axis in range(len(shape))]),
+        quantization=like.quantization,
+    )
 
 
 def _widened(value: Value) -> Value:
     """The nearest of the KV section's types."""
-    if value.kind == "raw_string":
+    if value.kind.startswith("raw_"):
         return Value("bytes", value.data)
     family = value.kind.rstrip("0123456789")
     return Value(f"{family}64", value.data) if family in ("int", "uint", "float") else value

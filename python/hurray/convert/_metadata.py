@@ -14,15 +14,15 @@ import numpy as np
 
 TYPES = "hurray.convert.types"
 
-_BINARY = ("bytes", "raw_string")
+_BINARY = ("bytes", "raw_string", "raw_array")
 
 
 @dataclass(frozen=True)
 class Value:
     """`data` is one `kind` or a list of them.
 
-    A kind is string, bytes, raw_string (a GGUF string that is not UTF-8), bool, or the name of one
-    of NumPy's integers or floats.
+    A kind is string, bytes, bool, the name of one of NumPy's integers or floats, raw_string (a GGUF
+    string that is not UTF-8) or raw_array (the bytes of a GGUF array of arrays).
     """
 
     kind: str
@@ -74,8 +74,19 @@ def take_table(metadata: Metadata, key: str) -> dict[str, str]:
     return {}
 
 
+def merged(parts: dict[str, Metadata]) -> Metadata:
+    """The keys of each named part. One whose value differs from an earlier one is PART:KEY."""
+    metadata: Metadata = {}
+    for part, own in parts.items():
+        for key, value in own.items():
+            metadata[key if metadata.get(key, value) == value else f"{part}:{key}"] = value
+    return metadata
+
+
 def from_texts(texts: dict[str, str]) -> Metadata:
-    return restored({key: Value("string", text) for key, text in texts.items()})
+    if not all(isinstance(text, str) for text in texts.values()):
+        raise ValueError("the metadata has a value that is not a string")
+    return {key: Value("string", text) for key, text in texts.items()}
 
 
 def to_texts(metadata: Metadata) -> dict[str, str]:

@@ -37,26 +37,39 @@ class Plain:
         return int(hurray.Dtype.from_name(self.dtype).bit_width)
 
     @property
+    def itemsize(self) -> int:
+        """The bytes that an element takes in a chunk."""
+        return max(self.bits // 8, 1)
+
+    @property
     def nbytes(self) -> int:
-        return math.prod(self.shape) * max(self.bits // 8, 1)
+        return math.prod(self.shape) * self.itemsize
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """A tensor as GGUF stores it: the name of its block type, and whole blocks in chunks."""
+
+    kind: str
+    chunks: Callable[[], Iterator[Bytes]]
 
 
 @dataclass(frozen=True)
 class Special:
-    """Any other tensor, which `what` describes.
+    """Any other tensor, which `what` describes, in each of the forms that it has.
 
-    `load` gives it whole, if Hurray has a form for it, and `plain` gives its values, if it has any.
-    Using `plain` loses what the options in `needs` allow to be lost. `block_type` is the GGUF type
-    that holds it exactly.
+    `plain` is its values; using them loses what the options in `needs` allow to be lost. `pieces`
+    is Hurray's form: one tensor that is the whole, or quantized row-major ones of the same rank and
+    scheme whose codes, and whose scales, follow one another. `blocks` is GGUF's form.
     """
 
     name: str
     shape: tuple[int, ...]
     what: str
-    needs: frozenset[str]
-    load: Callable[[], Any] | None
-    plain: Plain | None
-    block_type: str | None = None
+    needs: frozenset[str] = frozenset()
+    plain: Plain | None = None
+    pieces: Callable[[], Iterator[Any]] | None = None
+    blocks: Blocks | None = None
 
     def refusal(self, target: str) -> ConvertError:
         flags = " ".join(f"--{flag}" for flag in sorted(self.needs))
@@ -71,11 +84,15 @@ Item = Plain | Special
 
 @dataclass(frozen=True)
 class Model:
-    """`notes` pairs a tensor's name with what the user must be told if it is converted."""
-
     items: list[Item]
     metadata: Metadata
-    notes: tuple[tuple[str, str], ...] = ()
+
+
+def values_of(item: Item) -> Plain | None:
+    """The tensor's values, if nothing is lost by taking them for it."""
+    if isinstance(item, Plain):
+        return item
+    return None if item.needs else item.plain
 
 
 def as_plain(item: Item, target: str) -> Plain:
@@ -87,7 +104,12 @@ def as_plain(item: Item, target: str) -> Plain:
 
 
 def no_such_type(item: Plain, target: str) -> ConvertError:
-    return ConvertError(f"tensor {item.name!r} is {item.dtype}, which {target} cannot hold")
+    advice = "; pass --dequantize to write its values" if is_narrow_float(item) else ""
+    return ConvertError(f"tensor {item.name!r} is {item.dtype}, which {target} cannot hold{advice}")
+
+
+def is_narrow_float(item: Plain) -> bool:
+    return item.dtype.startswith("float") and item.bits <= 8
 
 
 class Progress:
@@ -99,23 +121,18 @@ class Progress:
         self._report = report
 
     def chunks(self, item: Plain) -> Iterator[Bytes]:
-        with naming(f"tensor {item.name!r}"):
-            for chunk in item.chunks():
-                yield chunk
-                self._advance(item, len(chunk) // max(item.bits // 8, 1))
+        size = item.itemsize
+        return self.count(item, item.chunks, lambda chunk: len(chunk) // size)
 
-    def load(self, item: Special, target: str) -> Any:
-        if item.load is None:
-            raise item.refusal(target)
+    def count(
+        self, item: Item, parts: Callable[[], Iterator[Any]], elements: Callable[[Any], int]
+    ) -> Iterator[Any]:
         with naming(f"tensor {item.name!r}"):
-            tensor = item.load()
-        self._advance(item, math.prod(item.shape))
-        return tensor
-
-    def _advance(self, item: Item, elements: int) -> None:
-        self._done += elements
-        if self._report:
-            self._report(self._done / self._total if self._total else 1.0, item.name)
+            for part in parts():
+                yield part
+                self._done += elements(part)
+                if self._report:
+                    self._report(self._done / self._total if self._total else 1.0, item.name)
 
 
 @contextlib.contextmanager
@@ -126,8 +143,7 @@ def naming(subject: str) -> Iterator[None]:
     except (ImportError, MemoryError):
         raise
     except Exception as error:
-        if isinstance(error, ConvertError) and str(error).startswith("tensor "):
-            raise
         if isinstance(error, OSError) and error.errno:
             raise
-        raise ConvertError(f"{subject}: {str(error) or type(error).__name__}") from error
+        message = (str(error) or type(error).__name__).removeprefix(f"{subject}: ")
+        raise ConvertError(f"{subject}: {message}") from error

@@ -8,16 +8,15 @@ import json
 import math
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from pathlib import Path
-from typing import IO, Any, BinaryIO, cast
+from typing import IO, Any, BinaryIO
 
 import numpy as np
 from numpy.lib import format as npy
 
 from . import _metadata
-from ._chunks import CHUNK_ELEMENTS, read_chunks
+from ._chunks import CHUNK_ELEMENTS
 from ._model import (
     Bytes,
     ConvertError,
@@ -30,6 +29,7 @@ from ._model import (
     naming,
     no_such_type,
 )
+from ._source import Source, SourceFile
 
 _NATIVE = (
     *("bool", "float16", "float32", "float64", "complex64", "complex128"),
@@ -50,29 +50,33 @@ _METADATA, _MAX_COMMENT = "__metadata__.json", 2**16 - 1
 _Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
-def read_npy(path: Path) -> Model:
-    return Model([_item(path.stem, lambda: path.open("rb"), path.stat().st_size)], {})
+def read_npy(source: Source, file: SourceFile) -> Model:
+    def opener() -> AbstractContextManager[IO[bytes]]:
+        file.stream.seek(0)
+        return nullcontext(file.stream)
+
+    name = file.path.stem
+    return Model([_item(name, opener, file.size)] if source.wants(name) else [], {})
 
 
-def read_npz(path: Path) -> Model:
-    # The items' readers keep the archive open.
-    archive = zipfile.ZipFile(path)
+def read_npz(source: Source, file: SourceFile) -> Model:
+    archive = source.enter_context(zipfile.ZipFile(file.stream))
     items, notes = [], archive.comment
     for member in archive.infolist():
+        name = member.filename.removesuffix(".npy")
         if member.filename == _METADATA:
             notes = archive.read(member)
-        elif member.filename.endswith(".npy"):
-            name = member.filename.removesuffix(".npy")
+        elif member.is_dir() or not source.wants(name):
+            continue
+        elif name == member.filename:
+            raise ConvertError(f"{name!r} is no .npy array, and pickles are never loaded")
+        else:
             with naming(f"tensor {name!r}"):
                 items.append(_item(name, partial(archive.open, member), member.file_size))
-        elif not member.is_dir():
-            raise ConvertError(
-                f"{member.filename!r} is no .npy array, and pickles are never loaded"
-            )
+    texts = {"comment": notes.decode(errors="replace")} if notes else {}
     if notes.startswith(b'{"__metadata__"'):
-        return Model(items, _metadata.from_texts(json.loads(notes)["__metadata__"]))
-    comment = {"comment": notes.decode(errors="replace")} if notes else {}
-    return Model(items, _metadata.from_texts(comment))
+        texts = json.loads(notes)["__metadata__"]
+    return Model(items, _metadata.restored(_metadata.from_texts(texts)))
 
 
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
@@ -90,7 +94,7 @@ def _item(name: str, opener: _Opener, file_size: int) -> Item:
     known = [known for known, each in _DTYPES.items() if each == little]
     if not known:
         what = "an array of pickled objects" if dtype.hasobject else f"of NumPy's type {dtype.str}"
-        return Special(name, shape, what, frozenset(), load=None, plain=None)
+        return Special(name, shape, what)
     size = math.prod(shape) * dtype.itemsize
     if min(shape, default=0) < 0 or size > available:
         raise ConvertError(f"the shape {shape} does not fit the {available} bytes of data")
@@ -99,8 +103,9 @@ def _item(name: str, opener: _Opener, file_size: int) -> Item:
         with opener() as file:
             _header(file)
             step = max(size, 1) if fortran_order else CHUNK_ELEMENTS * dtype.itemsize
-            for chunk in read_chunks(cast(BinaryIO, file), size, step):
-                array = chunk.view(dtype)
+            for done in range(0, size, step):
+                length = min(step, size - done)
+                array = np.frombuffer(file.read(length), dtype, length // dtype.itemsize)
                 # A transposed array's `flat` slices are in row-major order.
                 flat = array.reshape(shape, order="F").flat if fortran_order else array
                 for start in range(0, len(array), CHUNK_ELEMENTS):
@@ -110,45 +115,43 @@ def _item(name: str, opener: _Opener, file_size: int) -> Item:
     return Plain(name, known[0], shape, chunks)
 
 
-def _checked(item: Item, target: str) -> Plain:
-    plain = as_plain(item, target)
+def held(item: Item) -> Plain:
+    plain = as_plain(item, "NumPy")
     if plain.dtype not in _DTYPES:
-        raise no_such_type(plain, target)
+        raise no_such_type(plain, "NumPy")
     return plain
 
 
-def _write_array(item: Plain, file: IO[bytes], progress: Progress) -> None:
+def _write_array(item: Item, file: IO[bytes], progress: Progress) -> None:
+    assert isinstance(item, Plain)
     descr = npy.dtype_to_descr(_DTYPES[item.dtype])
     npy.write_array_header_1_0(file, {"descr": descr, "fortran_order": False, "shape": item.shape})
     for chunk in progress.chunks(item):
         file.write(chunk.data)
 
 
-def write_npy(model: Model, path: Path, progress: Progress) -> None:
+def write_npy(model: Model, file: BinaryIO, progress: Progress) -> None:
     if len(model.items) != 1:
         names = "".join(f"{item.name!r}, " for item in model.items[:3])
         count = f"{len(model.items)} ({names}...)" if names else "none"
         raise ConvertError(f".npy holds one tensor, not {count}: pass --tensor, or use .npz")
-    item = _checked(model.items[0], ".npy")
     if model.metadata:
         key = next(iter(model.metadata))
         raise ConvertError(
             f".npy cannot hold metadata ({key!r}): pass --drop-metadata, or use .npz"
         )
-    with path.open("wb") as file:
-        _write_array(item, file, progress)
+    _write_array(model.items[0], file, progress)
 
 
-def write_npz(model: Model, path: Path, progress: Progress) -> None:
-    items = [_checked(item, ".npz") for item in model.items]
-    with zipfile.ZipFile(path, "w") as archive:
-        for item in items:
+def write_npz(model: Model, file: BinaryIO, progress: Progress) -> None:
+    with zipfile.ZipFile(file, "w") as archive:
+        for item in model.items:
             # A ZipInfo has a fixed date, so the same input gives the same bytes.
             member = zipfile.ZipInfo(f"{item.name}.npy")
             if member.filename != f"{item.name}.npy" or len(member.filename.encode()) >= 2**16:
                 raise ConvertError(f"tensor {item.name!r} has a name that .npz cannot hold")
-            with archive.open(member, "w", force_zip64=True) as file:
-                _write_array(item, file, progress)
+            with archive.open(member, "w", force_zip64=True) as inner:
+                _write_array(item, inner, progress)
         if model.metadata:
             notes = json.dumps({"__metadata__": _metadata.to_texts(model.metadata)}).encode()
             if len(notes) <= _MAX_COMMENT:

@@ -1,22 +1,17 @@
-"""safetensors files and sharded indexes.
+"""safetensors files: a length, a JSON header, and the tensors' bytes with no gap between them.
 
-The safetensors package validates what is read and lays out what is written. The tensors' bytes are
-copied here, since the package handles only whole tensors, and for NumPy no float8.
+The safetensors package opens a file by name and all or nothing, and writes only from whole tensors
+in memory, so it is not used. The tests hold our files to its bytes.
 """
 
 import json
 import math
-import mmap
-from collections.abc import Iterator
-from pathlib import Path, PurePath
+from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
-import numpy as np
-
-from .._arguments import optional_module
 from . import _metadata
-from ._chunks import CHUNK_ELEMENTS, file_chunks, pack_bits, unpack_bits
-from ._metadata import Value
+from ._chunks import CHUNK_ELEMENTS, pack_bits, unpack_bits
+from ._metadata import Metadata
 from ._model import (
     Bytes,
     ConvertError,
@@ -26,64 +21,102 @@ from ._model import (
     Progress,
     Special,
     as_plain,
+    naming,
     no_such_type,
 )
+from ._source import Source, SourceFile
 
-# What an index's own metadata holds besides total_size, as JSON.
-INDEX_METADATA = "hurray.convert.index"
-
+# In the order in which the package lays tensors out. The widest come first, so each is aligned.
 _DTYPES = {
-    "BOOL": "bool",
-    **{f"I{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
-    **{f"U{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
-    **{f"F{bits}": f"float{bits}" for bits in (16, 32, 64)},
-    "BF16": "bfloat16",
-    "F8_E4M3": "float8_e4m3",
-    "F8_E5M2": "float8_e5m2",
-    "F8_E8M0": "float8_e8m0",
-    "F4": "float4_e2m1",
-    "C64": "complex64",
+    **{"U64": "uint64", "I64": "int64", "F64": "float64", "C64": "complex64"},
+    **{"F32": "float32", "U32": "uint32", "I32": "int32"},
+    **{"BF16": "bfloat16", "F16": "float16", "U16": "uint16", "I16": "int16"},
+    **{"F8_E8M0": "float8_e8m0", "F8_E4M3": "float8_e4m3", "F8_E5M2": "float8_e5m2"},
+    **{"I8": "int8", "U8": "uint8", "F6_E3M2": "float6_e3m2", "F6_E2M3": "float6_e2m3"},
+    **{"F4": "float4_e2m1", "BOOL": "bool"},
 }
-_PACKAGE_NAMES = {
-    "float8_e4m3": "float8_e4m3fn",
-    "float8_e8m0": "float8_e8m0fnu",
-    "float4_e2m1": "float4_e2m1fn_x2",
-}
+_TYPES = {dtype: name for name, dtype in _DTYPES.items()}
+_METADATA = "__metadata__"
+_MAX_HEADER = 100_000_000  # The package's limit.
 
 
-def _header(file: BinaryIO) -> tuple[dict[str, Any], int]:
-    """The header, and the offset at which the data starts."""
-    length = int.from_bytes(file.read(8), "little")
-    return json.loads(file.read(length)), 8 + length
+def parse_json(data: bytes) -> Any:
+    """As json.loads, which would silently keep the last of two different values of a key."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found = dict(pairs)
+        for key, value in pairs:
+            if found[key] is not value and found[key] != value:
+                raise ConvertError(f"the key {key!r} occurs twice, with different values")
+        return found
+
+    try:
+        return json.loads(data, object_pairs_hook=unique)
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise ConvertError(f"its JSON is not valid: {error}") from error
 
 
-def read(path: Path) -> Model:
-    items, texts = _read(path)
-    return Model(items, _metadata.from_texts(texts))
+def header_of(file: SourceFile) -> tuple[dict[str, Any], Metadata, int]:
+    """The tensors' entries, the metadata as it is stored, and the offset of the data."""
+    file.require("safetensors")
+    length = int.from_bytes(file.read(0, 8).tobytes(), "little")
+    if length > min(file.size - 8, _MAX_HEADER):
+        raise ConvertError(f"the file is cut short, or its header's length, {length}, is wrong")
+    header = parse_json(file.read(8, length).tobytes())
+    metadata = _metadata.from_texts(header.pop(_METADATA, None) or {})
+    return header, metadata, 8 + length
 
 
-def _read(path: Path) -> tuple[list[Item], dict[str, str]]:
-    with optional_module("safetensors").safe_open(path, framework="np") as checked:
-        names = checked.offset_keys()
-    with path.open("rb") as file:
-        header, start = _header(file)
-    names.sort(key=lambda name: (header[name]["data_offsets"], name))
-    items = [_item(path, name, header[name], start) for name in names]
-    return items, header.get("__metadata__") or {}
+def read(source: Source, file: SourceFile) -> Model:
+    items, metadata = read_part(source, file, source.wants)
+    return Model(items, _metadata.restored(metadata))
 
 
-def _item(path: Path, name: str, entry: dict[str, Any], start: int) -> Item:
-    shape, (begin, end) = tuple(entry["shape"]), entry["data_offsets"]
-    if entry["dtype"] not in _DTYPES:
-        what = f"of safetensors' type {entry['dtype']}"
-        return Special(name, shape, what, frozenset(), load=None, plain=None)
+def read_part(
+    source: Source, file: SourceFile, wants: Callable[[str], bool]
+) -> tuple[list[Item], Metadata]:
+    entries, metadata, start = header_of(file)
+    items = []
+    for name in filter(wants, entries):
+        with naming(f"tensor {name!r}"):
+            items.append(_item(file, name, entries[name], start))
+    if source.wanted is None:
+        _require_no_gap(entries, file.size - start)
+    items.sort(key=lambda item: (entries[item.name]["data_offsets"], item.name))
+    return items, metadata
+
+
+def _require_no_gap(entries: dict[str, Any], size: int) -> None:
+    reached = 0
+    for (begin, end), name in sorted((e["data_offsets"], name) for name, e in entries.items()):
+        if begin != reached:
+            raise ConvertError(f"tensor {name!r} starts at byte {begin} of the data, not {reached}")
+        reached = end
+    if reached != size:
+        raise ConvertError(f"the file has {size} bytes of data, and its tensors take {reached}")
+
+
+def _item(file: SourceFile, name: str, entry: Any, start: int) -> Item:
+    match entry:
+        case {"dtype": str(dtype), "shape": list(extents), "data_offsets": [begin, end]} if all(
+            type(number) is int and 0 <= number < 2**63 for number in (*extents, begin, end)
+        ):
+            shape = tuple(extents)
+        case _:
+            raise ConvertError("its entry has no proper dtype, shape and data_offsets")
+    if start + end > file.size:
+        raise ConvertError("the file ends before its data does")
+    if dtype not in _DTYPES:
+        return Special(name, shape, f"of safetensors' type {dtype}")
 
     def chunks() -> Iterator[Bytes]:
         bits = _bits(item)
-        for chunk in file_chunks(path, start + begin, end - begin, CHUNK_ELEMENTS * bits // 8):
+        for chunk in file.chunks(start + begin, end - begin, CHUNK_ELEMENTS * bits // 8):
             yield unpack_bits(chunk, bits, 8 * len(chunk) // bits)
 
-    item = Plain(name, _DTYPES[entry["dtype"]], shape, chunks)
+    item = Plain(name, _DTYPES[dtype], shape, chunks)
+    if math.prod(shape) * _bits(item) != 8 * (end - begin):
+        raise ConvertError(f"its shape {shape} of {dtype} does not fit its {end - begin} bytes")
     return item
 
 
@@ -91,99 +124,37 @@ def _bits(item: Plain) -> int:
     return 8 if item.dtype == "bool" else item.bits
 
 
-def _size(item: Plain) -> int:
+def size_of(item: Item) -> int:
+    assert isinstance(item, Plain)
     return math.prod(item.shape) * _bits(item) // 8
 
 
-def read_index(path: Path) -> Model:
-    index = json.loads(path.read_bytes())
-    shards = index.get("weight_map")
-    if not isinstance(shards, dict):
-        raise ConvertError("this JSON file is no safetensors index: it has no weight_map")
-    items: list[Item] = []
-    texts: dict[str, str] = {}
-    for shard in sorted(set(shards.values())):
-        if PurePath(shard).is_absolute() or ".." in PurePath(shard).parts:
-            raise ConvertError(f"the shard {shard!r} lies outside the index's folder")
-        own_items, own_texts = _read(path.parent / shard)
-        listed = {name for name, holder in shards.items() if holder == shard}
-        if missing := listed - {item.name for item in own_items}:
-            raise ConvertError(f"tensor {min(missing)!r} is not in {shard}, as the index says")
-        items += own_items
-        for key, text in own_texts.items():
-            texts[key if texts.get(key, text) == text else f"{shard}:{key}"] = text
-    if extra := {k: v for k, v in (index.get("metadata") or {}).items() if k != "total_size"}:
-        texts[INDEX_METADATA] = json.dumps(extra)
-    return Model(items, _metadata.from_texts(texts))
-
-
-def _checked(item: Item) -> Plain:
+def held(item: Item) -> Plain:
     plain = as_plain(item, "safetensors")
-    if plain.dtype not in _DTYPES.values():
+    if plain.dtype not in _TYPES:
         raise no_such_type(plain, "safetensors")
-    if plain.name == "__metadata__":
-        raise ConvertError("tensor '__metadata__' has the name that safetensors reserves")
-    if plain.bits == 4 and (not plain.shape or plain.shape[-1] % 2):
-        raise ConvertError(f"tensor {plain.name!r} has rows of float4 that fill no whole byte")
+    if plain.name == _METADATA:
+        raise ConvertError(f"tensor {_METADATA!r} has the name that safetensors reserves")
+    if math.prod(plain.shape) * _bits(plain) % 8:
+        raise ConvertError(f"tensor {plain.name!r} has {plain.dtype} that fills no whole byte")
     return plain
 
 
-def write(model: Model, path: Path, progress: Progress) -> None:
-    items = [_checked(item) for item in model.items]
-    texts = _metadata.to_texts(model.metadata)
-    _write_blank(items, texts, path)
-    with path.open("r+b") as file:
-        header, start = _header(file)
-        if texts:
-            # The package orders the keys at random; the same input must give the same bytes.
-            text = json.dumps(
-                header | {"__metadata__": texts}, ensure_ascii=False, separators=(",", ":")
-            )
-            if len(text.encode()) <= start - 8:
-                file.seek(8)
-                file.write(text.encode().ljust(start - 8))
-        for item in items:
-            file.seek(start + header[item.name]["data_offsets"][0])
-            file.writelines(pack_bits(part, _bits(item)).data for part in progress.chunks(item))
-
-
-def _write_blank(items: list[Plain], texts: dict[str, str], path: Path) -> None:
-    """The package wants all data in memory at once, so it gets zero pages, which take none."""
-    safetensors = optional_module("safetensors")
-    if not hasattr(safetensors, "TensorSpec"):
-        raise ImportError("writing needs safetensors 0.8 or later: pip install -U safetensors")
-    size = max([1, *map(_size, items)])
-    zeros = np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE, mmap.PROT_READ), np.uint8)
-    specs = {
-        item.name: safetensors.TensorSpec(
-            dtype=_PACKAGE_NAMES.get(item.dtype, item.dtype),
-            shape=(*item.shape[:-1], item.shape[-1] // 2) if item.bits == 4 else item.shape,
-            data_ptr=zeros.ctypes.data,
-            data_len=_size(item),
-        )
-        for item in items
-    }
-    safetensors.serialize_file(specs, path, metadata=texts or None)
-
-
-def write_index(model: Model, path: Path, progress: Progress, max_shard_size: int) -> None:
-    shards: list[list[Item]] = [[]]
-    filled = total = 0
-    for item in map(_checked, model.items):
-        if shards[-1] and filled + _size(item) > max_shard_size:
-            shards.append([])
-            filled = 0
-        shards[-1].append(item)
-        filled, total = filled + _size(item), total + _size(item)
-    metadata = dict(model.metadata)
-    extra = json.loads(metadata.pop(INDEX_METADATA, Value("string", "{}")).data)
-    if metadata and not model.items:
-        raise ConvertError("an index with no tensor leads to no shard that could hold the metadata")
-    stem = path.name.removesuffix(".index.json").removesuffix(".safetensors")
-    weight_map: dict[str, str] = {}
-    for number, items in enumerate(shards, 1):
-        name = f"{stem}-{number:05}-of-{len(shards):05}.safetensors"
-        write(Model(items, metadata), path.with_name(name), progress)
-        weight_map |= {item.name: name for item in items}
-    index = {"metadata": extra | {"total_size": total}, "weight_map": weight_map}
-    path.write_text(json.dumps(index, indent=2, sort_keys=True) + "\n")
+def write(model: Model, file: BinaryIO, progress: Progress) -> None:
+    order = list(_TYPES)
+    items = sorted(map(held, model.items), key=lambda item: (order.index(item.dtype), item.name))
+    header: dict[str, Any] = {}
+    if model.metadata:
+        header[_METADATA] = _metadata.to_texts(model.metadata)
+    end = 0
+    for item in items:
+        span = [end, end := end + size_of(item)]
+        header[item.name] = {"dtype": _TYPES[item.dtype], "shape": item.shape, "data_offsets": span}
+    text = json.dumps(header, ensure_ascii=False, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 8)
+    if len(text) > _MAX_HEADER:
+        raise ConvertError(f"the header would be over the {_MAX_HEADER} bytes that readers allow")
+    file.write(len(text).to_bytes(8, "little") + text)
+    for item in items:
+        for chunk in progress.chunks(item):
+            file.write(pack_bits(chunk, _bits(item)).data)
