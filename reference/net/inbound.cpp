@@ -87,7 +87,7 @@ Result<std::optional<Tensor>> Inbound::end() {
                  InvalidMessage, "the sum of the frames", cat("total_data_bytes, ", total_),
                  position_);
   open_ = false;
-  if (whole_) HURRAY_TRY(validate_for_writing(*whole_, options_.descriptor));
+  if (whole_) HURRAY_TRY(validate_for_writing(*whole_, options_.descriptor, options_.work_limit));
   return std::exchange(whole_, std::nullopt);
 }
 

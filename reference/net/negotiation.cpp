@@ -35,12 +35,13 @@ std::optional<Layout> transcoding_target(LayoutTag tag, const Shape& shape) {
   return std::nullopt;
 }
 
-// Runs `copy`, which gives the bytes that it keeps, with up to `limit` bytes set aside for it.
-void within_budget(std::uint64_t limit, Lease& lease,
+// Runs `copy`, which gives the bytes that it keeps, with up to its memory_limit set aside for it.
+void within_budget(ViewOptions limits, Lease& lease,
                    FunctionRef<std::uint64_t(const ViewOptions&)> copy) {
   const std::uint64_t before = lease.size();
-  const std::uint64_t room = std::min(limit, lease.room());
-  if (room > 0 && lease.grow(room)) lease.shrink_to(before + copy({.memory_limit = room}));
+  limits.memory_limit = std::min(limits.memory_limit, lease.room());
+  if (limits.memory_limit > 0 && lease.grow(limits.memory_limit))
+    lease.shrink_to(before + copy(limits));
 }
 
 // Shards that share the tensor's buffer.
@@ -96,7 +97,7 @@ Result<Device> select_device(const Devices& devices, const Hello& client, Device
   return Device::Cpu;
 }
 
-Tensor select_layout(const Tensor& stored, const TensorRequest& request, std::uint64_t limit,
+Tensor select_layout(const Tensor& stored, const TensorRequest& request, const ViewOptions& limits,
                      Lease& lease) {
   for (const LayoutEntry& entry : request.layouts) {
     if (entry.tag == layout_tag(stored.descriptor.layout)) break;
@@ -104,7 +105,7 @@ Tensor select_layout(const Tensor& stored, const TensorRequest& request, std::ui
     const std::optional<Layout> target = transcoding_target(entry.tag, stored.descriptor.shape);
     if (!target) continue;
     std::optional<Tensor> transcoded;
-    within_budget(limit, lease, [&](const ViewOptions& options) -> std::uint64_t {
+    within_budget(limits, lease, [&](const ViewOptions& options) -> std::uint64_t {
       Result<Tensor> copy = relayout(stored, *target, options);
       if (!copy || layout_tag(copy->descriptor.layout) != entry.tag) return 0;
       return data_size(transcoded.emplace(std::move(*copy)));
@@ -114,8 +115,8 @@ Tensor select_layout(const Tensor& stored, const TensorRequest& request, std::ui
   return stored;
 }
 
-std::vector<Tensor> select_shards(const Tensor& tensor, std::uint32_t most, std::uint64_t limit,
-                                  Lease& lease) {
+std::vector<Tensor> select_shards(const Tensor& tensor, std::uint32_t most,
+                                  const ViewOptions& limits, Lease& lease) {
   const Descriptor& whole = tensor.descriptor;
   const auto is_row_major = [](const Tensor& t) {
     return std::holds_alternative<RowMajor>(t.descriptor.layout);
@@ -128,7 +129,7 @@ std::vector<Tensor> select_shards(const Tensor& tensor, std::uint32_t most, std:
     return slabs(tensor, *row_size, std::min<std::uint64_t>(most, whole.shape[0]));
   }
   std::vector<Tensor> shards{tensor};
-  within_budget(limit, lease, [&](const ViewOptions& options) -> std::uint64_t {
+  within_budget(limits, lease, [&](const ViewOptions& options) -> std::uint64_t {
     Result<std::vector<Tensor>> parts = split(tensor, 0, most, options);
     if (!parts || parts->size() < 2 || !std::ranges::all_of(*parts, is_row_major)) return 0;
     shards = std::move(*parts);

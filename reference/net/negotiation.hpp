@@ -6,6 +6,7 @@
 
 #include "hurray/net/messages.hpp"
 #include "hurray/net/options.hpp"
+#include "hurray/tensor/view.hpp"
 #include "net/budget.hpp"
 
 namespace hurray::net {
@@ -20,13 +21,13 @@ Status place_as_declared(Tensor& tensor, const Devices& devices);
 Result<Device> select_device(const Devices& devices, const Hello& client, Device preferred,
                              std::uint64_t size);
 
-/// Server Layout Selection. A transcoding takes up to `limit` bytes, which `lease` then holds.
-Tensor select_layout(const Tensor& stored, const TensorRequest& request, std::uint64_t limit,
+/// Server Layout Selection. A transcoding stays within `limits`, and `lease` then holds its bytes.
+Tensor select_layout(const Tensor& stored, const TensorRequest& request, const ViewOptions& limits,
                      Lease& lease);
 
 /// Up to `most` shards along axis 0, or else `tensor` alone. Only a row-major tensor is cut. Where
-/// that takes a copy, `limit` and `lease` are as above.
-std::vector<Tensor> select_shards(const Tensor& tensor, std::uint32_t most, std::uint64_t limit,
-                                  Lease& lease);
+/// that takes a copy, `limits` and `lease` are as above.
+std::vector<Tensor> select_shards(const Tensor& tensor, std::uint32_t most,
+                                  const ViewOptions& limits, Lease& lease);
 
 }  // namespace hurray::net

@@ -44,7 +44,7 @@ Order::Order(Offer offer, const TensorRequest& request, Device device, std::uint
                .flags = request.flags},
       device_(device),
       most_shards_(most_shards),
-      transcode_limit_(options.transcode_limit),
+      limits_{.memory_limit = options.transcode_limit, .work_limit = options.work_limit},
       download_(options.devices.download),
       lease_(std::make_shared<Lease>(std::move(budget))),
       work_(classify()) {}
@@ -83,8 +83,8 @@ void Order::fill() {
     HURRAY_TRY(check_stop());
     HURRAY_ASSIGN(const Tensor stored, load());
     const StopScope conversions([this] { return skips_transcoding_.load(); });
-    Tensor tensor = select_layout(stored, request_, transcode_limit_, *lease_);
-    std::vector<Tensor> shards = select_shards(tensor, most_shards_, transcode_limit_, *lease_);
+    Tensor tensor = select_layout(stored, request_, limits_, *lease_);
+    std::vector<Tensor> shards = select_shards(tensor, most_shards_, limits_, *lease_);
     return Answer{std::move(tensor), std::move(shards)};
   }();
 }

@@ -4,9 +4,11 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "hurray/net/session.hpp"
+#include "hurray/tensor/view.hpp"
 #include "net/budget.hpp"
 
 namespace hurray::net {
@@ -46,7 +48,7 @@ class Order {
   TensorRequest request_;
   Device device_;
   std::uint32_t most_shards_;
-  std::uint64_t transcode_limit_;
+  ViewOptions limits_;
   decltype(Devices::download) download_;
   std::shared_ptr<Lease> lease_;
   std::optional<Work> work_;

@@ -82,7 +82,7 @@ class Survey {
     }
     if (trailer.index_offset < kFileHeaderSize) return false;
     const std::uint64_t length = std::min(trailer.index_length, options_.limits.index_size);
-    add({InputPart::Kind::Index, trailer.index_offset, length});
+    add({InputPart::Kind::IndexSection, trailer.index_offset, length});
     const ByteSpan index = io::clip(input_, trailer.index_offset, length);
     return parse_file_index({index}, header_.version_minor, options_.limits, entries).ok();
   }
@@ -201,7 +201,7 @@ class Outline final : public Listener {
         break;
       case InputPart::Kind::Data: report_data(part, bytes.size()); break;
       case InputPart::Kind::Kv: static_cast<void>(parse_file_kv(section, version_minor, kv)); break;
-      case InputPart::Kind::Index:
+      case InputPart::Kind::IndexSection:
         static_cast<void>(parse_file_index(section, version_minor, options_.limits, entries));
         break;
       case InputPart::Kind::Trailer: static_cast<void>(parse_file_trailer(section, trailer)); break;

@@ -37,12 +37,13 @@ Status check_reachable(const Tensor& tensor, DescriptorOptions& options) {
 }
 
 // The Full depth for every part of the tree that can be interpreted.
-Status check_contents(const Tensor& tensor, const DescriptorOptions& options) {
-  if (!has_opaque(tensor)) return validate(tensor, Depth::Full, options);
+Status check_contents(const Tensor& tensor, const DescriptorOptions& options,
+                      std::uint64_t work_limit) {
+  if (!has_opaque(tensor)) return validate(tensor, Depth::Full, options, work_limit);
   HURRAY_TRY(validate(tensor, Depth::Parse, options));
   HURRAY_TRY(check_buffers(tensor));
   for (std::size_t i = 0; i < tensor.members.size(); ++i) {
-    if (const Status status = check_contents(tensor.members[i], options); !status) {
+    if (const Status status = check_contents(tensor.members[i], options, work_limit); !status) {
       return status.error().within(cat("member ", i));
     }
   }
@@ -51,10 +52,11 @@ Status check_contents(const Tensor& tensor, const DescriptorOptions& options) {
 
 }  // namespace
 
-Status validate_for_writing(const Tensor& tensor, const DescriptorOptions& options) {
+Status validate_for_writing(const Tensor& tensor, const DescriptorOptions& options,
+                            std::uint64_t work_limit) {
   DescriptorOptions admitting = options;
   HURRAY_TRY(check_reachable(tensor, admitting));
-  return check_contents(tensor, admitting);
+  return check_contents(tensor, admitting, work_limit);
 }
 
 namespace io {

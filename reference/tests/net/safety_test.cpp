@@ -125,6 +125,7 @@ TEST(NetSafety, BroadcastTensorsCannotWedgeAServer) {
   ASSERT_OK(store.add("long", zeros));
   ServerOptions options;
   options.threads = 1;
+  options.work_limit = 1 << 26;
   Server server = *Server::listen(store, "127.0.0.1:0", options);
   Client client = *Client::connect(server.address());
   EXPECT_EQ(client.get(transcoded("endless", LayoutTag::Csr))->descriptor.layout,
@@ -135,6 +136,17 @@ TEST(NetSafety, BroadcastTensorsCannotWedgeAServer) {
   server.stop();
   asking.join();
   EXPECT_EQ(server.service().memory_in_flight(), 0U);
+}
+
+TEST(NetSafety, TheWorkLimitCanBeAdjusted) {
+  for (const std::uint64_t limit : {1000, 10'000}) {
+    ServerOptions options;
+    options.work_limit = limit;
+    const Server server = *Server::listen(store_of(broadcast(100)), "127.0.0.1:0", options);
+    const Tensor got = *Client::connect(server.address())->get(transcoded("t", LayoutTag::Csr));
+    EXPECT_EQ(layout_tag(got.descriptor.layout),
+              limit == 1000 ? LayoutTag::Strided : LayoutTag::Csr);
+  }
 }
 
 TEST(NetSafety, AServedFileThatChangesGivesAnErrorAndSparesTheRest) {

@@ -33,7 +33,7 @@ Status annotate_file(ByteSpan file, Listener& listener, const ReadOptions& optio
 
 /// A part of a stream or a file, as a tool has found it.
 struct InputPart {
-  enum class Kind : std::uint8_t { Header, Descriptor, Data, Kv, Index, Trailer, Unread };
+  enum class Kind : std::uint8_t { Header, Descriptor, Data, Kv, IndexSection, Trailer, Unread };
 
   Kind kind;
   std::uint64_t offset;  ///< Inside the input, or at its end.

@@ -81,7 +81,8 @@ class StreamReader {
 /// What every writer asks of a tensor: host buffers, and the Full depth. A dynamic shape, a private
 /// layout, and what permissive `options` let through cannot be interpreted, so those tensors need
 /// only the Parse depth and buffers of the declared sizes.
-Status validate_for_writing(const Tensor& tensor, const DescriptorOptions& options = {});
+Status validate_for_writing(const Tensor& tensor, const DescriptorOptions& options = {},
+                            std::uint64_t work_limit = kDefaultWorkLimit);
 
 /// Writes each tensor with one call to the sink, and copies no data. A stream has no end marker, so
 /// there is nothing to finish. Handles are written with `sync_mode` 0.

@@ -37,6 +37,9 @@ struct Options {
   /// The bytes that may be held for transfers under way: by a server, over all its connections.
   std::uint64_t memory_limit = std::uint64_t{16} << 30;
 
+  /// The most elements, beyond those stored, that validating or converting one tensor may visit.
+  std::uint64_t work_limit = kDefaultWorkLimit;
+
   /// How long an exchange may go without progress: a step of a transfer, or 64 KiB of its data.
   std::chrono::milliseconds timeout = std::chrono::seconds(60);
 
@@ -49,7 +52,10 @@ struct Options {
 struct ClientOptions : Options {};
 
 struct ServerOptions : Options {
-  ServerOptions() { memory_limit = std::uint64_t{4} << 30; }
+  ServerOptions() {
+    memory_limit = std::uint64_t{4} << 30;
+    work_limit = std::uint64_t{1} << 24;  // A few bytes from a stranger buy little time.
+  }
 
   bool allow_put = false;
 
