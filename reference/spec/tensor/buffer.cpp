@@ -19,7 +19,7 @@ Result<Buffer> allocate_aligned(std::uint64_t size, std::uint32_t alignment, boo
   const auto length = static_cast<std::size_t>(size);
   std::size_t room = length + alignment - 1;
   void* block = nullptr;
-  if (size <= PTRDIFF_MAX - (alignment - 1))
+  if (size <= std::uint64_t{PTRDIFF_MAX} - (alignment - 1))
     block = zeroed ? std::calloc(room, 1) : std::malloc(room);
   if (block == nullptr)
     return Error(ErrorKind::OutOfMemory, cat("cannot allocate ", size, " bytes"));

@@ -43,7 +43,7 @@ Result<Tensor> gathered(const Tensor& view, const Addressed& own) {
   const std::uint64_t length = rows.empty() ? 1 : std::exchange(rows.back(), 1);
   const std::int64_t step = rows.empty() ? 1 : own.layout.strides.back();
   std::int64_t written = 0;
-  HURRAY_TRY(for_each_index(rows, [&](const Index& row) -> Status {
+  const auto copy_row = [&](const Index& row) -> Status {
     const std::int64_t from = own.layout.offset(rows, row);
     const std::int64_t to = std::exchange(written, written + static_cast<std::int64_t>(length));
     if (step == 1 && own.width % 8 == 0) {
@@ -56,7 +56,8 @@ Result<Tensor> gathered(const Tensor& view, const Addressed& own) {
       copy_element({in, from + i * step}, out, to + i, own.width);
     }
     return {};
-  }));
+  };
+  HURRAY_TRY(for_each_index(rows, copy_row));
 
   Tensor tensor = with_data(view, std::move(data), 0);
   Strided broadcast{RowMajor::strides(own.shape)};
