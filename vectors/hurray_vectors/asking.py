@@ -6,12 +6,13 @@ from itertools import islice
 from math import prod
 
 from . import arguments, doubts, layouts
+from .case import Encodable
 from .container import File, Stream
 from .descriptor import DYNAMIC, Descriptor
 from .numeric import paged, question, rules
 from .numeric.array import indices
 from .numeric.read import Lengths
-from .request import Encodable, Positions, Request, reading, writing
+from .request import Positions, Request, reading, writing
 from .subjects import Subject, named
 from .tensor import Tensor
 from .validity import require_valid
@@ -70,7 +71,7 @@ def _one_descriptor(subject: Subject, operation: str) -> Descriptor:
     return d
 
 
-def _encoding_clauses(d: Descriptor) -> str:
+def encoding_clauses(d: Descriptor) -> str:
     parts = ["paged" if isinstance(d.layout, layouts.BlockPaged) else d.layout.name]
     parts += [d.quantization.name] if d.quantization else []
     sections = {"shard": d.shard, "statistics": d.statistics, "extension": d.extension_type}
@@ -84,7 +85,7 @@ def _about_descriptor(d: Descriptor, operation: str) -> Asked:
         if operation == "encode" and (d.version_minor or d.quantization_padding):
             raise ValueError("encode writes version 1.0, with no padding")
         request = writing(d) if operation == "encode" else reading(d)
-        return Asked(request, d, rulings, _encoding_clauses(d))
+        return Asked(request, d, rulings, encoding_clauses(d))
     if DYNAMIC in d.shape or isinstance(d.layout, layouts.Composite):
         raise ValueError(f"{operation} needs a tensor with static extents and a buffer")
     _require_whole(set(rules.unaddressable(d)))

@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from .container import File, Stream
+from .descriptor import Descriptor
 from .values import Value
+from .wire import Wire
 
 Grade = Literal["accept", "reject", "either"]
 Status = Literal["accept", "reject"]
 Values = Mapping[str, Value]
+Encodable = Descriptor | Stream | File
 
 _WORD = r"[a-z0-9]+(?:[-_.][a-z0-9]+)*"
 ID_PATTERN = f"^{_WORD}(?:/{_WORD})*$"
@@ -57,6 +61,9 @@ class Case:
     and names no clause, since the fault is in its caller's arguments. A writer that claims the
     feature `valid_output` must refuse the request or write something valid. A case that
     `needs_seek` is not put to a reader that goes through a file in order.
+
+    `subject` is what the input stands for, and `wire` the fields that a reader is given. Neither is
+    written to a pack: range coverage is measured on them.
     """
 
     id: str
@@ -78,6 +85,8 @@ class Case:
     cited: bool = True
     valid_output: str | None = None
     needs_seek: bool = False
+    subject: Encodable | None = field(default=None, compare=False, repr=False)
+    wire: Wire | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         refused = not self.reference_accepts

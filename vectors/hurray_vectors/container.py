@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from .kv import Entry, section_fields
 from .tensor import Tensor, stream_wire
@@ -73,6 +74,10 @@ class File:
         return tuple(order)
 
     def wire(self) -> Wire:
+        return self._wire
+
+    @cached_property
+    def _wire(self) -> Wire:
         out = _Output(self.gaps)
         out.add(self._header())
         out.add([zeros("_padding.header", self.first_descriptor_offset - HEADER_SIZE)])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from .case import Values
+from .case import Encodable, Values
 from .container import File, Stream
 from .contents import file_contents, kv_values, stream_contents
 from .descriptor import Descriptor, decoded_fields, fields_to_encode
@@ -14,12 +14,12 @@ from .tensor import features_of, stream_wire, tensor_list
 from .values import Hex, Stored, Value
 from .wire import Wire, size_of
 
-Encodable = Descriptor | Stream | File
 # Values in which an integer or bytes may stand for itself.
 Plain = Mapping[str, Value | int | bytes]
 # Positions in a reply's list, or buffers for `sizes`.
 Positions = Collection[int]
 _Self = TypeVar("_Self", bound="Request")
+_PLACEMENT = "Each buffer starts at the header's alignment, and each descriptor at a multiple of 8."
 
 
 def values_of(plain: Plain) -> Values:
@@ -39,6 +39,7 @@ class Request:
     any answer rests on, and `hints` what any answer may overlook. `broken` holds the clauses that
     the input breaks, or None where that is not worked out. `lax` is what a testee must show if it
     takes the input although it is invalid. A `sequential` file can be read without seeking.
+    `subject` and `wire` are those of `Case`.
     """
 
     input: Values
@@ -51,6 +52,8 @@ class Request:
     broken: set[str] | None = None
     lax: Values | None = None
     sequential: bool = False
+    subject: Encodable | None = None
+    wire: Wire | None = None
 
     def adding(self: _Self, **values: Value) -> _Self:
         return replace(self, input={**self.input, **values})
@@ -80,6 +83,8 @@ def reading(subject: Encodable, wire: Wire | None = None, length: int | None = N
             "decode",
             lambda _: decoded_fields(fields),
             lax={field.name: str(field.value) for field in fields if field.name.startswith(core)},
+            subject=subject,
+            wire=fields,
         )
     if isinstance(subject, File):
         operation, stored = "read_file", Stored(fields.encode(), ".hrry", length=length)
@@ -93,6 +98,8 @@ def reading(subject: Encodable, wire: Wire | None = None, length: int | None = N
         operation,
         lambda _: _held(subject, stored),
         sequential=isinstance(subject, File) and subject.sequential,
+        subject=subject,
+        wire=fields,
     )
 
 
@@ -107,6 +114,7 @@ def writing(subject: Encodable) -> Request:
             lambda _: {"bytes": Stored(wire.encode())},
             _padded_payloads(subject),
             _left_to_encoder(subject),
+            subject=subject,
         )
     given, features = tensor_list(subject.tensors), features_of(subject.tensors)
     source = Stored(stream_wire(subject.tensors).encode(), ".hrrs")
@@ -117,14 +125,17 @@ def writing(subject: Encodable) -> Request:
         return {k: value for k, value in _held(subject, source).items() if not k.endswith(free)}
 
     if isinstance(subject, Stream):
+        operation = "write_stream"
         rules = "version.written stream.framing header.length-exact type.bit-preservation"
         hint = "Nothing is padded in a stream: buffers and items follow one another directly."
-        return Request(given, features, "write_stream", answer, (), (*rules.split(),), (hint,))
-    given |= {f"tensor[{i}].name": Hex.of(each.name) for i, each in enumerate(subject.tensors)}
-    given |= kv_values(subject.kv or (), source)
-    rules = "file.written-version file.crc-written file.count-hint file.kv-flag"
-    hint = "Each buffer starts at the header's alignment, and each descriptor at a multiple of 8."
-    return Request(given, features, "write_file", answer, (), (*rules.split(),), (hint,))
+    else:
+        operation = "write_file"
+        given |= {f"tensor[{i}].name": Hex.of(each.name) for i, each in enumerate(subject.tensors)}
+        given |= kv_values(subject.kv or (), source)
+        rules = "file.written-version file.crc-written file.count-hint file.kv-flag"
+        hint = _PLACEMENT
+    clauses = tuple(rules.split())
+    return Request(given, features, operation, answer, (), clauses, (hint,), subject=subject)
 
 
 def _held(container: Stream | File, source: Stored) -> Values:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from . import arguments
+from .case import Encodable
 from .container import File, Stream, sealed
 from .descriptor import Descriptor
-from .request import Encodable, Request, reading
+from .request import Request, reading
 from .wire import Scalar, Wire, describe_edit, edit
 
 

@@ -14,9 +14,9 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from . import arguments, judging, manifest
-from .case import ID_PATTERN, Case, Grade, Values
+from .case import ID_PATTERN, Case, Encodable, Grade, Values
 from .pack import request_of
-from .request import Encodable, Plain, Request, values_of, writing
+from .request import Plain, Request, values_of, writing
 from .variants import Valid, Variant
 from .wire import Wire
 
@@ -217,6 +217,8 @@ class Vocabulary:
             "features": request.features,
             "twin": variant.twin,
             "edit": variant.edit,
+            "subject": request.subject,
+            "wire": request.wire,
         }
 
     def _valid(
@@ -283,6 +285,7 @@ def _for_writer(read: Case, valid: Valid, clauses: tuple[str, ...]) -> Case:
         alternatives=request.alternatives,
         reference_expect=None,
         needs_seek=False,
+        wire=None,
         hint=" ".join(request.hints) or None,
     )
 

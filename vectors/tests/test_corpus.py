@@ -50,8 +50,8 @@ def test_committed_data_equals_a_fresh_run(data):
     assert main(["--check", str(data)]) == 0
 
 
-def test_corpus_stays_under_20_mb(data):
-    assert sum(path.stat().st_size for path in data.rglob("*") if path.is_file()) < 20e6
+def test_corpus_stays_under_27_mb(data):
+    assert sum(path.stat().st_size for path in data.rglob("*") if path.is_file()) < 27e6
 
 
 def test_manifest_and_cases_match_the_schema(data, committed, validator):

@@ -9,7 +9,7 @@ from ._regraded import regraded
 __all__ = ["parts", "regraded"]
 
 # Reports follow the manifest, so the parts that others build on come first.
-_FIRST = ("descriptor", "tensor", "stream", "file", "c_abi", "network")
+_FIRST = ("descriptor", "tensor", "stream", "file", "c_abi", "network", "ranges", "large")
 _ORDER = {name: i for i, name in enumerate(_FIRST)}
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 PATTERNS = [
+    "ranges/*",
     "c-abi/buffer/alignment/empty-1",
     "c-abi/buffer/empty-null",
     "c-abi/list/reentry",

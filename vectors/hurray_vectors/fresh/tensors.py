@@ -42,19 +42,19 @@ def array(dice: Dice, each: ElementType, extents: Shape) -> Array:
     return Array(each, extents, tuple(code(dice, each) for _ in range(math.prod(extents))))
 
 
-def _strides(dice: Dice, extents: Shape, *, plain: bool) -> Strided:
+def strides(dice: Dice, extents: Shape, *, plain: bool) -> Strided:
     """The axes in any order; unless `plain`, with gaps and reversals."""
-    strides, step = [0] * len(extents), 1
+    steps, step = [0] * len(extents), 1
     for axis in dice.shuffled(range(len(extents))):
         step += 0 if plain else dice.choice((0, 0, 1, 2))
-        strides[axis] = -step if not plain and dice.one_in(3) else step
+        steps[axis] = -step if not plain and dice.one_in(3) else step
         step *= max(extents[axis], 1)
-    return Strided(tuple(strides))
+    return Strided(tuple(steps))
 
 
 def _order(dice: Dice, extents: Shape) -> RowMajor | ColumnMajor | Strided:
     orders: list[RowMajor | ColumnMajor | Strided] = [RowMajor(), ColumnMajor()]
-    return dice.choice([*orders, _strides(dice, extents, plain=True)])
+    return dice.choice([*orders, strides(dice, extents, plain=True)])
 
 
 def _tiled(dice: Dice, extents: Shape) -> Tiled:
@@ -69,7 +69,7 @@ def _tiled(dice: Dice, extents: Shape) -> Tiled:
     )
 
 
-def _morton(extents: Shape) -> layouts.Morton:
+def morton(extents: Shape) -> layouts.Morton:
     """The fewest bits that leave no holes (ruling morton-bits)."""
     needed = [max((n - 1).bit_length(), 1) for n in extents]
     most = max(needed)
@@ -80,11 +80,11 @@ def _morton(extents: Shape) -> layouts.Morton:
 def dense_layout(dice: Dice, extents: Shape) -> Layout:
     if not extents:
         return RowMajor()
-    choices: list[Layout] = [RowMajor(), ColumnMajor(), _strides(dice, extents, plain=False)]
+    choices: list[Layout] = [RowMajor(), ColumnMajor(), strides(dice, extents, plain=False)]
     if 0 not in extents:
         choices.append(_tiled(dice, extents))
-        if sum(_morton(extents).bits) <= 10:
-            choices.append(_morton(extents))
+        if sum(morton(extents).bits) <= 10:
+            choices.append(morton(extents))
     return dice.choice(choices)
 
 
@@ -136,17 +136,17 @@ def paged_tensor(dice: Dice) -> tuple[Tensor, list[int]]:
     pages = [[pool.pop() for _ in range(n)] for n in needed]
     extents = (sum(lengths), dice.between(1, 3), dice.between(1, 4))
     if dice.one_in(3):
-        scheme: Scheme = _per_tensor(dice, t.INT8)
+        scheme: Scheme = per_tensor(dice, t.INT8)
         if size in (2, 4) and size <= extents[0] and dice.one_in(2):
             scheme = PerBlock(0, size, 3, dice.choice((None, 4)))
         tensor = paged.build(array(dice, t.INT8, extents), layout, lengths, pages)
-        return _with_parameters(dice, tensor, scheme), lengths
+        return with_parameters(dice, tensor, scheme), lengths
     each = element_type(dice)
     contents = array(dice, t.FLOAT16 if each == t.FLOAT8_E8M0 else each, extents)
     return paged.build(contents, layout, lengths, pages), lengths
 
 
-def _band(each: ElementType) -> range:
+def band(each: ElementType) -> range:
     """Codes whose differences are exact in float32 (ruling dequant-arithmetic)."""
     return range(2**30, 2**30 + 2**24) if each.bits == 32 else each.integer_range
 
@@ -157,11 +157,11 @@ def _scale(dice: Dice, *, signed: bool) -> float:
     return -magnitude if signed and dice.one_in(8) else magnitude
 
 
-def _per_tensor(dice: Dice, each: ElementType) -> PerTensor:
-    return PerTensor(_scale(dice, signed=True), dice.within(_band(each)))
+def per_tensor(dice: Dice, each: ElementType) -> PerTensor:
+    return PerTensor(_scale(dice, signed=True), dice.within(band(each)))
 
 
-def _with_parameters(dice: Dice, tensor: Tensor, scheme: Scheme) -> Tensor:
+def with_parameters(dice: Dice, tensor: Tensor, scheme: Scheme) -> Tensor:
     if not isinstance(scheme, quant.Buffered):
         return quant.attach(tensor, scheme)
     each = tensor.descriptor.element_type
@@ -169,7 +169,7 @@ def _with_parameters(dice: Dice, tensor: Tensor, scheme: Scheme) -> Tensor:
     if isinstance(scheme, Mxfp):
         return quant.attach(tensor, scheme, [2.0 ** dice.between(-60, 60) for _ in count])
     scales = [_scale(dice, signed=not isinstance(scheme, Nf4)) for _ in count]
-    return quant.attach(tensor, scheme, scales, [dice.within(_band(each)) for _ in count])
+    return quant.attach(tensor, scheme, scales, [dice.within(band(each)) for _ in count])
 
 
 def quantized_tensor(dice: Dice) -> Tensor:
@@ -180,7 +180,7 @@ def quantized_tensor(dice: Dice) -> Tensor:
     points = 2 if each.bits == 32 or dice.one_in(2) else None
     scheme: Scheme
     if kind is PerTensor:
-        scheme = _per_tensor(dice, each)
+        scheme = per_tensor(dice, each)
     elif kind is PerChannel:
         scheme = PerChannel(axis, 1, points)
     else:
@@ -194,7 +194,7 @@ def quantized_tensor(dice: Dice) -> Tensor:
         scheme = next(choice for choice in choices if isinstance(choice, kind))
     contents = array(dice, each, tuple(extents))
     if each.bits == 32:
-        contents = replace(contents, codes=tuple(dice.within(_band(each)) for _ in contents.codes))
+        contents = replace(contents, codes=tuple(dice.within(band(each)) for _ in contents.codes))
     whole = padded_shape(Descriptor(each, contents.shape, quantization=scheme))
     if whole == contents.shape:
         tensor = laid_out(dice, contents)
@@ -202,7 +202,7 @@ def quantized_tensor(dice: Dice) -> Tensor:
         tensor = dense.build(contents, Strided(row_major_strides(whole)))
         full = tensor.data[0].ljust(each.byte_size(math.prod(whole)), b"\0")
         tensor = Tensor.holding(tensor.descriptor, full)
-    return _with_parameters(dice, tensor, after_buffers(scheme, 1))
+    return with_parameters(dice, tensor, after_buffers(scheme, 1))
 
 
 def with_sections(dice: Dice, tensor: Tensor) -> Tensor:

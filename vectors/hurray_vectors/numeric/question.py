@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import element_types as t
 from ..case import Values
+from ..container import Stream
 from ..descriptor import Descriptor
 from ..element_types import ElementType
 from ..layouts import GROUP, PARTITION, REPLACE, BlockPaged, Composite, Csf
@@ -38,7 +39,8 @@ def sizes(descriptor: Descriptor) -> Request:
     clauses = (f"{_prefix(d)}.size",)
     if d.quantization and not isinstance(d.quantization, PerTensor):
         clauses = (f"{d.quantization.name.replace('_', '-')}.parameter-size",)
-    return Request({"bytes": Stored(d.encode())}, d.features, "sizes", answer, clauses=clauses)
+    request = {"bytes": Stored(d.encode())}
+    return Request(request, d.features, "sizes", answer, clauses=clauses, subject=d)
 
 
 def offsets(descriptor: Descriptor, wanted: Iterable[Index] | None = None) -> Request:
@@ -55,7 +57,7 @@ def offsets(descriptor: Descriptor, wanted: Iterable[Index] | None = None) -> Re
         found = (dense.offset(d.layout, d.shape, index) for index in asked)
         return {"offsets": integers(None if i in ungraded else o for i, o in enumerate(found))}
 
-    return Request(request, d.features, "offsets", answer, clauses=(_addressing(d),))
+    return Request(request, d.features, "offsets", answer, clauses=(_addressing(d),), subject=d)
 
 
 def elements(tensors: Tensors, lengths: Lengths = None) -> Request:
@@ -111,7 +113,14 @@ def _about_data(
     broken = rules.broken(listed, lengths)
     pitfalls = dict.fromkeys(hint for each in listed for hint in hints.about(each.descriptor))
     return Request(
-        request, features_of(listed), operation, answer, (), clauses, (*pitfalls,), broken
+        request,
+        features_of(listed),
+        operation,
+        answer,
+        clauses=clauses,
+        hints=tuple(pitfalls),
+        broken=broken,
+        subject=Stream(tuple(listed)),
     )
 
 

@@ -1,0 +1,161 @@
+"""Composites and sparse tensors with many members, late axes or vast index spaces."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from ... import element_types as t, layouts
+from ...authoring import Pack
+from ...container import Stream
+from ...descriptor import Descriptor
+from ...fresh import tensors
+from ...fresh.dice import Dice
+from ...numeric import Array, codec, composite, dense, question
+from ...numeric.array import Index
+from ...sections import BASE, Shard
+from ...tensor import Tensor
+from .common import LATE_RANK, MANY, NARROW, binding, wrapped
+
+
+def add(g: Pack) -> None:
+    g = g.under("ranges/composite")
+    for topic in (_many_boxes, _many_corrections, _vast_boxes, _late_overlay, _vast_sparse):
+        topic(g)
+
+
+def _changed(listed: list[Tensor], i: int, d: Descriptor) -> list[Tensor]:
+    return [*listed[:i], replace(listed[i], descriptor=d), *listed[i + 1 :]]
+
+
+def _many_boxes(g: Pack) -> None:
+    """Members come in no order, so a fault's two boxes are neighbours in neither list nor space."""
+    dice = Dice("boxes")
+    places = dice.shuffled(range(MANY))
+    boxes = [((i,), dense.build(tensors.array(dice, t.UINT8, (1,)))) for i in places]
+    listed = composite.partition(t.UINT8, (MANY,), *boxes)
+    twin = binding(g, "boxes/valid", f"A partition of {MANY} members.", listed, "elements")
+    last = listed[-1].descriptor
+    for name, change, d, clause in (
+        (
+            "last-parent",
+            "has another parent",
+            replace(last, shard=Shard((MANY + 1,), (places[-1],))),
+            "composite.member-parent",
+        ),
+        (
+            "last-type",
+            "has another type",
+            replace(last, element_type=t.INT8),
+            "composite.member-type",
+        ),
+    ):
+        variant = twin.becomes(
+            f"the last member {change}", question.elements(_changed(listed, MANY, d))
+        )
+        g.reject(f"boxes/{name}", None, variant, clause)
+    # The count of elements is still right, so only a test of the boxes themselves finds this.
+    moved = _changed(listed, MANY, replace(last, shard=listed[1].descriptor.shard))
+    variant = twin.becomes(
+        "the last box lies on the first", replace(question.elements(moved), broken=None)
+    )
+    g.reject("boxes/last-on-first", None, variant, "partition.overlap")
+    variant = twin.becomes(
+        "the last box is missing",
+        question.elements(composite.partition(t.UINT8, (MANY,), *boxes[:-1])),
+    )
+    g.reject("boxes/last-missing", None, variant, "partition.gap")
+
+
+def _many_corrections(g: Pack) -> None:
+    dice = Dice("corrections")
+
+    def small(count: int) -> Tensor:
+        return dense.build(
+            Array.of(t.INT32, (count,), (dice.between(-999, 999) for _ in range(count)))
+        )
+
+    corrections = [((dice.within(range(99)),), small(2)) for _ in range(MANY)]
+    for name, combine in (("add", layouts.ADD), ("replace", layouts.REPLACE)):
+        listed = composite.overlay(t.INT32, combine, small(100), *corrections)
+        twin = binding(
+            g, f"corrections/{name}", f"An overlay of {MANY} corrections.", listed, "values"
+        )
+    for name, role, clause in (
+        ("base", BASE, "overlay.single-base"),
+        ("bare", None, "overlay.member-section"),
+    ):
+        changed = _changed(listed, MANY + 1, replace(listed[-1].descriptor, member_role=role))
+        variant = twin.becomes("the last member is no correction", question.values(changed))
+        g.reject(f"corrections/last-{name}", None, variant, clause)
+
+
+def _broadcast(shape: Index) -> Tensor:
+    return Tensor.holding(Descriptor(t.UINT8, shape, layouts.Strided((0,) * len(shape))), b"\x07")
+
+
+def _vast_boxes(g: Pack) -> None:
+    """Three boxes along the last axis, each of one broadcast byte. They are carried, not read."""
+    for rank, width in ((2, 8), (2, 16), (2, 32), (2, 53), (LATE_RANK, 32), (64, 8)):
+        big, rows, axis = 2**width, (2, *[1] * (rank - 2)), rank - 1
+        cuts = list(pairwise((0, big, big + 1, 2 * big + 3)))
+        boxes = [
+            ((*[0] * axis, a), _broadcast((*rows, b - a))) for a, b in (cuts[0], cuts[2], cuts[1])
+        ]
+        stream = Stream(tuple(composite.partition(t.UINT8, (*rows, 2 * big + 3), *boxes)))
+        name, words = f"vast/rank-{rank}-2-{width}", f"Boxes begin at 0, 2^{width}+1 and 2^{width}."
+        twin = binding(g, f"{name}/valid", words, stream, "read_stream")
+        binding(g, f"{name}/written", words, stream, "write_stream")
+        for label, field, value, clause in (
+            ("gap-of-one", f"tensor[2].shape[{axis}]", big + 1, "partition.gap"),
+            ("vast-gap", f"tensor[2].shape[{axis}]", 2, "partition.gap"),
+            ("overlap-of-one", f"tensor[1].shape[{axis}]", big + 1, "partition.overlap"),
+            ("same-volume", f"tensor[3].shard_offset[{axis}]", big - 1, "partition.overlap"),
+            (
+                "parent-one-more",
+                f"tensor[3].parent_shape[{axis}]",
+                2 * big + 4,
+                "composite.member-parent",
+            ),
+            (
+                "parent-far",
+                f"tensor[3].parent_shape[{axis}]",
+                3 * big + 3,
+                "composite.member-parent",
+            ),
+        ):
+            g.reject(f"{name}/{label}", None, twin.edit(field, value), clause, hint=NARROW)
+    for width, variant in wrapped(twin, "tensor[0].member_count"):
+        g.reject(f"vast/count-{width}", None, variant, "composite.torn", hint=NARROW)
+
+
+def _late_overlay(g: Pack) -> None:
+    for rank, width in ((LATE_RANK, 32), (LATE_RANK, 53), (64, 8)):
+        axis, extent = rank - 1, 2**width + 1
+        rows, name = (1,) * axis, f"overlay/rank-{rank}-2-{width}"
+        correction = ((*[0] * axis, extent - 1), _broadcast((*rows, 1)))
+        listed = composite.overlay(
+            t.UINT8, layouts.REPLACE, _broadcast((*rows, extent)), correction
+        )
+        twin = binding(g, f"{name}/valid", "The last axis alone is long.", listed, "read_stream")
+        for label, short in (("base-one-short", extent - 1), ("base-of-one", 1)):
+            variant = twin.edit(f"tensor[1].shape[{axis}]", short)
+            g.reject(f"{name}/{label}", None, variant, "overlay.base-span", hint=NARROW)
+
+
+def _vast_sparse(g: Pack) -> None:
+    """The coordinates are in order and distinct, but neither if they are narrowed or rounded."""
+    far = [5, 2**8 + 1, 2**16 + 1, 2**32 + 1, 2**32 + 5, 2**53, 2**53 + 1]
+    count, extent = len(far), 2**53 + 2
+    ends, rows = [0, count], (1,) * (LATE_RANK - 1)
+    subjects: list[tuple[Index, layouts.Layout, list[list[int]]]] = [
+        ((*rows, extent), layouts.Coo(count), [[i for c in far for i in (*[0] * len(rows), c)]]),
+        ((1, extent), layouts.Csr(count), [far, ends]),
+        ((extent, 1), layouts.Csc(count), [far, ends]),
+        ((1, 1, extent), layouts.Csf(count, (0, 1, 2)), [[0, 1], [0], [0, 1], [0], ends, far]),
+    ]
+    for shape, layout, arrays in subjects:
+        data = (bytes(range(1, count + 1)), *(codec.pack(t.UINT64, each) for each in arrays))
+        tensor = Tensor.holding(Descriptor(t.UINT8, shape, layout), *data)
+        for operation in ("read_stream", "write_stream"):
+            binding(
+                g, f"sparse/{layout.name}/{operation}", "Coordinates pass 2^53.", tensor, operation
+            )

@@ -1,0 +1,194 @@
+"""Faults in the data that lie far into a buffer, far apart, or in an entry's high bits."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+
+from ... import element_types as t
+from ...authoring import Pack
+from ...descriptor import Descriptor
+from ...element_types import ElementType
+from ...fresh import mixed, tensors
+from ...fresh.dice import Dice
+from ...layouts import BlockPaged, Coo, Strided
+from ...numeric import codec, dense, paged, quant, question, rules, sparse
+from ...numeric.array import indices
+from ...schemes import Mxfp, PerChannel
+from ...tensor import Tensor
+from ...variants import Valid
+from .common import LATE_RANK, MANY, NARROW, binding
+
+# A name, a buffer, a position in it, and the new entry.
+_Edit = tuple[str, int, int, int]
+_WIDTHS = (8, 16, 32)
+
+
+def add(g: Pack) -> None:
+    g = g.under("ranges/data")
+    for name, tensor in _sparse_tensors().items():
+        twin = binding(
+            g, f"{name}/valid", "The valid twin of the cases beside it.", tensor, "elements"
+        )
+        edits = _high_bits(tensor) if name.startswith("few") else _late_entries(tensor)
+        _break(g, name, twin, tensor, t.UINT64, list(edits))
+    for topic in (_page_tables, _parameters, _reach):
+        topic(g)
+
+
+def _poked(tensor: Tensor, buffer: int, at: int, each: ElementType, code: int) -> Tensor:
+    data, size = list(tensor.data), each.bits // 8
+    data[buffer] = (
+        data[buffer][: at * size] + codec.pack(each, [code]) + data[buffer][(at + 1) * size :]
+    )
+    return replace(tensor, data=tuple(data))
+
+
+def _break(
+    g: Pack, name: str, twin: Valid, tensor: Tensor, each: ElementType, edits: list[_Edit]
+) -> None:
+    """Keeps the edits that break one invariant which binds readers, or the pointers' order."""
+    for (buffer, at, entry), label in {edit[1:]: edit[0] for edit in edits}.items():
+        edited = _poked(tensor, buffer, at, each, entry)
+        broken = rules.broken(edited) - {"paged.token-counts"}
+        # What lies between wrong pointers means nothing, so they are the fault.
+        for rule in ("pointer-start", "pointer-monotonic"):
+            broken = {clause for clause in broken if clause.endswith(rule)} or broken
+        if len(broken) == 1 and not broken & {"coo.index-order", "view.buffer-extent"}:
+            request = replace(question.elements(edited), broken=broken)
+            variant = twin.becomes(f"data[{buffer}][{at}] = {entry}", request)
+            g.reject(f"{name}/{buffer}-{label}", None, variant, min(broken), "sparse-data")
+
+
+def _sparse_tensors() -> dict[str, Tensor]:
+    dice, found = Dice("sparse"), {}
+    for size, lines in (("few", 4), ("many", MANY)):
+        # Each line stores its last element, and the four at either end store another.
+        ends = [(i, i % 2) for i in range(lines) if not 4 <= i < lines - 4]
+        stored = [*ends, *((i, 2) for i in range(lines))]
+        rows, columns = (tensors.array(dice, t.UINT8, s) for s in ((lines, 3), (3, lines)))
+        found[f"{size}-coo"] = sparse.coo(rows, dice.shuffled(stored))
+        found[f"{size}-csr"] = sparse.csr(rows, stored)
+        found[f"{size}-csc"] = sparse.csc(columns, [(j, i) for i, j in stored])
+        cube = tensors.array(dice, t.UINT8, (3, 1, lines))
+        found[f"{size}-csf"] = sparse.csf(cube, [(j, 0, i) for i, j in stored], (1, 2, 0))
+    line = tensors.array(dice, t.UINT8, (1, MANY))
+    found["long-row"] = sparse.csr(line, list(indices(line.shape))[1:])
+    found["long-column"] = sparse.csc(
+        replace(line, shape=(MANY, 1)), [(i, 0) for i in range(1, MANY)]
+    )
+    found["sorted-coo"] = sparse.coo(line, list(indices(line.shape))[1:])
+    for rank in (LATE_RANK, 64):
+        deep = tensors.array(dice, t.UINT8, mixed.spread(dice, rank, 2, 2))
+        last = list(indices(deep.shape))[-6:]
+        found[f"rank-{rank}-coo"] = sparse.coo(deep, last[::-1])
+        found[f"rank-{rank}-csf"] = sparse.csf(deep, last)
+    return found
+
+
+def _high_bits(tensor: Tensor) -> Iterator[_Edit]:
+    for (buffer, entries, final), width in product(_index_buffers(tensor), _WIDTHS):
+        for label, at in (("last", final), ("first", 0), ("inner", len(entries) // 2)):
+            yield f"{label}-plus-2-{width}", buffer, at, entries[at] + 2**width
+
+
+def _late_entries(tensor: Tensor) -> Iterator[_Edit]:
+    d = tensor.descriptor
+    for buffer, entries, final in _index_buffers(tensor):
+        yield "last-plus-1", buffer, final, entries[final] + 1
+        if final > 1:
+            yield "last-repeats", buffer, final, entries[final - 1]
+            yield "late-falls", buffer, final - 1, max(entries[final - 2] - 1, 0)
+        if isinstance(d.layout, Coo):
+            for axis in (d.rank // 2, d.rank - 1):
+                yield f"axis-{axis}-at-extent", buffer, final + 1 - d.rank + axis, d.shape[axis]
+            yield from _duplicates(d, entries)
+        elif d.rank > 3:
+            yield "first-plus-1", buffer, 0, entries[0] + 1
+
+
+def _index_buffers(tensor: Tensor) -> Iterator[tuple[int, list[int], int]]:
+    """The last three, which leaves out where an inner level of CSF ends (ruling buffer-extent)."""
+    arrays = sparse.index_arrays(tensor)
+    for buffer, entries in list(enumerate(arrays, 1))[-3:]:
+        yield buffer, entries, len(entries) - 1
+
+
+def _duplicates(d: Descriptor, flat: list[int]) -> Iterator[_Edit]:
+    """Makes an entry equal to the furthest one that differs from it in one coordinate."""
+    stored = [flat[start : start + d.rank] for start in range(0, len(flat), d.rank)]
+    for label, i in (("first", 0), ("last", len(stored) - 1)):
+        for j in sorted(range(len(stored)), key=lambda j: -abs(i - j)):
+            axes = [k for k in range(d.rank) if stored[i][k] != stored[j][k]]
+            if len(axes) == 1:
+                yield f"{label}-duplicates", 1, i * d.rank + axes[0], stored[j][axes[0]]
+                break
+
+
+def _page_tables(g: Pack) -> None:
+    for count, index_type in ((3, 0), (3, 1), (MANY, 0)):
+        name = f"pages-{count}-uint{32 << index_type}"
+        dice, layout = Dice(name), BlockPaged(1, count, count, index_type=index_type)
+        pages = [[page] for page in dice.shuffled(range(count))]
+        tensor = paged.build(
+            tensors.array(dice, t.UINT8, (count, 1, 2)), layout, [1] * count, pages
+        )
+        twin = binding(g, f"{name}/valid", f"{count} sequences of one page.", tensor, "elements")
+        edits: list[_Edit] = [
+            ("last-at-count", 1, count - 1, count),
+            ("falls", 2, count - 1, count - 3),
+        ]
+        for width in _WIDTHS[: 2 + index_type] if count < MANY else ():
+            edits.append((f"last-plus-2-{width}", 1, count - 1, pages[-1][0] + 2**width))
+            edits.append((f"last-plus-2-{width}", 2, count, count + 2**width))
+            edits.append((f"first-plus-2-{width}", 2, 0, 2**width))
+        _break(g, name, twin, tensor, paged.index_type(layout), edits)
+
+
+def _parameters(g: Pack) -> None:
+    dice, last = Dice("parameters"), MANY - 1
+    codes = dense.build(tensors.array(dice, t.UINT8, (1, MANY)))
+    channels = tensors.with_parameters(dice, codes, PerChannel(1, 1, 2))
+    codes = dense.build(tensors.array(dice, t.INT8, (MANY, 16)))
+    blocks = quant.attach(codes, Mxfp(1, 16), [2.0 ** (i % 7) for i in range(MANY)])
+    exponents = dense.build(tensors.array(dice, t.FLOAT8_E8M0, (MANY,)))
+    faults: dict[str, tuple[Tensor, list[tuple[str, int, ElementType, int, str]]]] = {
+        "channels": (
+            channels,
+            [
+                ("scale-zero", 1, t.FLOAT32, 0, "per-channel.scale-values"),
+                ("scale-infinite", 1, t.FLOAT32, 0x7F800000, "per-channel.scale-values"),
+                ("scale-nan", 1, t.FLOAT32, 0x7FC00000, "per-channel.scale-values"),
+                ("point-2-8", 2, t.INT32, 2**8 + 1, "per-channel.zero-point-values"),
+                ("point-2-16", 2, t.INT32, 2**16 + 1, "per-channel.zero-point-values"),
+            ],
+        ),
+        "mxfp": (blocks, [("scale-ff", 1, t.UINT8, 0xFF, "mxfp.scale-values")]),
+        "e8m0": (exponents, [("code-ff", 0, t.UINT8, 0xFF, "value.e8m0-reserved")]),
+    }
+    for name, (tensor, edits) in faults.items():
+        twin = binding(
+            g, f"{name}/valid", "The valid twin of the cases beside it.", tensor, "values"
+        )
+        for label, buffer, each, code, clause in edits:
+            request = question.values(_poked(tensor, buffer, last, each, code))
+            variant = twin.becomes(f"the last entry of buffer {buffer} is {code:#x}", request)
+            g.reject(f"{name}/last-{label}", None, variant, clause)
+
+
+def _reach(g: Pack) -> None:
+    """The last axis leaves the buffer: by one element, or by what a narrow stride would lose."""
+    for rank in (2, LATE_RANK, 64):
+        dice = Dice(rank)
+        contents = tensors.array(dice, t.UINT8, (2, *[1] * (rank - 2), 3))
+        strides = (3, *[0] * (rank - 2))
+        tensor = dense.build(contents, Strided((*strides, 1)))
+        twin = binding(g, f"reach-{rank}/valid", "The view fills its buffer.", tensor, "elements")
+        d = tensor.descriptor
+        changes = {"longer": replace(d, shape=(*d.shape[:-1], 4))}
+        steps = {"backwards": -1} | {f"plus-2-{w}": 2**w + 1 for w in _WIDTHS}
+        for label, stride in (steps | {"minus-2-32": 1 - 2**32}).items():
+            changes[label] = replace(d, layout=Strided((*strides, stride)))
+        for label, changed in changes.items():
+            request = question.elements(replace(tensor, descriptor=changed))
+            variant = twin.becomes("the last axis reaches outside the buffer", request)
+            g.reject(f"reach-{rank}/{label}", None, variant, "view.buffer-extent", hint=NARROW)

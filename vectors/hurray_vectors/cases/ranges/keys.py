@@ -1,0 +1,131 @@
+"""Names and KV entries that are many, far apart or nearly alike, and lengths that wrap."""
+
+from dataclasses import replace
+
+from ... import element_types as t, kv
+from ...authoring import Pack
+from ...container import File, Stream
+from ...fresh.dice import Dice
+from ...sizing import describe
+from ...tensor import Tensor
+from .common import MANY, NARROW, binding, wrapped
+
+_ONE = Tensor(describe(t.UINT8, (3,)), (b"\x01\x02\x03",), b"one")
+_STEM = "model.layers." * 21
+# Their order as unsigned bytes is not that of signed bytes, of UTF-16, of a locale, of numbers or
+# of lengths, and no two are the same although they fold, normalise or begin alike.
+_ALIKE = [
+    *("\U0001f680", "\uff5e", "\ue000", "\xe9", "e\u0301", "\xc9", "z", "Z", "a", "_"),
+    *("w.10", "w.9", "w", "w ", f"{_STEM}b", f"{_STEM}a", f"{_STEM}\xe9", _STEM),
+]
+
+
+def add(g: Pack) -> None:
+    g = g.under("ranges/file")
+    for topic in (_alike, _many_keys, _numbers, _lengths):
+        topic(g)
+
+
+def _both(g: Pack, name: str, words: str, file: File) -> None:
+    binding(g, f"{name}/read", words, file, "read_file")
+    binding(g, f"{name}/write", words, file, "write_file")
+
+
+def _alike(g: Pack) -> None:
+    names = [name.encode() for name in _ALIKE]
+    words = "They sort differently as bytes and as text, and some differ only far from the start."
+    listed = tuple(replace(_ONE, data=(bytes([i, 1, 2]),), name=n) for i, n in enumerate(names))
+    _both(g, "alike-names", words, File(listed, sorted_index=True))
+    entries = tuple(kv.Entry(name, kv.STRING, name[::-1].hex().encode()) for name in names)
+    _both(g, "alike-keys", words, File((_ONE,), entries))
+
+
+def _many_keys(g: Pack) -> None:
+    keys = [b"k%03d" % i for i in Dice("keys").shuffled(range(MANY))]
+    long, last = _ALIKE[-2].encode(), MANY - 1
+    flags = tuple(i % 3 % 2 for i in range(MANY))
+    entries = (*(kv.Entry(key, kv.BOOL, i % 2) for i, key in enumerate(keys)),)
+    file = File((_ONE,), entries)
+    twin = binding(g, "keys/read", f"{MANY} entries, in no order.", file, "read_file")
+    binding(g, "keys/write", f"{MANY} entries, in no order.", file, "write_file")
+    for name, i, j in (
+        ("first-and-last", 0, last),
+        ("both-late", 270, last),
+        ("both-early", 1, 40),
+    ):
+        g.reject(f"keys/{name}", None, twin.edit(f"kv[{j}].key", keys[i]), "kv.key-unique")
+    g.reject("keys/last-bool-2", None, twin.edit(f"kv[{last}].value", 2), "kv.bool")
+    g.reject("keys/last-tag-08", None, twin.edit(f"kv[{last}].tag", 8), "kv.reserved-tag")
+
+    unlike = (
+        kv.Entry(long, kv.INT64, 1),
+        kv.Entry(b"flags", kv.BOOL, flags),
+        kv.Entry(b"x" * len(long), kv.STRING, b""),
+    )
+    twin = binding(
+        g, "unlike/read", "Long keys, and a long array.", File((_ONE,), unlike), "read_file"
+    )
+    variant = replace(twin.edit("kv[2].key", long), edit="the last key is the first")
+    g.reject("unlike/long-key-again", None, variant, "kv.key-unique")
+    g.reject("unlike/last-item-2", None, twin.edit(f"kv[1].value[{last}]", 2), "kv.bool")
+
+
+def _numbers(g: Pack) -> None:
+    """Each alone, and all in an array."""
+    unsigned = tuple(2**width + 1 for width in (8, 16, 24, 31, 32, 53, 62))
+    entries = []
+    for tag, values in (
+        (kv.UINT64, (*unsigned, 2**63 + 1, 2**64 - 1)),
+        (kv.INT64, (*unsigned, *(-n for n in unsigned), 2**63 - 1, -(2**63))),
+        (kv.FLOAT64, (0.1, 2.0**53 - 1, 1e300, -5e-324, -0.0)),
+    ):
+        entries += [kv.Entry(b"%d.%d" % (tag, i), tag, value) for i, value in enumerate(values)]
+        entries.append(kv.Entry(b"%d" % tag, tag, values))
+    _both(g, "numbers", "Numbers that no narrower type holds.", File((_ONE,), tuple(entries)))
+
+
+def _lengths(g: Pack) -> None:
+    """The input ends long before what each field promises."""
+    for name, entry, fields in (
+        (
+            "string",
+            kv.Entry(b"k", kv.STRING, b"abc"),
+            ("kv_count", "kv[0].key_length", "kv[0].value_length"),
+        ),
+        ("bytes", kv.Entry(b"k", kv.BYTES, b"abc"), ("kv[0].value_length",)),
+        (
+            "array",
+            kv.Entry(b"k", kv.BYTES, (b"a", b"bc")),
+            ("kv[0].count", "kv[0].value[1]_length"),
+        ),
+    ):
+        twin = binding(
+            g, f"wraps/{name}/valid", "One KV entry.", File((_ONE,), (entry,)), "read_file"
+        )
+        for field in fields:
+            for width, variant in wrapped(twin, field):
+                label = field.rpartition(".")[2].replace("[1]", "")
+                g.reject(
+                    f"wraps/{name}/{label}-{width}", None, variant, "kv.truncated", hint=NARROW
+                )
+    wire = twin.encodable.wire()
+    for field, clause, widths in (
+        ("index_entry_count", "index.truncated", (8, 16, 32)),
+        ("index[0].name_length", "index.truncated", (8,)),
+        ("index[0].descriptor_length", "index.descriptor-length", (8,)),
+        ("index[0].descriptor_length", "file.descriptor-bounds", (16,)),
+        ("index[0].descriptor_offset", "file.descriptor-bounds", (16, 32)),
+        ("index[0].data_offset", "file.buffer-bounds", (16, 32)),
+        ("index_offset", "index.bounds", (8, 16, 32)),
+        ("index_length", "index.bounds", (8, 16, 32)),
+        ("kv_offset", "kv.bounds", (8, 16, 32)),
+    ):
+        for width in widths:
+            variant = twin.edit(field, wire.integer(field) + 2**width)
+            g.reject(
+                f"wraps/{field.rpartition('.')[2]}-{width}", None, variant, clause, hint=NARROW
+            )
+    twin = binding(g, "wraps/stream/valid", "One tensor.", Stream((_ONE,)), "read_stream")
+    for width in (8, 16):
+        variant = twin.edit("tensor[0].buffer[0].byte_size", 3 + 2**width)
+        g.reject(f"wraps/stream/byte_size-{width}", None, variant, "stream.truncated", hint=NARROW)
