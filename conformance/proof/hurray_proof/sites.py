@@ -14,10 +14,12 @@ from .changes import Edit, Insertion
 from .mutations import short_path
 from .syntax import ProofError, Source, ancestors, arguments, descendants, one_line
 
-DIRECTORIES = ("reference/spec", "reference/fast", "reference/net", "reference/include", "capi/src")
-
-# The device layer, whose checks need a driver and which no vector reaches.
-LEFT_OUT = ("reference/device/", "capi/src/ext_device.cpp")
+# The device layer is left out: its checks need a driver, and no vector reaches them.
+DIRECTORIES = (
+    *(f"reference/{part}" for part in ("include", "spec", "os", "fast", "faults", "net")),
+    "capi/src",
+)
+LEFT_OUT = ("capi/src/ext_device.cpp",)
 
 # The position of the condition; the clause follows it.
 _MACROS = {"HURRAY_REQUIRE": 0, "HURRAY_REQUIRE_AT": 1}

@@ -6,7 +6,7 @@ import json
 from collections import Counter, defaultdict
 
 from . import checks, wrong
-from .changes import Edit, Insertion, switched, woven
+from .changes import Insertion, switched, woven
 from .sites import Sources, all_sites
 from .suite import Json, Suite
 from .syntax import ProofError, Source
@@ -15,16 +15,6 @@ from .wrong_implementations import WRONG_IMPLEMENTATIONS
 
 _PROGRAMS = ("hurray-host", "hurray_reference_adapter", "reference-server", "hurray_shared")
 _FIRST_WRONG = 10_001
-
-# A third party's adapter only replies, so under a wrong implementation ours checks nothing itself.
-_ONLY_REPLYING = [
-    Edit(
-        "conformance/adapters/reference/promises.cpp",
-        opening,
-        f"{opening} if (::hurray_proof::kChosenNumber >= {_FIRST_WRONG}) return {result};",
-    )
-    for opening, result in (("const char* what) {", ""), ("const char* way) {", "answer"))
-]
 
 
 class SwitchedTree:
@@ -42,8 +32,6 @@ class SwitchedTree:
             insertions[source] += switched(
                 source, *mistake.edit.span(source), mistake.edit.new, number
             )
-        for edit in _ONLY_REPLYING:
-            insertions[sources[edit.path]] += edit.applied(sources[edit.path])
         self.files = {source.path: woven(source, added) for source, added in insertions.items()}
 
     def build(self, settings: Settings, test_programs: set[str]) -> Suite:

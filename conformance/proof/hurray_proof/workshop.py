@@ -10,8 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .changes import Edit, woven
-from .syntax import ProofError, Source
+from .syntax import ProofError
 
 ROOT = Path(__file__).resolve().parents[3]
 PROOF = ROOT / "conformance/proof"
@@ -21,27 +20,13 @@ _SANITIZERS = "-fsanitize=address,bounds,shift,signed-integer-overflow,integer-d
 # Only the libraries are sanitized, which halves the time that the tests take to compile. Globals
 # are left alone, or the linker would keep every function that a table names.
 _CMAKE_SUFFIX = f"""
-foreach(target hurray_reference hurray_net hurray_capi_objects hurray_reference_operations)
+foreach(target hurray_spec_objects hurray_reference hurray_net hurray_capi_objects hurray_operations)
   if(TARGET ${{target}})
     target_compile_options(${{target}} PRIVATE {_SANITIZERS} -fno-sanitize-recover=all
                            -fsanitize-address-outline-instrumentation -mllvm=-asan-globals=0)
   endif()
 endforeach()
 """
-
-# The plain code is what gets changed, so it must be what runs: each fast path declines at once.
-_DECLINING = {
-    f"reference/spec/{path}": (opening, f"{opening} return {answer};")
-    for path, opening, answer in (
-        (
-            "descriptor/fast_read.cpp",
-            "fast_read(ByteSpan input, Descriptor& descriptor) {",
-            "false",
-        ),
-        ("descriptor/fast_write.cpp", "fast_size(const Descriptor& descriptor) {", "0"),
-        ("io/fast_index.cpp", "std::vector<std::size_t>& starts) {", "IndexScan::Unusual"),
-    )
-}
 
 
 @dataclass(frozen=True)
@@ -104,9 +89,6 @@ class Workshop:
             data = changed.get(path) or (ROOT / path).read_bytes()
             if path == "CMakeLists.txt":
                 data += _CMAKE_SUFFIX.encode()
-            elif path in _DECLINING:
-                source = Source(path, data)
-                data = woven(source, Edit(path, *_DECLINING[path]).applied(source))
             target = self.tree / path
             if not target.is_file() or target.read_bytes() != data:
                 target.parent.mkdir(parents=True, exist_ok=True)
