@@ -1,5 +1,6 @@
 // The real binary: writers, `check` and `matrix`. The testees "write" by copying a vector.
 #include "harness.hpp"
+#include "hurray/descriptor/descriptor.hpp"
 #include "support/files.hpp"
 
 namespace hurray::runner {
@@ -109,6 +110,21 @@ TEST_F(Writers, CheckGivesEachFaultsClauseAndOffset) {
   EXPECT_EQ(shell("echo '<html>' | \"$R\" check -").status, 1);
   EXPECT_EQ(shell("\"$R\" check absent").status, 2);
   EXPECT_EQ(shell("\"$R\" check pack").status, 2);
+}
+
+TEST_F(Writers, CheckDoesNotVisitEveryElementOfABroadcast) {
+  Descriptor descriptor;
+  descriptor.type = ElementType::Float32;
+  descriptor.shape = {1 << 20, 1 << 20};
+  descriptor.layout = Strided{{0, 0}};
+  descriptor.buffers.push_back({.byte_size = 4});
+  descriptor.statistics = {.computed_mask = Statistics::kNanInfValid, .has_nan = true};
+  Bytes stream = *encode(descriptor);
+  stream.resize(stream.size() + 4);
+  save(directory_ / "wide.hrrs", stream);
+  const Ran ran = shell("ulimit -t 20; \"$R\" check wide.hrrs");
+  EXPECT_EQ(ran.status, 1) << ran.err;
+  EXPECT_TRUE(has(ran.out, "has_nan"));
 }
 
 TEST_F(Writers, TheMatrixTellsProducersFromConsumers) {

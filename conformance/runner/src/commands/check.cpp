@@ -18,10 +18,13 @@ Kind choose_kind(const Options& options, Format format) {
   for (const Kind kind : {Kind::Descriptor, Kind::Stream, Kind::File}) {
     if (options.kind == inspect::name(kind)) return kind;
   }
-  // No bytes, or a descriptor with no data after it, may be a stream too.
-  if (format != Format::File && options.subject.ends_with(".hrrs")) return Kind::Stream;
   if (format == Format::Descriptor) return Kind::Descriptor;
   return format == Format::Stream ? Kind::Stream : Kind::File;
+}
+
+// A failure to read, or one of the library's limits, says nothing about the bytes.
+bool is_against_the_writer(const BrokenRule& rule) {
+  return !rule.is_warning && !rule.clause.empty() && rule.clause != ("limits.resource"_clause).id;
 }
 
 std::string findings_text(const std::vector<BrokenRule>& rules,
@@ -41,18 +44,16 @@ std::string findings_text(const std::vector<BrokenRule>& rules,
 }  // namespace
 
 int check_command(const Options& options) {
-  const Result<Buffer> input = load_input(options.subject);
-  if (!input) throw CannotRun(input.error().message());
+  const Result<RandomAccess> input = open_input(options.subject);
+  const Result<Format> format = input ? detect_format(*input, options.subject) : input.error();
+  if (!format) throw CannotRun(format.error().message());
   const conformance::Registry registry = open_registry();
-  const Format format = detect_format(input->bytes());
-  const Kind kind = choose_kind(options, format);
-  const std::vector<BrokenRule> rules =
-      broken_rules(input->bytes(), kind, registry, options.profile);
+  const Kind kind = choose_kind(options, *format);
+  const std::vector<BrokenRule> rules = broken_rules(*input, kind, registry, options.profile);
 
   const auto faults = static_cast<std::size_t>(
       std::ranges::count_if(rules, [](const BrokenRule& rule) { return !rule.is_warning; }));
-  // What breaks no clause, such as one of the library's limits, says nothing against the writer.
-  if (faults == 1 && first_fault(rules)->clause.empty()) {
+  if (faults != 0 && std::ranges::none_of(rules, is_against_the_writer)) {
     throw CannotRun(fmt::format("{}: {}", options.subject, first_fault(rules)->to_string()));
   }
   if (options.print_json) {

@@ -43,11 +43,12 @@ std::vector<Error> descriptor_faults(ByteSpan bytes, Mode mode) {
   return faults;
 }
 
-std::vector<Error> faults_of(ByteSpan bytes, Kind kind, Mode mode) {
-  if (kind == Kind::Descriptor) return descriptor_faults(bytes, mode);
+std::vector<Error> faults_of(const RandomAccess& input, Kind kind, Mode mode) {
   const ReadOptions options{.descriptor = {.mode = mode}};
-  return kind == Kind::Stream ? stream_writer_faults(bytes, options)
-                              : file_writer_faults(bytes, options);
+  if (kind == Kind::Stream) return stream_writer_faults(input, options);
+  if (kind == Kind::File) return file_writer_faults(input, options);
+  const Result<Buffer> bytes = input.read(0, std::min<std::uint64_t>(input.size(), UINT32_MAX));
+  return bytes ? descriptor_faults(bytes->bytes(), mode) : std::vector{bytes.error()};
 }
 
 // The authors' writers also align empty buffers to 1, which is a fault under no profile (ruling
@@ -70,10 +71,17 @@ Kind kind_of(const Case& c) {
 
 std::vector<BrokenRule> broken_rules(ByteSpan bytes, Kind kind,
                                      const conformance::Registry& registry, Profile profile) {
-  std::vector<Error> errors = faults_of(bytes, kind, Mode::Strict);
+  const Result<Buffer> copy = Buffer::copy_of(bytes);
+  if (!copy) throw CannotRun(copy.error().message());
+  return broken_rules(RandomAccess(*copy), kind, registry, profile);
+}
+
+std::vector<BrokenRule> broken_rules(const RandomAccess& input, Kind kind,
+                                     const conformance::Registry& registry, Profile profile) {
+  std::vector<Error> errors = faults_of(input, kind, Mode::Strict);
   if (std::ranges::any_of(errors, needs_agreement)) {
     std::erase_if(errors, needs_agreement);
-    if (errors.empty()) errors = faults_of(bytes, kind, Mode::Permissive);
+    if (errors.empty()) errors = faults_of(input, kind, Mode::Permissive);
   }
   std::vector<BrokenRule> rules;
   for (const Error& error : errors) {

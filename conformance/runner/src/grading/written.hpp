@@ -6,6 +6,7 @@
 #include "grading/result.hpp"
 #include "hurray/conformance/registry.hpp"
 #include "hurray/inspect/annotate.hpp"
+#include "hurray/io/transfer.hpp"
 
 namespace hurray::runner {
 
@@ -14,6 +15,10 @@ inspect::Kind kind_of(const Case& c);
 
 /// Every rule that `bytes` breaks.
 std::vector<BrokenRule> broken_rules(ByteSpan bytes, inspect::Kind kind,
+                                     const conformance::Registry& registry, Profile profile);
+
+/// The same, with one tensor in memory at a time.
+std::vector<BrokenRule> broken_rules(const RandomAccess& input, inspect::Kind kind,
                                      const conformance::Registry& registry, Profile profile);
 
 struct WrittenOutput {
