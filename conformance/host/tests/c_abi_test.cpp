@@ -93,6 +93,7 @@ TEST(CAbiCases, FindFaultsInHandoffs) {
 
 TEST(CAbiCases, FindFaultsInListsAndContexts) {
   expect_outcomes({
+      {"not-reentrant", "c-abi/list/reentry"},
       {"swaps-order", "c-abi/list/three"},
       {"list-not-nulled", "c-abi/list/three"},
       {"never-releases", "c-abi/list/three"},
@@ -122,7 +123,6 @@ TEST(CAbiCases, FindFaultsInDescriptorsAndArguments) {
 
 TEST(CAbiCases, HoldOnlyTheReferenceToWhatTheTextLeavesOpen) {
   const std::initializer_list<Fault> liberties = {
-      {"not-reentrant", "c-abi/list/reentry"},
       {"leaks-descriptor", "c-abi/leak/descriptor"},
       {"refusal-releases", "c-abi/handoff/refusal-keeps-buffer"},
       {"releases-event", "c-abi/handoff/event/not-released"},

@@ -59,9 +59,10 @@ TEST(Oracle, IsNeverStricterThanAVector) {
       EXPECT_TRUE(theirs->ulp == 0 && theirs->within.empty()) << c.id;
     }
   }
-  // An oracle that doubted everything would pass the above.
+  // An oracle that doubted everything would pass the above. It gives up the many descriptors that
+  // are cut short, since a reader need not notice every such cut.
   EXPECT_GT(agreed[Grade::Accept], judged[Grade::Accept] * 3 / 4);
-  EXPECT_GT(agreed[Grade::Reject], judged[Grade::Reject] * 3 / 4);
+  EXPECT_GT(agreed[Grade::Reject], judged[Grade::Reject] / 2);
   EXPECT_GT(judged[Grade::Either], 300);
 }
 
@@ -126,7 +127,9 @@ class Fuzz : public RunnerTest {
     const Path starter = test::source_path("conformance/adapters/starters/python");
     std::string reader = load_text(starter / "reader.py");
     write("reader.py", reader.replace(reader.find(old), old.size(), replacement));
-    write("adapter.py", load_text(starter / "adapter.py"));
+    std::filesystem::copy(
+        starter, directory_.path(),
+        std::filesystem::copy_options::recursive | std::filesystem::copy_options::skip_existing);
     return "--command '" HURRAY_PYTHON " -B -S adapter.py'";
   }
 

@@ -169,7 +169,7 @@ TEST_F(Grading, AStoredListOutlivesARegrading) {
   write("known", "a/milder\na/gone\n");
   const Ran ran = run(testee() + " --known-failures known");
   EXPECT_EQ(ran.status, 0) << ran.out;
-  EXPECT_TRUE(has(ran.out, "can be deleted: known:1, known:2"));
+  EXPECT_TRUE(has(ran.out, "entries of known can be deleted: a/milder, a/gone"));
   write("known", "a/*\n");
   EXPECT_TRUE(has(run(testee() + " --known-failures known").out, "unexpected pass: a/same\n"));
 }

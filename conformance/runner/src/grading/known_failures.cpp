@@ -26,7 +26,7 @@ std::string normalised(std::string_view original) {
 
 }  // namespace
 
-KnownFailures::KnownFailures(std::string_view text, const std::string& source) {
+KnownFailures::KnownFailures(std::string_view text, const std::string& source) : source_(source) {
   const std::string lines = normalised(text);
   std::size_t number = 1;
   for (std::size_t start = 0; start < lines.size(); start = lines.find('\n', start) + 1, ++number) {
@@ -77,7 +77,7 @@ Strings KnownFailures::apply(const Suite& suite, std::vector<CaseResult>& result
       }
     }
     if (is_regraded && passed.empty() && !may_be_needed) {
-      if (!entry.may_pass || matched.empty()) outdated.push_back(entry.origin);
+      if (!entry.may_pass || matched.empty()) outdated.push_back(entry.pattern);
     } else if (matched.empty()) {
       problems.push_back(fmt::format("{}: stale entry: {} matches no case{}", entry.origin,
                                      entry.pattern, suggestion(entry.pattern, ids)));
@@ -93,8 +93,9 @@ Strings KnownFailures::apply(const Suite& suite, std::vector<CaseResult>& result
     }
   }
   if (!outdated.empty()) {
-    notes.push_back("Since the suite was regraded, these known failures can be deleted: " +
-                    joined(outdated, ", "));
+    notes.push_back(
+        fmt::format("Since the suite was regraded, these entries of {} can be deleted: {}", source_,
+                    joined(outdated, ", ")));
   }
   return problems;
 }

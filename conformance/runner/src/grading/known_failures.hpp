@@ -29,6 +29,7 @@ class KnownFailures {
     bool may_pass;
   };
 
+  std::string source_;
   std::vector<Entry> entries_;
 };
 

@@ -61,7 +61,8 @@ struct CaseResult {
   std::optional<Bytes> output = {};  ///< What a writer wrote.
   Strings transcript = {};           ///< What was said in a network case that has a fault.
 
-  /// The case turned out not to apply: a writer declined it, or a peer's hello put it out of reach.
+  /// The case turned out not to apply: a writer declined it, or a peer's choices put it out of
+  /// reach.
   bool moot = false;
 
   /// The testee did what the case's features are about, and did not pass by some way around it.

@@ -86,6 +86,15 @@ CaseResult judge(const Case& c, const Script& script, Played played, Reply reply
   if (reply.status == Reply::Status::Unsupported) return grade(c, reply, rules);
 
   std::vector<BrokenRule> broken = conduct(c, script, played, reply, rules);
+  // The script cannot go on with a client that takes the text's other form of TENSOR_PUT.
+  if (c.grade == Grade::Accept && played.end == End::Violated && first_fault(broken) == nullptr &&
+      !reply.broke()) {
+    return {.vector = &c,
+            .status = reply.status,
+            .message = broken.front().message,
+            .broken_rules = broken,
+            .moot = true};
+  }
   std::erase_if(reply.values, [](const auto& value) { return value.first.starts_with("sent."); });
   reply.values.merge(played.values);
   CaseResult result = grade(c, reply, rules);

@@ -34,7 +34,8 @@ def fields(descriptor):
         for n in ("byte_size", "alignment", "device_tag", "sync_mode", "memory_class")
     ]
     found |= zip(names, struct.unpack_from(f"<{rank}QQBQIBBB", descriptor, 20), strict=True)
-    if descriptor[:4] != b"HRRY" or found["buffer_count"] != 1 or found["buffer[0].device_tag"]:
+    is_plain = not found["buffer[0].device_tag"] and not found["buffer[0].sync_mode"]
+    if descriptor[:4] != b"HRRY" or found["buffer_count"] != 1 or not is_plain:
         raise Refusal(6, STREAM)
     return found
 
