@@ -72,11 +72,10 @@ def about_values(tensors: Sequence[Tensor], lengths: read.Lengths) -> Iterator[s
         if d.quantization and isinstance(d.layout, sparse.LAYOUTS):
             yield "sparse-data"
         if d.quantization and d.element_type.bits == 32:
-            codes = [
-                codec.decode_real(d.element_type, c) for c in read.stored(tensor, lengths).values()
-            ]
+            codes = codec.decode_all(d.element_type, read.entries(tensor, lengths).codes).tolist()
             points = _zero_points(tensor)
-            if any(c not in _INT32 or abs(c - p) > 2**24 for c in map(int, codes) for p in points):
+            reach = max(max(codes) - min(points), max(points) - min(codes)) if codes else 0
+            if reach > 2**24 or max(codes, default=0) not in _INT32:
                 yield "dequant-arithmetic"
         if isinstance(d.layout, Composite) and d.layout.rule == layouts.OVERLAY:
             if d.layout.combine_op == layouts.ADD and d.element_type.category not in (

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from .. import parsing
 from ..descriptor import Descriptor, decoded_fields
 from ..manifest import Json, Manifest
+from ..numeric import quant
+from ..tensor import Tensor
 from ..values import UNGRADED, Hex, Numbers
 
 _NAME = re.compile(r"[a-z_][a-z0-9_]*(\[\d{1,5}\])?(\.[a-z_][a-z0-9_]*(\[\d{1,5}\])?)*")
@@ -27,7 +29,7 @@ _MOST_AXES = 32  # Of an array in NumPy 1.
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """An expected array. `rule` says how it is compared, and may hold further arrays."""
+    """An array. `rule` says how an expected one is compared, and may hold further arrays."""
 
     array: NDArray[Any]
     rule: dict[str, Any] = field(default_factory=dict)
@@ -89,7 +91,7 @@ def _plain(case: Json, source: Manifest) -> PlainCase:
 
 
 def _describe(given: Items, operation: str) -> tuple[int, ...] | None:
-    """Adds the fields of each valid descriptor, and a tensor list as one stream.
+    """Adds the fields and parameters of each valid tensor, and a tensor list as one stream.
 
     Returns the shape of the first tensor.
     """
@@ -106,7 +108,18 @@ def _describe(given: Items, operation: str) -> tuple[int, ...] | None:
             d = parsing.strictly(parsing.descriptors.descriptor, encoded[name], name)
             given.update({prefix + key: item for key, item in _fields(d).items()})
             shapes[name] = d.shape
+            if prefix and isinstance(d.quantization, quant.Buffered):
+                data = tuple(v for k, v in encoded.items() if k.startswith(f"{prefix}data["))
+                given.update(_parameters(prefix, Tensor(d, data), d.quantization))
     return shapes.get("tensor[0].descriptor")
+
+
+def _parameters(prefix: str, tensor: Tensor, scheme: quant.Buffered) -> Items:
+    scales, points = quant.parameters(tensor, scheme)
+    items: Items = {f"{prefix}scales": Table(np.array(scales, np.float32))}
+    if quant.zero_point_buffer(scheme) is not None:
+        items[f"{prefix}zero_points"] = Table(np.array(points, np.int32))
+    return items
 
 
 def _fields(d: Descriptor) -> Items:

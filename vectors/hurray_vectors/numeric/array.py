@@ -89,7 +89,9 @@ class Array:
 
     @staticmethod
     def of_codes(element_type: ElementType, shape: tuple[int, ...], codes: codec.Codes) -> "Array":
-        return Array(element_type, shape, tuple(codes.tolist()))
+        array = Array(element_type, shape, tuple(codes.tolist()))
+        vars(array)["all"] = codes  # Saves making it again.
+        return array
 
     @cached_property
     def all(self) -> codec.Codes:
