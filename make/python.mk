@@ -47,7 +47,7 @@ test-torch: build $(TORCH_PYTHON) ## Run the tests that need PyTorch; TORCH_PYTH
 	$(TORCH_PYTHON) -c 'import torch'
 	PYTHONPATH="$(abspath $(BUILD))/python" $(TORCH_PYTHON) -m pytest -q python/tests/test_torch.py \
 		python/tests/test_examples.py $(wildcard python/tests/test_convert_model.py) \
-		vectors/tests/test_numeric_bitsandbytes.py
+		vectors/tests/test_numeric_bitsandbytes.py python/tests/test_golden_sources.py
 
 bench-python: build ## Time the Python package, and compare with the run saved before
 	"$(VENV_PYTHON)" -m pytest -q python/benchmarks --benchmark-columns=mean,stddev,min \

@@ -17,11 +17,14 @@ FUZZ_FLAGS = [
 
 # It defines the functions of cuda.h, which may be absent, under parameter names of its own.
 STAND_IN = ":!reference/tests/device/stand_in"
+# It includes a header that only its test generates.
+GOLDEN_EXAMPLE = ":!vectors/examples"
 
 
 def units(build: Path) -> list[list[str]]:
     """clang-tidy's arguments for each of the build's units, then for each source outside it."""
-    listed = subprocess.check_output(["git", "ls-files", "-z", "*.c", "*.cpp", STAND_IN], text=True)
+    patterns = ["*.c", "*.cpp", STAND_IN, GOLDEN_EXAMPLE]
+    listed = subprocess.check_output(["git", "ls-files", "-z", *patterns], text=True)
     sources = {Path(name).resolve() for name in listed.split("\0") if name}
     arguments = []
     for command in json.loads((build / "compile_commands.json").read_text()):

@@ -1,5 +1,6 @@
 """From whatever is given to `Pack.add`, to the generator's descriptors, tensors and containers."""
 
+import inspect
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -22,6 +23,9 @@ Subject = Descriptor | list[Tensor] | Stream | File
 def subject_of(given: Any, options: Mapping[str, Any]) -> Subject:
     """`options` are arguments of `from_array`."""
     if options:
+        known = list(inspect.signature(from_array).parameters)[1:]
+        for name in sorted(options.keys() - known):
+            raise arguments.unknown("option", name, known)
         return [from_array(given, **options)]
     if isinstance(given, str | os.PathLike | bytes):
         given = foreign.load(given)

@@ -1,10 +1,13 @@
 """Writes cases as plain files and as a C header, for tests that have none of our code."""
 
 import json
+import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
-from pathlib import Path, PurePosixPath
+from fnmatch import translate
+from itertools import accumulate
+from pathlib import Path
 
 from .. import arguments, pack
 from ..arguments import PathLike
@@ -19,7 +22,7 @@ Globs = str | Sequence[str]
 
 # What each filter is matched against. The groups that an id lies in count as its names.
 _NAMES: dict[str, Callable[[Json], list[str]]] = {
-    "case": lambda case: [case["id"], *map(str, PurePosixPath(case["id"]).parents[:-1])],
+    "case": lambda case: [*accumulate(case["id"].split("/"), "{}/{}".format)],
     "clause": lambda case: case["clauses"],
     "feature": lambda case: case.get("features", []),
     "operation": lambda case: [case["operation"]],
@@ -45,8 +48,7 @@ def export(
     chosen = whole.cases
     for kind, globs in zip(_NAMES, (cases, clauses, features, operations), strict=True):
         if globs:
-            listed = [globs] if isinstance(globs, str) else globs
-            wanted = {id for glob in listed for id in _matching(whole, kind, glob)}
+            wanted = _matching(whole, kind, [globs] if isinstance(globs, str) else globs)
             chosen = [case for case in chosen if case["id"] in wanted]
     if whole.cases and not chosen:
         raise ValueError("no case matches all of the filters")
@@ -54,11 +56,18 @@ def export(
     return len(chosen)
 
 
-def _matching(source: Manifest, kind: str, glob: str) -> list[str]:
-    bare, names = glob.removesuffix("/"), _NAMES[kind]
-    found = [c["id"] for c in source.cases if any(fnmatchcase(name, bare) for name in names(c))]
-    if not found:
-        raise ValueError(f"no {kind} of the pack matches {glob}")
+def _matching(source: Manifest, kind: str, globs: Sequence[str]) -> set[str]:
+    """The ids of the cases that some glob matches. Each glob must match one."""
+    ids = defaultdict(list)
+    for case in source.cases:
+        for name in _NAMES[kind](case):
+            ids[name].append(case["id"])
+    found: set[str] = set()
+    for glob in globs:
+        names = list(filter(re.compile(translate(glob.removesuffix("/"))).match, ids))
+        if not names:
+            raise ValueError(f"no {kind} of the pack matches {glob}")
+        found.update(id for name in names for id in ids[name])
     return found
 
 

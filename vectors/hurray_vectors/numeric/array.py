@@ -47,10 +47,9 @@ def require_listable(count: int) -> int:
 
 def index_array(shape: tuple[int, ...]) -> Indices:
     """Every index, in row-major order."""
-    rest = np.arange(require_listable(prod(shape)))
-    index = np.empty((len(shape), len(rest)), np.int64)
-    for k in reversed(range(len(shape)) if len(rest) else ()):
-        rest, index[k] = np.divmod(rest, shape[k])
+    index = np.empty((len(shape), require_listable(prod(shape))), np.int64)
+    for k, extent in enumerate(shape if index.size else ()):
+        index[k].reshape(-1, extent, prod(shape[k + 1 :]))[...] = np.arange(extent)[:, None]
     return index
 
 

@@ -172,9 +172,10 @@ def _level(name: str, starts: list[int], minor: list[int], count: int, bound: in
         yield f"{name}.pointer-end"
     if len(minor) < count:
         yield _SHORT
-    if any(i >= bound for i in minor[:count]):
+    minor = minor[:count]
+    if any(i >= bound for i in minor):
         yield f"{name}.index-bounds"
-    if any(i >= j for a, b in pairwise(starts) for i, j in pairwise(minor[:count][a:b])):
+    if any(i >= j for a, b in pairwise(starts) for i, j in pairwise(minor[a:b])):
         yield f"{name}.index-order"
 
 
