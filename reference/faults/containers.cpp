@@ -36,6 +36,10 @@ class FileGrader {
     grade_placement();
     grade_tensors();
     if (const Result<KvList> kv = reader_.kv(); !kv) faults_.push_back(kv.error());
+    // A file that could not be read to its end gets no verdict.
+    for (const Error& fault : faults_) {
+      if (fault.kind() == ErrorKind::Io || fault.kind() == ErrorKind::Stopped) return {fault};
+    }
     std::ranges::sort(faults_, {},
                       [](const Error& e) { return std::pair(e.offset(), e.clause().id); });
     return std::move(faults_);

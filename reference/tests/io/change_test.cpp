@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "hurray/io/faults.hpp"
 #include "hurray/io/input.hpp"
 #include "io/samples.hpp"
 
@@ -94,6 +95,20 @@ TEST_F(Change, ANewNameOrModeOrAFileSavedOverItIsNone) {
   ASSERT_OK(save_file(path, assortment()));
   std::filesystem::remove(scratch / "moved");
   EXPECT_TRUE(is_as_it_was());
+}
+
+TEST_F(Change, AFileThatChangesWhileItIsGradedGetsNoVerdict) {
+  const RandomAccess input = *open_input(path);
+  int reads = 0;
+  const RandomAccess changing(input.size(), [&](std::uint64_t offset, MutableByteSpan target) {
+    if (++reads == 4) patch(5000, Bytes{9});  // After the header, the trailer and the index.
+    const Result<Buffer> bytes = input.read(offset, target.size());
+    if (bytes) std::ranges::copy(bytes->bytes(), target.begin());
+    return bytes ? Status{} : bytes.error();
+  });
+  const std::vector<Error> faults = file_writer_faults(changing);
+  ASSERT_EQ(faults.size(), 1U);
+  EXPECT_EQ(faults[0].kind(), ErrorKind::Io);
 }
 
 TEST_F(Change, EachReadGivesMemoryOfItsOwn) {
