@@ -208,8 +208,8 @@ def loads(
     permissive: bool = False,
     sequence_lengths: Lengths = None,
 ) -> dict[str, Any]:
-    """As load, from a file's bytes, which are copied once."""
-    reader = _core.FileReader.over(_core.Input(borrow(data).copy()), options(permissive))
+    """As load, from a file's bytes."""
+    reader = _core.FileReader.over(_core.Input(borrow(data)), options(permissive))
     return _contents(File(reader, "the bytes", framework, CPU, sequence_lengths), names)
 
 

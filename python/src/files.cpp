@@ -1,4 +1,6 @@
 // Files. The Python classes above these keep two threads from using one writer at once.
+#include <algorithm>
+
 #include "hurray/descriptor/builder.hpp"
 #include "hurray/io/atomic_file.hpp"
 #include "hurray/io/file_reader.hpp"
@@ -157,9 +159,22 @@ void bind_file_writer(py::module_& module) {
       .def("finish", [](FileWriter& self) { file_work([&] { return self.finish(); }); });
 }
 
+// As from a file on disk, each tensor gets memory of its own, which `data` cannot change.
+RandomAccess copying_input(const Buffer& data) {
+  return {data.size(), [data](std::uint64_t offset, MutableByteSpan target) -> Status {
+            for (std::size_t at = 0; at < target.size(); at += kPieceSize) {
+              const std::size_t size = std::min(kPieceSize, target.size() - at);
+              HURRAY_TRY(poll_stop(size / 64));
+              HURRAY_ASSIGN(const Buffer piece, data.slice(offset + at, size));
+              std::ranges::copy(piece.bytes(), &target[at]);
+            }
+            return {};
+          }};
+}
+
 void bind_input(py::module_& module) {
   py::class_<RandomAccess>(module, "Input", py::module_local())
-      .def(py::init<Buffer>())
+      .def(py::init(&copying_input))
       .def_static(
           "open",
           [](const std::string& path) { return file_work([&] { return open_input(path); }); })

@@ -128,6 +128,9 @@ Tensor take_capsule(const py::object& capsule, const DescriptorOptions& options)
   }
   unwrap(check_buffers(tensor));
   unwrap(validate(tensor, Depth::Parse, options));
+  // A capsule cannot say whether what lies between the strides is the tensor's own.
+  tensor.is_view = std::holds_alternative<Strided>(tensor.descriptor.layout) &&
+                   !is_dynamic(tensor.descriptor.shape);
   return tensor;
 }
 

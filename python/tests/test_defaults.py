@@ -3,6 +3,7 @@
 import os
 import pickle
 import socket
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -165,6 +166,14 @@ def test_what_was_loaded_does_not_change_with_its_file(path, framework):
             read()
 
 
+def test_what_was_loaded_from_bytes_has_memory_of_its_own():
+    with hurray.aligned_allocator():
+        data = np.frombuffer(hurray.dumps({"c": partition()}), "u1").copy()
+    loaded = hurray.loads(data, names=["c", "c.0"])
+    data[:] = loaded["c.0"].to_numpy()[:] = 0
+    assert loaded["c"] == partition()
+
+
 def written_everywhere(item):
     """The bytes of `item` as each way out of the process carries it."""
     writer = hurray.StreamWriter()
@@ -193,6 +202,9 @@ VIEWS = {
     "broadcast": lambda a: hurray.from_numpy(np.broadcast_to(a, (3, *a.shape))),
     "transposed": lambda a: hurray.from_numpy(a).T,
     "native": lambda a: hurray.from_hurray(hurray.from_numpy(a)),
+    "capsule": lambda a: hurray.from_hurray(
+        SimpleNamespace(__hurray__=hurray.from_numpy(a).__hurray__)
+    ),
     "copied": lambda a: hurray.asarray(hurray.from_numpy(a), copy=True),
     "pinned": lambda a: hurray.asarray(a, device=hurray.Device("cpu", 0, "host_pinned")),
     "moved": lambda a: hurray.to_device(in_a_group(hurray.from_numpy(a)), "cpu"),
