@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import builtins
+import functools
 import importlib
 import operator
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -23,12 +24,24 @@ private_layouts: set[int] = set()
 _PLAIN_NUMBERS = {bool, int, float, complex}
 _STRICT = _core.Options(False, ())
 _PERMISSIVE = _core.Options(True, ())
+_USUAL_VIEW = _core.ViewOptions()
 
 
 def options(permissive: bool = False) -> _core.Options:
     if permissive:
         return _PERMISSIVE
     return _core.Options(False, tuple(private_layouts)) if private_layouts else _STRICT
+
+
+def view_options(
+    sequence_lengths: Sequence[int] | None = None,
+    memory_limit: int | None = None,
+    work_limit: int | None = None,
+    permissive: bool = False,
+) -> _core.ViewOptions:
+    if sequence_lengths is None and memory_limit is None and work_limit is None and not permissive:
+        return _USUAL_VIEW
+    return _core.ViewOptions(permissive, sequence_lengths, memory_limit, work_limit)
 
 
 def choice(table: Mapping[Any, T], value: object, what: str) -> T:
@@ -65,7 +78,7 @@ def refuse_copy(copy: bool | None, why: str) -> None:
 
 def refuse_mask(source: object) -> None:
     """Call before taking the data of an array, or of nested lists of them."""
-    if isinstance(source, list | tuple):
+    if isinstance(source, (list, tuple)):
         if not set(map(type, source)) <= _PLAIN_NUMBERS:
             for item in source:
                 refuse_mask(item)
@@ -130,7 +143,7 @@ def aligned_buffer(source: object, copy: bool | None) -> _core.Buffer:
         raise BufferError("the array holds Python objects, not numbers")
     buffer = borrow(source, copy)
     # Whether bytes and bytearrays are aligned is luck, and what a program does must not be.
-    if copy or (copy is None and isinstance(source, bytes | bytearray)):
+    if copy or (copy is None and isinstance(source, (bytes, bytearray))):
         return buffer.copy()
     if buffer.size and not is_aligned(buffer.address):
         refuse_copy(copy, UNALIGNED)
@@ -138,12 +151,13 @@ def aligned_buffer(source: object, copy: bool | None) -> _core.Buffer:
     return buffer
 
 
-def is_instance(obj: object, module: str, *classes: str) -> bool:
+def is_instance(obj: object, module: str, name: str) -> bool:
     """Asks without importing: an object of a library that is not loaded cannot exist."""
     loaded = sys.modules.get(module)
-    return loaded is not None and isinstance(obj, tuple(getattr(loaded, c) for c in classes))
+    return loaded is not None and isinstance(obj, getattr(loaded, name))
 
 
+@functools.cache
 def optional_module(name: str) -> ModuleType:
     try:
         return importlib.import_module(name)

@@ -74,6 +74,8 @@ class Descriptor:
     shape: tuple[int, ...]
     layout: Layout
     layout_tag: int
+    nnz: int | None
+    byte_size: int
     byte_offset: int
     buffers: tuple[_Handle, ...]
     buffer_count: int
@@ -196,8 +198,7 @@ class FileWriter:
     def write(self, name: bytes, tensor: Tensor, member_names: Sequence[str], /) -> None: ...
     def begin(
         self, name: bytes, type: Dtype, shape: Sequence[int], scheme: Scheme | None, /
-    ) -> int:
-        """Gives the number of bytes to append."""
+    ) -> Descriptor: ...
     def append(self, piece: Buffer, /) -> None: ...
     def finish(self) -> None: ...
 

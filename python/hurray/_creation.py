@@ -18,7 +18,7 @@ Shape = Sequence[int] | int
 
 
 def _static(shape: Sequence[int | None] | int) -> list[int]:
-    extents = wire_shape([shape] if isinstance(shape, numbers.Integral | int) else shape)
+    extents = wire_shape([shape] if isinstance(shape, (int, numbers.Integral)) else shape)
     if _core.DYNAMIC in extents:
         raise InvalidDescriptorError("a new tensor cannot have a dynamic extent")
     return extents

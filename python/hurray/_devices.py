@@ -99,6 +99,6 @@ def requested_device(device: object) -> Device:
 
 def declared_device(device: object) -> Device:
     """A Device is a declaration for the descriptor. A string asks for memory on that device."""
-    if device is not None and not isinstance(device, Device | str):
+    if device is not None and not isinstance(device, (Device, str)):
         raise TypeError(f"expected a hurray.Device, not {type(device).__name__}")
     return requested_device(device)

@@ -64,8 +64,7 @@ def _packed_shape(
     dtype: Dtype, lanes: int, shape: tuple[int, ...], strides: tuple[int, ...] | None
 ) -> tuple[int, ...]:
     """The shape in single elements. PyTorch's float4 comes in pairs along the last axis."""
-    walk = zip(shape, strides or (), _from_memory.row_major_strides(shape), strict=False)
-    if 0 not in shape and any(extent > 1 and given != dense for extent, given, dense in walk):
+    if strides and 0 not in shape and not _from_memory.is_contiguous(shape, strides):
         raise BufferError(f"packed {dtype} elements must be contiguous")
     return shape if lanes == 1 else (*shape[:-1], (shape[-1] if shape else 1) * lanes)
 

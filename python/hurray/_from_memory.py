@@ -17,12 +17,14 @@ from ._types import Dtype
 _COL_MAJOR = ColMajorLayout()
 
 
-def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
-    return tuple(math.prod(shape[k + 1 :]) for k in range(len(shape)))
-
-
-def _same_walk(shape: Sequence[int], strides: Sequence[int], other: Sequence[int]) -> bool:
-    return all(n == 1 or a == b for n, a, b in zip(shape, strides, other, strict=True))
+def is_contiguous(shape: Sequence[int], strides: Sequence[int]) -> bool:
+    """Whether the strides, in elements, are row-major wherever they matter."""
+    step = 1
+    for extent, stride in zip(shape[::-1], strides[::-1], strict=True):
+        if extent != 1 and stride != step:
+            return False
+        step *= extent
+    return True
 
 
 def view_of_memory(
@@ -41,8 +43,8 @@ def view_of_memory(
     """
     layout: Layout = ROW_MAJOR
     before, count = 0, math.prod(shape)
-    if strides is not None and count and not _same_walk(shape, strides, row_major_strides(shape)):
-        if _same_walk(shape, strides, row_major_strides(shape[::-1])[::-1]):
+    if strides is not None and count and not is_contiguous(shape, strides):
+        if is_contiguous(shape[::-1], strides[::-1]):
             layout = _COL_MAJOR
         else:
             layout = StridedLayout(strides)
@@ -61,7 +63,8 @@ def view_of_memory(
     fields = _core.Descriptor(
         dtype, shape, layout, [buffer], device.tag, device.memory_class_tag, offset
     )
-    view = _core.make_view(fields, buffer)
+    fills_buffer = offset == 0 and not dtype.is_sub_byte and not isinstance(layout, StridedLayout)
+    view = _core.Tensor(fields, [buffer], ()) if fills_buffer else _core.make_view(fields, buffer)
     number = device.device_id
     return Tensor._of(view if device is CPU else _core.adopt(view, number), number)
 

@@ -23,10 +23,11 @@ def _hurray_type(dtype: numpy.dtype[Any]) -> Dtype:
 def view_of_array(array: Any, copy: bool | None) -> Tensor:
     """As from_numpy, at any alignment."""
     np = optional_module("numpy")
-    if not isinstance(array, np.ndarray | np.generic):
+    if not isinstance(array, (np.ndarray, np.generic)):
         raise TypeError(f"expected a NumPy array, not {type(array).__name__}")
-    refuse_mask(array)
-    array = np.asarray(array)
+    if type(array) is not np.ndarray:
+        refuse_mask(array)
+        array = np.asarray(array)
     dtype = _hurray_type(array.dtype)
     if not array.dtype.isnative:
         refuse_copy(copy, "the array is big-endian")

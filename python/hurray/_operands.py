@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import _core, _dense, dtype as types
-from ._arguments import is_instance, optional_module, refuse_copy, unmasked_array
+from ._arguments import is_instance, optional_module, refuse_copy, unmasked_array, view_options
 from ._devices import CPU, Device, declared_device, requested_device
 from ._errors import UnsupportedError
 from ._from_dlpack import view_of_dlpack
@@ -28,11 +28,11 @@ _CAST_STEP = 1 << 22
 
 def _foreign_view(obj: Any, copy: bool | None) -> Tensor | None:
     """Another library's array at any alignment, or None if `obj` is not one."""
-    if is_instance(obj, "numpy", "ndarray", "generic"):
+    if is_instance(obj, "numpy", "ndarray") or is_instance(obj, "numpy", "generic"):
         return view_of_array(obj, copy)
     if is_instance(obj, "torch", "Tensor"):
         return view_of_torch(obj, copy)
-    if is_instance(obj, "scipy.sparse", "spmatrix", "sparray"):
+    if is_instance(obj, "scipy.sparse", "spmatrix") or is_instance(obj, "scipy.sparse", "sparray"):
         return from_scipy(obj, copy=copy)
     if hasattr(obj, "__dlpack__"):
         return view_of_dlpack(obj, copy)
@@ -41,7 +41,7 @@ def _foreign_view(obj: Any, copy: bool | None) -> Tensor | None:
 
 def as_operand(obj: object, *, row_major: bool = False) -> Tensor | Composite:
     """`obj` for the library to read at once. An unaligned array is not copied."""
-    if isinstance(obj, Tensor | Composite):
+    if isinstance(obj, (Tensor, Composite)):
         return obj
     if hasattr(obj, "__hurray__"):
         return from_hurray(obj)
@@ -69,7 +69,7 @@ def _converted(tensor: Tensor, dtype: Dtype, sequence_lengths: Sequence[int] | N
     as_numpy = is_numpy_type(dtype) and is_numpy_type(tensor.dtype)
     as_numpy = as_numpy and not _dense.why_not_an_array(tensor)
     # The library's limits on memory and work apply to whatever must be expanded.
-    limits = _core.ViewOptions(sequence_lengths=sequence_lengths)
+    limits = view_options(sequence_lengths)
     if tensor._fields.is_quantized:
         tensor = Tensor._of(_core.dequantize(tensor, types.float32, limits))
     elif not _dense.is_row_major(tensor):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 
 from . import _core, _schemes, dtype as types
-from ._arguments import choice
+from ._arguments import choice, view_options
 from ._layouts import ROW_MAJOR, Layout
 from ._operands import as_operand
 from ._sections import Statistics
@@ -18,10 +18,12 @@ _Q4_0 = ("per_block", True, types.int4, types.float16)
 
 
 def _target(layout: Layout | str) -> Layout | str:
+    if isinstance(layout, Layout):
+        return layout
+    if not isinstance(layout, str):
+        raise TypeError(f"layout must be a hurray Layout or a name, not {type(layout).__name__}")
     if layout in _NEED_PARAMETERS:
         raise ValueError(f"the layout {layout!r} needs parameters: give a Layout and not its name")
-    if not isinstance(layout, Layout | str):
-        raise TypeError(f"layout must be a hurray Layout or a name, not {type(layout).__name__}")
     return layout
 
 
@@ -40,7 +42,7 @@ def to_layout(
     result of more than `memory_limit` bytes, by default 16 GiB, raises MemoryError. So does
     visiting more than `work_limit` elements beyond those that are stored, by default 2**28.
     """
-    view = _core.ViewOptions(False, sequence_lengths, memory_limit, work_limit)
+    view = view_options(sequence_lengths, memory_limit, work_limit)
     return wrap(_core.relayout(as_operand(tensor), _target(layout), view))
 
 
@@ -89,7 +91,7 @@ def quantize(
     )
     if isinstance(layout, Layout) and layout.is_virtual:
         raise ValueError("a composite head cannot be quantized")
-    view = _core.ViewOptions(False, sequence_lengths, memory_limit, work_limit)
+    view = view_options(sequence_lengths, memory_limit, work_limit)
     return Tensor._of(_core.quantize(source, spec, view))
 
 
@@ -111,7 +113,7 @@ def dequantize(
     if isinstance(source, Tensor) and _core.is_placed(source):
         number = source._device_id
         return Tensor._of(_core.dequantize_on_device(source, number, element, permissive), number)
-    view = _core.ViewOptions(permissive, sequence_lengths, memory_limit, work_limit)
+    view = view_options(sequence_lengths, memory_limit, work_limit, permissive)
     return Tensor._of(_core.dequantize(source, element, view))
 
 
@@ -119,5 +121,5 @@ def compute_statistics(
     tensor: object, *, sequence_lengths: Sequence[int] | None = None, work_limit: int | None = None
 ) -> Statistics:
     """The statistics section that the values give."""
-    view = _core.ViewOptions(sequence_lengths=sequence_lengths, work_limit=work_limit)
+    view = view_options(sequence_lengths, work_limit=work_limit)
     return _core.statistics(as_operand(tensor), view)

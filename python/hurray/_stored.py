@@ -9,7 +9,7 @@ from . import _core, dtype
 from ._arguments import wire_shape
 from ._descriptor import Described, Descriptor, descriptor_of
 from ._devices import CPU
-from ._layouts import ROW_MAJOR
+from ._layouts import ROW_MAJOR, layout_name
 from ._types import Dtype
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Stored(Item, Described):
     @property
     def nbytes(self) -> int:
         """The bytes in all the buffers."""
-        return sum(buffer.size for buffer in _core.buffers_of(self))
+        return self._fields.byte_size
 
     @property
     def T(self) -> Self:
@@ -73,15 +73,14 @@ class Stored(Item, Described):
             [buffer],
             place.tag,
             place.memory_class_tag,
-            extension_type=self.extension_type if type_ is self.dtype else None,
+            extension_type=None if type_.bit_width else self.extension_type,
         )
         return self._of(_core.make_view(fields, buffer), place.device_id)
 
     def _sparse_nnz(self, accessor: str, only: str | None = None) -> int:
-        layout = self.layout
-        count: int | None = getattr(layout, "nnz", None)
-        if count is None or only not in (None, layout.name):
-            raise AttributeError(f"a {layout.name} tensor has no attribute {accessor!r}")
+        count, name = self._fields.nnz, layout_name(self._fields.layout_tag)
+        if count is None or only not in (None, name):
+            raise AttributeError(f"a {name} tensor has no attribute {accessor!r}")
         return count
 
     def _pointers(self, accessor: str, layout: str, axis: int) -> Self:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from . import _core, _printing, _to_arrays
-from ._arguments import aligned_buffer, as_stored, options, refuse_copy, wire_shape
+from ._arguments import aligned_buffer, as_stored, options, refuse_copy, view_options, wire_shape
 from ._descriptor import Descriptor
 from ._devices import CPU, Device, declared_device
 from ._dlpack import dlpack_device
@@ -210,7 +210,7 @@ class Composite(Item):
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         """The merged values of a partition or an overlay."""
         refuse_copy(copy, "a composite's members have to be merged")
-        merged = _core.relayout(self, ROW_MAJOR, _core.ViewOptions())
+        merged = _core.relayout(self, ROW_MAJOR, view_options())
         return Tensor._of(merged).__array__(dtype)
 
     def __eq__(self, other: object) -> bool:

@@ -89,7 +89,7 @@ class FileWriter:
         """
         element, extents, given = as_dtype(dtype), wire_shape(shape), 0
         with self._lock:
-            size = self._open_writer().begin(_name(name), element, extents, quantization)
+            size = self._open_writer().begin(_name(name), element, extents, quantization).byte_size
             try:
                 for chunk in map(borrow, map(as_stored, chunks)):
                     given += chunk.size

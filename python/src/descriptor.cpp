@@ -46,6 +46,12 @@ py::object scheme_in(const Descriptor& descriptor) {
   return descriptor.scheme() != nullptr ? to_python(*descriptor.scheme()) : py::none();
 }
 
+std::uint64_t total_size(const Descriptor& descriptor) {
+  Checked size = 0;
+  for (const BufferHandle& handle : descriptor.buffers) size = size + handle.byte_size;
+  return unwrap(size.get("the size"));
+}
+
 bool is_producer_synced(const Descriptor& descriptor) {
   return std::ranges::all_of(descriptor.buffers, [](const BufferHandle& handle) {
     return handle.sync_mode == SyncMode::ProducerSynced;
@@ -134,6 +140,9 @@ void bind_descriptor(py::module_& module) {
       .def_property_readonly("type_tag", [](const Descriptor& self) { return tag_byte(self.type); })
       .def_property_readonly("layout_tag",
                              [](const Descriptor& self) { return tag_byte(tag_of(self.layout)); })
+      .def_property_readonly(
+          "nnz", [](const Descriptor& self) { return to_python(layout_nnz(self.layout)); })
+      .def_property_readonly("byte_size", total_size)
       .def_property_readonly("device", placement_of<&BufferHandle::device>)
       .def_property_readonly("memory_class", placement_of<&BufferHandle::memory_class>)
       .def_property_readonly("is_producer_synced", is_producer_synced)

@@ -119,17 +119,13 @@ void bind_file_reader(py::module_& module) {
            [](const FileReader& self) { return kv_records(file_work([&] { return self.kv(); })); });
 }
 
-// Gives the number of bytes to append.
-std::uint64_t begin_tensor(FileWriter& writer, std::string_view name, py::handle type,
-                           py::handle shape, py::handle scheme) {
+Descriptor begin_tensor(FileWriter& writer, std::string_view name, py::handle type,
+                        py::handle shape, py::handle scheme) {
   DescriptorBuilder builder(from_python<ElementType>(type), from_python<Shape>(shape));
   if (!scheme.is_none()) builder.quantization(from_python<Quantization>(scheme));
-  const Descriptor descriptor = unwrap(builder.build());
-  Checked size = 0;
-  for (const BufferHandle& handle : descriptor.buffers) size = size + handle.byte_size;
-  const std::uint64_t total = unwrap(size.get("the size"));
+  Descriptor descriptor = unwrap(builder.build());
   file_work([&] { return writer.begin(name, descriptor); });
-  return total;
+  return descriptor;
 }
 
 void bind_file_writer(py::module_& module) {

@@ -23,6 +23,9 @@ py::object to_python(T value);
 template <typename T>
 void assign(T& target, py::handle source, const char* what = "the value");
 
+/// Python's string for a literal, made once: a lookup by a new string costs several times as much.
+py::handle interned(const char* literal);
+
 /// _core.RECORDS: a class for each record's name.
 py::dict record_classes();
 
@@ -30,7 +33,8 @@ py::dict record_classes();
 class RecordWriter {
  public:
   /// An instance of the class called `name`, or if the package has none, of `fallback`.
-  explicit RecordWriter(const py::str& name, const char* fallback = "Record");
+  RecordWriter(py::handle name, const char* fallback);
+  explicit RecordWriter(const char* name) : RecordWriter(interned(name), "Record") {}
 
   const py::object& record() const { return record_; }
 
@@ -51,13 +55,15 @@ class RecordWriter {
 struct RecordReader {
   py::handle record;
 
-  void operator()(const char* name, auto& member) const { assign(member, record.attr(name), name); }
+  void operator()(const char* name, auto& member) const {
+    assign(member, record.attr(interned(name)), name);
+  }
   void or_none(const char* name, auto& member, const auto& absent) const {
     member = absent;
-    if (!record.attr(name).is_none()) (*this)(name, member);
+    if (!record.attr(interned(name)).is_none()) (*this)(name, member);
   }
   void masked(const char* name, auto& member, std::uint32_t& mask, std::uint32_t bit) const {
-    if (record.attr(name).is_none()) return;
+    if (record.attr(interned(name)).is_none()) return;
     (*this)(name, member);
     mask |= bit;
   }
@@ -114,7 +120,7 @@ inline void choose(Quantization& scheme, std::uint8_t tag) {
 template <typename T>
 py::object to_python(T value) {  // NOLINT(performance-unnecessary-value-param): parts are moved
   if constexpr (std::is_same_v<T, ElementType>) {
-    return record_classes()["Dtype"].attr("from_tag")(tag_byte(value));
+    return record_classes()[interned("Dtype")].attr(interned("from_tag"))(tag_byte(value));
   } else if constexpr (WireTag<T>) {
     return py::int_(tag_byte(value));
   } else if constexpr (std::is_enum_v<T>) {
@@ -171,7 +177,7 @@ template <typename T>
 void assign(T& target, py::handle source, const char* what) {
   const auto object = py::reinterpret_borrow<py::object>(source);
   if constexpr (std::is_same_v<T, ElementType>) {
-    target = T{integer_from<std::uint8_t>(source.attr("tag"))};
+    target = T{integer_from<std::uint8_t>(source.attr(interned("tag")))};
   } else if constexpr (WireTag<T>) {
     target = T{integer_from<std::uint8_t>(source)};
   } else if constexpr (std::is_enum_v<T>) {
@@ -204,7 +210,7 @@ void assign(T& target, py::handle source, const char* what) {
       choose(target, names(tag_of(target)).value_of(source, what));
       return;
     }
-    choose(target, integer_from<std::uint8_t>(source.attr("_tag")));
+    choose(target, integer_from<std::uint8_t>(source.attr(interned("_tag"))));
     const RecordReader reader{source};
     std::visit([&](auto& one) { fields(one, reader); }, target);
   } else if constexpr (Record<T>) {

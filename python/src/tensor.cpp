@@ -109,14 +109,15 @@ Result<Tensor> convert(const Tensor& tensor, ElementType type) {
   HURRAY_ASSIGN(const std::uint32_t width, element_width(result.descriptor));
   std::uint8_t* base = result.buffers[0].writable_bytes().data();
   std::int64_t offset = 0;
-  HURRAY_TRY(for_each_index(view.shape(), [&](const Index& index) -> Status {
+  const auto store = [&](const Index& index) -> Status {
     HURRAY_TRY(poll_stop());
     HURRAY_ASSIGN(const Number value, view.value(index));
     const Result<ElementBits> bits = encode_element(type, value);
     if (!bits) return bits.error().within(cat("element ", index));
     store_element(base, offset++, width, *bits);
     return {};
-  }));
+  };
+  HURRAY_TRY(for_each_index(view.shape(), store));
   return result;
 }
 
