@@ -10,6 +10,7 @@ from typing import Any
 from . import _core, dtype as types
 from ._arguments import optional_module, wire_shape
 from ._errors import InvalidDescriptorError, UnsupportedError
+from ._from_numpy import cast_copy
 from ._operands import Place, asarray
 from ._tensor import Tensor
 from ._types import Dtype, as_dtype, buffer_size_bytes
@@ -46,7 +47,7 @@ def full(
         raise TypeError(f"the float {fill_value} cannot fill a tensor of {dtype}")
     np, extents = optional_module("numpy"), _static(shape)
     one = asarray(fill_value, dtype=dtype).to_numpy()
-    return asarray(np.full(extents, one, one.dtype), device=device)
+    return asarray(cast_copy(np.broadcast_to(one, extents), one.dtype), device=device)
 
 
 def ones(shape: Shape, *, dtype: Dtype | None = None, device: Place = None) -> Tensor:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     import numpy
     from numpy.typing import NDArray
 
+_STEP = 1 << 22  # Elements.
+
 
 @functools.cache
 def _hurray_type(dtype: numpy.dtype[Any]) -> Dtype:
@@ -53,6 +55,16 @@ def from_numpy(array: NDArray[Any], *, copy: bool | None = None) -> Tensor:
     """
     view = view_of_array(array, copy)
     return view if view.dtype.is_sub_byte else _from_memory.shared_or_copied(view, copy)
+
+
+def cast_copy(array: NDArray[Any], dtype: numpy.dtype[Any]) -> Tensor:
+    """As astype, into aligned memory and in steps between which signals are handled."""
+    source = array.reshape(-1)
+    data = _core.Buffer.zeros(source.size * dtype.itemsize)
+    target = optional_module("numpy").frombuffer(data, dtype)
+    for start in range(0, source.size, _STEP):
+        target[start : start + _STEP] = source[start : start + _STEP]
+    return from_numpy(target.reshape(array.shape))
 
 
 class AlignedAllocatorCtx:

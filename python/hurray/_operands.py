@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import _core, _dense, dtype as types
-from ._arguments import is_instance, optional_module, refuse_copy, unmasked_array, view_options
+from ._arguments import is_instance, refuse_copy, unmasked_array, view_options
 from ._devices import CPU, Device, declared_device, requested_device
 from ._errors import UnsupportedError
 from ._from_dlpack import view_of_dlpack
 from ._from_memory import shared_or_copied
-from ._from_numpy import from_numpy, view_of_array
+from ._from_numpy import cast_copy, view_of_array
 from ._from_sparse import from_scipy
 from ._from_torch import view_of_torch
 from ._layouts import ROW_MAJOR
@@ -22,8 +22,6 @@ from ._to_arrays import numpy_type
 from ._types import Dtype, as_dtype, is_numpy_type
 
 Place = Device | str | None
-
-_CAST_STEP = 1 << 22
 
 
 def _foreign_view(obj: Any, copy: bool | None) -> Tensor | None:
@@ -55,16 +53,6 @@ def as_operand(obj: object, *, row_major: bool = False) -> Tensor | Composite:
     return view
 
 
-def _cast(tensor: Tensor, dtype: Dtype) -> Tensor:
-    """As NumPy's astype, in steps between which signals are handled."""
-    source = tensor.to_numpy().reshape(-1)
-    data = _core.Buffer.zeros(source.size * numpy_type(dtype).itemsize)
-    target = optional_module("numpy").frombuffer(data, numpy_type(dtype))
-    for start in range(0, source.size, _CAST_STEP):
-        target[start : start + _CAST_STEP] = source[start : start + _CAST_STEP]
-    return from_numpy(target.reshape(tensor._fields.shape))
-
-
 def _converted(tensor: Tensor, dtype: Dtype, sequence_lengths: Sequence[int] | None) -> Tensor:
     as_numpy = is_numpy_type(dtype) and is_numpy_type(tensor.dtype)
     as_numpy = as_numpy and not _dense.why_not_an_array(tensor)
@@ -74,7 +62,9 @@ def _converted(tensor: Tensor, dtype: Dtype, sequence_lengths: Sequence[int] | N
         tensor = Tensor._of(_core.dequantize(tensor, types.float32, limits))
     elif not _dense.is_row_major(tensor):
         tensor = Tensor._of(_core.relayout(tensor, ROW_MAJOR, limits))
-    return _cast(tensor, dtype) if as_numpy else Tensor._of(_core.convert(tensor, dtype))
+    if as_numpy:
+        return cast_copy(tensor.to_numpy(), numpy_type(dtype))
+    return Tensor._of(_core.convert(tensor, dtype))
 
 
 def to_device(obj: object, device: object) -> Tensor | Composite:

@@ -164,12 +164,13 @@ class _NewFile(Sink):
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         super().__init__(path)
-        self._path = os.path.realpath(path)
+        self._path, self._process = os.path.realpath(path), os.getpid()
 
     def abandon(self) -> None:
         # What has been written would pass for the whole stream.
         with contextlib.suppress(OSError):
-            if os.path.samestat(os.stat(self._path), os.fstat(self._file.fileno())):
+            is_ours = os.path.samestat(os.stat(self._path), os.fstat(self._file.fileno()))
+            if is_ours and self._process == os.getpid():  # A forked child may leave the block too.
                 os.unlink(self._path)
         self.close()
 

@@ -60,10 +60,13 @@ class Client:
         *,
         timeout: float = 60,
         memory_limit: int | None = None,
+        work_limit: int | None = None,
         max_message_size: int | None = None,
     ) -> None:
         _require_sockets()
-        limits = _given(memory_limit=memory_limit, max_message_size=max_message_size)
+        limits = _given(
+            memory_limit=memory_limit, work_limit=work_limit, max_message_size=max_message_size
+        )
         self._locks: dict[int, threading.Lock] = {}
         self._client: _core.NetClient | None
         self._client = _core.NetClient.connect(address, _milliseconds(timeout), limits)
@@ -135,6 +138,7 @@ class Server:
         allow_put: bool = False,
         timeout: float = 60,
         memory_limit: int | None = None,
+        work_limit: int | None = None,
         max_message_size: int | None = None,
         max_connections: int | None = None,
         transcode_limit: int | None = None,
@@ -154,6 +158,7 @@ class Server:
             self._store.add_file(path_bytes(path))
         limits = _given(
             memory_limit=memory_limit,
+            work_limit=work_limit,
             max_message_size=max_message_size,
             max_connections=max_connections,
             transcode_limit=transcode_limit,

@@ -47,6 +47,7 @@ void assign_limits(const py::dict& limits, std::int64_t timeout, net::Options& o
   options.timeout = std::chrono::milliseconds(timeout);
   assign_given(limits, "max_message_size", options.max_message_size);
   assign_given(limits, "memory_limit", options.memory_limit);
+  assign_given(limits, "work_limit", options.work_limit);
 }
 
 void bind_net_client(py::module_& module) {

@@ -295,3 +295,12 @@ def test_a_forked_child_disturbs_nothing_of_its_parent_s(fresh_python):
         print(statuses, hurray.load("file.hrry")["t"], net.Client(server.address).get("2"))
     """)
     assert printed == "[0, 0] [0] [2]"
+
+
+@pytest.mark.skipif(not hasattr(hurray._core, "NetClient"), reason="built without sockets")
+@pytest.mark.parametrize(("work_limit", "layout"), [(None, "csr"), (99, "strided")])
+def test_a_server_does_not_transcode_past_its_work_limit(work_limit, layout):
+    ones = hurray.from_numpy(np.broadcast_to(aligned([1]), (99, 99)))
+    server = net.Server({"t": ones}, devices="cpu", work_limit=work_limit)
+    with server, net.Client(server.address) as client:
+        assert client.get("t", layouts=["csr", "strided"]).layout.name == layout

@@ -290,3 +290,18 @@ def test_a_stream_that_changes_under_its_reader_is_an_error(path):
     path.write_bytes(b"")
     with pytest.raises(hurray.FileError, match="changed"):
         next(reader)
+
+
+def test_a_forked_child_that_leaves_the_block_removes_nothing(fresh_python):
+    printed = fresh_python("""
+        import os, sys, hurray
+        for count in (1, 2):  # A new file, and then a replacement.
+            with hurray.StreamWriter("s.hrrs") as writer:
+                if os.fork() == 0:
+                    sys.exit()
+                os.wait()
+                for _ in range(count):
+                    writer.write(hurray.zeros([1]))
+            print(len(list(hurray.StreamReader("s.hrrs"))))
+    """)
+    assert printed.split() == ["1", "2"]

@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--timeout", type=seconds, default=60, metavar="SECONDS", help="for a stalled client")
     add("--memory-limit", type=size, metavar="SIZE", help="for all transfers under way")
     add("--transcode-limit", type=size, metavar="SIZE", help="for one transcoding; 0 for none")
+    add("--work-limit", type=size, metavar="N", help="elements visited beyond those stored")
     add("--put-limit", type=size, metavar="SIZE", help="for all the puts that are kept")
 
 
@@ -38,6 +39,7 @@ def run(options: argparse.Namespace) -> int:
         timeout=options.timeout,
         memory_limit=options.memory_limit,
         transcode_limit=options.transcode_limit,
+        work_limit=options.work_limit,
         put_limit=options.put_limit,
         devices=options.device,
     )
