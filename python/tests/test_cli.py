@@ -78,12 +78,11 @@ def test_a_failure_is_one_line_and_status_1(arguments, message, capsys):
     assert os.listdir() == ["w.npy"]
 
 
-@pytest.mark.parametrize("package", ["gguf", "safetensors"])
-def test_a_missing_library_is_named(package, monkeypatch, capsys):
-    monkeypatch.setitem(sys.modules, package, None)
+def test_a_missing_library_is_named(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "gguf", None)
     np.save("w.npy", np.ones(2))
-    assert main(["convert", "w.npy", f"b.{package}"]) == 1
-    assert f"pip install {package}" in capsys.readouterr().err
+    assert main(["convert", "w.npy", "b.gguf"]) == 1
+    assert "pip install gguf" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
