@@ -395,6 +395,7 @@ typedef struct HurrayExtWriteOptions {
   uint32_t unsorted_index;
   const HurrayExtKv* kv;
   size_t kv_count;
+  size_t digests; /* Not 0 to store a digest of each tensor in the KV section. */
 } HurrayExtWriteOptions;
 
 /* Fills the start of `target` and stores the count, which is 0 only at the end of the input.

@@ -55,12 +55,13 @@ Result<std::vector<std::size_t>> top_level_indices(const FileReader& reader) {
 }
 
 Result<FileOptions> to_file_options(const HurrayExtWriteOptions* options) {
-  HURRAY_ASSIGN(const auto given, read_struct(options, "options"));
+  HURRAY_ASSIGN(const auto given, read_write_options(options));
   FileOptions result;
   HURRAY_ASSIGN(result.kv, to_kv(given.kv, given.kv_count));
   HURRAY_ASSIGN(result.descriptor, to_options(given.decode));
   if (given.alignment != 0) result.alignment = given.alignment;
   result.sorted_index = given.unsorted_index == 0;
+  result.digests = given.digests != 0;
   return result;
 }
 

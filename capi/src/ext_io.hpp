@@ -57,4 +57,8 @@ class LentKv {
   std::vector<std::shared_ptr<const void>> arrays_;
 };
 
+inline Result<HurrayExtWriteOptions> read_write_options(const HurrayExtWriteOptions* options) {
+  return read_struct(options, "options", offsetof(HurrayExtWriteOptions, digests));
+}
+
 }  // namespace hurray::capi

@@ -75,8 +75,9 @@ Status open_reader(ByteSource source, const HurrayExtReadOptions* options,
 Status open_writer(ByteSink sink, const HurrayExtWriteOptions* options,
                    HurrayExtStreamWriter** out) {
   HURRAY_NOT_NULL(out);
-  HURRAY_ASSIGN(const auto given, read_struct(options, "options"));
-  HURRAY_EXPECT(given.alignment == 0 && given.unsorted_index == 0 && given.kv_count == 0,
+  HURRAY_ASSIGN(const auto given, read_write_options(options));
+  HURRAY_EXPECT(given.alignment == 0 && given.unsorted_index == 0 && given.kv_count == 0 &&
+                    given.digests == 0,
                 InvalidArgument, "an option for files", "none for a stream", "set");
   HURRAY_ASSIGN(DescriptorOptions accepted, to_options(given.decode));
   return give(out, Guarded(StreamWriter(std::move(sink), std::move(accepted))));

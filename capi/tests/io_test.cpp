@@ -164,7 +164,7 @@ TEST(Files, MetadataOfEveryTypeComesBack) {
                   i % 2 + 1U,
                   values[i / 2]});
   }
-  HurrayExtWriteOptions options = {sizeof options, nullptr, 8192, 1, kv.data(), kv.size()};
+  HurrayExtWriteOptions options = {sizeof options, nullptr, 8192, 1, kv.data(), kv.size(), 0};
   Bytes bytes;
   FileWriter writer;
   EXPECT_EQ(
@@ -197,6 +197,21 @@ TEST(Files, MetadataOfEveryTypeComesBack) {
   kv[0].count = 2;
   EXPECT_EQ(hurray_ext_file_writer_from_callback(append_to, &bytes, &options, FileWriter().out()),
             HURRAY_ERR_EXT_INVALID_ARGUMENT);
+}
+
+TEST(Files, DigestsAreStoredOnRequest) {
+  HurrayExtWriteOptions options = {};
+  options.digests = 1;
+  // A caller that was built before the member was added asks for none.
+  for (const std::size_t size : {sizeof options, offsetof(HurrayExtWriteOptions, digests)}) {
+    options.struct_size = size;
+    Bytes bytes;
+    FileWriter writer;
+    ASSERT_C_OK(hurray_ext_file_writer_from_callback(append_to, &bytes, &options, writer.out()));
+    ASSERT_C_OK(hurray_ext_file_writer_finish(writer));
+    const std::string text(bytes.begin(), bytes.end());
+    EXPECT_EQ(text.find("hurray.digests.crc32c") != std::string::npos, size == sizeof options);
+  }
 }
 
 TEST(Files, MemoryIsSharedAndReleasedAfterItsLastTensor) {

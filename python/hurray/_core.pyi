@@ -185,6 +185,7 @@ class FileOptions:
         alignment: int,
         tensor_count: int | None,
         options: Options,
+        digests: bool,
         /,
     ) -> None: ...
 

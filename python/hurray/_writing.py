@@ -20,10 +20,14 @@ Tensors = Mapping[str, Any] | Iterable[tuple[str, Any]]
 
 
 def _file_options(
-    kv: Mapping[str, Any] | None, alignment: int, tensor_count: int | None, permissive: bool
+    kv: Mapping[str, Any] | None,
+    alignment: int,
+    tensor_count: int | None,
+    permissive: bool,
+    digests: bool,
 ) -> _core.FileOptions:
     entries = [kv_entry(key, value) for key, value in (kv or {}).items()]
-    return _core.FileOptions(entries, alignment, tensor_count, options(permissive))
+    return _core.FileOptions(entries, alignment, tensor_count, options(permissive), digests)
 
 
 def _name(name: str) -> bytes:
@@ -46,7 +50,8 @@ class FileWriter:
     """Writes a file one tensor at a time, and keeps none of them.
 
     `path` changes only when finish() succeeds, as it does at the end of a `with` block that raised
-    nothing. `tensor_count`, if known, counts a composite's members too.
+    nothing. `tensor_count`, if known, counts a composite's members too. With `digests`, the
+    metadata gets a checksum of each tensor, which `hurray-inspect --validate` checks.
     """
 
     def __init__(
@@ -57,8 +62,9 @@ class FileWriter:
         alignment: int = 4096,
         tensor_count: int | None = None,
         permissive: bool = False,
+        digests: bool = False,
     ) -> None:
-        settings = _file_options(kv, alignment, tensor_count, permissive)
+        settings = _file_options(kv, alignment, tensor_count, permissive, digests)
         self._writer: _core.FileWriter | None = _core.FileWriter.create(path_bytes(path), settings)
         self._lock = threading.RLock()
         self._aborted = False
@@ -151,6 +157,7 @@ def save(
     kv: Mapping[str, Any] | None = None,
     alignment: int = 4096,
     permissive: bool = False,
+    digests: bool = False,
 ) -> None:
     """Writes a mapping, or (name, tensor) pairs, of Hurray, NumPy, PyTorch or SciPy tensors.
 
@@ -158,7 +165,7 @@ def save(
     """
     pairs, count = _pairs_and_count(tensors)
     with FileWriter(
-        path, kv=kv, alignment=alignment, tensor_count=count, permissive=permissive
+        path, kv=kv, alignment=alignment, tensor_count=count, permissive=permissive, digests=digests
     ) as writer:
         for name, tensor in pairs:
             writer.write(name, tensor)
@@ -170,12 +177,13 @@ def dumps(
     kv: Mapping[str, Any] | None = None,
     alignment: int = 4096,
     permissive: bool = False,
+    digests: bool = False,
 ) -> bytes:
     """The bytes that save would write."""
     pairs, count = _pairs_and_count(tensors)
     output = io.BytesIO()
     writer = _core.FileWriter.over(
-        output.writelines, _file_options(kv, alignment, count, permissive)
+        output.writelines, _file_options(kv, alignment, count, permissive, digests)
     )
     for name, tensor in pairs:
         writer.write(*_entry(name, tensor))

@@ -31,8 +31,8 @@ Variant tagged_value(std::size_t tag, py::handle value) {
 }
 
 FileOptions file_options(py::handle kv, py::handle alignment, py::handle tensor_count,
-                         const DescriptorOptions& descriptor) {
-  FileOptions options{.descriptor = descriptor};
+                         const DescriptorOptions& descriptor, bool digests) {
+  FileOptions options{.descriptor = descriptor, .digests = digests};
   assign(options.alignment, alignment);
   assign(options.tensor_count, tensor_count);
   for (const py::handle entry : kv) {

@@ -21,7 +21,7 @@ Descriptor without_extras(Descriptor descriptor) {
 
 // A file with only this metadata. Empty if the writer refuses it.
 Bytes file_with(const HurrayExtKv* kv, std::size_t count) {
-  const HurrayExtWriteOptions options = {sizeof options, nullptr, 0, 0, kv, count};
+  const HurrayExtWriteOptions options = {sizeof options, nullptr, 0, 0, kv, count, 0};
   Bytes bytes;
   HurrayExtFileWriter* writer = nullptr;
   const bool written =

@@ -34,8 +34,12 @@ Result<std::vector<std::string>> part_names(std::string_view name, const Tensor&
 Result<FileImage> FileImage::start(const FileOptions& options, Pieces& pieces) {
   FileImage image;
   HURRAY_TRY(check_file_alignment(options.alignment));
-  HURRAY_ASSIGN(image.kv_, encode_kv(options.kv));
-  image.header_ = {.flags = kHasIndexCrc32c | (options.kv.empty() ? 0 : kHasKvMetadata) |
+  HURRAY_TRY(encode_kv(options.kv));
+  image.kv_ = options.kv;
+  const bool has_digests = find_value(options.kv, kDigestsKey) != nullptr;
+  if (options.digests && !has_digests) image.kv_.push_back({std::string(kDigestsKey), {}});
+  if (options.digests || has_digests) image.digests_.emplace();
+  image.header_ = {.flags = kHasIndexCrc32c | (image.kv_.empty() ? 0 : kHasKvMetadata) |
                             (options.sorted_index ? kSortedIndex : 0),
                    .data_buffer_alignment = options.alignment,
                    .tensor_count_hint = options.tensor_count.value_or(kUnknownTensorCount)};
@@ -61,12 +65,14 @@ Result<Placement> FileImage::add(std::string_view name, const Tensor& tensor,
   HURRAY_TRY(check_names(names));
   const std::uint32_t alignment = header_.data_buffer_alignment;
   std::map<std::string, IndexEntry> added;
+  std::vector<TensorDigest> digests;
   Placement placement{{}, end_};
   for (const Tensor* part : flatten(tensor)) {
     HURRAY_ASSIGN(Bytes descriptor, encode_for_writing(part->descriptor, options_, alignment));
     IndexEntry entry{{},
                      round_up(placement.end, kSectionAlignment),
                      static_cast<std::uint32_t>(descriptor.size())};
+    if (digests_) digests.push_back({names[added.size()], digest_of(descriptor, part->buffers)});
     pieces.add_owned(entry.descriptor_offset, std::move(descriptor));
     placement = place_buffers(part->descriptor, pieces.end(), alignment);
     HURRAY_TRY(Checked(placement.end).size("the size of the file"));
@@ -79,8 +85,13 @@ Result<Placement> FileImage::add(std::string_view name, const Tensor& tensor,
     added.emplace(names[added.size()], entry);
   }
   entries_.merge(added);
+  if (digests_) digests_->insert(digests_->end(), digests.begin(), digests.end());
   end_ = placement.end;
   return placement;
+}
+
+void FileImage::note_data(ByteSpan data) {
+  if (digests_) digests_->back().crc32c = crc32c(data, digests_->back().crc32c);
 }
 
 Status FileImage::finish(Pieces& pieces) const {
@@ -94,14 +105,18 @@ Status FileImage::finish(Pieces& pieces) const {
     std::ranges::sort(entries, {}, &IndexEntry::descriptor_offset);
   }
   Bytes index = encode_index(entries);
+  KvList metadata = kv_;
+  if (digests_)
+    std::ranges::find(metadata, kDigestsKey, &KvEntry::key)->value = digests_value(*digests_);
+  HURRAY_ASSIGN(Bytes kv, encode_kv(metadata));
 
   const std::uint64_t start = round_up(end_, kSectionAlignment);
-  const FileTrailer trailer{.index_offset = round_up(start + kv_.size(), kSectionAlignment),
+  const FileTrailer trailer{.index_offset = round_up(start + kv.size(), kSectionAlignment),
                             .index_length = index.size(),
-                            .kv_offset = kv_.empty() ? 0 : start,
-                            .kv_length = static_cast<std::uint32_t>(kv_.size()),
+                            .kv_offset = kv.empty() ? 0 : start,
+                            .kv_length = static_cast<std::uint32_t>(kv.size()),
                             .index_crc32c = crc32c(index)};
-  pieces.add(start, kv_);
+  pieces.add_owned(start, std::move(kv));
   pieces.add_owned(trailer.index_offset, std::move(index));
   pieces.add_owned(pieces.end(), encode_trailer(trailer));
   return {};

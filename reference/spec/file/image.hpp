@@ -3,11 +3,14 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "file/records.hpp"
+#include "hurray/io/digests.hpp"
 #include "hurray/io/file_writer.hpp"
 #include "stream/outgoing.hpp"
 
@@ -24,6 +27,9 @@ class FileImage {
   Result<Placement> add(std::string_view name, const Tensor& tensor,
                         std::span<const std::string> member_names, Pieces& pieces);
 
+  /// The next bytes of the buffers that add() last left room for.
+  void note_data(ByteSpan data);
+
   /// The KV section, the index and the trailer.
   Status finish(Pieces& pieces) const;
 
@@ -32,9 +38,10 @@ class FileImage {
 
   DescriptorOptions options_;
   FileHeader header_;
-  Bytes kv_;
-  std::map<std::string, IndexEntry> entries_;  // In the order of SORTED_INDEX.
-  std::uint64_t end_ = kFileHeaderSize;        // Of the tensors so far.
+  KvList kv_;
+  std::optional<std::vector<TensorDigest>> digests_;  // In write order.
+  std::map<std::string, IndexEntry> entries_;         // In the order of SORTED_INDEX.
+  std::uint64_t end_ = kFileHeaderSize;               // Of the tensors so far.
 };
 
 /// The `tensor_count` of a file of `tensors`.

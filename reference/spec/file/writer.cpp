@@ -84,6 +84,7 @@ struct FileWriter::State {
         copy_bytes(part, tensor.buffers[buffer].writable_bytes().data() + filled);
       }
       pieces.add(placement.offsets[buffer] + filled, part);
+      image.note_data(part);
       data = data.subspan(part.size());
       filled += part.size();
       if (filled < handles[buffer].byte_size) return output.send(pieces);

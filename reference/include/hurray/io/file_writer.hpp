@@ -29,6 +29,10 @@ struct FileOptions {
   bool sorted_index = true;
 
   DescriptorOptions descriptor = {};
+
+  /// Whether the KV section gets a digest of each tensor (hurray/io/digests.hpp). Digests that `kv`
+  /// already has are those of another file, so they are always made anew.
+  bool digests = false;
 };
 
 /// A tensor or name that is refused writes nothing, and the writer can go on. After a failure of
