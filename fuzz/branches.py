@@ -61,9 +61,9 @@ PARSERS = {
     "C ABI": ["capi/src/ext_descriptor.cpp", "capi/src/ext_kv.cpp", "capi/src/ext_layout.cpp"],
     "inspector": [
         "inspect/src/annotate.cpp",
-        "inspect/src/contents.cpp",
-        "inspect/src/hex_*",
-        "inspect/src/input.cpp",
+        "inspect/src/survey/*",
+        "inspect/src/input/hex_*",
+        "inspect/src/input/input.cpp",
     ],
     "reply": ["conformance/runner/src/testee/protocol.cpp"],
 }

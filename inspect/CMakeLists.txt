@@ -3,32 +3,31 @@ add_library(hurray_annotate STATIC src/annotate.cpp)
 target_include_directories(hurray_annotate PUBLIC include)
 target_link_libraries(hurray_annotate PUBLIC hurray::reference)
 
-# All but the command line and the writing to standard output, so that a fuzzer can link it.
-add_library(hurray_inspect_commands STATIC
-  src/compare.cpp
-  src/contents.cpp
-  src/diff.cpp
-  src/hex_dump.cpp
-  src/hex_text.cpp
-  src/input.cpp
-  src/json.cpp
-  src/list.cpp
-  src/metadata.cpp
-  src/table.cpp
-  src/values.cpp
-  src/verdict.cpp)
-target_include_directories(hurray_inspect_commands PUBLIC src)
-target_link_libraries(hurray_inspect_commands
-  PUBLIC hurray_annotate PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
+# The page of --html, with its style and its script inside it, as a string.
+set(page_sources src/page/page.html src/page/page.css src/page/page.js)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_sources})
+file(READ src/page/page.html page)
+file(READ src/page/page.css css)
+file(READ src/page/page.js js)
+string(CONFIGURE "${page}" page @ONLY)
+configure_file(src/page/assets.hpp.in generated/page/assets.hpp @ONLY)
 
-add_executable(hurray-inspect src/main.cpp src/options.cpp src/output.cpp)
+# All but the command line and the writing of output, so that a fuzzer can link it.
+file(GLOB command_sources CONFIGURE_DEPENDS
+  src/commands/*.cpp src/input/*.cpp src/page/*.cpp src/survey/*.cpp src/tensor/*.cpp src/text/*.cpp)
+add_library(hurray_inspect_commands STATIC ${command_sources})
+target_include_directories(hurray_inspect_commands
+  PUBLIC src PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(hurray_inspect_commands
+  PUBLIC hurray_annotate PRIVATE hurray::net fmt::fmt-header-only nlohmann_json::nlohmann_json)
+
+add_executable(hurray-inspect src/cli/main.cpp src/cli/options.cpp src/cli/output.cpp)
 target_link_libraries(hurray-inspect PRIVATE hurray_inspect_commands CLI11::CLI11)
 install(TARGETS hurray-inspect RUNTIME DESTINATION bin)
 
 if(HURRAY_BUILD_TESTS)
-  hurray_add_test(inspect_tests
-    SOURCES tests/commands_test.cpp tests/corpus_test.cpp tests/harness.cpp tests/table_test.cpp
-    LIBRARIES hurray_annotate)
+  file(GLOB test_sources CONFIGURE_DEPENDS tests/*.cpp)
+  hurray_add_test(inspect_tests SOURCES ${test_sources} LIBRARIES hurray::net)
   target_compile_definitions(inspect_tests PRIVATE HURRAY_INSPECT="$<TARGET_FILE:hurray-inspect>")
   add_dependencies(inspect_tests hurray-inspect)
 endif()

@@ -1,6 +1,7 @@
 #include "hurray/inspect/annotate.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "hurray/descriptor/descriptor.hpp"
 #include "hurray/io/annotate.hpp"
@@ -20,10 +21,7 @@ class RowCollector final : public Listener {
  public:
   explicit RowCollector(std::vector<Row>& rows) : rows_(rows) {}
 
-  void on_field(const Field& field) override {
-    rows_.push_back({field.name, field.offset, field.size,
-                     Bytes(field.bytes.begin(), field.bytes.end()), field.value, field.text});
-  }
+  void on_field(const Field& field) override { rows_.push_back(Row::copy_of(field)); }
 
  private:
   std::vector<Row>& rows_;
@@ -51,7 +49,13 @@ std::string columns(std::string_view offset, std::string_view value) {
 }  // namespace
 
 std::string_view name(Kind kind) {
-  return kind == Kind::Descriptor ? "descriptor" : kind == Kind::Stream ? "stream" : "file";
+  constexpr std::array kNames = {"descriptor", "stream", "file", "messages"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+Row Row::copy_of(const Field& field) {
+  return {field.name,  field.offset, field.size, Bytes(field.bytes.begin(), field.bytes.end()),
+          field.value, field.text};
 }
 
 Status annotate(ByteSpan input, Kind kind, Mode mode, Listener& listener) {
@@ -96,16 +100,9 @@ std::string table_error(std::string_view message) {
 
 std::string error_text(const Error& error) {
   // A message that starts with more, such as what the input is, tells more than the row does.
-  const bool only_the_magic = error.kind() == ErrorKind::InvalidMagic && error.offset() == 0 &&
+  const bool only_the_magic = error.clause() == "header.magic"_clause && error.offset() == 0 &&
                               error.message().starts_with(summary(error.kind()));
   return only_the_magic ? std::string(summary(error.kind())) : error.to_string();
-}
-
-std::string render_table(const Annotation& annotation) {
-  std::string table(table_header());
-  for (const Row& row : annotation.rows) table += table_row(row.field());
-  if (annotation.error) table += table_error(error_text(*annotation.error));
-  return table;
 }
 
 }  // namespace hurray::inspect

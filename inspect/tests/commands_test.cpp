@@ -2,41 +2,17 @@
 #include <cmath>
 
 #include "harness.hpp"
-#include "hurray/io/file_writer.hpp"
-#include "hurray/io/stream.hpp"
 
 namespace hurray::test {
 namespace {
 
 constexpr std::uint64_t kHuge = 1'000'000'000;
 
-// A file that holds the tensors of `stream` under `names`.
-std::string as_file(const std::string& stream, const std::vector<std::string>& names,
-                    const KvList& kv = {}) {
-  const Bytes bytes(stream.begin(), stream.end());
-  std::vector<NamedTensor> named;
-  for (const Tensor& tensor : read_stream(Buffer::copy_of(bytes).value()).value()) {
-    named.push_back({names.at(named.size()), tensor});
-  }
-  const Bytes file = encode_file(named, {.kv = kv}).value();
-  return {file.begin(), file.end()};
-}
-
-std::string matrix() { return tensor({2, 3}, {1, 2, 3, 4, 5, 6}); }
-
 std::string column_major(float last) {
   return Wire{{2, 3}, {24}, 0x03, 0x02}.bytes() + floats({1, 4, 2, 5, 3, last});
 }
 
 std::string dynamic() { return Wire{{UINT64_MAX}, {4}}.bytes() + floats({1}); }
-
-// Three tokens in two sequences, which have one page of two slots each: pages 1 and 0.
-std::string paged() {
-  const std::string fields =
-      le(2, 4) + le(2, 8) + le(0, 4) + le(2, 4) + le(0, 1) + le(0, 4) + le(1, 1) + le(0, 6);
-  return Wire{{3, 1, 1}, {16, 16, 24}, 0x03, 0x0A, fields}.bytes() + floats({1, 2, 3, 4}) +
-         u64s({1, 0}) + u64s({0, 1, 2});
-}
 
 TEST_F(Inspect, ValidatesToFullDepth) {
   EXPECT_EQ(run({"--validate", "-"}, matrix()).out, "standard input: valid stream, 1 tensor\n");
@@ -238,6 +214,31 @@ TEST_F(Diff, WorksOnWhatIsStored) {
   expect(sparse(kHuge, 7, 9, 1), sparse(kHuge, 7, 9, 2), "the values differ at 1 of");
   const std::string broadcast = Wire{{kHuge, kHuge}, {4}, 0x03, 0x03, u64s({0, 0})}.bytes();
   expect(broadcast + floats({1}), broadcast + floats({2}), "not compared: there are too many");
+}
+
+TEST_F(Diff, MeasuresTheErrorAndTakesATolerance) {
+  const std::string a = file("a", tensor({4}, {3, 0, 0, 4}));
+  const std::string b = file("b", tensor({4}, {3, 0.75, -1, 4}));
+  EXPECT_HAS(run({"--diff", a, b}).out,
+             "largest error 1 at [2], root-mean-square error 0.625 (25% of A's)\n");
+  const Json first = json_of({"--diff", a, b})["differences"][0];
+  EXPECT_EQ(first["max_error"], 1.0);
+  EXPECT_EQ(first["rms_error"], 0.625);
+
+  const Output beyond = run({"--diff", "--tolerance", "0.8", a, b});
+  EXPECT_EQ(beyond.status, 1);
+  EXPECT_HAS(beyond.out, "beyond the tolerance at 1 element\n");
+  EXPECT_EQ(run({"--diff", "--tolerance", "1", a, b}).status, 0);
+}
+
+TEST_F(Diff, AToleranceExcusesTheEncodingAndNothingElse) {
+  const auto status = [&](const std::string& a, const std::string& b) {
+    return run({"--diff", "--tolerance", "1e9", file("a", a), file("b", b)}).status;
+  };
+  EXPECT_EQ(status(matrix(), column_major(6)), 0);
+  EXPECT_EQ(status(matrix(), column_major(NAN)), 1);
+  EXPECT_EQ(status(matrix(), tensor({3, 2}, {1, 2, 3, 4, 5, 6})), 1);
+  EXPECT_EQ(status(matrix(), matrix() + matrix()), 1);
 }
 
 TEST_F(Diff, PairsFilesByNameAndKey) {

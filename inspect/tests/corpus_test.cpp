@@ -1,12 +1,8 @@
 // The program against the committed vectors, and against what the authors' implementation wrote.
-#include <nlohmann/json.hpp>
-
 #include "harness.hpp"
 
 namespace hurray::test {
 namespace {
-
-using Json = nlohmann::json;
 
 Json load(const std::string& path) { return Json::parse(read_text(path)); }
 

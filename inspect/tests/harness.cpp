@@ -8,6 +8,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "hurray/io/stream.hpp"
+
 extern char** environ;  // NOLINT(readability-redundant-declaration): not every libc declares it.
 
 namespace hurray::test {
@@ -33,8 +35,15 @@ Output Inspect::spawn(std::vector<std::string> command, const std::string& input
 }
 
 Output Inspect::run(std::vector<std::string> arguments, const std::string& input) const {
-  arguments.insert(arguments.begin(), HURRAY_INSPECT);
+  // A command that would never end fails its test.
+  arguments.insert(arguments.begin(),
+                   {"/bin/sh", "-c", R"(ulimit -t 30; exec "$0" "$@")", HURRAY_INSPECT});
   return spawn(std::move(arguments), input);
+}
+
+Json Inspect::json_of(std::vector<std::string> arguments, const std::string& input) const {
+  arguments.emplace_back("--json");
+  return Json::parse(run(std::move(arguments), input).out);
 }
 
 Output Inspect::shell(const std::string& command, const std::string& path) const {
@@ -90,6 +99,32 @@ std::string sparse(std::uint64_t extent, std::uint64_t row, std::uint64_t column
 
 std::string group(std::uint32_t members) {
   return Wire{{1}, {}, 0x03, 0x0B, le(3, 4) + le(members, 4)}.bytes();
+}
+
+std::string matrix() { return tensor({2, 3}, {1, 2, 3, 4, 5, 6}); }
+
+std::string paged() {
+  const std::string fields =
+      le(2, 4) + le(2, 8) + le(0, 4) + le(2, 4) + le(0, 1) + le(0, 4) + le(1, 1) + le(0, 6);
+  return Wire{{3, 1, 1}, {16, 16, 24}, 0x03, 0x0A, fields}.bytes() + floats({1, 2, 3, 4}) +
+         u64s({1, 0}) + u64s({0, 1, 2});
+}
+
+std::vector<Tensor> tensors_of(const std::string& stream) {
+  return read_stream(Buffer::copy_of(Bytes(stream.begin(), stream.end())).value()).value();
+}
+
+std::string as_file(const std::string& stream, const std::vector<std::string>& names,
+                    const KvList& kv, bool digests) {
+  std::vector<NamedTensor> named;
+  for (const Tensor& one : tensors_of(stream)) named.push_back({names.at(named.size()), one});
+  const Bytes file = encode_file(named, {.kv = kv, .digests = digests}).value();
+  return {file.begin(), file.end()};
+}
+
+std::string as_file(const Tensor& one) {
+  const Bytes file = encode_file(std::vector<NamedTensor>{{"t", one}}).value();
+  return {file.begin(), file.end()};
 }
 
 }  // namespace hurray::test

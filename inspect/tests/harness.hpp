@@ -2,12 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
+#include "hurray/io/file_writer.hpp"
 #include "support/support.hpp"
 
 namespace hurray::test {
+
+using Json = nlohmann::json;
 
 struct Output {
   int status;  ///< The exit status, or 128 plus the signal.
@@ -19,6 +23,9 @@ class Inspect : public testing::Test {
  protected:
   /// Runs hurray-inspect with `arguments`, and `input` as its standard input.
   Output run(std::vector<std::string> arguments, const std::string& input = "") const;
+
+  /// What it prints with --json.
+  Json json_of(std::vector<std::string> arguments, const std::string& input = "") const;
 
   /// Runs a shell command in which "$0" is the program and "$1" is `path`.
   Output shell(const std::string& command, const std::string& path) const;
@@ -62,6 +69,22 @@ std::string sparse(std::uint64_t extent, std::uint64_t row, std::uint64_t column
 
 /// The head of a group.
 std::string group(std::uint32_t members);
+
+/// [[1, 2, 3], [4, 5, 6]], as tensor() gives it.
+std::string matrix();
+
+/// Three tokens in two sequences, which have one page of two slots each: pages 1 and 0.
+std::string paged();
+
+/// The tensors of `stream`.
+std::vector<Tensor> tensors_of(const std::string& stream);
+
+/// A file that holds the tensors of `stream` under `names`.
+std::string as_file(const std::string& stream, const std::vector<std::string>& names,
+                    const KvList& kv = {}, bool digests = false);
+
+/// A file that holds `one` as "t".
+std::string as_file(const Tensor& one);
 
 }  // namespace hurray::test
 

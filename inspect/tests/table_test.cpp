@@ -2,7 +2,6 @@
 #include <filesystem>
 
 #include "harness.hpp"
-#include "hurray/inspect/annotate.hpp"
 
 namespace hurray::test {
 namespace {
@@ -24,14 +23,6 @@ TEST_F(Inspect, MatchesTheAuthorsTables) {
   EXPECT_EQ(bad.out, read_text(shared + "/baad.stdout"));
   EXPECT_EQ(bad.err, read_text(shared + "/baad.stderr"));
   EXPECT_EQ(bad.status, 1);
-}
-
-TEST_F(Inspect, TheLibraryRendersWhatTheProgramPrints) {
-  for (const std::string& text : {example(), example().substr(0, 30)}) {
-    const Bytes bytes(text.begin(), text.end());
-    EXPECT_EQ(inspect::render_table(inspect::annotate(bytes, inspect::Kind::Descriptor)),
-              run({"-"}, text).out);
-  }
 }
 
 TEST_F(Inspect, AnErrorFollowsTheRowsReadSoFar) {
@@ -78,6 +69,25 @@ TEST_F(Inspect, TellsADescriptorFromAStream) {
   const Output alone = run({"--as", "descriptor", "-"}, example() + "\n");
   EXPECT_EQ(alone.status, 0);
   EXPECT_HAS(alone.out, "    61  0A                              (bytes after the descriptor)\n");
+}
+
+TEST_F(Inspect, AStreamThatIsCutAfterItsFirstDescriptorIsNotValid) {
+  const Output output = run({"--validate", file("cut.hrrs", example())});
+  EXPECT_EQ(output.status, 1);
+  EXPECT_HAS(output.err, "[stream.truncated]");
+}
+
+// The program waits on a full pipe, far from the end of its work, while the input is changed.
+TEST_F(Inspect, AnInputThatChangesEndsInAMessage) {
+  for (const std::string change : {R"(: > "$1")", R"(echo >> "$1")"}) {
+    const std::string path = file("long", tensor({200'000}, std::vector<float>(200'000)));
+    const Output output = shell(R"({ "$0" --values --limit 0 "$1"; echo "status $?" >&2; } | )"
+                                "{ read -r line; " +
+                                    change + "; cat > /dev/null; }",
+                                path);
+    EXPECT_HAS(output.err, "changed while it was read");
+    EXPECT_HAS(output.err, "status 2");
+  }
 }
 
 TEST_F(Inspect, BadInputSaysWhatItIs) {
@@ -127,6 +137,10 @@ TEST_F(Inspect, UsageErrorsExitWith2) {
       {"--list", "--validate", "-"},
       {"--limit", "3", "-"},
       {"--values", "-", "--limit", "-1"},
+      {"--recover", "-"},
+      {"--list", "-", "-o", "out"},
+      {"--at", "x", "-"},
+      {"--diff", "a", "b", "--tolerance", "nan"},
       {"--values", "-", "--sequence-lengths", "1,,2"}};
   for (const auto& arguments : commands) {
     const Output output = run(arguments, example());
@@ -162,6 +176,12 @@ TEST_F(Inspect, NeverReadsTheDataOfAHugeInput) {
   EXPECT_HAS(run({"--list", path}).out, "[25000000000]");
   EXPECT_HAS(run({"--values", path}).out, "... and 24999990000 more");
   EXPECT_EQ(run({"--validate", path}).status, 0);
+  EXPECT_EQ(json_of({"--locate", "0[-1]", path})["offset"], descriptor.size() + kSize - 4);
+  EXPECT_EQ(json_of({"--at", cat(descriptor.size() + kSize - 1), path})["index"][0], kSize / 4 - 1);
+
+  const std::string padded = file("padded", as_file(matrix(), {"m"}));
+  std::filesystem::resize_file(padded, kSize);
+  EXPECT_HAS(run({"--list", padded}).err, "trailing bytes (zeros");
 }
 
 // A float32 scalar. The dumps are what each tool printed for it.

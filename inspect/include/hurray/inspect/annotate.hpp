@@ -14,9 +14,9 @@
 
 namespace hurray::inspect {
 
-enum class Kind : std::uint8_t { Descriptor, Stream, File };
+enum class Kind : std::uint8_t { Descriptor, Stream, File, Messages };
 
-/// "descriptor", "stream" or "file".
+/// "descriptor", "stream", "file" or "messages".
 std::string_view name(Kind kind);
 
 /// A Field that owns its bytes.
@@ -28,6 +28,8 @@ struct Row {
   Field::Value value = {};
   std::string text = {};
 
+  static Row copy_of(const Field& field);
+
   /// The row as a Field, valid while the row is.
   Field field() const { return {name, offset, size, bytes, value, text}; }
 };
@@ -37,16 +39,13 @@ struct Annotation {
   std::optional<Error> error;  ///< Why reading stopped, if it did.
 };
 
-/// Reads `input` as `kind`, to the Parse depth.
+/// Reads a descriptor, a stream or a file, to the Parse depth.
 Annotation annotate(ByteSpan input, Kind kind, Mode mode = Mode::Permissive);
 
 /// The same, handing each row to `listener` and keeping none.
 Status annotate(ByteSpan input, Kind kind, Mode mode, Listener& listener);
 
-/// The whole table, with its ERROR row if there is an error.
-std::string render_table(const Annotation& annotation);
-
-/// The table's parts, for a caller that prints as it reads. Each is whole lines.
+/// The table's parts. Each is whole lines.
 std::string_view table_header();
 std::string table_row(const Field& field);
 std::string table_error(std::string_view message);
