@@ -113,7 +113,7 @@ Result<std::vector<Tensor>> Request::listed_tensors() const {
 }
 
 Result<std::vector<Tensor>> Request::tensors() const {
-  HURRAY_ASSIGN(const std::vector<Tensor> listed, listed_tensors());
+  HURRAY_ASSIGN(std::vector<Tensor> listed, listed_tensors());
   if (is_careless()) return listed;
   return assembled(listed);
 }

@@ -78,8 +78,9 @@ class Offloaded : public ::testing::Test {
   Store store = store_of(matrix(2, 3));
   const Service service{store};
   std::vector<Job> jobs;
-  ServerSession session{
-      service, [this](Work kind, auto work, auto done) { jobs.push_back({kind, work, done}); }};
+  ServerSession session{service, [this](Work kind, auto work, auto done) {
+                          jobs.push_back({kind, std::move(work), std::move(done)});
+                        }};
 };
 
 TEST_F(Offloaded, SmallRequestsAndReadsDoNotWaitForATranscoding) {
