@@ -35,6 +35,7 @@ if(HURRAY_BUILD_TESTS)
   hurray_add_test(runner_test
     SOURCES tests/parts_test.cpp tests/harness.cpp tests/grading_test.cpp tests/survival_test.cpp
             tests/verdicts_test.cpp tests/reports_test.cpp tests/writers_test.cpp tests/fuzz_test.cpp
+            tests/large_test.cpp
     LIBRARIES hurray_runner hurray_reference_operations nlohmann_json::nlohmann_json)
   target_compile_definitions(runner_test PRIVATE
     HURRAY_RUNNER="$<TARGET_FILE:hurray-conformance>" HURRAY_PYTHON="${Python3_EXECUTABLE}"

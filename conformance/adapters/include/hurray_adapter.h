@@ -60,7 +60,8 @@ struct HurrayCall {
 
   /* The bytes of the request's value `name`, with their count in `*size`. NULL, with a count of 0,
    * only if there is no such value or it is not bytes. They are read-only, have no particular
-   * alignment and end at a guard page: to read past them is to crash. */
+   * alignment and end at a guard page: to read past them is to crash. Only the first 4096 values
+   * that a call asks for have that guard. */
   const uint8_t* (*get_bytes)(HurrayCall* call, const char* name, size_t* size);
 
   /* Sets the reply's value `name` to one line of text. Putting a name again makes a list: the

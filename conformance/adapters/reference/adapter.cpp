@@ -35,6 +35,9 @@ constexpr auto kOperations = std::to_array<std::pair<std::string_view, Operation
     {"read_stream.limits", answer_read_stream},
     {"read_file.limits", answer_read_file},
     {"read_file.by_name", answer_read_by_name},
+    {"read_file.large", answer_read_file},
+    {"read_stream.incremental", answer_read_incrementally},
+    {"write_file.unseekable", answer_write_file},
 #ifdef HURRAY_HAS_NET
     {"client_get", answer_client_get},
     {"client_put", answer_client_put},
@@ -47,7 +50,7 @@ std::string features() {
   std::string list =
       "writer sizes offsets elements values stream file statistics extension_type quantization "
       "quantization.nf4 quantization.mxfp layout.block_paged layout.composite layout.hilbert "
-      "writer.checks pack permissive guards limits by_name";
+      "writer.checks pack permissive guards limits by_name large incremental unseekable";
   for (const ElementTypeInfo& type : kElementTypes) {
     if (type.tier() == 2) list += cat(" type.", type.name);
   }

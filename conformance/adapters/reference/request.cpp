@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 #include <stdexcept>
 
 #include "hurray/tensor/composite.hpp"
@@ -72,12 +73,14 @@ Result<Tensor> Request::tensor(std::size_t i) const {
 std::vector<std::size_t> Request::top_level() const {
   std::vector<std::size_t> positions(get<std::size_t>("tensor_count"));
   std::iota(positions.begin(), positions.end(), std::size_t{0});
-  for (std::size_t i = 0; is_careless() && i < get("tensor_count"); ++i) {
+  std::set<std::uint64_t> members;
+  for (std::size_t i = 0; is_careless() && i < positions.size(); ++i) {
     for (const std::uint64_t member : list(indexed("tensor", i, "members"))) {
       if (member <= i) throw std::invalid_argument("a member must be a later tensor in the list");
-      std::erase(positions, member);
+      members.insert(member);
     }
   }
+  std::erase_if(positions, [&](std::size_t i) { return members.contains(i); });
   return positions;
 }
 

@@ -104,6 +104,6 @@ std::string to_text(double number);
 using Operation = Result<NamedValues>(const Request& request);
 Operation answer_decode, answer_encode, answer_sizes, answer_offsets, answer_elements,
     answer_values, answer_read_stream, answer_write_stream, answer_read_file, answer_write_file,
-    answer_pack, answer_relay, answer_read_by_name;
+    answer_pack, answer_relay, answer_read_by_name, answer_read_incrementally;
 
 }  // namespace hurray::conformance

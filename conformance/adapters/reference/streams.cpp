@@ -42,6 +42,21 @@ Result<NamedValues> answer_read_stream(const Request& request) {
   return contents_of(tensors);
 }
 
+Result<NamedValues> answer_read_incrementally(const Request& request) {
+  const ByteSource arrived = in_chunks(request.bytes("bytes"), request.list("chunks"));
+  StreamReader reader([&](MutableByteSpan target) -> Result<std::size_t> {
+    HURRAY_ASSIGN(const std::size_t count, arrived(target));
+    if (count == 0) return Error(ErrorKind::Io, "the read would block for ever");
+    return count;
+  });
+  std::vector<Tensor> tensors;
+  for (std::uint64_t left = request.get("take"); left > 0; --left) {
+    HURRAY_ASSIGN(std::optional<Tensor> tensor, reader.next());
+    tensors.push_back(std::move(tensor.value()));
+  }
+  return contents_of(tensors);
+}
+
 Result<NamedValues> answer_write_stream(const Request& request) {
   HURRAY_ASSIGN(const std::vector<Tensor> tensors, request.tensors());
   return written(tensors, Mode::Strict);

@@ -56,12 +56,13 @@ Problems report_and_check(const Registry& registry, const std::vector<CoverageCa
                           const CoverageOptions& options, std::ostream& out) {
   const std::vector<Entry> entries = assess(registry, cases);
   std::string report = options.json ? json_report(entries) : summary(entries);
+  const std::string markdown = markdown_report(entries) + options.appendix;
   if (!options.markdown.empty()) {
-    write_file(options.markdown, markdown_report(entries));
+    write_file(options.markdown, markdown);
   }
   Problems problems;
   if (!options.check.empty()) {
-    problems = check_tree(registry, cases, markdown_report(entries), options.check);
+    problems = check_tree(registry, cases, markdown, options.check);
   }
   if (!options.spec.empty()) {
     const SpecCheck spec = check_spec(registry, options.spec);

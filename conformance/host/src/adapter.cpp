@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <deque>
 
 #include "pages.hpp"
 #include "shared_library.hpp"
@@ -12,8 +13,11 @@
 namespace hurray::host {
 namespace {
 
+// Each guard takes two mappings, of which Linux gives a process about 65,000.
+constexpr std::size_t kMostGuarded = 4096;
+
 bool is_one_line(std::string_view text) {
-  return text.find_first_of("\r\n") == std::string_view::npos;
+  return text.find('\r') == std::string_view::npos && text.find('\n') == std::string_view::npos;
 }
 
 bool is_name(const char* name) {
@@ -67,11 +71,23 @@ class Call : public HurrayCall {
     }
     *size = 0;
     const char* text = on_get(call, name);
-    const auto bytes = text == nullptr ? std::nullopt : from_hex(text);
-    if (!bytes) return nullptr;
-    const GuardedBytes& guarded = self(call).inputs_.try_emplace(name, *bytes).first->second;
-    *size = guarded.size();
-    return guarded.data();
+    if (text == nullptr) return nullptr;
+    const auto [entry, is_new] = self(call).inputs_.try_emplace(text);
+    if (is_new) entry->second = self(call).decoded(text);
+    *size = entry->second.size();
+    return entry->second.data();
+  }
+
+  // Bytes that last as long as the call. Their address is null unless `text` is hex.
+  std::span<const std::uint8_t> decoded(std::string_view text) {
+    std::optional<std::vector<std::uint8_t>> bytes = from_hex(text);
+    if (!bytes) return {};
+    if (guarded_.size() == kMostGuarded) {
+      bytes->reserve(1);  // No bytes have an address too.
+      return unguarded_.emplace_back(std::move(*bytes));
+    }
+    const GuardedBytes& guarded = guarded_.emplace_back(*bytes);
+    return {guarded.data(), guarded.size()};
   }
 
   static void on_put(HurrayCall* call, const char* name, const char* text) noexcept {
@@ -98,7 +114,9 @@ class Call : public HurrayCall {
   }
 
   const Request& request_;
-  std::map<std::string, GuardedBytes> inputs_;
+  std::map<const char*, std::span<const std::uint8_t>> inputs_;  // By their text in the request.
+  std::deque<GuardedBytes> guarded_;
+  std::deque<std::vector<std::uint8_t>> unguarded_;
   Reply reply_;
   std::string misuse_;
 };

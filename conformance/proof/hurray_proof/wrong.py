@@ -12,7 +12,16 @@ from .suite import Json, Suite, in_growing_groups, is_fault
 FAILURES_READ = 5
 
 # Few third parties claim these, so their cases do not count.
-_FURTHER_FEATURES = {"pack", "permissive", "guards", "limits", "by_name"}
+_FURTHER_FEATURES = {
+    "pack",
+    "permissive",
+    "guards",
+    "limits",
+    "by_name",
+    "large",
+    "incremental",
+    "unseekable",
+}
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ void for_each_request(std::initializer_list<std::string_view> operations,
   int visited = 0;
   for (const runner::Case& vector : suite.cases) {
     if (std::ranges::count(operations, vector.base_operation()) == 0) continue;
-    if (std::ranges::any_of(vector.input, is_large)) continue;
+    if (vector.is_large || std::ranges::any_of(vector.input, is_large)) continue;
     Call call(vector);
     SCOPED_TRACE(vector.id);
     visit(Request(&call));

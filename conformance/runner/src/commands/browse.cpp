@@ -16,7 +16,7 @@ constexpr std::size_t kTableLines = 400;
 Exhibit listing(std::string title, const Values& values) {
   Exhibit exhibit{std::move(title)};
   for (const Value& value : values) {
-    std::string line = value.name + " = " + shortened(value.line(), 400);
+    std::string line = value.name + " = " + value.summary(400);
     if (value.format != nullptr) {
       line += fmt::format("  ({}, {} ulp)", value.format->name, value.ulp);
     }
@@ -95,10 +95,13 @@ int explain_command(const Options& options) {
 
 int coverage_command(const Options& options) {
   std::vector<conformance::CoverageCase> cases;
-  for (const Suite suite = open_suite(options); const Case& c : suite.cases) {
+  const Suite suite = open_suite(options);
+  for (const Case& c : suite.cases) {
     cases.push_back({c.id, std::string(name(c.grade)), c.clauses});
   }
-  return conformance::run_coverage(open_registry(), cases, options.coverage, std::cout, std::cerr);
+  conformance::CoverageOptions coverage = options.coverage;
+  if (!suite.ranges.empty()) coverage.appendix = '\n' + load_text(suite.ranges);
+  return conformance::run_coverage(open_registry(), cases, coverage, std::cout, std::cerr);
 }
 
 }  // namespace hurray::runner

@@ -94,7 +94,7 @@ int matrix_command(const Options& options) {
   const conformance::Registry registry = open_registry();
   Selection selection = select(suite, options.filter);
   std::erase_if(selection, [](const Case* c) {
-    return !c->writes() || c->grade != Grade::Accept || is_unasked(*c, {});
+    return !c->writes() || c->grade != Grade::Accept || c->is_large || is_unasked(*c, {});
   });
   if (selection.empty()) throw CannotRun("none of the chosen cases writes a stream or a file");
 

@@ -64,7 +64,7 @@ bool is_fuzzed(std::string_view operation) {
 }
 
 std::optional<Input> input_of(const Case& c) {
-  if (!is_fuzzed(c.operation)) return std::nullopt;
+  if (!is_fuzzed(c.operation) || c.is_large) return std::nullopt;
   Input input{c.operation, {}};
   if (input.is_list()) return Input{c.operation, tensors_as_stream(c.input)};
   const Value* bytes = find_value(c.input, "bytes");

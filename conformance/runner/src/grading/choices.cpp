@@ -57,6 +57,16 @@ void add_once(Strings& list, const std::string& item) {
   if (!item.empty() && std::ranges::count(list, item) == 0) list.push_back(item);
 }
 
+// A request's values, where a list that repeats itself is given once.
+Values distinct_values(const Values& request) {
+  Values all;
+  for (Value value : request) {
+    value.cycled_to.reset();
+    std::ranges::move(value.spread(), std::back_inserter(all));
+  }
+  return all;
+}
+
 }  // namespace
 
 Strings writer_choices(const Case& c) {
@@ -67,7 +77,7 @@ Strings writer_choices(const Case& c) {
   if (const Value* expected = find_value(c.expect, "bytes")) {
     if (has_oversized_buffer(expected->bytes())) choices.emplace_back(kOversized);
   }
-  for (const Value& value : c.input) {
+  for (const Value& value : distinct_values(c.input)) {
     if (!value.name.ends_with(".descriptor")) {
       std::uint64_t number = 0;
       std::from_chars(value.text.data(), value.text.data() + value.text.size(), number);

@@ -7,17 +7,18 @@
 namespace hurray::runner {
 namespace {
 
-std::optional<Descriptor> descriptor_in(const Case& c, std::string_view name) {
-  const Value* value = find_value(c.input, name);
-  if (value == nullptr) return std::nullopt;
-  const Result<Descriptor> descriptor = decode_descriptor(value->bytes());
+std::optional<Descriptor> descriptor_in(const ValuesByName& request, std::string_view name) {
+  const auto found = request.find(name);
+  if (found == request.end()) return std::nullopt;
+  const Result<Descriptor> descriptor = decode_descriptor(found->second.bytes());
   return descriptor ? std::optional(*descriptor) : std::nullopt;
 }
 
-Strings items_in(const Case& c, std::string_view name) {
-  const Value* value = find_value(c.input, name);
-  if (value == nullptr) return {};
-  const std::vector<std::string_view> items = split(value->text);
+Strings items_in(const ValuesByName& request, std::string_view name) {
+  const auto found = request.find(name);
+  if (found == request.end()) return {};
+  const std::string list = found->second.line();
+  const std::vector<std::string_view> items = split(list);
   return {items.begin(), items.end()};
 }
 
@@ -42,10 +43,10 @@ std::uint64_t parts_of(const Descriptor& descriptor) {
 }
 
 // `elements` and `values` run over tensor 0, or over the members of a group one after another.
-std::string listed_element(const Case& c, std::uint64_t item, bool are_values) {
+std::string listed_element(const ValuesByName& request, std::uint64_t item, bool are_values) {
   std::uint64_t skipped = 0;  // Members of the composite that was listed last, at any depth.
   for (std::size_t i = 0;; ++i) {
-    const std::optional<Descriptor> d = descriptor_in(c, indexed("tensor", i, "descriptor"));
+    const std::optional<Descriptor> d = descriptor_in(request, indexed("tensor", i, "descriptor"));
     if (!d) return "";
     const auto* head = std::get_if<Composite>(&d->layout);
     const bool is_listed = skipped == 0;
@@ -67,19 +68,19 @@ std::string listed_element(const Case& c, std::uint64_t item, bool are_values) {
   }
 }
 
-std::string offset_element(const Case& c, std::size_t item) {
-  const std::optional<Descriptor> d = descriptor_in(c, "bytes");
-  const Strings indices = items_in(c, "indices");
+std::string offset_element(const ValuesByName& request, std::size_t item) {
+  const std::optional<Descriptor> d = descriptor_in(request, "bytes");
+  const Strings indices = items_in(request, "indices");
   if (!d || (item + 1) * d->rank() > indices.size()) return "";
   return "the offset of " + element_text(std::span(indices).subspan(item * d->rank(), d->rank()));
 }
 
 // The first element that `pack` stores in this byte. The request's values bound the search.
-std::string packed_element(const Case& c, std::size_t byte) {
-  const std::optional<Descriptor> d = descriptor_in(c, "bytes");
+std::string packed_element(const ValuesByName& request, std::size_t byte) {
+  const std::optional<Descriptor> d = descriptor_in(request, "bytes");
   if (!d) return "";
   const Result<std::uint32_t> width = element_width(*d);
-  const std::size_t most = items_in(c, "values").size();
+  const std::size_t most = items_in(request, "values").size();
   for (std::size_t position = 0; width && position < most; ++position) {
     const std::optional<Index> index = index_at(d->shape, position);
     if (!index) break;
@@ -99,10 +100,10 @@ std::string element_named(const Case& c, const Difference& difference) {
   if (!difference.item) return "";
   const std::string& list = difference.field;
   if (list == "elements" || list == "values") {
-    return listed_element(c, *difference.item, list == "values");
+    return listed_element(by_name(c.input), *difference.item, list == "values");
   }
-  if (list == "offsets") return offset_element(c, *difference.item);
-  return c.operation == "pack" ? packed_element(c, *difference.item) : "";
+  if (list == "offsets") return offset_element(by_name(c.input), *difference.item);
+  return c.operation == "pack" ? packed_element(by_name(c.input), *difference.item) : "";
 }
 
 }  // namespace hurray::runner

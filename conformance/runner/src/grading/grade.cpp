@@ -8,24 +8,54 @@
 #include "grading/elements.hpp"
 #include "grading/written.hpp"
 #include "network/scripted_server.hpp"
+#include "suite/recipe.hpp"
+#include "testee/fifo.hpp"
 
 namespace hurray::runner {
 namespace {
 
+// A sound testee in a slow language needs this many times the usual caps for a large case.
+constexpr unsigned kLargeAllowance = 8;
+
+unsigned allowance(const Case& c) { return c.is_large ? kLargeAllowance : 1; }
+
+std::uint64_t most_output(const Case& c, const Caps& caps) {
+  return caps.reply_mib * allowance(c) << 20;
+}
+
 std::optional<Difference> first_difference(const Values& expect, const ReplyValues& reply,
                                            const Names* visible, bool is_exact) {
-  for (const Value& value : expect) {
-    if (visible != nullptr && !visible->contains(without_indices(value.name))) continue;
-    const auto given = reply.find(value.name);
-    if (given == reply.end()) {
-      const std::string line = value.line();
-      return Difference{value.name, line.empty() ? "an empty value" : shortened(line, 64)};
+  for (const Value& listed : expect) {
+    if (visible != nullptr && !visible->contains(without_indices(listed.name))) continue;
+    for (Value& value : listed.spread()) {
+      const auto given = reply.find(value.name);
+      if (given == reply.end()) {
+        const std::string summary = value.summary(64);
+        return Difference{value.name, summary.empty() ? "an empty value" : summary};
+      }
+      if (is_exact) value.within.clear();
+      if (auto difference = compare(value, given->second)) return difference;
     }
-    Value wanted = value;
-    if (is_exact) wanted.within.clear();
-    if (auto difference = compare(wanted, given->second)) return difference;
   }
   return std::nullopt;
+}
+
+// The request of a case. If it reads a file, this also writes that at `path`.
+Request request_of(const Case& c, const Path& path) {
+  Request request{.operation = c.operation, .allowance = allowance(c)};
+  if (!path.empty()) request.values.emplace_back("path", path);
+  for (const Value& listed : c.input) {
+    if (network::is_client_case(c) && network::is_script_value(listed)) continue;
+    if (!c.reads_file() || listed.name != "bytes") {
+      for (const Value& value : listed.spread())
+        request.values.emplace_back(value.name, value.line());
+    } else if (listed.recipe) {
+      listed.recipe->write(path);
+    } else {
+      write_scratch(path, listed.bytes());
+    }
+  }
+  return request;
 }
 
 void grade_values(const Case& c, const Reply& reply, const GradingRules& rules,
@@ -125,32 +155,23 @@ void Examiner::ask(const Case& c) {
     return;
   }
 
-  Request request{c.operation};
-  Path path;
-  if (c.reads_file() || c.writes_file()) {
-    path = scratch_.next_file();
-    request.values.emplace_back("path", path);
-  }
+  const Path path = c.reads_file() || c.writes_file() ? scratch_.next_file() : Path();
+  Request request = request_of(c, path);
   std::optional<network::ScriptedServer> server;
   if (network::is_client_case(c)) {
     const network::Address& address = server.emplace(c, rules_.caps.seconds).address();
-    request.values.emplace_back("host", address.host);
-    request.values.emplace_back("port", address.port);
+    request.values.insert(request.values.begin(), {{"host", address.host}, {"port", address.port}});
   }
-  for (const Value& value : c.input) {
-    if (server && network::is_script_value(value)) continue;
-    if (c.reads_file() && value.name == "bytes") {
-      write_scratch(path, value.bytes());
-    } else {
-      request.values.emplace_back(value.name, value.line());
-    }
-  }
+  std::optional<Fifo> fifo;
+  if (c.operation == "write_file.unseekable") fifo.emplace(path, most_output(c, rules_.caps));
 
   Answer answer = testee_->ask(request, [&] {
     std::error_code ignored;
     if (c.writes_file()) std::filesystem::remove_all(path, ignored);
+    if (fifo) fifo.emplace(path, most_output(c, rules_.caps));
     if (server) server->restart();
   });
+  if (fifo) fifo->become_file();
   if (answer.aftermath) blame_previous(*answer.aftermath);
   killed_in_a_row_ = answer.capped ? killed_in_a_row_ + 1 : 0;
   previous_ = results_.size();
@@ -174,7 +195,7 @@ std::optional<CaseResult> Examiner::fetch_output(const Case& c, const Reply& rep
     std::error_code error;
     const std::uint64_t size = std::filesystem::file_size(path, error);
     if (error) return invalid_output(c, "accepted, but left no file at path");
-    if (size > rules_.caps.reply_mib << 20) {
+    if (size > most_output(c, rules_.caps)) {
       return invalid_output(c,
                             fmt::format("wrote a file of {} bytes, more than --max-reply", size));
     }
@@ -216,6 +237,7 @@ CaseResult Examiner::grade_writer(const Case& c, Reply reply, const Path& path) 
 
 // Else a testee that floods each of a hundred cases would fill the runner's memory.
 void Examiner::keep_output(Bytes output, CaseResult& result) {
+  if (result.vector->is_large && output.size() > kMostAnnotatedBytes) return;
   if (result.fault != Fault::None) {
     if (output.size() > (rules_.caps.reply_mib << 20) - wrong_output_bytes_) return;
     wrong_output_bytes_ += output.size();

@@ -47,6 +47,9 @@ struct BrokenRule {
 /// The first rule that is more than a warning, or null.
 const BrokenRule* first_fault(const std::vector<BrokenRule>& rules);
 
+/// Of a large case, a report shows no more bytes than this as a table of fields.
+inline constexpr std::uint64_t kMostAnnotatedBytes = 256 << 10;
+
 struct CaseResult {
   const Case* vector = nullptr;
   Fault fault = Fault::None;

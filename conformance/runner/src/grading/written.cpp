@@ -101,18 +101,19 @@ WrittenOutput read_back(const Case& c, ByteSpan output, const Path& path,
   if (!written.broken_rules.empty()) {
     // Breaking such a clause in another tensor too would show in the contents.
     const Bytes given = tensors_as_stream(c.input);
-    for (const Error& inherited : stream_writer_faults(given)) {
-      std::erase_if(written.broken_rules,
-                    [&](const BrokenRule& rule) { return rule.clause == inherited.clause().id; });
-    }
+    Names inherited;
+    for (const Error& error : stream_writer_faults(given)) inherited.emplace(error.clause().id);
+    std::erase_if(written.broken_rules,
+                  [&](const BrokenRule& rule) { return inherited.contains(rule.clause); });
   }
 
   // A further operation may hand a writer a private layout.
-  const Mode mode = c.base_operation() == c.operation ? Mode::Strict : Mode::Permissive;
-  const auto contents = kind == Kind::File ? conformance::file_contents(path, mode)
-                                           : conformance::stream_contents(output, {}, mode);
+  const Mode mode =
+      c.base_operation() == c.operation || c.lists("unseekable") ? Mode::Strict : Mode::Permissive;
+  auto contents = kind == Kind::File ? conformance::file_contents(path, mode)
+                                     : conformance::stream_contents(output, {}, mode);
   if (contents) {
-    written.contents = {contents->begin(), contents->end()};
+    written.contents = {std::move_iterator(contents->begin()), std::move_iterator(contents->end())};
   } else if (first_fault(written.broken_rules) == nullptr) {
     written.broken_rules.push_back(to_rule(contents.error()));
   }

@@ -7,6 +7,7 @@
 #include "grading/written.hpp"
 #include "hurray/inspect/annotate.hpp"
 #include "network/script.hpp"
+#include "suite/recipe.hpp"
 
 namespace hurray::runner {
 namespace {
@@ -89,7 +90,11 @@ Exhibit table(std::string_view title, ByteSpan bytes, Kind kind, Focus focus,
           cut(std::move(lines), header, max_lines)};
 }
 
+// Whether it is one run of bytes, and few enough of them to annotate.
 bool is_bytes(const Value& value) {
+  if (value.cycled_to || value.has_many_names()) return false;
+  if (value.recipe)
+    return value.recipe->item_size == 0 && value.recipe->size() <= kMostAnnotatedBytes;
   return value.form == Value::Form::File ||
          (value.form == Value::Form::Hex && value.text.find_first_of(" _") == std::string::npos);
 }
@@ -118,8 +123,7 @@ std::vector<Exhibit> network_exhibits(const CaseResult& result, std::size_t max_
   for (const Value& value : c.input) {
     if (value.name.starts_with("script[")) continue;
     const bool is_path = value.name == "fixture";
-    request.push_back(
-        {value.name + " = " + (is_path ? value.text : shortened(value.line(), kLongestValue))});
+    request.push_back({value.name + " = " + (is_path ? value.text : value.summary(kLongestValue))});
   }
   all.push_back({"The request", cut(std::move(request), 0, max_lines)});
   if (network::is_message_case(c)) return all;
@@ -218,7 +222,7 @@ std::vector<Exhibit> exhibits(const CaseResult& result, std::size_t max_lines) {
                all.size() < kMostDescriptors) {
       all.push_back(table(value.name, value.bytes(), Kind::Descriptor, {}, max_lines));
     } else if (others.size() <= max_lines) {
-      others.push_back({value.name + " = " + shortened(value.line(), kLongestValue)});
+      others.push_back({value.name + " = " + value.summary(kLongestValue)});
     }
   }
   if (others.size() > max_lines) others.back() = {"..."};

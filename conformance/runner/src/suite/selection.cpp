@@ -9,7 +9,8 @@
 namespace hurray::runner {
 namespace {
 
-constexpr std::string_view kFurther[] = {"pack", "permissive", "guards", "limits", "by_name"};
+constexpr std::string_view kFurther[] = {"pack",    "permissive", "guards",      "limits",
+                                         "by_name", "large",      "incremental", "unseekable"};
 
 using Attribute = Strings (*)(const Case&);
 

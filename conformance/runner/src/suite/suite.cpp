@@ -7,6 +7,7 @@
 
 #include "hurray/descriptor/descriptor.hpp"
 #include "suite/json_tree.hpp"
+#include "suite/recipe.hpp"
 #include "testee/protocol.hpp"
 
 namespace hurray::runner {
@@ -78,6 +79,46 @@ void read_tolerances(const JsonNode& node, Value& value) {
           "must be one number, or one for each item");
 }
 
+// About how much memory a value takes once it is expanded. In floating point, which cannot wrap.
+double expanded_size(const Value& value, bool is_sparse_file) {
+  constexpr double kBytesPerName = 128;
+  double size = 0;
+  double items = 1;
+  if (value.recipe) {
+    for (const Recipe::Piece& piece : value.recipe->pieces) {
+      if (!is_sparse_file || !piece.is_hole()) size += static_cast<double>(piece.size);
+    }
+    if (value.recipe->item_size != 0) items = size / static_cast<double>(value.recipe->item_size);
+  } else {
+    size = static_cast<double>(value.text.size());
+    items = static_cast<double>(split(value.text).size());
+  }
+  if (value.cycled_to) {
+    require(size > 0 && items > 0, value.name, "must have an item to repeat");
+    size *= static_cast<double>(*value.cycled_to) / items;
+    items = static_cast<double>(*value.cycled_to);
+  }
+  return value.has_many_names() ? size + items * kBytesPerName : size;
+}
+
+// Sets `is_large`, and refuses a case that would take the machine's memory or disk.
+void measure(Case& c) {
+  constexpr double kMostBytes = 256 << 20;
+  const auto add = [&](const Values& values, bool may_be_file) {
+    double total = 0;
+    for (const Value& value : values) {
+      if (!value.is_large()) continue;
+      c.is_large = true;
+      total += expanded_size(value, may_be_file && value.name == "bytes");
+      require(total <= kMostBytes, value.name, "expands the case to more than 256 MiB");
+    }
+  };
+  add(c.input, c.reads_file());
+  add(c.expect, false);
+  for (const Values& alternative : c.alternatives) add(alternative, false);
+  add(c.reference_expect, false);
+}
+
 class PackReader {
  public:
   PackReader(const Path& directory, Profile profile) : root_(directory), profile_(profile) {}
@@ -98,7 +139,6 @@ class PackReader {
     }
   }
 
- private:
   struct Located {
     Path path;
     std::uint64_t size;
@@ -116,9 +156,10 @@ class PackReader {
     return files_.emplace(relative, Located{path, fs::file_size(path)}).first->second;
   }
 
-  Value read_value(const JsonNode& node) {
-    require(is_value_name(node.key), node.key, "cannot be the name of a value");
-    Value value{node.key};
+ private:
+  // Text, hex, numbers or a part of a file.
+  Value read_stored(const JsonNode& node, const std::string& name) {
+    Value value{name};
     if (node.kind == Kind::String) {
       value.text = node.text;
     } else if (node.find("file") != nullptr) {
@@ -126,31 +167,74 @@ class PackReader {
       value.form = Value::Form::File;
       value.text = file.path;
       value.offset = count_or(node, "offset", 0);
-      require(value.offset <= file.size, node.key, "starts past the end of its file");
+      require(value.offset <= file.size, name, "starts past the end of its file");
       value.length = count_or(node, "length", file.size - value.offset);
-      require(value.length <= file.size - value.offset, node.key, "ends past the end of its file");
+      require(value.length <= file.size - value.offset, name, "ends past the end of its file");
       return value;
     } else if (node.find("hex") != nullptr) {
       value.form = Value::Form::Hex;
       value.text = member(node, "hex", Kind::String).text;
       Bytes bytes;
       for (const std::string_view item : split(value.text)) {
-        require(item == "_" || from_hex(item, bytes), node.key, "must be pairs of hex digits");
+        require(item == "_" || from_hex(item, bytes), name, "must be pairs of hex digits");
       }
     } else {
-      require(node.find("numbers") != nullptr, node.key,
-              "must be a string, or an object with hex, file or numbers");
+      require(node.find("numbers") != nullptr, name,
+              "must be a string, or an object with hex, file, numbers, recipe or cycle");
       value.form = Value::Form::Numbers;
       value.text = member(node, "numbers", Kind::String).text;
       value.format = find_float_format(member(node, "type", Kind::String).text);
       require(value.format != nullptr, "type", "must be float16, bfloat16, float32 or float64");
       value.ulp = count_or(node, "ulp", 0);
       for (const std::string_view item : split(value.text)) {
-        require(item == "_" || parse_number(item), node.key, "must be numbers");
+        require(item == "_" || parse_number(item), name, "must be numbers");
       }
       read_tolerances(node, value);
     }
-    require(value.text.find('\n') == std::string::npos, node.key, "must be one line");
+    require(value.text.find('\n') == std::string::npos, name, "must be one line");
+    return value;
+  }
+
+  Recipe read_recipe(const JsonNode& node, const std::string& name) {
+    Recipe recipe{.pieces = {}, .item_size = count_or(node, "split", 0)};
+    std::uint64_t room = INT64_MAX;
+    for (const JsonNode& piece : member(node, "recipe", Kind::Array).children) {
+      Value pattern = read_stored(piece, name);
+      const bool is_file = pattern.form == Value::Form::File;
+      require(is_file || (pattern.form == Value::Form::Hex &&
+                          pattern.text.find_first_of(" _") == std::string::npos),
+              "recipe", "must hold only files and single hex items");
+      const std::uint64_t length = is_file ? pattern.length : pattern.text.size() / 2;
+      const std::uint64_t size = count_or(piece, "fill", length);
+      require(length != 0 || size == 0, "fill", "has no bytes to repeat");
+      require(size <= room, "fill", "is more than a file can hold");
+      room -= size;
+      recipe.pieces.push_back({std::move(pattern), size});
+    }
+    require(node.find("split") == nullptr ||
+                (recipe.item_size != 0 && recipe.size() % recipe.item_size == 0),
+            "split", "must divide the recipe's length");
+    return recipe;
+  }
+
+  Value read_value(const JsonNode& node) {
+    std::string plain = node.key;
+    if (const std::size_t at = plain.find(kEachIndex); at != std::string::npos) plain[at + 1] = '0';
+    require(is_value_name(plain), node.key, "cannot be the name of a value");
+
+    const JsonNode* cycle = node.find("cycle");
+    const JsonNode& once = cycle != nullptr ? *cycle : node;
+    Value value{node.key, Value::Form::Recipe};
+    if (once.find("recipe") != nullptr) {
+      value.recipe = std::make_shared<Recipe>(read_recipe(once, node.key));
+    } else {
+      value = read_stored(once, node.key);
+    }
+    if (cycle == nullptr) return value;
+    require(value.form != Value::Form::File && once.find("cycle") == nullptr, "cycle",
+            "must be text, hex, numbers or a recipe");
+    require(value.within.size() <= 1, "within", "must be one number in a cycle");
+    value.cycled_to = member(node, "count", Kind::Count).count;
     return value;
   }
 
@@ -183,10 +267,6 @@ class PackReader {
     c.needs_seek = needs_seek != nullptr && needs_seek->count != 0;
     c.input = read_values(&member(node, "input", Kind::Object));
     require(!c.reads_file() || find_value(c.input, "bytes") != nullptr, "input", "must have bytes");
-    if (c.operation == "decode" && c.lists("layout.composite")) {
-      const Value* bytes = find_value(c.input, "bytes");
-      c.has_member_section = bytes != nullptr && sets_member_flag(bytes->bytes());
-    }
 
     c.grade = parse_grade(node, "grade");
     c.expect =
@@ -214,6 +294,11 @@ class PackReader {
       const Grade interop = parse_grade(node, "interop_grade");
       c.is_written_by_authors = interop == Grade::Accept;
       if (profile_ == Profile::Interop) c.grade = interop;
+    }
+    measure(c);
+    if (c.operation == "decode" && c.lists("layout.composite")) {
+      const Value* bytes = find_value(c.input, "bytes");
+      c.has_member_section = bytes != nullptr && sets_member_flag(bytes->bytes());
     }
     return c;
   }
@@ -263,6 +348,9 @@ Suite load_suite(const Path& location, Profile profile) {
     const Strings parts = strings(tree, "parts");
     require(!parts.empty(), "parts", "must name a file");
     PackReader reader(suite.directory, profile);
+    if (const std::string ranges = text_or_empty(tree, "ranges"); !ranges.empty()) {
+      suite.ranges = reader.locate(ranges).path;
+    }
     for (const std::string& part : parts) {
       reading = manifest.parent_path() / part;
       reader.read_part(part, suite.cases);

@@ -39,6 +39,7 @@ struct Case {
   bool is_refused_without_clause = false;  ///< By the reference, as a caller's mistake.
   bool is_written_by_authors = false;      ///< The interop profile requires readers to accept it.
   bool needs_seek = false;                 ///< A sequential file reader cannot be held to it.
+  bool is_large = false;                   ///< One of its values is.
   bool has_member_section = false;         ///< It decodes a descriptor with that section's flag.
 
   /// If not empty, a writer must refuse the request or write something valid. Invalid output fails
@@ -66,6 +67,7 @@ struct Suite {
   bool is_own = false;  ///< It is the runner's own pack, the only one that earns anything.
   std::string version;
   std::string note;  ///< What the pack says of itself; may be empty.
+  Path ranges;       ///< Its section of SPEC_COVERAGE.md; may be empty.
   std::string specification_version;
   std::string specification_commit;
   Profile profile = Profile::Standard;

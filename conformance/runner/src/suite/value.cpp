@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "hurray/core/text.hpp"
+#include "suite/recipe.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -88,18 +89,57 @@ const FloatFormat* find_float_format(std::string_view name) {
   return nullptr;
 }
 
-std::string Value::line() const { return form == Form::File ? to_hex(bytes()) : text; }
+std::string Value::line() const {
+  std::string once = recipe ? recipe->line() : form == Form::File ? to_hex(bytes()) : text;
+  if (!cycled_to) return once;
+  const std::vector<std::string_view> items = split(once);
+  std::string list;
+  for (std::uint64_t i = 0; i < *cycled_to; ++i) {
+    if (i != 0) list += ' ';
+    list += items[i % items.size()];
+  }
+  return list;
+}
 
 Bytes Value::bytes() const {
+  if (recipe) return recipe->bytes();
+  if (form == Form::File) return load_part(text, offset, length);
   Bytes all;
-  if (form != Form::File) {
-    if (!from_hex(text, all)) throw CannotRun(fmt::format("the value {} is not bytes", name));
-    return all;
+  if (!from_hex(text, all)) throw CannotRun(fmt::format("the value {} is not bytes", name));
+  return all;
+}
+
+std::string Value::summary(std::size_t limit) const {
+  if (!cycled_to) return recipe ? recipe->summary() : shortened(line(), limit);
+  return fmt::format("{}, repeating {}", counted(*cycled_to, "item"),
+                     recipe ? recipe->summary() : shortened(text, limit));
+}
+
+Values Value::spread() const {
+  if (!has_many_names()) return {*this};
+  const std::size_t star = name.find(kEachIndex) + 1;
+  const std::string list = line();
+  const std::vector<std::string_view> items = split(list);
+  Values values;
+  values.reserve(items.size());
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (items[i] == "_") continue;
+    values.push_back({.name = std::string(name).replace(star, 1, std::to_string(i)),
+                      .form = holds_bytes() ? Form::Hex : form,
+                      .text = std::string(items[i]),
+                      .format = format,
+                      .ulp = ulp});
+    if (!within.empty()) values.back().within = {tolerance(i)};
   }
-  all = load_bytes(text);
-  if (all.size() < offset + length) throw CannotRun(text + " has changed during the run");
-  const ByteSpan part = ByteSpan(all).subspan(offset, length);
-  return {part.begin(), part.end()};
+  return values;
+}
+
+ValuesByName by_name(const Values& values) {
+  ValuesByName all;
+  for (const Value& listed : values) {
+    for (const Value& value : listed.spread()) all.emplace(value.name, value);
+  }
+  return all;
 }
 
 const Value* find_value(const Values& values, std::string_view name) {
@@ -110,11 +150,12 @@ const Value* find_value(const Values& values, std::string_view name) {
 }
 
 Bytes tensors_as_stream(const Values& request) {
+  const ValuesByName values = by_name(request);
   Bytes stream;
   const auto append = [&](const std::string& name) {
-    const Value* value = find_value(request, name);
-    if (value == nullptr) return false;
-    const Bytes bytes = value->bytes();
+    const auto found = values.find(name);
+    if (found == values.end()) return false;
+    const Bytes bytes = found->second.bytes();
     stream.insert(stream.end(), bytes.begin(), bytes.end());
     return true;
   };
@@ -137,11 +178,11 @@ std::optional<Difference> compare(const Value& expected, std::string_view actual
   if (line == actual) return std::nullopt;
   const auto wanted = split(line);
   const auto given = split(actual);
-  const bool is_bytes = expected.form == Value::Form::Hex || expected.form == Value::Form::File;
 
   if (wanted.size() <= 1 && given.size() <= 1) {
     if (same_item(expected, 0, trimmed(line), trimmed(actual))) return std::nullopt;
-    if (is_bytes) return differing_bytes(expected.name, trimmed(line), trimmed(actual));
+    if (expected.holds_bytes())
+      return differing_bytes(expected.name, trimmed(line), trimmed(actual));
     return Difference{expected.name, shown(line), shown(actual)};
   }
   const std::size_t both = std::min(wanted.size(), given.size());

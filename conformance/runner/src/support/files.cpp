@@ -62,6 +62,18 @@ Bytes load_bytes(const Path& path) {
   return bytes;
 }
 
+Bytes load_part(const Path& path, std::uint64_t offset, std::uint64_t length) {
+  const File file(std::fopen(path.c_str(), "rb"));
+  if (!file || fseeko(file.get(), static_cast<off_t>(offset), SEEK_SET) != 0) {
+    fail("read", path, errno);
+  }
+  Bytes bytes(length);
+  if (length != 0 && std::fread(bytes.data(), 1, length, file.get()) != length) {
+    throw CannotRun(path.string() + " has changed during the run");
+  }
+  return bytes;
+}
+
 std::string load_text(const Path& path) {
   const Bytes bytes = load_bytes(path);
   return inspect::without_byte_order_mark(

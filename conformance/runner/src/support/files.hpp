@@ -1,6 +1,7 @@
 // The files that the runner reads, writes and ships with. Each failure throws CannotRun.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <stdexcept>
 #include <string>
@@ -20,6 +21,7 @@ class CannotRun : public std::runtime_error {
 };
 
 Bytes load_bytes(const Path& path);
+Bytes load_part(const Path& path, std::uint64_t offset, std::uint64_t length);
 
 /// A text file without its byte order mark, and in UTF-8 if that mark says UTF-16.
 std::string load_text(const Path& path);

@@ -122,7 +122,8 @@ Exchange Child::exchange(const Request& request, double seconds) {
   using Status = Reply::Status;
   const std::string text = request.to_text();
   std::string_view unsent = text;
-  ReplyParser parser(static_cast<std::size_t>(caps_.reply_mib << kMibShift));
+  const std::uint64_t reply_mib = caps_.reply_mib * request.allowance;
+  ReplyParser parser(static_cast<std::size_t>(reply_mib << kMibShift));
   const auto deadline = Clock::now() + std::chrono::duration<double>(seconds);
   std::optional<Clock::time_point> hung_up;
   log_.clear();
@@ -147,8 +148,7 @@ Exchange Child::exchange(const Request& request, double seconds) {
       case ReplyParser::State::Malformed: return end(Status::Crash, parser.take().message, false);
       case ReplyParser::State::TooLong:
         return end(Status::Crash,
-                   fmt::format("replied with more than {} MiB (--max-reply)", caps_.reply_mib),
-                   true);
+                   fmt::format("replied with more than {} MiB (--max-reply)", reply_mib), true);
       case ReplyParser::State::Complete: {
         if (has_read_nothing_of(text.size() - unsent.size())) {
           return end(Status::Crash, "broke the protocol: it gave a status that nothing asked for",

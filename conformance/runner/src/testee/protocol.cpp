@@ -82,7 +82,9 @@ void ReplyParser::parse_line(std::string_view line) {
     return;
   }
   room_ -= std::min(room_, kBytesPerValue - std::min(kBytesPerValue, line.size()));
-  reply_.values[std::string(line.substr(0, equals))] = line.substr(equals + 1);
+  // The host sorts its names, so the end is a good guess.
+  reply_.values.insert_or_assign(reply_.values.end(), std::string(line.substr(0, equals)),
+                                 line.substr(equals + 1));
 }
 
 void ReplyParser::refuse(std::string_view complaint, std::string_view line) {

@@ -16,6 +16,7 @@ bool is_value_name(std::string_view name);
 struct Request {
   std::string operation;
   std::vector<std::pair<std::string, std::string>> values = {};
+  unsigned allowance = 1;  ///< The caps on time and on the reply are multiplied by it.
 
   std::string to_text() const;
 };

@@ -84,7 +84,7 @@ Reply Testee::start() {
 
 Exchange Testee::exchange(const Request& request) {
   if (!child_) start();
-  Exchange result = child_->exchange(request, caps_.seconds);
+  Exchange result = child_->exchange(request, caps_.seconds * request.allowance);
   // After a caught panic too, nobody knows what state the process is in.
   if (result.reply.broke()) child_.reset();
   used_ = child_ != nullptr;

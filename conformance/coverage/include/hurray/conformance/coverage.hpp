@@ -23,6 +23,7 @@ struct CoverageOptions {
   std::filesystem::path markdown;  ///< --markdown FILE: write SPEC_COVERAGE.md there.
   std::filesystem::path spec;      ///< --spec DIR: compare with a checkout, or its docs/.
   std::filesystem::path check;     ///< --check ROOT: check a source tree against the registry.
+  std::string appendix = {};       ///< What the pack adds to the end of SPEC_COVERAGE.md.
 };
 
 /// Prints the report to `out`, and each problem on a line of `err`. Returns the exit status:
