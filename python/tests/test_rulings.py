@@ -19,7 +19,7 @@ def test_every_ruling_has_an_example():
         n for n, text in rulings.items() if not script.case_rows(text) | script.python_rows(text)
     }
     # These are not about what a program does with an input.
-    assert bare == {"python-distribution", "departures", "unobservable"}
+    assert bare == {"large-inputs", "python-distribution", "departures", "unobservable"}
 
 
 def test_each_case_exists_with_the_stated_grade_and_outcome():

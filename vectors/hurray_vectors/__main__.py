@@ -7,6 +7,7 @@ from pathlib import Path
 
 from . import pack
 from .cases import parts, regraded
+from .ranges import report
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -19,7 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(arguments)
     try:
         cases = parts()
-        files = pack.render(cases, regraded(case.id for part in cases.values() for case in part))
+        listed = [case for part in cases.values() for case in part]
+        files = pack.render(cases, regraded(case.id for case in listed), report.summary(listed))
         if options.output:
             pack.write(files, options.output)
         elif differences := pack.differences(files, options.check):

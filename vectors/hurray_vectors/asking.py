@@ -1,16 +1,16 @@
 """The request that puts one operation to a valid subject, and the rulings that bear on it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from math import prod
 
 from . import arguments, doubts, layouts
 from .case import Encodable
 from .container import File, Stream
 from .descriptor import DYNAMIC, Descriptor
-from .numeric import paged, question, rules
-from .numeric.array import indices
+from .numeric import Seeded, paged, question, rules
+from .numeric.array import probes
 from .numeric.read import Lengths
 from .request import Positions, Request, reading, writing
 from .subjects import Subject, named
@@ -90,8 +90,8 @@ def _about_descriptor(d: Descriptor, operation: str) -> Asked:
         raise ValueError(f"{operation} needs a tensor with static extents and a buffer")
     _require_whole(set(rules.unaddressable(d)))
     if operation == "offsets":
-        request = question.offsets(d, islice(indices(d.shape), _MOST_OFFSETS))
-        return Asked(request, d, rulings)
+        few = prod(d.shape) <= _MOST_OFFSETS
+        return Asked(question.offsets(d, None if few else probes(Seeded(0), d.shape)), d, rulings)
     if d.element_type.bits == 6:
         rulings.append("float6-size")
     ungraded = [0] if doubts.padded_shape(d) != d.shape else []
@@ -151,8 +151,8 @@ def _about_file(file: File) -> list[str]:
         ("name", [each.name for each in file.tensors]),
         ("key", [entry.key for entry in file.kv or ()]),
     ):
-        for name in names:
-            if not name or names.count(name) > 1 or name.decode(errors="replace").encode() != name:
+        for name, count in Counter(names).items():
+            if not name or count > 1 or name.decode(errors="replace").encode() != name:
                 raise ValueError(f"the {what} {name!r} is empty, repeated or not UTF-8")
     if file.alignment not in (2**k for k in range(12, 22)):
         raise ValueError("a file's alignment is a power of two from 4096 to 2 MiB")

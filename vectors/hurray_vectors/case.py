@@ -47,6 +47,9 @@ OPERATIONS |= {
         "guards": "encode offsets elements values write_stream write_file",
         "limits": "read_stream read_file",
         "by_name": "read_file",
+        "large": "read_file",
+        "incremental": "read_stream",
+        "unseekable": "write_file",
     }.items()
     for base in bases.split()
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .case import OPERATIONS, Case, Values
 from .schema import SCHEMA
-from .values import Hex, Numbers, Stored, Value
+from .values import Cycle, Hex, Numbers, Piece, Recipe, Stored, Value
 
 FORMAT = 1
 SUITE_VERSION = "0.1.0"
@@ -16,11 +16,15 @@ SPECIFICATION = {"version": "0.1.0-draft", "commit": "2a2db9615b8e287f715b05885a
 
 Parts = Mapping[str, Sequence[Case]]
 
+_RANGES = "ranges.md"
 _FILE_VALUE = re.compile(r'"file":\s*"([^"]+\.hrr[ys])"')
 
 
-def render(parts: Parts, regraded: Sequence[str] = ()) -> dict[str, bytes]:
-    """Every file of the pack, by its path relative to the manifest."""
+def render(parts: Parts, regraded: Sequence[str] = (), ranges: str = "") -> dict[str, bytes]:
+    """Every file of the pack, by its path relative to the manifest.
+
+    `ranges` is the summary of its range coverage, in Markdown.
+    """
     _check_together([case for cases in parts.values() for case in cases])
     manifest = {
         "format": FORMAT,
@@ -28,10 +32,12 @@ def render(parts: Parts, regraded: Sequence[str] = ()) -> dict[str, bytes]:
         "specification": SPECIFICATION,
         "parts": [f"{name}.json" for name in parts],
     } | ({"regraded": list(regraded)} if regraded else {})
+    manifest |= {"ranges": _RANGES} if ranges else {}
     files = {
         "manifest.json": (json.dumps(manifest, indent=2) + "\n").encode(),
         "manifest.schema.json": (json.dumps(SCHEMA, indent=2) + "\n").encode(),
     }
+    files |= {_RANGES: ranges.encode()} if ranges else {}
     for name, cases in parts.items():
         part = Part(files)
         lines = ",\n".join(json.dumps(part.case(case), separators=(",", ":")) for case in cases)
@@ -94,6 +100,7 @@ def _earlier_version(files: Mapping[str, bytes], directory: Path) -> set[str]:
         return set()
 
     named = {"manifest.json", "manifest.schema.json", *parts}
+    named |= {_RANGES} if "ranges" in manifest else set()
     for part in existing(parts, directory):
         # Not parsed: a part may hold the marks of a merge conflict, or be cut short.
         named.update(_FILE_VALUE.findall((directory / part).read_text("utf-8", "replace")))
@@ -135,6 +142,8 @@ def _check_together(cases: Iterable[Case]) -> None:
 
 def _as_sent(value: Value) -> bytes:
     """A digest, so that a pack does not hold each large input twice."""
+    if isinstance(value, Recipe):
+        value = str([(_as_sent(piece.source), piece.fill) for piece in value.pieces])
     text = value.data.hex() if isinstance(value, Stored) else getattr(value, "text", value)
     return hashlib.sha256(str(text).encode()).digest()
 
@@ -191,7 +200,17 @@ class Part:
                 if length is not None and offset + length != len(content):
                     stored["length"] = length
                 return stored
+            case Recipe(pieces, split):
+                listed = [self._piece(piece, case_id) for piece in pieces]
+                return {"recipe": listed} | ({"split": split} if split else {})
+            case Cycle(items, count):
+                return {"cycle": self._value(items, case_id), "count": count}
         return value
+
+    def _piece(self, piece: Piece, case_id: str) -> object:
+        source = self._value(piece.source, case_id)
+        assert isinstance(source, dict)
+        return source if piece.fill is None else source | {"fill": piece.fill}
 
     def _store(self, content: bytes, suffix: str, case_id: str) -> str:
         if (content, suffix) not in self._paths:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 
-from . import judging, manifest
+from . import judging, manifest, recipes
 from .case import Grade
 from .manifest import Json
 
@@ -67,6 +67,8 @@ def _by_id() -> dict[str, Json]:
 def _invalid() -> dict[tuple[str, str], list[Json]]:
     found = defaultdict(list)
     for case in _by_id().values():
+        if recipes.used_by(case):
+            continue  # A small case has the same fault.
         if case.get("reference", {"status": case["grade"]})["status"] == "reject":
             found[case["operation"], case["clauses"][0]].append(case)
     return found

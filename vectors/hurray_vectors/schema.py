@@ -34,19 +34,29 @@ _WORDS = {"type": "string", "minLength": 1}
 _COUNT = {"type": "integer", "minimum": 0}
 _GRADE = {"enum": ["accept", "reject", "either"]}
 
+_INTEGERS = _text("^[-0-9_ ]*$")
+_HEX: _Schema = {"hex": _text("^[0-9a-f_ ]*$")}
+_FILE: _Schema = {"file": _text(r"^[a-z0-9][-a-z0-9_./]*$")}
+_SLICE: _Schema = {"offset": _COUNT, "length": _COUNT}
+_FILL: _Schema = {"fill": _COUNT}
+_NUMBERS = _object(
+    {
+        "numbers": _text("^[-+0-9._ aefin]*$"),
+        "type": {"enum": ["float16", "bfloat16", "float32", "float64"]},
+    },
+    {"ulp": _COUNT, "within": _text("^[-+0-9. e]+$")},
+)
+_PIECE = {"anyOf": [_object(_HEX, _FILL), _object(_FILE, _SLICE | _FILL)]}
+
 _VALUE = {
     "anyOf": [
-        _text("^[-0-9_ ]*$"),
+        _INTEGERS,
         _text("^[a-z][-a-z_. ]*$"),
-        _object({"hex": _text("^[0-9a-f_ ]*$")}),
-        _object({"file": _text(r"^[a-z0-9][-a-z0-9_./]*$")}, {"offset": _COUNT, "length": _COUNT}),
-        _object(
-            {
-                "numbers": _text("^[-+0-9._ aefin]*$"),
-                "type": {"enum": ["float16", "bfloat16", "float32", "float64"]},
-            },
-            {"ulp": _COUNT, "within": _text("^[-+0-9. e]+$")},
-        ),
+        _object(_HEX),
+        _object(_FILE, _SLICE),
+        _NUMBERS,
+        _object({"recipe": {"type": "array", "items": _PIECE}}, {"split": _COUNT}),
+        _object({"cycle": {"anyOf": [_INTEGERS, _object(_HEX), _NUMBERS]}, "count": _COUNT}),
     ]
 }
 
@@ -97,7 +107,7 @@ SCHEMA: _Schema = {
                 "specification": _object({"version": _WORDS, "commit": _text("^[0-9a-f]{40}$")}),
                 "parts": _list(_WORDS),
             },
-            {"note": _WORDS, "regraded": _list(_text(ID_PATTERN))},
+            {"note": _WORDS, "ranges": _WORDS, "regraded": _list(_text(ID_PATTERN))},
         ),
         "part": _object({"cases": {"type": "array", "items": _ref("case")}}),
         "case": _CASE,

@@ -89,4 +89,28 @@ class Numbers:
         return Numbers(" ".join(words.tolist()), type, ulp)
 
 
-Value = str | Hex | Stored | Numbers
+@dataclass(frozen=True)
+class Piece:
+    """The bytes of `source`; with `fill`, repeated and cut to that many."""
+
+    source: Hex | Stored
+    fill: int | None = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Bytes that are the pieces in turn; with `split`, a list of items of that many bytes."""
+
+    pieces: tuple[Piece, ...]
+    split: int = 0
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """A list of `count` items, in which those of `items` repeat."""
+
+    items: str | Hex | Numbers
+    count: int
+
+
+Value = str | Hex | Stored | Numbers | Recipe | Cycle

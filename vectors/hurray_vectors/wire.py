@@ -53,7 +53,7 @@ def zeros(name: str, size: int) -> Field:
 
 
 def prefixed(prefix: str, fields: Iterable[Field]) -> list[Field]:
-    return [replace(field, name=prefix + field.name) for field in fields]
+    return [Field(prefix + field.name, field.kind, field.value) for field in fields]
 
 
 def size_of(fields: Iterable[Field]) -> int:

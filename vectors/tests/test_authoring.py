@@ -196,6 +196,7 @@ def test_the_count_is_exact_and_a_larger_one_only_adds(many):
 
 def test_random_cases_reach_every_operation_and_feature(many, committed):
     apart = ("c_abi", "network.", "pack", "permissive", "guards", "limits", "by_name")
+    apart += ("large", "incremental", "unseekable")
     assert {case.operation for case in many} == {
         operation
         for operation, needs in hv.case.OPERATIONS.items()
@@ -203,8 +204,7 @@ def test_random_cases_reach_every_operation_and_feature(many, committed):
     }
     features = {f for case in committed.values() for f in case.get("features", ())}
     reached = {f for case in many for f in case.features | hv.case.OPERATIONS[case.operation]}
-    # Nothing about a private type binds every reader.
-    assert {f for f in features - reached if not f.startswith(apart)} == {"extension_type"}
+    assert {f for f in features - reached if not f.startswith(apart)} == set()
     assert {case.grade for case in many} == {"accept", "reject"}
     assert 400 < sum(case.grade == "reject" for case in many) < 600
 

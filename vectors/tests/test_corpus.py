@@ -8,21 +8,19 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from hurray_vectors import element_types
+from hurray_vectors import element_types, recipes
 from hurray_vectors.__main__ import main
 from hurray_vectors.cases import _regraded
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
-# No request can show these: they are about timing, seeking, future versions,
+# No request can show these: they are about timing, future versions,
 # or what a library computes for its caller.
 # version.unknown-feature has cases, which cite the clause of the flag or tag in question.
 BEYOND_VECTORS = {
     "version.trailing-field",
     "version.unknown-feature",
-    "stream.incremental-read",
     "stream.incremental-write",
-    "file.single-pass",
     "file.sequential-trailer",
     "file.single-tensor",
     "nf4.usual-block-size",
@@ -104,7 +102,8 @@ def test_a_field_edit_leaves_the_rest_of_its_twin_alone(data, committed):
     checked = 0
     for case in committed.values():
         one_field = re.fullmatch(r"[\w.\[\]]+ = -?\d+", case.get("edit", ""))
-        if one_field and case["operation"] in ("read_stream", "read_file"):
+        contained = case["operation"] in ("read_stream", "read_file")
+        if one_field and contained and not recipes.used_by(case):
             ours, twins = (read(data, c["input"]["bytes"]) for c in (case, committed[case["twin"]]))
             changed = sum(a != b for a, b in zip(ours, twins, strict=True))
             assert 0 < changed <= 8 + 4, case["id"]  # The field, and a file's checksum.
@@ -114,8 +113,10 @@ def test_a_field_edit_leaves_the_rest_of_its_twin_alone(data, committed):
 
 def test_every_slice_lies_inside_its_file(data, committed):
     for case in committed.values():
-        for value in (*case["input"].values(), *case.get("expect", {}).values()):
-            if isinstance(value, dict) and "file" in value:
+        values = [*case["input"].values(), *case.get("expect", {}).values()]
+        forms = (value for value in values if isinstance(value, dict))
+        for value in (piece for form in forms for piece in form.get("recipe", [form])):
+            if "file" in value:
                 end = value.get("offset", 0) + value.get("length", 0)
                 assert end <= (data / value["file"]).stat().st_size, case["id"]
 

@@ -11,7 +11,7 @@ from hurray_vectors import element_types
 
 CLAUSES = Path(__file__).resolve().parents[2] / "conformance" / "clauses"
 # `sizes` is the sum that a writer does before it declares a buffer.
-WRITING = ("encode", "write_stream", "write_file", "sizes", "pack")
+WRITING = ("encode", "write_stream", "write_file", "write_file.unseekable", "sizes", "pack")
 
 
 def can_show(case, clause):

@@ -102,7 +102,8 @@ def test_slots_that_may_be_dead_are_masked(tmp_path):
 def test_every_kind_of_built_in_case_is_exported_with_all_its_keys(tmp_path, committed):
     kinds = {}
     for case in committed.values():
-        kinds.setdefault((case["operation"], *case), case)
+        if "large" not in case.get("features", ()):
+            kinds.setdefault((case["operation"], *case), case)
     assert hv.export(None, tmp_path, cases=[case["id"] for case in kinds.values()]) >= len(kinds)
     for case in kinds.values():
         found = described(tmp_path / case["id"])

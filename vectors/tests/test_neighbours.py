@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import hurray_vectors as hv
-from hurray_vectors import judging, layouts, manifest, precedents, schemes, sections
+from hurray_vectors import judging, layouts, manifest, precedents, recipes, schemes, sections
 
 MATRIX = np.arange(12, dtype=np.float32).reshape(3, 4)
 
@@ -52,7 +52,8 @@ def test_no_built_in_fault_gets_a_stricter_grade_than_it_has(committed):
     suite, same, judged = manifest.built_in(), 0, 0
     for case in committed.values():
         invalid = case.get("reference", {"status": case["grade"]})["status"] == "reject"
-        if invalid and case["operation"] in (*judging.PARSERS, *judging.OF_TENSORS):
+        parsed = case["operation"] in (*judging.PARSERS, *judging.OF_TENSORS)
+        if invalid and parsed and not recipes.used_by(case):
             given = {
                 k: v if isinstance(v, str) else suite.bytes_of(v) for k, v in case["input"].items()
             }

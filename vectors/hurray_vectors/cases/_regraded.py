@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 
 PATTERNS = [
     "ranges/*",
+    "large/*",
     "c-abi/buffer/alignment/empty-1",
     "c-abi/buffer/empty-null",
     "c-abi/list/reentry",

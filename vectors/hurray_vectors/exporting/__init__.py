@@ -9,7 +9,7 @@ from fnmatch import translate
 from itertools import accumulate
 from pathlib import Path
 
-from .. import arguments, pack
+from .. import arguments, pack, recipes
 from ..arguments import PathLike
 from ..manifest import Json, Manifest, built_in
 from . import folders, headers
@@ -42,10 +42,12 @@ def export(
     """Exports the pack in the directory `source`, or else the built-in vectors.
 
     The last four are the runner's filters: a case must match a name or a glob of each that is
-    given. Returns the number of cases.
+    given. A case that has a recipe is written out in full, and so only if `cases` chooses it and it
+    is no sparse file of gigabytes. Returns the number of cases.
     """
     whole = built_in() if source is None else Manifest.open(arguments.path("source", source))
-    chosen = whole.cases
+    small = [case for case in whole.cases if "large" not in case.get("features", ())]
+    chosen = [case for case in small if cases or not recipes.used_by(case)]
     for kind, globs in zip(_NAMES, (cases, clauses, features, operations), strict=True):
         if globs:
             wanted = _matching(whole, kind, [globs] if isinstance(globs, str) else globs)

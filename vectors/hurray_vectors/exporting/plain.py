@@ -11,7 +11,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import parsing
+from .. import parsing, recipes
 from ..descriptor import Descriptor, decoded_fields
 from ..manifest import Json, Manifest
 from ..numeric import quant
@@ -58,7 +58,8 @@ class PlainCase:
     @staticmethod
     def of(case: Json, source: Manifest) -> "PlainCase":
         try:
-            return _plain(case, source)
+            short = recipes.used_by(case)
+            return _plain(recipes.expanded(case, source.bytes_of) if short else case, source)
         except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
             raise ValueError(f"case {case['id']} cannot be exported: {error}") from error
 

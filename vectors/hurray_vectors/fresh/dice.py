@@ -23,7 +23,7 @@ class Dice(Seeded):
         return sum(self.word() << start for start in range(0, count, 64)) % (1 << count)
 
     def noise(self, size: int) -> bytes:
-        return self.bits(8 * size).to_bytes(size, "little")
+        return b"".join(self.word().to_bytes(8, "little") for _ in range(0, size, 8))[:size]
 
     def text(self, least: int, most: int) -> bytes:
         """UTF-8, with characters of one to four bytes."""

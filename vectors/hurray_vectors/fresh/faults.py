@@ -178,7 +178,9 @@ def _scheme(dice: Dice, d: Descriptor) -> Iterator[_Edit]:
     elif isinstance(scheme, Mxfp):
         yield "block_size", dice.choice((2, 4, 8)), "mxfp.block-size"
     elif isinstance(scheme, PerBlock | Nf4) and not isinstance(d.layout, layouts.BlockPaged):
-        yield "block_size", 2 ** d.shape[scheme.axis].bit_length(), f"{name}.block-extent"
+        size = 2 ** d.shape[scheme.axis].bit_length()
+        if size < 2**32:
+            yield "block_size", size, f"{name}.block-extent"
 
 
 def _members(dice: Dice, drawn: Drawn) -> Iterator[_Edit]:

@@ -10,11 +10,13 @@ from ..descriptor import DYNAMIC, Descriptor
 from ..doubts import EXACTLY_SIZED
 from ..element_types import ElementType
 from ..numeric import Array, composite
+from ..ranges import pairs
+from ..ranges.table import WIDTHS
 from ..sections import Buffer
 from ..sizing import describe
 from ..tensor import Tensor
 from ..wire import Scalar
-from . import tensors
+from . import mixed, tensors, wide
 from .dice import Dice
 
 _OPERATIONS = (
@@ -36,6 +38,8 @@ class Drawn:
 
 def draw(dice: Dice) -> Drawn:
     operation = dice.choice(_OPERATIONS)
+    if dice.one_in(3):
+        return _ranged(dice, operation)
     if operation in ("decode", "encode", "sizes", "offsets"):
         d = _descriptor(dice, operation)
         return Drawn(operation, d, f"A random {_words(d)}.")
@@ -43,6 +47,37 @@ def draw(dice: Dice) -> Drawn:
         item, lengths = _item(dice)
         return Drawn(operation, item, f"A random {_words(item[0].descriptor)}.", item, lengths)
     listed = tuple(tensor for _ in range(dice.between(1, 3)) for tensor in _item(dice)[0])
+    return _contained(dice, operation, listed)
+
+
+def _ranged(dice: Dice, operation: str) -> Drawn:
+    """From the ranges that the committed cases cover: a wide value, a long part or a mix."""
+    families = [each for each in wide.FAMILIES.values() if operation in each.operations.split()]
+    if families and not dice.one_in(3):
+        family, rank = dice.choice(families), dice.choice((3, 3, 6, 9))
+        big = wide.past(dice, dice.choice([w for w in WIDTHS if w <= family.width]))
+        d = family.make(wide.Place(big, rank, dice.choice((0, rank - 1))))
+        if operation != "sizes" or d.element_type.bits != 6:
+            return Drawn(operation, d, f"A descriptor in which {family.what} is about {big:,}.")
+    contained = operation.startswith(("read", "write"))
+    if contained and dice.one_in(8):
+        # They are stored whole, since a random pack has no recipes.
+        many = operation.endswith("stream") and dice.one_in(2)
+        sizes = [1] * dice.between(257, 300) if many else [wide.past(dice, 16), 3]
+        long = (Tensor(describe(t.UINT8, (size,)), (dice.noise(size),)) for size in sizes)
+        return _contained(dice, operation, tuple(long))
+    mix = pairs.completed({"operation": operation}, dice)
+    assert mix is not None
+    listed = tuple(mixed.build(dice, mix))
+    if contained:
+        return _contained(dice, operation, listed)
+    d = listed[0].descriptor
+    if operation in ("elements", "values"):
+        return Drawn(operation, list(listed), f"A random {_words(d)}.", listed)
+    return Drawn(operation, d, f"A random {_words(d)}.")
+
+
+def _contained(dice: Dice, operation: str, listed: tuple[Tensor, ...]) -> Drawn:
     if operation.endswith("stream"):
         chunks = " ".join(str(1 + dice.bits(dice.between(1, 10))) for _ in range(3))
         words = f"A random stream of {len(listed)} tensors."
@@ -145,7 +180,7 @@ def _partition(dice: Dice, each: ElementType, extents: tuple[int, ...], depth: i
 
 def _file(dice: Dice, listed: Sequence[Tensor]) -> File:
     named = (replace(each, name=dice.text(0, 8) + b"#%d" % i) for i, each in enumerate(listed))
-    entries = tuple(_entry(dice, dice.text(0, 8) + b"#%d" % i) for i in range(dice.between(0, 4)))
+    entries = tuple(_entry(dice, dice.text(0, 8) + b"#%d" % i) for i in range(_count(dice)))
     return File(
         tuple(named),
         entries or None,
@@ -155,6 +190,11 @@ def _file(dice: Dice, listed: Sequence[Tensor]) -> File:
         sorted_index=dice.one_in(2),
         checksum=not dice.one_in(4),
     )
+
+
+def _count(dice: Dice) -> int:
+    """Now and then, more than eight bits hold."""
+    return dice.between(257, 300) if dice.one_in(64) else dice.between(0, 4)
 
 
 def _entry(dice: Dice, key: bytes) -> kv.Entry:
@@ -169,5 +209,5 @@ def _entry(dice: Dice, key: bytes) -> kv.Entry:
         return {kv.INT64: dice.word() - 2**63, kv.UINT64: dice.word(), kv.BOOL: dice.bits(1)}[tag]
 
     if dice.one_in(3):
-        return kv.Entry(key, tag, tuple(value() for _ in range(dice.between(0, 4))))
+        return kv.Entry(key, tag, tuple(value() for _ in range(_count(dice))))
     return kv.Entry(key, tag, value())

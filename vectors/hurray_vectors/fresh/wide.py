@@ -52,16 +52,6 @@ def past(dice: Dice, width: int) -> int:
     return (1 << width) + 64 * dice.bits(width - 7) + 1
 
 
-def probes(dice: Dice, shape: Index) -> list[Index]:
-    """The far corner, the last two steps along each axis, and some indices at random."""
-    found = [tuple(n - 1 for n in shape)]
-    for axis, extent in enumerate(shape):
-        for i in range(max(extent - 2, 1), extent):
-            found.append(tuple(i * (k == axis) for k in range(len(shape))))
-    found += [tuple(dice.within(range(n)) for n in shape) for _ in range(6)]
-    return list(dict.fromkeys(found))
-
-
 def _plain(each: ElementType, layout: Layout, p: Place) -> Descriptor:
     return describe(each, p.shape(p.big), layout)
 
@@ -92,21 +82,23 @@ def _strided_extent(stride: int, p: Place) -> Descriptor:
     return describe(t.INT8, p.shape(p.big), Strided(p.among(stride, 1)))
 
 
-def _axis_fastest(p: Place, shape: Index) -> Strided:
-    """Dense, so that the other strides are multiples of the extent on the axis."""
-    others = row_major_strides(shape[: p.axis] + shape[p.axis + 1 :])
-    return Strided(p.on_axis(1, tuple(shape[p.axis] * stride for stride in others)))
+def _many_tiles(p: Place) -> Descriptor:
+    return describe(t.INT8, p.shape(4 * p.big - 3), Tiled(p.among(4, 1), inner=ColumnMajor()))
 
 
-def _many_tiles(strided: bool, p: Place) -> Descriptor:
-    outer = _axis_fastest(p, p.shape(p.big)) if strided else RowMajor()
-    return describe(t.INT8, p.shape(4 * p.big - 3), Tiled(p.among(4, 1), outer, ColumnMajor()))
+def _large_tiles(p: Place) -> Descriptor:
+    return describe(t.INT8, p.shape(2 * p.big + 1), Tiled(p.shape(p.big), ColumnMajor()))
 
 
-def _large_tiles(strided: bool, p: Place) -> Descriptor:
-    tile = p.shape(p.big)
-    inner = _axis_fastest(p, tile) if strided else RowMajor()
-    return describe(t.INT8, p.shape(2 * p.big + 1), Tiled(tile, ColumnMajor(), inner))
+def _tile_strides(outer: bool, p: Place) -> Descriptor:
+    """They are dense, so the stride on the axis is the extent of its neighbour."""
+    extents = list(p.among(3, 1))
+    extents[p.axis - 1] = p.big
+    strides = [3 * p.big] * p.rank
+    strides[p.axis - 1], strides[p.axis] = 1, p.big
+    order, pairs = Strided(tuple(strides)), p.among(2, 1)
+    layout = Tiled(pairs, outer=order) if outer else Tiled(tuple(extents), inner=order)
+    return describe(t.INT8, tuple(n * k for n, k in zip(extents, pairs, strict=True)), layout)
 
 
 def _nested_tiles(p: Place) -> Descriptor:
@@ -119,7 +111,8 @@ def _curve(hilbert: bool, p: Place) -> Descriptor:
     bits = -(-p.big.bit_length() // p.rank)
     if hilbert:
         return describe(t.INT8, (2**bits,) * p.rank, layouts.Hilbert(bits, p.rank))
-    return describe(t.INT8, (2**bits,) * p.rank, layouts.Morton((bits,) * p.rank))
+    each = (bits + 1, *[bits] * (p.rank - 1))
+    return describe(t.INT8, tuple(2**n for n in each), layouts.Morton(each))
 
 
 def _morton_extent(p: Place) -> Descriptor:
@@ -226,7 +219,6 @@ def _large_blocks(kind: str, p: Place) -> Descriptor:
 
 
 _DENSE, _FIELDS = "decode encode sizes offsets", "decode encode"
-_ADDRESSES = "sizes offsets"
 
 FAMILIES = {
     "row-major": Family("an extent", partial(_plain, t.FLOAT32, RowMajor()), 53, _DENSE),
@@ -241,14 +233,14 @@ FAMILIES = {
     "oversized": Family("a buffer's size", _oversized, 53, "decode"),
     "stride": Family("a stride", partial(_stride, 1), 53, _DENSE),
     "negative-stride": Family("a negative stride", partial(_stride, -1), 53, _DENSE),
-    "strided-extent": Family("a strided extent", partial(_strided_extent, 7), 53, _ADDRESSES),
+    "strided-extent": Family("a strided extent", partial(_strided_extent, 7), 53, _DENSE),
     "broadcast": Family("a broadcast extent", partial(_strided_extent, 0), 53, "decode sizes"),
-    "tiles": Family("the count of tiles", partial(_many_tiles, False), 53, _ADDRESSES),
-    "outer-strides": Family("the count of tiles", partial(_many_tiles, True), 53, _DENSE),
-    "tile-shape": Family("a tile's extent", partial(_large_tiles, False), 53, _ADDRESSES),
-    "inner-strides": Family("a tile's extent", partial(_large_tiles, True), 53, _DENSE),
+    "tiles": Family("the count of tiles", _many_tiles, 53, _DENSE),
+    "outer-strides": Family("an outer stride", partial(_tile_strides, True), 53, _DENSE),
+    "tile-shape": Family("a tile's extent", _large_tiles, 53, _DENSE),
+    "inner-strides": Family("an inner stride", partial(_tile_strides, False), 53, _DENSE),
     "nested-tiles": Family("an inner tile's extent", _nested_tiles, 53, _DENSE),
-    "morton": Family("the last offset", partial(_curve, False), 53, "encode sizes offsets"),
+    "morton": Family("the last offset", partial(_curve, False), 53, _DENSE),
     "morton-extent": Family("the extent", _morton_extent, 53, "decode offsets"),
     "hilbert": Family("the last offset", partial(_curve, True), 53, "encode sizes offsets"),
     "hilbert-extent": Family("each extent", _hilbert_extent, 24, "decode offsets"),

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from .. import element_types as t
 from ..element_types import ElementType
 from . import codec
+from .seeded import Seeded
 
 Index = tuple[int, ...]
 # Many indices: a row for each axis, and a column for each element.
@@ -37,6 +38,16 @@ def indices(shape: Iterable[int]) -> Iterator[Index]:
     """Every index, in row-major order."""
     extents = tuple(shape)
     return iter(()) if 0 in extents else itertools.product(*map(range, extents))
+
+
+def probes(dice: Seeded, shape: Index) -> list[Index]:
+    """The far corner, the last two steps along each axis, and some indices at random."""
+    found = [tuple(n - 1 for n in shape)]
+    for axis, extent in enumerate(shape):
+        for i in range(max(extent - 2, 1), extent):
+            found.append(tuple(i * (k == axis) for k in range(len(shape))))
+    found += [tuple(dice.within(range(n)) for n in shape) for _ in range(6)]
+    return list(dict.fromkeys(found))
 
 
 def require_listable(count: int) -> int:

@@ -8,8 +8,8 @@ from ...asking import encoding_clauses
 from ...authoring import Pack
 from ...fresh import mixed, tensors
 from ...fresh.dice import Dice
-from ...fresh.wide import probes
 from ...numeric import dense, question
+from ...numeric.array import probes
 from ...ranges import pairs
 from ...request import reading, writing
 from ...schemes import Mxfp, Nf4, PerBlock
@@ -21,9 +21,8 @@ _AXES = ("first", "middle", "last")
 
 
 def add(g: Pack) -> None:
-    for topic in (_pairs, _tile_orders, _schemes, _high_ranks, _sections, _quantized_members):
+    for topic in (_pairs, _tile_orders, _schemes, _high_ranks, _sections, _members, _long_blocks):
         topic(g)
-    _long_blocks(g)
 
 
 def _mixed(g: Pack, name: str, words: str, mix: pairs.Mix, rank: int | None = None) -> None:
@@ -78,10 +77,8 @@ def _high_ranks(g: Pack) -> None:
             ("decode", "encode", "sizes", "offsets", "elements", "read_stream", "write_stream"),
         ):
             mix = {"operation": operation, "layout": layout, "bits": "16"}
-            contained = operation.endswith("stream")
-            if pairs.allowed(mix) and (
-                rank == 64 if contained else rank < 64 or operation != "decode"
-            ):
+            mix |= {"shard": "shard"} if layout == "row_major" else {}
+            if pairs.allowed(mix) and (rank == 64 or not operation.endswith("stream")):
                 _mixed(g, f"rank-{rank}/{layout}/{operation}", words, mix, rank)
         for scheme, axis, operation in product(pairs.AXIAL.split(), _AXES, ("sizes", "values")):
             if rank != 9 and scheme not in ("per_channel", "per_block"):
@@ -118,7 +115,7 @@ def _sections(g: Pack) -> None:
             g.accept(f"sections/{'-'.join(chosen)}/{request.operation}", words, request, clauses)
 
 
-def _quantized_members(g: Pack) -> None:
+def _members(g: Pack) -> None:
     for scheme, rule in product(pairs.FACTORS["scheme"][1:], ("partition", "overlay")):
         name = f"members/{scheme}/{rule}"
         mix = {"layout": "column_major", "scheme": scheme, "bits": _stored_bits(scheme)}
@@ -132,6 +129,5 @@ def _long_blocks(g: Pack) -> None:
         name, each = f"long-blocks/{scheme.name}", scheme.storage_types[0]
         dice = Dice(name)
         tensor = dense.build(tensors.array(dice, each, (1, 1024)))
-        binding(
-            g, name, "Two blocks of 512.", tensors.with_parameters(dice, tensor, scheme), "values"
-        )
+        scaled = tensors.with_parameters(dice, tensor, scheme)
+        binding(g, name, "Two blocks of 512.", scaled, "values")

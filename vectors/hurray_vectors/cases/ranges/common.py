@@ -1,10 +1,14 @@
 """What the cases of this part share."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...authoring import Pack
 from ...case import Encodable
+from ...element_types import ElementType
+from ...numeric import codec
 from ...numeric.composite import Tensors
+from ...tensor import Tensor
 from ...variants import Valid, Variant
 
 NARROW = "Is the value held in too few bits, or passed through a floating-point number?"
@@ -29,3 +33,12 @@ def wrapped(twin: Valid, field: str) -> Iterator[tuple[int, Variant]]:
     for width in (8, 16, 32):
         if width < _BITS[wire[field].kind]:
             yield width, twin.edit(field, wire.integer(field) + 2**width)
+
+
+def poked(tensor: Tensor, buffer: int, at: int, each: ElementType, code: int) -> Tensor:
+    """`tensor` with another entry at position `at` of a buffer of `each`."""
+    data, size = list(tensor.data), each.bits // 8
+    data[buffer] = (
+        data[buffer][: at * size] + codec.pack(each, [code]) + data[buffer][(at + 1) * size :]
+    )
+    return replace(tensor, data=tuple(data))

@@ -18,8 +18,9 @@ from .common import LATE_RANK, MANY, NARROW, binding, wrapped
 
 def add(g: Pack) -> None:
     g = g.under("ranges/composite")
-    for topic in (_many_boxes, _many_corrections, _vast_boxes, _late_overlay, _vast_sparse):
+    for topic in (_many_boxes, _many_corrections, _wide_sums, _vast_boxes, _late_overlay):
         topic(g)
+    _vast_sparse(g)
 
 
 def _changed(listed: list[Tensor], i: int, d: Descriptor) -> list[Tensor]:
@@ -86,6 +87,15 @@ def _many_corrections(g: Pack) -> None:
         changed = _changed(listed, MANY + 1, replace(listed[-1].descriptor, member_role=role))
         variant = twin.becomes("the last member is no correction", question.values(changed))
         g.reject(f"corrections/last-{name}", None, variant, clause)
+
+
+def _wide_sums(g: Pack) -> None:
+    for each, width in ((t.INT32, 24), (t.UINT32, 31), (t.INT64, 53), (t.UINT64, 63)):
+        base, step = (
+            dense.build(Array.of(each, (2,), v)) for v in ((2**width + 1, 2), (2, 2**width + 3))
+        )
+        listed = composite.overlay(each, layouts.ADD, base, ((0,), step))
+        binding(g, f"sums/{each.name}", f"Odd sums past 2^{width}.", listed, "values")
 
 
 def _broadcast(shape: Index) -> Tensor:

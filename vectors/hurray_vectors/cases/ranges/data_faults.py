@@ -11,12 +11,12 @@ from ...element_types import ElementType
 from ...fresh import mixed, tensors
 from ...fresh.dice import Dice
 from ...layouts import BlockPaged, Coo, Strided
-from ...numeric import codec, dense, paged, quant, question, rules, sparse
+from ...numeric import dense, paged, quant, question, rules, sparse
 from ...numeric.array import indices
 from ...schemes import Mxfp, PerChannel
 from ...tensor import Tensor
 from ...variants import Valid
-from .common import LATE_RANK, MANY, NARROW, binding
+from .common import LATE_RANK, MANY, NARROW, binding, poked
 
 # A name, a buffer, a position in it, and the new entry.
 _Edit = tuple[str, int, int, int]
@@ -35,26 +35,20 @@ def add(g: Pack) -> None:
         topic(g)
 
 
-def _poked(tensor: Tensor, buffer: int, at: int, each: ElementType, code: int) -> Tensor:
-    data, size = list(tensor.data), each.bits // 8
-    data[buffer] = (
-        data[buffer][: at * size] + codec.pack(each, [code]) + data[buffer][(at + 1) * size :]
-    )
-    return replace(tensor, data=tuple(data))
-
-
 def _break(
     g: Pack, name: str, twin: Valid, tensor: Tensor, each: ElementType, edits: list[_Edit]
 ) -> None:
     """Keeps the edits that break one invariant which binds readers, or the pointers' order."""
+    is_paged = isinstance(tensor.descriptor.layout, BlockPaged)
+    lengths = paged.deduced_lengths(tensor) if is_paged else None
     for (buffer, at, entry), label in {edit[1:]: edit[0] for edit in edits}.items():
-        edited = _poked(tensor, buffer, at, each, entry)
-        broken = rules.broken(edited) - {"paged.token-counts"}
+        edited = poked(tensor, buffer, at, each, entry)
+        broken = rules.broken(edited, lengths) - {"paged.token-counts"}
         # What lies between wrong pointers means nothing, so they are the fault.
         for rule in ("pointer-start", "pointer-monotonic"):
             broken = {clause for clause in broken if clause.endswith(rule)} or broken
         if len(broken) == 1 and not broken & {"coo.index-order", "view.buffer-extent"}:
-            request = replace(question.elements(edited), broken=broken)
+            request = replace(question.elements(edited, lengths), broken=broken)
             variant = twin.becomes(f"data[{buffer}][{at}] = {entry}", request)
             g.reject(f"{name}/{buffer}-{label}", None, variant, min(broken), "sparse-data")
 
@@ -170,7 +164,7 @@ def _parameters(g: Pack) -> None:
             g, f"{name}/valid", "The valid twin of the cases beside it.", tensor, "values"
         )
         for label, buffer, each, code, clause in edits:
-            request = question.values(_poked(tensor, buffer, last, each, code))
+            request = question.values(poked(tensor, buffer, last, each, code))
             variant = twin.becomes(f"the last entry of buffer {buffer} is {code:#x}", request)
             g.reject(f"{name}/last-{label}", None, variant, clause)
 

@@ -8,8 +8,9 @@ from ...asking import encoding_clauses
 from ...authoring import Pack
 from ...descriptor import Descriptor
 from ...fresh.dice import Dice
-from ...fresh.wide import FAMILIES, Place, past, probes
+from ...fresh.wide import FAMILIES, Place, past
 from ...numeric import question
+from ...numeric.array import probes
 from ...request import Request, reading, writing
 from ...sizing import describe
 from ...validity import require_valid
