@@ -125,9 +125,17 @@ def test_an_index_with_a_byte_order_mark(encoding):
     assert values(index) == every(1)
 
 
-def test_an_index_that_gives_a_tensor_two_shards():
-    Path(INDEX).write_text('{"weight_map": {"a": "x.safetensors", "a": "y.safetensors"}}')
-    with pytest.raises(ConvertError, match="'a' occurs twice"):
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"weight_map": {"a": "x.safetensors", "a": "y.safetensors"}}', "'a' occurs twice"),
+        ('// shards\n{"weight_map": {}}', "JSON is not valid: .*line 1 column 1"),
+        ('{"weight_map": {"a": 1}}', "expected a file's name"),
+    ],
+)
+def test_a_malformed_index(text, message):
+    Path(INDEX).write_text(text)
+    with pytest.raises(ConvertError, match=message):
         values(INDEX)
 
 

@@ -51,22 +51,29 @@ def folder():
     return [Path(huggingface_hub.hf_hub_download(MODEL, name)) for name in names][-1].parent
 
 
-def torch_perplexity(folder):
+def test_in_pytorch_q4_0_is_as_good_as_ggmls(folder, tmp_path):
+    import gguf
     import torch
     import transformers
 
     tokens = transformers.AutoTokenizer.from_pretrained(folder)(TEXT, return_tensors="pt").input_ids
-    with torch.no_grad():
-        model = transformers.AutoModelForCausalLM.from_pretrained(folder).eval()
+
+    def load(path):
+        return transformers.AutoModelForCausalLM.from_pretrained(path).eval().requires_grad_(False)
+
+    def perplexity(model):
         return math.exp(model(tokens, labels=tokens).loss)
 
-
-def test_pytorch_perplexity_stays_within_a_tenth(folder, tmp_path):
-    assert convert(folder, f"{tmp_path}/q4_0/", quantize="q4_0").quantized == 24
+    quantized = convert(folder, f"{tmp_path}/q4_0/", quantize="q4_0").errors
+    assert len(quantized) == 24
     convert(tmp_path / "q4_0", f"{tmp_path}/back/", dequantize=True)
-    before, after = torch_perplexity(folder), torch_perplexity(tmp_path / "back")
-    print(f"PyTorch: {before:.2f} in float32, {after:.2f} in q4_0")
-    assert before != after < 1.1 * before
+    model, q4_0 = load(folder), gguf.GGMLQuantizationType.Q4_0
+    before, ours = perplexity(model), perplexity(load(tmp_path / "back"))
+    for weight in map(model.get_parameter, quantized):
+        weight.copy_(torch.from_numpy(gguf.dequantize(gguf.quantize(weight.numpy(), q4_0), q4_0)))
+    theirs = perplexity(model)
+    print(f"PyTorch: {before:.2f} in float32, {ours:.2f} in our q4_0, {theirs:.2f} in ggml's")
+    assert before < ours < 1.01 * theirs
 
 
 def write_for_llama_cpp(folder, scratch, path):

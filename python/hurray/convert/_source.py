@@ -38,9 +38,11 @@ class SourceFile:
         self.size = self._opened.st_size
         start = self.stream.read(4096)
         self.format, self.description = _core.detect_format(borrow(start))
-        if self.format == "unknown" and start[4:8] == bytes(4) and start[8:].lstrip()[:1] == b"{":
-            self.format = "safetensors"
-        elif self.format == "unknown" and start.lstrip(_BEFORE_JSON).startswith(b"{"):
+        if self.format != "unknown":
+            return
+        if start[4:8] == bytes(4) and start[8:].lstrip().startswith(b"{"):
+            self.format = "safetensors"  # With white space before its header.
+        elif path.suffix == ".json" or start.lstrip(_BEFORE_JSON).startswith(b"{"):
             self.format, self.description = "json", "JSON text"
 
     def require(self, expected: str) -> None:
