@@ -150,6 +150,8 @@ def test_a_paged_cache(exported):
     cache = vectors.from_array(keys, page_size=4, sequence_lengths=[5, 3], block_table=table)
     assert list(cache.data[0]) == [5, 0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 4, 6, 7, 8, 0]
     assert exported(cache).ravel().tolist()[:6] == [1, 2, 3, 4, 5, 6]
+    assert vectors.from_array([keys[:5], keys[5:]], page_size=4, block_table=table) == cache
+    assert exported(keys, sequence_lengths=[2, 6]).ravel().tolist() == list(range(1, 9))
     found = exported(keys, quantization="per_block", page_size=4, sequence_lengths=[4, 4])
     np.testing.assert_allclose(found, keys, rtol=1e-6)
 

@@ -106,6 +106,8 @@ def layout(given: Any, shape: tuple[int, ...]) -> layouts.Layout:
         return layouts.RowMajor()
     if isinstance(given, layouts.Layout):
         return tidy(given)
+    if isinstance(given, schemes.Scheme) or (isinstance(given, str) and given in SCHEMES):
+        raise ValueError(f"{given} is no layout but a scheme: pass it as quantization=")
     if isinstance(given, str):
         return _named_layout(given, shape)
     if isinstance(given, type) or not hasattr(given, "is_dense"):

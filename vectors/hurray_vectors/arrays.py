@@ -77,6 +77,8 @@ def from_array(
     tuning = {"axis": axis, "block_size": block_size, "symmetric": symmetric}
     tuning |= {"scale_type": scale_type}
     given = {"storage": storage, "scales": scales, "zero_points": zero_points}
+    if isinstance(array, list | tuple) and array and all(getattr(a, "ndim", 0) == 3 for a in array):
+        array, sequence_lengths = _joined(array, layout, page_size, sequence_lengths)
     paging = (sequence_lengths, page_size, block_table)
     if quantization is None:
         for name in (name for name, value in (tuning | given).items() if value is not None):
@@ -109,6 +111,16 @@ def after_buffers(scheme: Scheme, count: int) -> Scheme:
     if quant.zero_point_buffer(scheme) is not None:
         moved["zero_point_buffer"] = count + 1
     return replace(scheme, **moved)
+
+
+def _joined(
+    sequences: Sequence[Any], layout: Any, page_size: int | None, lengths: Sequence[int] | None
+) -> tuple[Any, Sequence[int] | None]:
+    """For a paged cache, a list of arrays of rank 3 holds one sequence in each."""
+    if page_size is None and getattr(layout, "name", layout) != "block_paged":
+        return sequences, lengths
+    arrays = [foreign.numbers("a sequence", each) for each in sequences]
+    return np.concatenate(arrays), [*map(len, arrays)] if lengths is None else lengths
 
 
 def _with_lengths(tensor: Tensor, lengths: Sequence[int] | None) -> Tensor:

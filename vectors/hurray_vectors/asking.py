@@ -112,7 +112,11 @@ def _about_data(tensors: Sequence[Tensor], operation: str, lengths: Lengths) -> 
         lengths = paged.deduced_lengths(first) if lengths is None else lengths
         if lengths is None:
             raise ValueError("the tensor does not give its token counts: pass sequence_lengths")
-        _require_whole(rules.broken(first, lengths))
+        if "paged.token-counts" in (broken := rules.broken(first, lengths)):
+            raise ValueError(
+                f"sequence_lengths {list(lengths)} do not fit the tensor's pages and tokens"
+            )
+        _require_whole(broken)
         width = prod(first.descriptor.shape[1:])
         tokens = paged.uncertain_tokens(first, lengths)
         uncertain = {token * width + i for token in tokens for i in range(width)}

@@ -46,7 +46,8 @@ class Pack(Vocabulary):
         array to `from_array`.
         """
         self.id_of(name)
-        if sequence_lengths is not None and options:
+        is_array = hasattr(subject, "dtype") and not hasattr(subject, "descriptor")
+        if sequence_lengths is not None and (options or is_array):
             options["sequence_lengths"] = sequence_lengths
         asked = asking.ask(subject_of(subject, options), operation, sequence_lengths)
         words = description or f"A valid input to {asked.request.operation}."
@@ -80,6 +81,10 @@ class Pack(Vocabulary):
         own cases give that fault. A file's checksum stays right, unless it is the field.
         """
         case, valid = self._twin(twin)
+        wire = valid.encodable.wire()
+        if isinstance(field, str) and field not in wire and "tensor[1].magic" not in wire:
+            # The only tensor's fields need no prefix.
+            field = f"tensor[0].{field}" if f"tensor[0].{field}" in wire else field
         variant = valid.edits({field: value}, seal=field != "index_crc32c")
         return self._faulty(name, case, _put_to(case, variant), clause, grade, description)
 

@@ -22,6 +22,8 @@ class Tensor:
     lengths: tuple[int, ...] | None = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.descriptor, Descriptor):
+            raise ValueError("a Tensor takes a Descriptor and bytes; from_array takes an array")
         declared = [buffer.byte_size for buffer in self.descriptor.buffers]
         if declared != [len(data) for data in self.data]:
             raise ValueError(f"the handles declare {declared} bytes, which the data does not have")

@@ -102,8 +102,15 @@ def test_slots_that_may_be_dead_are_masked(tmp_path):
 def test_every_kind_of_built_in_case_is_exported_with_all_its_keys(tmp_path, committed):
     kinds = {}
     for case in committed.values():
-        if "large" not in case.get("features", ()):
-            kinds.setdefault((case["operation"], *case), case)
+        if "large" in case.get("features", ()):
+            continue
+        forms = {
+            key
+            for value in case.get("expect", {}).values()
+            if isinstance(value, dict)
+            for key in value
+        }
+        kinds.setdefault((case["operation"], *case, *sorted(forms)), case)
     assert hv.export(None, tmp_path, cases=[case["id"] for case in kinds.values()]) >= len(kinds)
     for case in kinds.values():
         found = described(tmp_path / case["id"])

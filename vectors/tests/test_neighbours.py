@@ -48,6 +48,12 @@ def test_a_cut_is_graded_by_what_is_missing():
     assert pack.cut("scale-type", valid, size - 4).grade == "reject"
 
 
+def test_the_only_tensors_fields_need_no_prefix():
+    pack = hv.Pack("mine")
+    case = pack.edit("b", pack.add("a", MATRIX), "shape[0]", 4)
+    assert (case.edit, case.clauses) == ("tensor[0].shape[0] = 4", ("view.buffer-extent",))
+
+
 def test_no_built_in_fault_gets_a_stricter_grade_than_it_has(committed):
     suite, same, judged = manifest.built_in(), 0, 0
     for case in committed.values():
@@ -101,14 +107,16 @@ def add(*arguments, **more):
         (lambda: add(MATRIX, layuot="csr"), "no option is named layuot"),
         (lambda: add(MATRIX, layout=layouts.Tiled), "not the class Tiled"),
         (lambda: add(MATRIX, layout=layouts.Tiled(2)), "tile_shape must be a list of integers"),
-        (lambda: add(MATRIX, layout=schemes.PerChannel(0)), "layout must be a layout"),
+        (lambda: add(MATRIX, layout=schemes.PerChannel(0)), "pass it as quantization="),
+        (lambda: hv.Tensor(MATRIX), "from_array takes an array"),
+        (lambda: hv.numeric.composite.group("int8", (), MATRIX), "from_array makes one"),
         (lambda: add(MATRIX, quantization="int4"), "no scheme is named int4; there are"),
         (lambda: add(MATRIX, quantization=layouts.Csr(0)), "quantization must be a scheme"),
         (lambda: add(MATRIX, quantization="nf4", symmetric=True), "nf4 takes no symmetric"),
         (lambda: add(MATRIX, quantization="per_channel", scales=[1]), "the scheme needs 3"),
         (lambda: add([9], quantization="per_tensor", storage="int4", scales=1), "cannot hold 9"),
         (lambda: add(MATRIX, block_size=4), "block_size needs a quantization"),
-        (lambda: add(MATRIX, sequence_lengths=[3]), "need the layout block_paged"),
+        (lambda: add(hv.from_array(MATRIX), sequence_lengths=[3]), "need the layout block_paged"),
         (lambda: add(np.ones((4, 1, 1)), page_size=2, sequence_lengths=[3]), "do not add up"),
         (lambda: add(hv.File([MATRIX], kv={"a": None})), "a KV value must be"),
         (lambda: add(b"HRRY\x02" + bytes(60)), "header.major-version"),

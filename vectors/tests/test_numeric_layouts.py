@@ -181,5 +181,5 @@ def test_a_case_is_not_made_unless_it_breaks_exactly_what_it_says():
         pack.reject("both", "Two faults.", twin.becomes("an edit", both), "partition.gap")
     with pytest.raises(ValueError, match="it breaks"):
         pack.accept("both", "Two faults.", both)
-    with pytest.raises(ValueError, match="not just"):
+    with pytest.raises(ValueError, match="still valid"):
         pack.reject("none", None, twin.becomes("an edit", question.values(row)), "partition.gap")

@@ -22,7 +22,7 @@ _NAME = re.compile(r"[a-z_][a-z0-9_]*(\[\d{1,5}\])?(\.[a-z_][a-z0-9_]*(\[\d{1,5}
 # By the last word of a value's name. A list of one item looks like a number in the manifest.
 _LISTS = {"chunks", "members", "on_device", "sequence_lengths", "shape", "order"}
 _LISTS |= {"devices", "memory_classes", "indices", "values"}
-_FILES = {"bytes", "descriptor", "data", "fixture"}
+_FILES = {"bytes", "descriptor", "data", "fixture", "elements"}
 _ARRAYS = {"values", "elements", "offsets"}
 _MOST_AXES = 32  # Of an array in NumPy 1.
 
@@ -140,7 +140,7 @@ def _items(
         if not _NAME.fullmatch(name):
             raise ValueError(f"{name!r} is not the name of a value")
         word = name.rpartition(".")[2].partition("[")[0]
-        if is_reply and word in _ARRAYS:
+        if is_reply and name in _ARRAYS:
             items[name] = _table(value, None if word == "offsets" else shape)
         elif isinstance(value, str) or "numbers" in value:
             items[name] = _text(value if isinstance(value, str) else value["numbers"], word)

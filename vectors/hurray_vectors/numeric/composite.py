@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ..descriptor import Descriptor
 from ..element_types import ElementType
@@ -15,7 +16,10 @@ Placed = tuple[Index, Tensors]
 
 
 def flat(tensors: Tensors) -> list[Tensor]:
-    return [tensors] if isinstance(tensors, Tensor) else list(tensors)
+    listed: list[Any] = list(tensors) if isinstance(tensors, list | tuple) else [tensors]
+    if not all(isinstance(each, Tensor) for each in listed):
+        raise ValueError("a Tensor is needed here; from_array makes one from an array")
+    return listed
 
 
 def partition(element_type: ElementType, shape: tuple[int, ...], *members: Placed) -> list[Tensor]:
@@ -29,7 +33,7 @@ def partition(element_type: ElementType, shape: tuple[int, ...], *members: Place
 def overlay(
     element_type: ElementType, combine_op: int, base: Tensor, *corrections: Placed
 ) -> list[Tensor]:
-    shape = base.descriptor.shape
+    shape = flat(base)[0].descriptor.shape
     layout = Composite(OVERLAY, 1 + len(corrections), combine_op)
     tensors = [Tensor(Descriptor(element_type, shape, layout))]
     tensors += _member(base, Shard(shape, (0,) * len(shape)), BASE)

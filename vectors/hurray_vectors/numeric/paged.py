@@ -28,6 +28,8 @@ def build(
     fill: int = 0,
 ) -> Tensor:
     """Puts the `lengths[s]` tokens of sequence s into its `pages[s]`, and `fill` in other slots."""
+    if not isinstance(array, Array) or not isinstance(layout, BlockPaged):
+        raise ValueError("build takes an Array and a BlockPaged; from_array takes plain arrays")
     require_room(layout, lengths, pages)
     table, starts = [page for own in pages for page in own], pointers(map(len, pages))
     size = layout.page_size

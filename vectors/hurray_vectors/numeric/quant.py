@@ -84,6 +84,8 @@ def attach(
     tensor: Tensor, scheme: Scheme, scales: Iterable[float] = (), zero_points: Iterable[int] = ()
 ) -> Tensor:
     """`tensor` quantized by `scheme`, with the parameters in the buffers that the scheme names."""
+    if not isinstance(tensor, Tensor) or not isinstance(scheme, Scheme):
+        raise ValueError("attach takes a Tensor and a scheme object; from_array takes scales too")
     data = dict(enumerate(tensor.data))
     if isinstance(scheme, Buffered):
         count = parameter_count(tensor.descriptor, scheme)
