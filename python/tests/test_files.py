@@ -79,7 +79,7 @@ def test_open(path):
 
 def test_members_keep_their_names(path):
     writer = hurray._core.FileWriter.create(
-        bytes(path), hurray._core.FileOptions([], 4096, None, hurray._arguments.options())
+        bytes(path), hurray._core.FileOptions([], 4096, None, hurray._arguments.options(), False)
     )
     writer.write(b"p", partition(), ["left", "right"])
     writer.finish()
