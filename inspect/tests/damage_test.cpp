@@ -86,7 +86,7 @@ class Damage : public Inspect {
     EXPECT_EQ(run({"--validate", out}).status, 0);
     const FileReader reader = FileReader::open(out).value();
     kv_ = reader.kv().value();
-    const Names names = reader.names().value();
+    Names names = reader.names().value();
     for (const std::string& name : names) {
       const Tensor saved = reader.read(name).value();
       const ByteSpan data = saved.buffers.at(0).bytes();

@@ -71,9 +71,11 @@ class SectionCutter {
     PageSection next{"unread", "Unread bytes", {field.offset}};
     std::optional<std::size_t> number = number_in(field.name, "tensor");
     if (contents_.input().kind == Kind::Descriptor && !survey.entries.empty()) number = 0;
+    const std::optional<std::size_t> message = number_in(field.name, "message");
     if (number) {
       next = {"tensor", survey.entries[*number].name, next.region, number};
-    } else if ((number = number_in(field.name, "message"))) {
+    } else if (message) {
+      number = message;
       next = {"message", cat("Message ", *number, ": ", field.text), next.region};
     } else if (holds(survey.header_region)) {
       next = {"header", "Header", next.region};

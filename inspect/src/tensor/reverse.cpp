@@ -83,12 +83,13 @@ class DigitSearch {
     const auto stride = static_cast<double>(digit.stride);
     const auto [from, to] =
         std::minmax({(left - digit.highest_after) / stride, (left - digit.lowest_after) / stride});
-    const double last = std::min(to, static_cast<double>(digit.count - 1));
+    if (to < 0 || from >= static_cast<double>(digit.count)) return false;
     const std::uint64_t before = index_[digit.axis];
-    for (double value = std::max(std::ceil(from), 0.0); value <= last; ++value) {
+    for (auto value = static_cast<std::uint64_t>(std::max(std::ceil(from), 0.0));
+         value < digit.count && static_cast<double>(value) <= to; ++value) {
       if (++tries_ > kMostTries) return false;
-      index_[digit.axis] = before + static_cast<std::uint64_t>(value) * digit.weight;
-      if (search(depth + 1, left - value * stride, target)) return true;
+      index_[digit.axis] = before + value * digit.weight;
+      if (search(depth + 1, left - static_cast<double>(value) * stride, target)) return true;
     }
     index_[digit.axis] = before;
     return false;

@@ -71,7 +71,7 @@ inline std::optional<std::string> scheme_name(const Descriptor& descriptor) {
 /// "per-block-affine (axis 1, block 32)", or "-".
 inline std::string quantization_text(const Descriptor& descriptor) {
   const Grouping groups = descriptor.grouping();
-  const std::string scheme = scheme_name(descriptor).value_or("-");
+  std::string scheme = scheme_name(descriptor).value_or("-");
   if (groups.by == Grouping::By::Tensor) return scheme;
   return cat(scheme, " (axis ", groups.axis,
              groups.by == Grouping::By::Block ? cat(", block ", groups.block_size) : "", ")");
