@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 #include <utility>
 
 #include "file/records.hpp"
@@ -20,6 +21,7 @@ class UnchangedFile {
   static Result<RandomAccess> open(os::Fd fd) {
     const auto file = std::make_shared<UnchangedFile>();
     file->fd_ = std::move(fd);
+    HURRAY_ASSIGN(file->attributes_, os::attributes_of(file->fd_));
     HURRAY_ASSIGN(file->opened_, os::stamp_of(file->fd_));
     file->last_checked_ = file->opened_.touched;
     HURRAY_TRY(os::wait_for_next_tick(file->opened_));
@@ -44,13 +46,29 @@ class UnchangedFile {
 
   Result<bool> is_unchanged() {
     HURRAY_ASSIGN(const os::Stamp now, os::stamp_of(fd_));
-    if (now.size != opened_.size || now.written != opened_.written) return false;
-    if (now.touched == last_checked_) return true;
-    // A rename, an unlink and a chmod leave this trace. So does `cp -p` from a file of the same
-    // size and date, and only the contents tell them apart.
-    HURRAY_TRY(os::wait_for_next_tick(now));
+    if (!shows_no_write(now)) return false;
+    return now.touched == last_checked_ ? true : was_only_touched(now);
+  }
+
+  bool shows_no_write(const os::Stamp& now) const {
+    return now.size == opened_.size && now.written == opened_.written;
+  }
+
+  // A rename, an unlink and a chmod leave this trace, and so does a write whose date was set back,
+  // as by `cp -p`. It counts as a write unless an attribute has changed and the samples have not,
+  // or the samples are the whole file.
+  Result<bool> was_only_touched(const os::Stamp& seen) {
+    HURRAY_TRY(os::wait_for_next_tick(seen));
+    const std::scoped_lock lock(mutex_);
+    // In this order, so that the attributes are never newer than the stamp that they go with.
+    HURRAY_ASSIGN(std::string attributes, os::attributes_of(fd_));
+    HURRAY_ASSIGN(const os::Stamp now, os::stamp_of(fd_));
+    if (now.touched == last_checked_) return true;  // Another thread has judged it.
+    const bool explained = attributes != attributes_ || opened_.size <= samples_.size();
+    if (!explained || !shows_no_write(now)) return false;
     HURRAY_ASSIGN(const Bytes samples, sample());
     if (samples != samples_) return false;
+    attributes_ = std::move(attributes);
     last_checked_ = now.touched;
     return true;
   }
@@ -69,7 +87,9 @@ class UnchangedFile {
   os::Fd fd_;
   os::Stamp opened_;
   Bytes samples_;
-  std::atomic<std::int64_t> last_checked_ = 0;  // The `touched` that the samples last agreed at.
+  std::atomic<std::int64_t> last_checked_ = 0;  // The latest `touched` that was no write.
+  std::mutex mutex_;                            // For judging a later one.
+  std::string attributes_;                      // As they were then.
 };
 
 Result<RandomAccess> from_disk(os::InputFile file, FileAccess access) {

@@ -61,6 +61,10 @@ Result<InputFile> open_standard_input();
 
 Result<Stamp> stamp_of(const Fd& file);
 
+/// The file's present name, links, owner and mode, as text to compare: what can change its
+/// `touched` and leave its bytes alone.
+Result<std::string> attributes_of(const Fd& file);
+
 /// Waits until any further write to the file would give it another stamp: the clock that files are
 /// stamped by moves in ticks.
 Status wait_for_next_tick(const Stamp& stamp);

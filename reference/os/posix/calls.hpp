@@ -28,6 +28,9 @@ Result<bool> wait_for(int fd, short event, std::chrono::milliseconds timeout);
 /// Gives the file open at `fd` the owner and the permissions of the one at `path`.
 Status copy_permissions(const std::string& path, const struct stat& old, int fd);
 
+/// Where Linux shows an open file, also one that has no name.
+inline std::string proc_path(const Fd& file) { return cat("/proc/self/fd/", file.get()); }
+
 inline bool is_same_file(const struct stat& a, const struct stat& b) {
   return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }

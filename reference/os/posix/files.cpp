@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <ctime>
 #include <memory>
 #include <system_error>
@@ -101,6 +102,19 @@ Result<Stamp> stamp_of(const Fd& file) {
 #else
   return Stamp{size, nanoseconds(info.st_mtim), nanoseconds(info.st_ctim)};
 #endif
+}
+
+Result<std::string> attributes_of(const Fd& file) {
+  struct stat info{};
+  if (::fstat(file.get(), &info) != 0) return system_error("read it");
+  char name[PATH_MAX] = {};  // Stays empty where the system does not tell.
+#ifdef F_GETPATH
+  ::fcntl(file.get(), F_GETPATH, name);
+#else
+  [[maybe_unused]] const ssize_t length =
+      ::readlink(proc_path(file).c_str(), name, sizeof name - 1);
+#endif
+  return cat(info.st_nlink, " ", info.st_uid, " ", info.st_gid, " ", info.st_mode, " ", name);
 }
 
 Status wait_for_next_tick(const Stamp& stamp) {

@@ -120,14 +120,12 @@ class Beside final : public Replacement {
   }
 
  private:
-  std::string proc_path() const { return cat("/proc/self/fd/", file_.get()); }
-
   // A file with no name yet, which not even a kill can leave behind. Few systems have them.
   bool open_unnamed([[maybe_unused]] mode_t mode) {
 #ifdef O_TMPFILE
     file_ = open_once(target_.parent_path(), O_TMPFILE | O_RDWR, mode);
 #endif
-    if (!file_.is_open() || ::access(proc_path().c_str(), F_OK) != 0) return false;
+    if (!file_.is_open() || ::access(proc_path(file_).c_str(), F_OK) != 0) return false;
     ::flock(file_.get(), LOCK_EX | LOCK_NB);
     return true;
   }
@@ -143,7 +141,8 @@ class Beside final : public Replacement {
   }
 
   bool link_as(const fs::path& name) const {
-    return ::linkat(AT_FDCWD, proc_path().c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    return ::linkat(AT_FDCWD, proc_path(file_).c_str(), AT_FDCWD, name.c_str(),
+                    AT_SYMLINK_FOLLOW) == 0;
   }
 
   // The names follow from the target's, so that the next save finds what a kill has left.

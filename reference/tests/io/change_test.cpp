@@ -79,16 +79,30 @@ TEST_F(Change, ACopyThatKeepsTheSizeAndTheDateIsNoticed) {
   for (int i = 0; i < 2; ++i) EXPECT_SAYS(reader.read("a"), kChanged);
 }
 
+TEST_F(Change, OneByteWrittenWithTheDateSetBackIsNoticed) {
+  const auto date = std::filesystem::last_write_time(path);
+  const FileReader reader = *FileReader::open(path);
+  ASSERT_EQ(chmod(path.c_str(), 0700), 0);  // This excuses nothing that comes after it.
+  EXPECT_OK(reader.read("a"));
+  patch(5000, Bytes{9});
+  std::filesystem::last_write_time(path, date);
+  for (int i = 0; i < 2; ++i) EXPECT_SAYS(reader.read("a"), kChanged);
+}
+
 TEST_F(Change, ANewNameOrModeOrAFileSavedOverItIsNone) {
   const FileReader reader = *FileReader::open(path);
   const auto is_as_it_was = [&] {
     const Result<Tensor> tensor = reader.read("b");
     return tensor && bytes_of(*tensor) == ones;
   };
-  for (const mode_t mode : {0600, 0600, 0644}) {
+  for (const mode_t mode : {0700, 0600, 0644}) {
     ASSERT_EQ(chmod(path.c_str(), mode), 0);
     EXPECT_TRUE(is_as_it_was());
   }
+  std::filesystem::rename(path, scratch / "away");
+  EXPECT_TRUE(is_as_it_was());
+  std::filesystem::rename(scratch / "away", path);
+  EXPECT_TRUE(is_as_it_was());
   std::filesystem::create_hard_link(path, scratch / "link");
   std::filesystem::rename(scratch / "link", scratch / "moved");
   EXPECT_TRUE(is_as_it_was());
