@@ -14,14 +14,13 @@ namespace {
 // What takes a few milliseconds at most: to read, and to transcode.
 constexpr std::uint64_t kSmallBytes = std::uint64_t{1} << 20;
 constexpr std::uint64_t kSmallElements = std::uint64_t{1} << 14;
-constexpr std::uint64_t kSmallComposite = 64;
 
 // An empty dimension counts as one, since a compressed layout has a pointer for each empty row.
-bool has_few_elements(const Shape& shape) {
+bool has_at_most(std::uint64_t elements, const Shape& shape) {
   Checked count = 1;
   for (const std::uint64_t extent : shape) count = count * std::max<std::uint64_t>(extent, 1);
   const Result<std::uint64_t> size = count.size("the number of elements");
-  return size && *size <= kSmallElements;
+  return size && *size <= elements;
 }
 
 // A list may repeat a tag 65,535 times. No private layout's metadata is understood, so entries that
@@ -51,20 +50,20 @@ Order::Order(Offer offer, const TensorRequest& request, Device device, std::uint
 
 std::optional<Work> Order::classify() const {
   const Descriptor& stored = offer_.descriptor;
-  const bool is_small = offer_.size <= kSmallBytes && offer_.tensors <= kSmallComposite;
+  // A few bytes can stand for many elements, and a head's shape says nothing of its members' work.
+  const auto is_small = [&](std::uint64_t elements) {
+    return offer_.size <= kSmallBytes && offer_.tensors == 1 && has_at_most(elements, stored.shape);
+  };
   const bool transcodes = (request_.flags & kAllowTranscode) != 0 && !request_.layouts.empty() &&
                           request_.layouts[0].tag != layout_tag(stored.layout);
-  if (transcodes) {
-    return is_small && has_few_elements(stored.shape) ? std::nullopt
-                                                      : std::optional(Work::Transcoding);
-  }
+  if (transcodes) return is_small(kSmallElements) ? std::nullopt : std::optional(Work::Transcoding);
   const bool copies_shards = most_shards_ > 1 && !plain_row_size(stored);
-  return is_small || (offer_.is_ready && !copies_shards) ? std::nullopt
-                                                         : std::optional(Work::Reading);
+  if (offer_.is_ready && !copies_shards) return std::nullopt;
+  return is_small(kSmallBytes) ? std::nullopt : std::optional(Work::Reading);
 }
 
 Result<Tensor> Order::load() {
-  Result<Tensor> stored = offer_.load();
+  Result<Tensor> stored = offer_.load(limits_.work_limit);
   // The client's request was in order, whatever is wrong with the tensor.
   if (!stored) return Error(ErrorKind::Refused, stored.error().message());
   if (download_ && is_on_a_device(*stored)) {

@@ -1,6 +1,7 @@
 #include "hurray/net/store.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -26,7 +27,7 @@ Offer offer_of(Tensor tensor) {
           .size = data_size(*kept),
           .tensors = parts.size(),
           .is_ready = !is_on_a_device(*kept) && std::ranges::none_of(parts, &Tensor::is_view),
-          .load = [kept] { return *kept; }};
+          .load = [kept](std::uint64_t /*work_limit*/) { return *kept; }};
 }
 
 // Makes the buffers of `tensor` keep `owner` alive.
@@ -41,12 +42,12 @@ class OnDisk {
   OnDisk(FileReader file, std::size_t position, DescriptorOptions options)
       : file_(std::move(file)), position_(position), options_(std::move(options)) {}
 
-  Result<Tensor> load() {
+  Result<Tensor> load(std::uint64_t work_limit) {
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<const Tensor> loaded = in_use_.lock();
     if (!loaded) {
       HURRAY_ASSIGN(NamedTensor named, file_.read_named(position_));
-      HURRAY_TRY(validate_for_writing(named.tensor, options_));
+      HURRAY_TRY(validate_for_writing(named.tensor, options_, work_limit));
       in_use_ = loaded = std::make_shared<const Tensor>(std::move(named.tensor));
     }
     Tensor tensor = *loaded;
@@ -73,7 +74,7 @@ Result<Offers> offers_of(RandomAccess input, const ReadOptions& options) {
       HURRAY_ASSIGN(Descriptor descriptor, file.descriptor(position));
       const auto tensor = std::make_shared<OnDisk>(file, position, options.descriptor);
       offers.emplace_back(entry.name, Offer{.descriptor = std::move(descriptor),
-                                            .load = [tensor] { return tensor->load(); }});
+                                            .load = std::bind_front(&OnDisk::load, tensor)});
     }
     Offer& offer = offers.back().second;
     offer.size = io::saturating_sum(offer.size, entry.data_length);
@@ -151,7 +152,7 @@ Result<Offer> Store::offer(std::string_view key) const {
 
 Result<Tensor> Store::find(std::string_view key) const {
   HURRAY_ASSIGN(const Offer found, offer(key));
-  return found.load();
+  return found.load(kDefaultWorkLimit);
 }
 
 bool Store::remove(std::string_view key) {

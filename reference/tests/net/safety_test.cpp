@@ -9,6 +9,7 @@
 #include "hurray/io/file_writer.hpp"
 #include "hurray/io/shared_memory.hpp"
 #include "hurray/io/stream.hpp"
+#include "hurray/tensor/composite.hpp"
 #include "samples.hpp"
 
 namespace hurray::test {
@@ -22,6 +23,11 @@ Tensor broadcast(std::uint64_t side) {
   tensor.descriptor.shape = {side, side};
   tensor.descriptor.layout = Strided{{0, 0}};
   return tensor;
+}
+
+// A few bytes whose validation takes a sum for each element of a square.
+Tensor sums(std::uint64_t side) {
+  return *make_overlay(ElementType::UInt8, CombineOp::Add, broadcast(side), {broadcast(side)});
 }
 
 TensorRequest transcoded(const char* key, LayoutTag tag) {
@@ -100,6 +106,18 @@ TEST_F(Offloaded, SmallRequestsAndReadsDoNotWaitForATranscoding) {
   EXPECT_FALSE(session.is_busy());
 }
 
+TEST_F(Offloaded, SmallRequestsDoNotWaitForTheValidationOfAFewBytes) {
+  const ScratchDirectory scratch;
+  const Tensor group = *make_group({sums(100)});
+  ASSERT_OK(save_file(scratch / "f", std::vector<NamedTensor>{{"sums", group}}));
+  ASSERT_OK(store.add_file(scratch / "f"));
+  session.feed(wire(2, {TensorRequest{"sums"}}));
+  session.feed(wire(3, {TensorRequest{"t"}}));
+  EXPECT_EQ(layout_in(drain()), LayoutTag::RowMajor);
+  ASSERT_EQ(jobs.size(), 1U);
+  EXPECT_EQ(layout_in(run(0)), LayoutTag::Composite);
+}
+
 TEST_F(Offloaded, ATranscodingEndsWhenItsClientLeaves) {
   session.feed(wire(2, {transcoded("large", LayoutTag::Csr)}));
   session.end_of_input();
@@ -147,6 +165,19 @@ TEST(NetSafety, TheWorkLimitCanBeAdjusted) {
     const Tensor got = *Client::connect(server.address())->get(transcoded("t", LayoutTag::Csr));
     EXPECT_EQ(layout_tag(got.descriptor.layout),
               limit == 1000 ? LayoutTag::Strided : LayoutTag::Csr);
+  }
+}
+
+TEST(NetSafety, TheWorkLimitAppliesToAServedFile) {
+  const ScratchDirectory scratch;
+  ASSERT_OK(save_file(scratch / "f", std::vector<NamedTensor>{{"sums", sums(100)}}));
+  Store store;
+  ASSERT_OK(store.add_file(scratch / "f"));
+  for (const std::uint64_t limit : {1000, 10'000}) {
+    ServerOptions options;
+    options.work_limit = limit;
+    const Server server = *Server::listen(store, "127.0.0.1:0", options);
+    EXPECT_EQ(Client::connect(server.address())->get({"sums"}).ok(), limit == 10'000);
   }
 }
 

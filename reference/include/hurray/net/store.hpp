@@ -19,7 +19,9 @@ struct Offer {
   std::uint64_t size = 0;     ///< The bytes of its data and of its members'.
   std::uint64_t tensors = 0;  ///< Itself and its members.
   bool is_ready = false;      ///< Whether it can be sent from where it lies.
-  std::function<Result<Tensor>()> load = {};
+
+  /// `work_limit` is for validating a tensor that is read from a file.
+  std::function<Result<Tensor>(std::uint64_t work_limit)> load = {};
 };
 
 /// Tensors by key. A key is only ever looked up here: it is never a path. Copies share
