@@ -2,11 +2,18 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <utility>
 
 #include "core/polling.hpp"
 
 namespace hurray {
+
+PerDimension<std::uint32_t> axes_in_order(std::size_t rank) {
+  PerDimension<std::uint32_t> axes(rank);
+  std::iota(axes.begin(), axes.end(), 0U);
+  return axes;
+}
 
 Index index_at(const Shape& shape, std::uint64_t position) {
   Index index(shape.size());

@@ -8,6 +8,9 @@
 
 namespace hurray {
 
+/// The identity permutation: 0, 1, … up to `rank`.
+PerDimension<std::uint32_t> axes_in_order(std::size_t rank);
+
 /// The inverse of row_major_position().
 Index index_at(const Shape& shape, std::uint64_t position);
 

@@ -1,7 +1,6 @@
 #include "hurray/layout/coo.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/order.hpp"
 #include "core/polling.hpp"
@@ -112,11 +111,7 @@ Status Coo::for_each(const Shape& shape, BufferSpans buffers, EntryVisitor visit
   return {};
 }
 
-PerDimension<std::uint32_t> Coo::storage_order(std::size_t rank) {
-  PerDimension<std::uint32_t> order(rank);
-  std::iota(order.begin(), order.end(), 0U);
-  return order;
-}
+PerDimension<std::uint32_t> Coo::storage_order(std::size_t rank) { return axes_in_order(rank); }
 
 IndexArrays Coo::build(const Shape& /*shape*/, Coordinates coordinates) {
   IndexArrays arrays(1);

@@ -63,8 +63,7 @@ namespace io {
 
 bool is_opaque(const Descriptor& descriptor) {
   const auto* head = std::get_if<Composite>(&descriptor.layout);
-  return addressing(descriptor.layout) == Addressing::Opaque ||
-         std::ranges::count(descriptor.shape, kDynamic) > 0 ||
+  return addressing(descriptor.layout) == Addressing::Opaque || is_dynamic(descriptor.shape) ||
          (head != nullptr && is_private(head->rule)) ||
          (descriptor.quantization && descriptor.scheme() == nullptr) ||
          (find_info(descriptor.type) == nullptr && !descriptor.extension_type);

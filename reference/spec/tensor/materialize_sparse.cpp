@@ -4,7 +4,6 @@
 #include "core/order.hpp"
 #include "core/polling.hpp"
 #include "hurray/descriptor/sizes.hpp"
-#include "tensor/axes.hpp"
 #include "tensor/materialize.hpp"
 
 namespace hurray {
@@ -71,26 +70,23 @@ Result<std::vector<std::uint64_t>> coordinates_of(const Entries& entries, const 
   return coordinates;
 }
 
-// The part of the work that depends on which sparse layout it is.
-struct SparseSteps {
-  FunctionRef<Layout(std::uint64_t nnz)> with_nnz;
-  PerDimension<std::uint32_t> storage_order;
-  FunctionRef<IndexArrays(Coordinates)> build;
-};
-
-Result<Tensor> write_sparse(const Elements& elements, const SparseSteps& steps, Budget& budget) {
+template <SparseLayout L>
+Result<Tensor> write_sparse(const Elements& elements, L layout, Budget& budget) {
   const std::size_t rank = elements.like.rank();
   // The empty tensor shows whether the layout can hold this one, and what its pointers take.
-  HURRAY_ASSIGN(const Descriptor empty, describe(elements, steps.with_nnz(0)));
+  layout.nnz = 0;
+  HURRAY_ASSIGN(const Descriptor empty, describe(elements, layout));
   for (std::size_t i = 0; i < layout_buffer_count(empty.layout, rank); ++i) {
     HURRAY_TRY(budget.spend(empty.buffers[i].byte_size));
   }
   HURRAY_ASSIGN(const std::uint32_t width, element_width(empty));
-  HURRAY_ASSIGN(const Entries entries, collect(elements, steps.storage_order, width, budget));
-  HURRAY_ASSIGN(const auto coordinates, coordinates_of(entries, empty.shape, steps.storage_order));
-  const IndexArrays arrays = steps.build(coordinates);
+  const PerDimension<std::uint32_t> order = layout.storage_order(rank);
+  HURRAY_ASSIGN(const Entries entries, collect(elements, order, width, budget));
+  HURRAY_ASSIGN(const auto coordinates, coordinates_of(entries, empty.shape, order));
+  const IndexArrays arrays = layout.build(empty.shape, coordinates);
 
-  HURRAY_ASSIGN(Descriptor descriptor, describe(elements, steps.with_nnz(entries.sorted.size())));
+  layout.nnz = entries.sorted.size();
+  HURRAY_ASSIGN(Descriptor descriptor, describe(elements, layout));
   for (std::size_t i = 0; i < arrays.size(); ++i) {
     descriptor.buffers[i + 1].byte_size = std::uint64_t{arrays[i].size()} * 8;
   }
@@ -111,21 +107,14 @@ Result<Tensor> write_sparse(const Elements& elements, const SparseSteps& steps, 
 }  // namespace
 
 Result<Tensor> materialize_sparse(const Elements& elements, Layout target, Budget& budget) {
-  const Shape& shape = elements.like.shape;
   if (auto* coo = std::get_if<Coo>(&target)) coo->is_sorted = true;
   if (auto* csf = std::get_if<Csf>(&target); csf != nullptr && csf->mode_order.empty()) {
-    csf->mode_order = axes_in_order(shape.size());
+    csf->mode_order = axes_in_order(elements.like.rank());
   }
   return std::visit(
-      [&]<typename L>(L& layout) -> Result<Tensor> {
+      [&]<typename L>(const L& layout) -> Result<Tensor> {
         if constexpr (SparseLayout<L>) {
-          const auto with_nnz = [&](std::uint64_t nnz) {
-            layout.nnz = nnz;
-            return Layout(layout);
-          };
-          const auto build = [&](Coordinates entries) { return layout.build(shape, entries); };
-          return write_sparse(elements, {with_nnz, layout.storage_order(shape.size()), build},
-                              budget);
+          return write_sparse(elements, layout, budget);
         } else {
           return Error(ErrorKind::InvalidArgument, "the target layout is not sparse");
         }

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "core/elements.hpp"
+#include "core/order.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/tensor/slice.hpp"
 #include "quant/moved.hpp"
-#include "tensor/axes.hpp"
 #include "tensor/source.hpp"
 #include "tensor/strides.hpp"
 

@@ -18,10 +18,9 @@ enum class Links : std::uint8_t {
 /// Writes beside the target, and on commit() syncs and renames. Dropped without that, it leaves no
 /// trace. Readers that have the old file open keep the old bytes.
 ///
-/// An existing file keeps its owner, mode and ACL,
-/// never becomes readable by more people, and is refused if it is not writable; a new one gets 0666
-/// less the umask. A pipe or a device has nothing to replace, and is written directly. Every error
-/// names the path.
+/// An existing file keeps its owner, mode and ACL, never becomes readable by more people, and is
+/// refused if it is not writable; a new one gets 0666 less the umask. A pipe or a device has
+/// nothing to replace, and is written directly. Every error names the path.
 class AtomicFile {
  public:
   static Result<AtomicFile> create(const std::string& path, Links links = Links::Follow);

@@ -4,9 +4,9 @@
 //   validate             its rules that the descriptor alone decides
 //   arrays, grouping     where its parameters are, and which elements share one
 //   check                its rules for the value of one parameter
-//   Formula              a type with `dequantize` and `zero_code`; and with `choose` and
-//   `quantize`,
-//                        our way back, which the specification leaves to writers
+//   Formula              a type with `dequantize` and `zero_code`, and with our way back,
+//                        `choose` and `quantize`. The specification leaves those two to
+//                        writers.
 #pragma once
 
 #include <array>
