@@ -115,6 +115,7 @@ def test_float6_in_safetensors(name, dtype, tmp_path):
         ({"dtype": "F32", "shape": [2], "data_offsets": [4, 8]}, "'bad': .*does not fit"),
         ({"dtype": "F32", "shape": [2], "data_offsets": [4, 12]}, "'bad': the file ends"),
         ({"dtype": "F32", "shape": [-1, -1], "data_offsets": [4, 8]}, "'bad': .*no proper"),
+        ({"dtype": "F32", "shape": [1] * 65, "data_offsets": [4, 8]}, "'bad': .*65 dimensions"),
         ({"dtype": "I16", "shape": [1], "data_offsets": [6, 8]}, "'bad' starts at byte 6"),
         ({"dtype": "I16", "shape": [1], "data_offsets": [4, 6]}, "8 bytes of data"),
     ],
@@ -176,6 +177,24 @@ def test_a_few_bytes_that_describe_a_huge_tensor(tmp_path):
         convert("a.hrry", "b.npy", size_limit=63)
     convert("a.hrry", "b.npy", size_limit=64)
     assert np.array_equal(np.load("b.npy"), np.full((4, 4), MATRIX[0, 0]))
+
+
+@pytest.mark.parametrize(
+    ("header", "length", "size", "message"),
+    [
+        (b'{"x":{', 80, 14, "cut short"),
+        (b'{"x":{', 2**27, 2**28, "the limit is 100000000"),
+        (b'{"x":{', 6, 14, "JSON is not valid"),
+        (b'{"x":' + b"[" * 99995, 100000, 100008, "JSON is not valid"),
+        (b'{"__metadata__":[1]}', 20, 28, "no JSON object"),
+    ],
+    ids=["cut", "huge", "unfinished", "nested", "metadata"],
+)
+def test_a_bad_safetensors_header(header, length, size, message, tmp_path):
+    (tmp_path / "a").write_bytes(struct.pack("<Q", length) + header)
+    os.truncate("a", size)
+    with pytest.raises(ConvertError, match=message):
+        convert("a", "b.hrry")
 
 
 def test_a_safetensors_header_of_odd_length(tmp_path):

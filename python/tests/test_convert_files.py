@@ -85,7 +85,8 @@ def test_a_gguf_part_that_is_missing_renamed_or_misplaced():
         values(first)
     with pytest.raises(ConvertError, match="part 2 of 2 of a split model"):
         values("other.gguf")
-    assert convert(first, "out.hrry", tensors=["a"]).tensors == 1
+    report = convert(first, "out.hrry", tensors=["a"])
+    assert report.tensors == 1 and f"metadata that it holds: {second.name}" in report.notes[0]
     with pytest.raises(ConvertError, match=f"tensor 'c' .*{second.name}"):
         convert(first, "out.hrry", tensors=["c"])
     shutil.copy(first, second)

@@ -1,5 +1,6 @@
 """GGUF, with the gguf package's own quantization and dequantization as the oracle."""
 
+import os
 import struct
 
 import gguf
@@ -140,14 +141,6 @@ def test_metadata_keeps_its_exact_types(middle, tmp_path):
         assert (kv["general.architecture"], kv["many.UINT32"]) == ("llama", [100, 100])
 
 
-def test_a_false_count_is_an_error_and_no_endless_loop(tmp_path):
-    header = b"GGUF" + struct.pack("<IQQ", 3, 0, 1)
-    entry = struct.pack("<Q1sIIQ", 1, b"k", V.ARRAY, V.UINT8, 2**60)
-    (tmp_path / "a.gguf").write_bytes(header + entry)
-    with pytest.raises(ConvertError, match="a count in it is wrong"):
-        convert("a.gguf", "b.hrry")
-
-
 def text(data):
     return struct.pack("<Q", len(data)) + data
 
@@ -160,6 +153,45 @@ def raw_gguf(entries, tensors=((b"w", [8], Q.F32, bytes(32)),)):
         head += text(name) + struct.pack(f"<I{len(dims)}QIQ", len(dims), *dims, kind, len(data))
         data += own + bytes(-len(own) % 32)
     return head + bytes(-len(head) % 32) + data
+
+
+@pytest.mark.parametrize(("count", "message"), [(2**60, "cut short"), (2**27, "header is over")])
+def test_a_false_count_in_a_large_file_is_refused_before_it_is_believed(count, message, tmp_path):
+    headers = [b"GGUF" + struct.pack("<IQQ", 3, *counts) for counts in [(count, 0), (0, count)]]
+    headers.append(raw_gguf({b"k": struct.pack("<IQ", V.STRING, count)}))
+    for kind in (V.UINT8, V.STRING, V.ARRAY):
+        headers.append(raw_gguf({b"k": struct.pack("<IIQ", V.ARRAY, kind, count)}))
+    for header in headers:
+        (tmp_path / "a.gguf").write_bytes(header)
+        os.truncate("a.gguf", 2**32)
+        with pytest.raises(ConvertError, match=f"{message}.*a count in it is wrong"):
+            convert("a.gguf", "b.hrry")
+    os.remove("a.gguf")
+
+
+def test_a_file_that_is_cut_anywhere_says_so(tmp_path):
+    whole = raw_gguf({b"k": struct.pack("<IIQ", V.ARRAY, V.STRING, 1) + text(b"token")})
+    for size in range(8, len(whole)):
+        (tmp_path / "a.gguf").write_bytes(whole[:size])
+        with pytest.raises(ConvertError, match=r"cut short|ends before"):
+            convert("a.gguf", "b.hrry")
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (raw_gguf({b"k": struct.pack("<I", V.ARRAY) + struct.pack("<IQ", 9, 1) * 99}), "levels"),
+        (raw_gguf({b"\xff": struct.pack("<IB", V.UINT8, 1)}), "name .* is not UTF-8"),
+        (raw_gguf({}, [(b"w", [1] * 65, Q.F32, bytes(4))]), "65 dimensions"),
+        (raw_gguf({}, [(n, [9], Q.F32, bytes(32)) for n in (b"a", b"b")]), "'a': .*overlaps"),
+        (raw_gguf({}).replace(struct.pack("<QIQ", 8, 0, 0), struct.pack("<QIQ", 4, 0, 2)), "of 32"),
+    ],
+    ids=["nesting", "name", "rank", "overlap", "offset"],
+)
+def test_a_header_that_lies(data, message, tmp_path):
+    (tmp_path / "a.gguf").write_bytes(data)
+    with pytest.raises(ConvertError, match=message):
+        convert("a.gguf", "b.hrry")
 
 
 @pytest.mark.parametrize("middle", ["b.gguf", "b.hrry", "b.safetensors", "b.npz"])

@@ -77,7 +77,8 @@ def convert(
         model = Model([held(item) for item in quantizer.apply(model.items)], model.metadata)
         model = Model(model.items, _gguf.described(old.items, model, destination.kind == "gguf"))
         size, notes = destination.write(model, opened, path, progress)
-    errors, notes = quantizer.errors, [*quantizer.notes, *notes]
+    unread = [f"passed over, with any metadata that it holds: {fault}" for fault in opened.faults]
+    errors, notes = quantizer.errors, [*unread, *quantizer.notes, *notes]
     return Report(len(model.items), len(errors), len(model.metadata), size, tuple(notes), errors)
 
 

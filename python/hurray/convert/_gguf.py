@@ -1,5 +1,6 @@
 """GGUF files. The gguf package supplies the tensor types' sizes, and their dequantization."""
 
+import bisect
 import math
 from collections import Counter
 from collections.abc import Iterator
@@ -81,15 +82,20 @@ def _read_part(source: Source, file: SourceFile) -> tuple[Metadata, list[Item], 
     """One file's metadata, the tensors that are asked for, and the number that it has."""
     file.require("gguf")
     metadata, tensors, start = _gguf_header.decode(file)
+    alignment = _gguf_header.alignment_of(metadata)
+    wanted = [tensor for tensor in tensors if source.wants(tensor.name)]
+    starts = sorted(start + tensor.offset for tensor in wanted if 0 not in tensor.shape)
     items = []
-    for tensor in tensors:
-        if source.wants(tensor.name):
-            with naming(f"tensor {tensor.name!r}"):
-                items.append(_item(file, tensor, start + tensor.offset))
+    for tensor in wanted:
+        with naming(f"tensor {tensor.name!r}"):
+            if tensor.offset % alignment:
+                raise ConvertError(f"its offset, {tensor.offset}, is no multiple of {alignment}")
+            items.append(_item(file, tensor, start + tensor.offset, starts))
     return metadata, items, len(tensors)
 
 
-def _item(file: SourceFile, tensor: TensorInfo, offset: int) -> Item:
+def _item(file: SourceFile, tensor: TensorInfo, offset: int, starts: list[int]) -> Item:
+    """`starts` are the sorted offsets in the file of the tensors that are read, this one's too."""
     gguf, name, shape = optional_module("gguf"), tensor.name, tensor.shape
     if tensor.type not in gguf.GGML_QUANT_SIZES:
         raise ConvertError(
@@ -102,6 +108,8 @@ def _item(file: SourceFile, tensor: TensorInfo, offset: int) -> Item:
     size = math.prod(shape) // block_size * block_bytes
     if size and offset + size > file.size:
         raise ConvertError("the file ends before its data does")
+    if bisect.bisect_left(starts, offset + size) - bisect.bisect_left(starts, offset) > 1:
+        raise ConvertError("its data overlaps another tensor's")
     chunks = partial(file.chunks, offset, size, CHUNK_ELEMENTS // block_size * block_bytes)
     if qtype.name in _DTYPES:
         return Plain(name, _DTYPES[qtype.name], shape, chunks)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ._metadata import Metadata, Value
-from ._model import ConvertError
+from ._model import MAX_HEADER, ConvertError, require_rank
 from ._source import SourceFile
 
 ALIGNMENT = "general.alignment"
@@ -22,6 +22,9 @@ _KINDS = (
     *("string", "array", "uint64", "int64", "float64"),
 )
 _MAX_ALIGNMENT = 2**24
+_MAX_NESTING = 32
+# The fewest bytes that each can take.
+_LEAST_STRING, _LEAST_ARRAY, _LEAST_KEY, _LEAST_TENSOR = 8, 12, 13, 24
 
 
 @dataclass(frozen=True)
@@ -49,9 +52,10 @@ def decode(file: SourceFile) -> tuple[Metadata, list[TensorInfo], int]:
         raise ConvertError("this GGUF file is big-endian; gguf-convert-endian converts it")
     if version not in (2, 3):
         raise ConvertError(f"the GGUF version is {version}, expected 2 or 3")
+    cursor.require(key_count * _LEAST_KEY + tensor_count * _LEAST_TENSOR)
     metadata: Metadata = {}
     for _ in range(key_count):
-        key = cursor.string().decode()
+        key = cursor.name()
         if key in metadata:
             raise ConvertError(f"the metadata key {key!r} occurs twice")
         metadata[key] = cursor.value()
@@ -64,10 +68,16 @@ class _Cursor:
         self._file = file
         self.offset = file.stream.seek(0)
 
-    def take(self, size: int) -> bytes:
-        self.offset += size
-        if self.offset > self._file.size:
+    def require(self, size: int) -> None:
+        """Fails unless the header has room for `size` more bytes."""
+        if self.offset + size > self._file.size:
             raise ConvertError("the GGUF file is cut short, or a count in it is wrong")
+        if self.offset + size > MAX_HEADER:
+            raise ConvertError(f"the header is over {MAX_HEADER} bytes, or a count in it is wrong")
+
+    def take(self, size: int) -> bytes:
+        self.require(size)
+        self.offset += size
         return self._file.stream.read(size)
 
     def unpack(self, layout: str) -> tuple[Any, ...]:
@@ -79,9 +89,17 @@ class _Cursor:
     def string(self) -> bytes:
         return self.take(self.integer(8))
 
+    def name(self) -> str:
+        data = self.string()
+        try:
+            return data.decode()
+        except UnicodeDecodeError:
+            raise ConvertError(f"the name {data[:64]!r} is not UTF-8") from None
+
     def tensor(self) -> TensorInfo:
-        name = self.string().decode()
-        dims = self.unpack(f"<{self.integer(4)}Q")
+        name, rank = self.name(), self.integer(4)
+        require_rank(rank)
+        dims = self.unpack(f"<{rank}Q")
         return TensorInfo(name, dims[::-1], *self.unpack("<IQ"))
 
     def kind(self) -> str:
@@ -97,19 +115,23 @@ class _Cursor:
         one = self.values(kind, 1)
         return Value(one.kind, one.data[0])
 
-    def array(self) -> Value:
+    def array(self, depth: int = 1) -> Value:
         start = self.offset
         kind, count = self.kind(), self.integer(8)
         if kind != "array":
             return self.values(kind, count)
+        if depth == _MAX_NESTING:
+            raise ConvertError(f"a metadata value has over {_MAX_NESTING} levels of arrays")
+        self.require(count * _LEAST_ARRAY)
         for _ in range(count):
-            self.array()
+            self.array(depth + 1)
         return Value("raw_array", self._file.read(start, self.offset - start).tobytes())
 
     def values(self, kind: str, count: int) -> Value:
         if kind != "string":
             dtype = np.dtype(kind).newbyteorder("<")
             return Value(kind, np.frombuffer(self.take(count * dtype.itemsize), dtype).tolist())
+        self.require(count * _LEAST_STRING)
         strings = [self.string() for _ in range(count)]
         try:
             return Value(kind, [each.decode() for each in strings])
@@ -126,6 +148,8 @@ def encode(metadata: Metadata, tensors: list[TensorInfo]) -> bytearray:
         rank, dims = len(tensor.shape), tensor.shape[::-1]
         header += _string(tensor.name)
         header += struct.pack(f"<I{rank}QIQ", rank, *dims, tensor.type, tensor.offset)
+    if len(header) > MAX_HEADER:
+        raise ConvertError(f"the header would be over {MAX_HEADER} bytes; pass --drop-metadata")
     return header
 
 

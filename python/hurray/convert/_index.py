@@ -32,7 +32,7 @@ def shards_of(index: Path) -> set[Path]:
     try:
         data = index.read_bytes() if index.is_file() else b""
         return {index.parent / shard for shard in parse(data)["weight_map"].values()}
-    except (ConvertError, OSError, RecursionError):
+    except (ConvertError, OSError):
         return set()
 
 

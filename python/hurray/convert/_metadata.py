@@ -83,9 +83,9 @@ def merged(parts: dict[str, Metadata]) -> Metadata:
     return metadata
 
 
-def from_texts(texts: dict[str, str]) -> Metadata:
-    if not all(isinstance(text, str) for text in texts.values()):
-        raise ValueError("the metadata has a value that is not a string")
+def from_texts(texts: object) -> Metadata:
+    if not isinstance(texts, dict) or not all(isinstance(text, str) for text in texts.values()):
+        raise ValueError("the metadata is no JSON object, or has a value that is not a string")
     return {key: Value("string", text) for key, text in texts.items()}
 
 

@@ -15,6 +15,10 @@ from ._metadata import Metadata
 
 Bytes = NDArray[np.uint8]
 
+# A header is held whole, so a false length must not decide its size. This is safetensors' limit.
+MAX_HEADER = 100_000_000
+_MAX_RANK = 64
+
 
 class ConvertError(ValueError):
     """The source cannot be read, or the target cannot hold something in it."""
@@ -86,6 +90,11 @@ Item = Plain | Special
 class Model:
     items: list[Item]
     metadata: Metadata
+
+
+def require_rank(rank: int) -> None:
+    if rank > _MAX_RANK:
+        raise ConvertError(f"a shape has {rank} dimensions, and the limit is {_MAX_RANK}")
 
 
 def values_of(item: Item) -> Plain | None:

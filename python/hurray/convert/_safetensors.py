@@ -13,6 +13,7 @@ from . import _metadata
 from ._chunks import CHUNK_ELEMENTS, pack_bits, unpack_bits
 from ._metadata import Metadata
 from ._model import (
+    MAX_HEADER,
     Bytes,
     ConvertError,
     Item,
@@ -23,6 +24,7 @@ from ._model import (
     as_plain,
     naming,
     no_such_type,
+    require_rank,
 )
 from ._source import Source, SourceFile
 
@@ -37,7 +39,6 @@ _DTYPES = {
 }
 _TYPES = {dtype: name for name, dtype in _DTYPES.items()}
 _METADATA = "__metadata__"
-_MAX_HEADER = 100_000_000  # The package's limit.
 
 
 def parse_json(data: bytes) -> Any:
@@ -52,7 +53,7 @@ def parse_json(data: bytes) -> Any:
 
     try:
         return json.loads(data, object_pairs_hook=unique)
-    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise ConvertError(f"its JSON is not valid: {error}") from error
 
 
@@ -60,8 +61,10 @@ def header_of(file: SourceFile) -> tuple[dict[str, Any], Metadata, int]:
     """The tensors' entries, the metadata as it is stored, and the offset of the data."""
     file.require("safetensors")
     length = int.from_bytes(file.read(0, 8).tobytes(), "little")
-    if length > min(file.size - 8, _MAX_HEADER):
+    if length > file.size - 8:
         raise ConvertError(f"the file is cut short, or its header's length, {length}, is wrong")
+    if length > MAX_HEADER:
+        raise ConvertError(f"the header's length is {length}, and the limit is {MAX_HEADER}")
     header = parse_json(file.read(8, length).tobytes())
     metadata = _metadata.from_texts(header.pop(_METADATA, None) or {})
     return header, metadata, 8 + length
@@ -104,6 +107,7 @@ def _item(file: SourceFile, name: str, entry: Any, start: int) -> Item:
             shape = tuple(extents)
         case _:
             raise ConvertError("its entry has no proper dtype, shape and data_offsets")
+    require_rank(len(shape))
     if start + end > file.size:
         raise ConvertError("the file ends before its data does")
     if dtype not in _DTYPES:
@@ -152,8 +156,8 @@ def write(model: Model, file: BinaryIO, progress: Progress) -> None:
         header[item.name] = {"dtype": _TYPES[item.dtype], "shape": item.shape, "data_offsets": span}
     text = json.dumps(header, ensure_ascii=False, separators=(",", ":")).encode()
     text += b" " * (-len(text) % 8)
-    if len(text) > _MAX_HEADER:
-        raise ConvertError(f"the header would be over the {_MAX_HEADER} bytes that readers allow")
+    if len(text) > MAX_HEADER:
+        raise ConvertError(f"the header would be over the {MAX_HEADER} bytes that readers allow")
     file.write(len(text).to_bytes(8, "little") + text)
     for item in items:
         for chunk in progress.chunks(item):

@@ -78,6 +78,7 @@ class Source(contextlib.ExitStack):
     """The files that have been opened, and which of their tensors are asked for.
 
     Readers look at no tensor that is not asked for, so that a fault in one does not matter.
+    `faults` has the parts that could not be read and held none of those tensors.
     The last two arguments are for working out the values of a tensor that is not row-major.
     """
 
@@ -92,7 +93,7 @@ class Source(contextlib.ExitStack):
         self.files: list[SourceFile] = []
         self.wanted = None if wanted is None else dict.fromkeys(wanted)
         self._seen: set[str] = set()
-        self._faults: list[ConvertError] = []
+        self.faults: list[ConvertError] = []
 
     def open(self, path: Path) -> SourceFile:
         file = SourceFile(path)
@@ -116,14 +117,14 @@ class Source(contextlib.ExitStack):
         except ConvertError as error:
             if needed or self.wanted is None:
                 raise
-            self._faults.append(error)
+            self.faults.append(error)
 
     def require_wanted(self, found: set[str]) -> None:
         for name in self.wanted or ():
             if name in found:
                 continue
-            if self._faults:
-                fault = max(self._faults, key=lambda fault: repr(name) in str(fault))
+            if self.faults:
+                fault = max(self.faults, key=lambda fault: repr(name) in str(fault))
                 raise ConvertError(f"tensor {name!r} is not in what can be read: {fault}")
             close = "".join(
                 f"; is it {n!r}?" for n in difflib.get_close_matches(name, self._seen, 1)
