@@ -26,6 +26,16 @@ class KvEntry:
 _core.RECORDS["KvEntry"] = KvEntry
 
 
+class _Unsigned(int):
+    """An integer that was stored as uint64, and is saved as one again."""
+
+
+class _EmptyList(list[Any]):
+    """An empty list as it was read. While it has no item, it is saved with the type that it had."""
+
+    item_type: str
+
+
 def _kv_tag(key: str, value: object) -> str:
     if isinstance(value, bool):
         return "bool"
@@ -50,12 +60,14 @@ def kv_entry(key: str, value: Any) -> KvEntry:
         raise TypeError(f"a metadata key must be a str, not {type(key).__name__}")
     is_list = isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
     items = list(value) if is_list else [value]
+    if not items and isinstance(value, _EmptyList):
+        return KvEntry(key, value.item_type, [])
     if not items:
         return KvEntry(key, _TYPE_OF_KIND.get(_kind(value), "string"), [])
-    unsigned = any(_kind(item) == "u" for item in items)
+    unsigned = any(isinstance(item, _Unsigned) or _kind(item) == "u" for item in items)
     items = [item.tolist() if hasattr(item, "tolist") else item for item in items]
     tags = {_kv_tag(key, item) for item in items}
-    if tags == {"int64", "uint64"} or (unsigned and tags == {"int64"}):
+    if tags == {"int64", "uint64"} or (unsigned and tags == {"int64"} and min(items) >= 0):
         tags = {"uint64"}
     if len(tags) > 1:
         raise FileError(f"metadata {key!r} is a list of several types, expected one")
@@ -68,7 +80,19 @@ def kv_entry(key: str, value: Any) -> KvEntry:
 
 
 def kv_value(entry: KvEntry, exact: bool) -> Any:
-    """The value that was read. If `exact`, one that kv_entry gives the same type again."""
-    if exact and (entry.type == "uint64" or (entry.value == [] and entry.type != "string")):
+    """The value that was read, to which kv_entry gives the same type again.
+
+    Where a plain Python value would not show that type, it is of NumPy's if `exact`.
+    """
+    is_empty = entry.value == [] and entry.type != "string"
+    if entry.type != "uint64" and not is_empty:
+        return entry.value
+    if exact:
         return optional_module("numpy").array(entry.value, entry.type)[()]
-    return entry.value
+    if is_empty:
+        empty = _EmptyList()
+        empty.item_type = entry.type
+        return empty
+    if isinstance(entry.value, list):
+        return [_Unsigned(item) for item in entry.value]
+    return _Unsigned(entry.value)

@@ -99,7 +99,10 @@ class File(Mapping[str, Any]):
         return list(self._top_level())
 
     def metadata(self, *, exact: bool = False) -> dict[str, Any]:
-        """The metadata. If `exact`, uint64 and empty lists keep their types, as NumPy's."""
+        """The metadata, which is saved again with the same types.
+
+        If `exact`, uint64 and empty lists show theirs, as NumPy's.
+        """
         return {entry.key: kv_value(entry, exact) for entry in self._open_reader().kv()}
 
     def descriptor(self, name: str) -> Descriptor:

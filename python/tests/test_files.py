@@ -1,5 +1,8 @@
 """save, load, open and FileWriter, and the operations on whole tensors."""
 
+import copy
+import json
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -49,7 +52,10 @@ def test_metadata(path):
     hurray.save(path, {}, kv={**kv, "n": np.uint32(7), "a": np.uint8([1, 2])})
     found = hurray.load_kv(path)
     assert list(found.items()) == [*kv.items(), ("n", 7), ("a", [1, 2])]
-    assert found["b"] is True and type(found["n"]) is int
+    assert found["b"] is True and isinstance(found["n"], int)
+    assert json.dumps([found["n"], found["a"]]) == str([found["n"], found["a"]]) == "[7, [1, 2]]"
+    assert hurray.dumps({}, kv=copy.deepcopy(found)) == path.read_bytes()
+    assert hurray.dumps({}, kv={"l": [found["n"], -1]}) == hurray.dumps({}, kv={"l": [7, -1]})
     assert hurray.dumps({}, kv=hurray.open(path).metadata(exact=True)) == path.read_bytes()
     for wrong in (None, [1, "a"], [[1]]):
         with pytest.raises(hurray.FileError, match="'key'"):
@@ -167,6 +173,7 @@ def test_empty_metadata_lists_keep_their_types(path):
         hurray.save(path, {}, kv={"the key": np.array([], kind)})
         assert b"the key" + bytes([7, tag, 0, 0, 0, 0]) in path.read_bytes()
         assert hurray.load_kv(path) == {"the key": []}
+        assert hurray.dumps({}, kv=hurray.load_kv(path)) == path.read_bytes()
         assert hurray.dumps({}, kv=hurray.open(path).metadata(exact=True)) == path.read_bytes()
 
 
