@@ -8,6 +8,7 @@ import importlib
 import operator
 import os
 import sys
+from collections import UserList, deque
 from collections.abc import Iterable, Mapping, Sequence
 from types import ModuleType
 from typing import Any, TypeVar
@@ -78,7 +79,7 @@ def refuse_copy(copy: bool | None, why: str) -> None:
 
 def refuse_mask(source: object) -> None:
     """Call before taking the data of an array, or of nested lists of them."""
-    if isinstance(source, (list, tuple)):
+    if isinstance(source, (list, tuple, deque, UserList)):
         if not set(map(type, source)) <= _PLAIN_NUMBERS:
             for item in source:
                 refuse_mask(item)

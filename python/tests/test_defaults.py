@@ -3,6 +3,7 @@
 import os
 import pickle
 import socket
+from collections import deque
 from types import SimpleNamespace
 
 import numpy as np
@@ -28,6 +29,7 @@ class GivesMasked:
         lambda: hurray.from_dlpack(MASKED),
         lambda: hurray.asarray([[MASKED], [MASKED]]),
         lambda: hurray.asarray([1.0, np.ma.masked]),
+        lambda: hurray.asarray(deque([MASKED])),
         lambda: hurray.asarray(GivesMasked()),
         lambda: hurray.sparse_coo(MASKED, [[0], [1]], [2]),
         lambda: hurray.sparse_coo([1, 2], MASKED.astype(int)[:, None], [3]),
