@@ -55,7 +55,7 @@ def _descriptor_of(endpoint: Any) -> int:
 
 def _binary_layer(file: Any) -> Any:
     """The bytes below a text file, as long as it has decoded none of them."""
-    if not isinstance(file, io.TextIOWrapper):
+    if not hasattr(file, "reconfigure"):  # A TextIOWrapper, or tempfile's wrapper of one.
         return file
     try:
         file.reconfigure(encoding=file.encoding, errors=file.errors)  # Refused after a read.

@@ -213,9 +213,12 @@ def test_closing_a_buffered_file_loses_nothing_silently(buffered):
             next(reader)
 
 
-def test_a_text_file_is_read_only_if_it_has_decoded_nothing(path):
-    path.write_bytes(WIRE)
-    with open(path, encoding="latin-1") as text:
+@pytest.mark.parametrize("make", [tempfile.TemporaryFile, tempfile.NamedTemporaryFile])
+def test_a_text_file_is_read_only_if_it_has_decoded_nothing(make):
+    with make("w+", encoding="latin-1") as text:
+        text.buffer.write(WIRE)
+        text.seek(0)
+        text.buffer.peek(1)
         assert len(list(hurray.StreamReader(text))) == 1
         text.seek(0)
         text.read(1)
