@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
+#include <type_traits>
 
 namespace hurray_proof {
 
@@ -23,9 +24,9 @@ inline void trace(int number) {
 
 // The linker keeps this symbol only if something can call the code around change `Number`.
 template <int Number>
-[[gnu::no_sanitize("address")]] bool reached() {
+[[gnu::noinline, gnu::no_sanitize("address")]] bool reached() {
   static bool traced = false;
-  if (!__atomic_exchange_n(&traced, true, __ATOMIC_RELAXED)) trace(Number);
+  if (kTrace != nullptr && !__atomic_exchange_n(&traced, true, __ATOMIC_RELAXED)) trace(Number);
   return kChosenNumber == Number;
 }
 
@@ -34,6 +35,14 @@ inline bool is_off(int number, std::string_view clause) {
   if (clause.empty()) return false;
   trace(number);
   return kChosenNumber == number || clause == kChosen;
+}
+
+/// `value`, as if it had been held in half its bits. CMake's test of the compiler reads this as
+/// C++17.
+template <typename T, typename = std::enable_if_t<std::is_integral_v<T> && sizeof(T) != 1>>
+constexpr T halved(T value) {
+  constexpr int kLost = sizeof(T) * 4;
+  return static_cast<T>(static_cast<T>(value << kLost) >> kLost);
 }
 
 }  // namespace hurray_proof

@@ -1,4 +1,4 @@
-"""The mutation score of the conformance suite."""
+"""The mutation score of the conformance suite, for a testee that is graded as a third party is."""
 
 from __future__ import annotations
 
@@ -9,21 +9,20 @@ from pathlib import Path
 
 from .changes import Insertion, switched, woven
 from .mutations import Mutation, all_mutations, drawn
-from .suite import Json, Suite, in_parallel
+from .suite import FORMAT_OPERATIONS, Json, Suite, in_parallel
 from .syntax import ProofError, Source
 from .tables import read_table
 from .workshop import PROOF, ROOT, Settings, Workshop, tree_files
 
 LEAST_MUTANTS = 300
-LEAST_SCORE = 0.95
+LEAST_SCORE = 0.97
 
 _CODE = ("reference/spec/", "reference/include/", "conformance/adapters/reference/")
 _SUITE = ("vectors/data/", "conformance/runner/src/")
-_ADAPTER = "conformance/adapters/reference/CMakeLists.txt"
-_OPERATIONS = (
-    *("decode", "encode", "sizes", "offsets", "elements", "values"),
-    *("read_stream", "write_stream", "read_file", "write_file", "pack", "relay"),
-)
+
+# The verdicts of survivors.tsv. All but the last take a mutant out of the score.
+_EXCUSES = ("equivalent", "unreachable", "breaks no rule")
+_VERDICTS = (*_EXCUSES, "beyond operations")
 
 
 class Journal:
@@ -45,10 +44,10 @@ class Journal:
 
 
 def verdicts() -> dict[str, Json]:
-    """By its key, why a mutant is `equivalent`, or wrong only `beyond operations`."""
+    """By its key, why no vector can kill a mutant."""
     path = PROOF / "survivors.tsv"
     rows = read_table(path, "file", "function", "change", "verdict", "reason")
-    if unknown := {row[3] for row in rows} - {"equivalent", "beyond operations"}:
+    if unknown := {row[3] for row in rows} - set(_VERDICTS):
         raise ProofError(f"{path} has an unknown verdict: {', '.join(sorted(unknown))}")
     return {"\t".join(row[:3]): {"verdict": row[3], "reason": row[4]} for row in rows}
 
@@ -67,7 +66,7 @@ def summary(seed: int, mutations: list[Mutation], outcomes: dict[str, Json]) -> 
         }
         if entry["outcome"] in ("killed", "survived"):
             entry |= listed.get(mutation.key, {})
-        if entry["outcome"] == "survived" and entry.get("verdict") == "equivalent":
+        if entry["outcome"] == "survived" and entry.get("verdict") in _EXCUSES:
             entry["outcome"] = "equivalent"
         entries.append(entry)
     counts = Counter(entry["outcome"] for entry in entries)
@@ -91,17 +90,17 @@ def shortfalls(report: Json) -> list[str]:
         if entry["outcome"] == "killed" and "reason" in entry
     ]
     if report["killed"] + report["survived"] < LEAST_MUTANTS:
-        problems.append(f"a score needs at least {LEAST_MUTANTS} mutants that are not equivalent")
+        problems.append(f"a score needs at least {LEAST_MUTANTS} mutants that count")
     if report["score"] < LEAST_SCORE:
         problems.append(
             f"the score is under {LEAST_SCORE:.0%}: give each survivor a vector, "
-            "or its reason in survivors.tsv if it is equivalent"
+            "or its reason in survivors.tsv if no vector can kill it"
         )
     return problems
 
 
 def run(settings: Settings, seed: int, count: int) -> list[str]:
-    workshop = Workshop(settings, "mutants")
+    workshop = Workshop(settings, "mutants", sanitized=False)
     journal = Journal(workshop.directory / f"seed-{seed}.jsonl", _fingerprint(*_CODE, *_SUITE))
     mutations = drawn(all_mutations(ROOT), seed, count)
     if any(mutation.key not in journal.outcomes for mutation in mutations):
@@ -114,7 +113,7 @@ def run(settings: Settings, seed: int, count: int) -> list[str]:
             print(f"survived: {entry['file']}:{entry['line']}: {entry['change']}")
     print(
         f"Seed {seed}: {report['killed']} killed, {report['survived']} survived, "
-        f"{report['equivalent']} equivalent. The score is {report['score']:.1%}.\n"
+        f"{report['equivalent']} left out. The score is {report['score']:.1%}.\n"
         f"Report: {path}"
     )
     return shortfalls(report)
@@ -131,17 +130,13 @@ def _fingerprint(*directories: str) -> str:
 def _build(workshop: Workshop, mutations: dict[int, Mutation]) -> set[str]:
     """Builds those that compile, and gives the keys of the others."""
     refused = Journal(workshop.directory / "not-compiled.jsonl", _fingerprint(*_CODE))
-    adapter = (ROOT / _ADAPTER).read_bytes()
-    if b"if(TARGET hurray::net)" not in adapter:
-        raise ProofError(f"cannot leave the transport out of {_ADAPTER}")
     while True:
         insertions: dict[Source, list[Insertion]] = defaultdict(list)
         for number, m in mutations.items():
             if m.key not in refused.outcomes:
                 insertions[m.source] += switched(m.source, m.start, m.end, m.new, number)
-        changed = {source.path: woven(source, added) for source, added in insertions.items()}
-        workshop.copy({**changed, _ADAPTER: adapter.replace(b"TARGET hurray::net", b"FALSE")})
-        failed = workshop.compile(["hurray-host", "hurray_reference_adapter"], tests=False)
+        workshop.copy({source.path: woven(source, added) for source, added in insertions.items()})
+        failed = workshop.compile(["hurray-host", "hurray_spec_adapter"])
         if not failed:
             return set(refused.outcomes)
         print(f"{len(failed)} do not compile; building again without them", flush=True)
@@ -153,8 +148,7 @@ def _judge(workshop: Workshop, mutations: dict[int, Mutation], journal: Journal)
     print(f"Building {len(mutations)} mutants into one adapter", flush=True)
     refused = _build(workshop, mutations)
     linked = workshop.linked_changes()
-    suite = Suite(workshop, lambda case: case["operation"].partition(".")[0] in _OPERATIONS)
-    print(f"Finding which of {len(suite.cases)} cases reach each", flush=True)
+    suite = Suite(workshop, workshop.spec_adapter, FORMAT_OPERATIONS)
     suite.trace()
 
     def outcome(number: int) -> Json:

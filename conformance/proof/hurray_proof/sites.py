@@ -24,16 +24,13 @@ LEFT_OUT = ("capi/src/ext_device.cpp",)
 # The position of the condition; the clause follows it.
 _MACROS = {"HURRAY_REQUIRE": 0, "HURRAY_REQUIRE_AT": 1}
 
-# Functions that only make an error, each call of which is a check.
-_ERROR_MAKERS = {"cut_short": '"stream.truncated"_clause'}
-
-
-def _unless_off(path: str, condition: str, clause: str) -> Edit:
-    return Edit(path, condition, f"({condition} && !@OFF({clause}.id))")
-
-
-def _or_off(path: str, condition: str, clause: str) -> Edit:
-    return Edit(path, condition, f"({condition} || @OFF({clause}.id))")
+# Functions that only make an error, each call of which is a check, and the clause that it cites.
+_ERROR_MAKERS = {
+    "cut_short": '"stream.truncated"_clause',
+    "past_limit": '"limits.resource"_clause',
+    "fail_overrun": "overrun_.clause",
+    "fail_reserved": "clause",
+}
 
 
 def _before(path: str, statement: str, clause: str, instead: str) -> Edit:
@@ -41,73 +38,35 @@ def _before(path: str, statement: str, clause: str, instead: str) -> Edit:
 
 
 # Errors that no `if` of their own guards, by the function that makes them.
-_UNGUARDED: dict[str, list[Edit]] = {
-    "WireReader::fail_overrun": [
-        _unless_off(
-            "reference/include/hurray/core/wire.hpp",
-            "size > input_.size() - position_",
-            "overrun_.clause",
-        )
-    ],
-    "past_limit": [
-        _or_off("reference/spec/io/common.hpp", "actual <= limit", '"limits.resource"_clause')
-    ],
-    "read_quantization": [
-        _before(
-            "reference/spec/quant/quantization.cpp",
-            "return Error(ErrorKind::InvalidQuantization,",
-            'is_invalid(scheme) ? "quant.invalid-scheme"_clause : "quant.unknown-scheme"_clause',
-            "return Quantization(PerTensorAffine{});",
-        )
-    ],
-    "scheme_for": [
-        _before(
-            "reference/spec/tensor/quantize.cpp",
-            'return Error(ErrorKind::InvalidQuantization, "quant.unknown-scheme"',
-            '"quant.unknown-scheme"_clause',
-            "return PerTensorAffine{};",
-        )
-    ],
-    "Footer::order_names": [
-        _unless_off(
-            "reference/spec/io/footer.cpp",
-            "before == after.name",
-            '"index.name-unique"_clause',
-        ),
-        _or_off(
-            "reference/spec/io/footer.cpp", "first == by_name_.end()", '"index.name-unique"_clause'
-        ),
-    ],
-    "TensorRegion::find_overlaps": [
-        _or_off(
-            "reference/spec/io/tensor_region.cpp",
-            "!overlaps_[order()[*range.rank]]",
-            '"file.overlap"_clause',
-        )
-    ],
-    "SequentialFileReader::State::read_exactly": [
-        _or_off(
-            "reference/spec/io/sequential_reader.cpp",
-            "count == target.size()",
-            '"file.truncated"_clause',
-        )
-    ],
-    "Endpoint::unexpected": [
-        Edit(
-            "reference/net/endpoint.cpp",
-            "unexpected(header_.type, header_.stream)",
-            '@OFF("transfer.descriptor-first") ? Status{} : '
-            "unexpected(header_.type, header_.stream)",
-        )
-    ],
-    "Inbound::torn": [
-        _before(
-            "reference/net/inbound.cpp",
-            "return {ErrorKind::StreamTruncated,",
-            '"transfer.order"_clause',
-            'return {ErrorKind::Io, "the connection ended"};',
-        )
-    ],
+_UNGUARDED = {
+    "read_quantization": _before(
+        "reference/spec/quant/quantization.cpp",
+        "return Error(ErrorKind::InvalidQuantization,",
+        'is_invalid(scheme) ? "quant.invalid-scheme"_clause : "quant.unknown-scheme"_clause',
+        "return {};",
+    ),
+    "scheme_for": _before(
+        "reference/spec/tensor/quantize.cpp",
+        'return Error(ErrorKind::InvalidQuantization, "quant.unknown-scheme"',
+        '"quant.unknown-scheme"_clause',
+        "return PerTensorAffine{};",
+    ),
+    "find_overlaps": Edit(
+        "reference/spec/file/tensor_region.cpp",
+        "overlap != overlaps.end()",
+        'overlap != overlaps.end() && !@OFF("file.overlap")',
+    ),
+    "Endpoint::unexpected": Edit(
+        "reference/net/endpoint.cpp",
+        "unexpected(header_.type, header_.stream)",
+        '@OFF("transfer.descriptor-first") ? Status{} : unexpected(header_.type, header_.stream)',
+    ),
+    "Inbound::torn": _before(
+        "reference/net/inbound.cpp",
+        "return {ErrorKind::StreamTruncated,",
+        '"transfer.order"_clause',
+        'return {ErrorKind::Io, "the connection ended"};',
+    ),
 }
 
 
@@ -165,7 +124,7 @@ def sites(source: Source, sources: Sources) -> Iterator[Site]:
             condition, clause = arguments(node)[position : position + 2]
             yield _around(source, condition, "||", source.text(clause))
         elif cited := _cited_clause(source, node):
-            yield from _direct(source, node, cited, sources)
+            yield _direct(source, node, cited, sources)
     written = len(re.findall(rb"HURRAY_REQUIRE(?:_AT)?\(", _without_directives(source.data)))
     if macros != written:
         raise ProofError(f"{source.path} has {written} checks, but only {macros} can be parsed")
@@ -189,26 +148,33 @@ def _cited_clause(source: Source, node: Node) -> str | None:
     kind, *rest = map(source.text, node.named_children)
     if not re.fullmatch(r"ErrorKind::\w+|(\w+\.)?kind(\(\))?", kind):
         return None
-    if source.function(node) in ("", "Error::Error", *_ERROR_MAKERS):
+    if source.function(node).split("::")[-1] in ("", "Error", *_ERROR_MAKERS):
         return None
     # One that takes another error's `clause()` only passes that error on.
     return next((text for text in rest if re.search(r"clause\b(?!\()", text, re.IGNORECASE)), None)
 
 
-def _direct(source: Source, error: Node, clause: str, sources: Sources) -> Iterator[Site]:
+def _condition(statement: Node | None) -> Node | None:
+    if statement is None or statement.type != "if_statement":
+        return None
+    guard = statement.child_by_field_name("condition")
+    return guard.child_by_field_name("value") if guard else None
+
+
+def _direct(source: Source, error: Node, clause: str, sources: Sources) -> Site:
+    """The error is inside an `if` that finds the fault, or just after one that finds none."""
     function = source.function(error)
-    if function in _UNGUARDED:
-        for edit in _UNGUARDED[function]:
-            edited = sources[edit.path]
-            yield Site(edited, function, edit.old[:60], edit.applied(edited))
-        return
+    if edit := _UNGUARDED.get(function):
+        edited = sources[edit.path]
+        return Site(edited, function, edit.old[:60], edit.applied(edited))
     for node in ancestors(error):
         if node.type in ("lambda_expression", "else_clause"):
             break
-        guard = node.child_by_field_name("condition") if node.type == "if_statement" else None
-        if guard and (condition := guard.child_by_field_name("value")):
-            yield _around(source, condition, "&& !", clause)
-            return
+        if condition := _condition(node):
+            return _around(source, condition, "&& !", clause)
+    statement = source.statement(error.start_byte, error.end_byte)
+    if statement and (condition := _condition(statement.prev_named_sibling)):
+        return _around(source, condition, "||", clause)
     raise ProofError(
         f"{source.path}:{source.line(error.start_byte)} cites a clause with no way to switch it "
         f"off: use HURRAY_REQUIRE, or add {function} to {Path(__file__).name}"

@@ -8,7 +8,7 @@ import subprocess
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import filterfalse
+from pathlib import Path
 from threading import current_thread
 from typing import Any, TypeVar
 
@@ -21,25 +21,38 @@ R = TypeVar("R")
 
 _BATCH_SIZE = 24
 
+# Those that a level or a feature of the format needs. The further operations are not among them.
+FORMAT_OPERATIONS = (
+    *("decode", "encode", "sizes", "offsets", "elements", "values"),
+    *("read_stream", "write_stream", "read_file", "write_file"),
+)
+
 
 def is_fault(result: Json) -> bool:
     return result["outcome"] in ("fail", "crash", "timeout")
 
 
-def is_passed(result: Json) -> bool:
-    """The reference must answer every case, so a skip is no pass."""
-    return result["outcome"] in ("pass", "either")
-
-
 class Suite:
-    """The cases, in batches, and which batches come to each change."""
+    """The cases of `operations`, or all, in batches, and which batches come to each change.
 
-    def __init__(self, workshop: Workshop, wanted: Callable[[Json], bool] = lambda _: True) -> None:
+    An `adapter` is graded as a third party is: an `either` case may go either way, and no clause
+    need be cited. With none, the reference is held to its clauses and its recorded outcomes.
+    """
+
+    def __init__(
+        self, workshop: Workshop, adapter: Path | None = None, operations: Sequence[str] = ()
+    ) -> None:
         self.workshop = workshop
+        self._adapter = ["--adapter", str(adapter)] if adapter else []
+        self._grading = [] if adapter else ["--as-reference"]
         self._data = workshop.tree / "vectors/data"
         self._manifest = json.loads((self._data / "manifest.json").read_text("utf-8"))
         parts = [
-            [c for c in json.loads((self._data / part).read_text("utf-8"))["cases"] if wanted(c)]
+            [
+                case
+                for case in json.loads((self._data / part).read_text("utf-8"))["cases"]
+                if not operations or case["operation"] in operations
+            ]
             for part in self._manifest["parts"]
         ]
         self.cases: list[Json] = [case for part in parts for case in part]
@@ -52,15 +65,12 @@ class Suite:
         self._killers: dict[str, list[int]] = defaultdict(list)
 
     def run(self, cases: Sequence[Json], chosen: int | str, *options: str) -> list[Json]:
-        """The runner's results for the reference, with change `chosen` on."""
-        return self._run(cases, environment(chosen), ["--as-reference", *options], [])
-
-    def run_as_third_party(self, cases: Sequence[Json], chosen: int) -> list[Json]:
-        """As run(), where an `either` case may go either way and no clause need be cited."""
-        return self._run(cases, environment(chosen), [], ["--adapter", str(self.workshop.adapter)])
+        """The runner's results with change `chosen` on."""
+        return self._run(cases, environment(chosen), *options)
 
     def trace(self) -> None:
-        """Runs every case with no change on, which must pass, and notes what each batch reaches."""
+        """Runs every case with no change on, and notes what each batch reaches. None may fail."""
+        print(f"Finding which of {len(self.cases)} cases reach each change", flush=True)
         for position, numbers in enumerate(in_parallel(self._trace_batch, self._batches)):
             for number in numbers:
                 self._reaching[number].append(position)
@@ -68,9 +78,9 @@ class Suite:
     def _trace_batch(self, batch: list[Json]) -> set[int]:
         log = self.workshop.directory / f"trace-{current_thread().name}.txt"
         log.write_text("")
-        for result in self._run(batch, environment(trace=log), ["--as-reference"], []):
-            if not is_passed(result):
-                raise ProofError(f"with no change, {result['id']} does not pass: {result}")
+        for result in self._run(batch, environment(trace=log)):
+            if is_fault(result):
+                raise ProofError(f"with no change, {result['id']} fails: {result}")
         return set(map(int, log.read_text().split()))
 
     def reaches(self, number: int) -> bool:
@@ -86,10 +96,10 @@ class Suite:
         for positions in in_growing_groups(self._in_likely_order(number, killers), 1):
             cases = [case for position in positions for case in self._batches[position]]
             results = self.run(cases, number, "--fail-fast")
-            if fault := next(filterfalse(is_passed, results), None):
+            if fault := next(filter(is_fault, results), None):
                 holders = (p for p in positions for c in self._batches[p] if c["id"] == fault["id"])
                 killers.insert(0, next(holders))
-                return {"fault": "unclaimed", **fault}
+                return fault
         return None
 
     def _in_likely_order(self, number: int, killers: list[int]) -> list[int]:
@@ -100,14 +110,13 @@ class Suite:
 
         return sorted(self._reaching[number], key=rank)
 
-    def _run(
-        self, cases: Sequence[Json], env: dict[str, str], options: list[str], adapter: list[str]
-    ) -> list[Json]:
+    def _run(self, cases: Sequence[Json], env: dict[str, str], *options: str) -> list[Json]:
         library = ["--library", str(self.workshop.build / "lib/libhurray.so"), "--features", "all"]
         results = []
         for is_abi in (False, True):
             if pack := [case for case in cases if (case["operation"] == "c_abi") == is_abi]:
-                results += self._run_pack(pack, env, [*options, *(library if is_abi else adapter)])
+                testee = library if is_abi else self._adapter
+                results += self._run_pack(pack, env, [*self._grading, *testee, *options])
         return results
 
     # A pack of a few cases loads in a hundredth of the time that the whole suite takes.

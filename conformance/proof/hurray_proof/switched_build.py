@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from . import checks, wrong
 from .changes import Insertion, switched, woven
 from .sites import Sources, all_sites
-from .suite import Json, Suite
+from .suite import FORMAT_OPERATIONS, Json, Suite
 from .syntax import ProofError, Source
 from .workshop import ROOT, Settings, Workshop
 from .wrong_implementations import WRONG_IMPLEMENTATIONS
@@ -34,22 +34,20 @@ class SwitchedTree:
             )
         self.files = {source.path: woven(source, added) for source, added in insertions.items()}
 
-    def build(self, settings: Settings, test_programs: set[str]) -> Suite:
+    def build(self, settings: Settings, test_programs: set[str]) -> Workshop:
         print("Building a copy in which each check can be switched off", flush=True)
-        workshop = Workshop(settings, "checks")
+        workshop = Workshop(settings, "checks", sanitized=True)
         workshop.copy(self.files)
-        if failed := workshop.compile([*_PROGRAMS, *sorted(test_programs)], tests=True):
+        if failed := workshop.compile([*_PROGRAMS, *sorted(test_programs)]):
             names = ", ".join(self.wrongs[number].name for number in sorted(failed))
             raise ProofError(f"these wrong implementations do not compile: {names}")
-        suite = Suite(workshop)
-        print(f"Finding which of {len(suite.cases)} cases reach each", flush=True)
-        suite.trace()
-        return suite
+        return workshop
 
 
 def run_checks(settings: Settings) -> list[str]:
     tree = SwitchedTree()
-    suite = tree.build(settings, {test.program for test in checks.unit_tests().values()})
+    suite = Suite(tree.build(settings, {test.program for test in checks.unit_tests().values()}))
+    suite.trace()
     entries, problems = checks.judge_sites(suite, tree.sites)
     clauses, more = checks.judge_clauses(suite)
     counts = Counter(entry["noticed_by"] for entry in entries)
@@ -64,7 +62,10 @@ def run_checks(settings: Settings) -> list[str]:
 
 def run_wrong(settings: Settings) -> list[str]:
     tree = SwitchedTree()
-    entries, problems = wrong.judge(tree.build(settings, set()), tree.wrongs)
+    workshop = tree.build(settings, set())
+    suite = Suite(workshop, workshop.adapter, (*FORMAT_OPERATIONS, "c_abi"))
+    suite.trace()
+    entries, problems = wrong.judge(suite, tree.wrongs)
     print(
         f"Of {len(entries)} wrong implementations, {sum(bool(e['failures']) for e in entries)} are "
         f"caught, {sum(e['leads_to_cause'] for e in entries)} with words that lead to the cause."

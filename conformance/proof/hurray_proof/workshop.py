@@ -1,4 +1,4 @@
-"""A changed copy of the tree, and its build under the sanitizers."""
+"""A changed copy of the tree, and its build."""
 
 from __future__ import annotations
 
@@ -17,10 +17,10 @@ PROOF = ROOT / "conformance/proof"
 
 _SANITIZERS = "-fsanitize=address,bounds,shift,signed-integer-overflow,integer-divide-by-zero"
 
-# Only the libraries are sanitized, which halves the time that the tests take to compile. Globals
-# are left alone, or the linker would keep every function that a table names.
-_CMAKE_SUFFIX = f"""
-foreach(target hurray_spec_objects hurray_reference hurray_net hurray_capi_objects hurray_operations)
+# Only the libraries are sanitized, which halves the time that the tests take to compile.
+_SANITIZE_LIBRARIES = f"""
+foreach(target hurray_spec_objects hurray_reference hurray_net hurray_capi_objects
+               hurray_operations)
   if(TARGET ${{target}})
     target_compile_options(${{target}} PRIVATE {_SANITIZERS} -fno-sanitize-recover=all
                            -fsanitize-address-outline-instrumentation -mllvm=-asan-globals=0)
@@ -72,23 +72,25 @@ def failed_changes(output: str) -> set[int]:
 
 
 class Workshop:
-    """`<build>/proof/<name>`. The working tree is only ever read."""
+    """`<build>/proof/<name>`, under the sanitizers or optimized. The working tree is only read."""
 
-    def __init__(self, settings: Settings, name: str) -> None:
+    def __init__(self, settings: Settings, name: str, *, sanitized: bool) -> None:
         self.settings = settings
+        self._sanitized = sanitized
         self.directory = settings.build.resolve() / "proof" / name
         self.tree = self.directory / "tree"
         self.build = self.directory / "build"
         self.runner = self.build / "bin/hurray-conformance"
         self.adapter = self.build / "libexec/hurray/reference-adapter.so"
+        self.spec_adapter = self.build / "tests/spec-adapter.so"
 
     def copy(self, changed: Mapping[str, bytes]) -> None:
         """Brings the copy up to date, and leaves alone the files that are."""
         paths = tree_files()
         for path in paths:
             data = changed.get(path) or (ROOT / path).read_bytes()
-            if path == "CMakeLists.txt":
-                data += _CMAKE_SUFFIX.encode()
+            if path == "CMakeLists.txt" and self._sanitized:
+                data += _SANITIZE_LIBRARIES.encode()
             target = self.tree / path
             if not target.is_file() or target.read_bytes() != data:
                 target.parent.mkdir(parents=True, exist_ok=True)
@@ -98,12 +100,12 @@ class Workshop:
             if target.is_file() and target not in wanted:
                 target.unlink()
 
-    def compile(self, targets: Sequence[str], *, tests: bool) -> set[int]:
+    def compile(self, targets: Sequence[str]) -> set[int]:
         """Builds `targets`, or gives the numbers of the changes that do not compile."""
         if not self.settings.runner.is_file():
             raise ProofError(f"there is no {self.settings.runner}: run `make tools` first")
         if not (self.build / "build.ninja").is_file():
-            self._configure(tests)
+            self._configure()
         jobs = str(os.cpu_count() or 1)
         built = _run(["cmake", "--build", self.build, "-j", jobs, "-t", *targets, "--", "-k", "0"])
         if built.returncode != 0:
@@ -116,11 +118,11 @@ class Workshop:
         return set()
 
     def linked_changes(self) -> set[int]:
-        """The changes in code that the adapter can call."""
-        symbols = _run(["nm", self.adapter]).stdout
+        """The changes in code that the adapter of hurray::spec can call."""
+        symbols = _run(["nm", self.spec_adapter]).stdout
         return {int(n) for n in re.findall(r" _ZN12hurray_proof7reachedILi(\d+)EEEbv", symbols)}
 
-    def _configure(self, tests: bool) -> None:
+    def _configure(self) -> None:
         switch = self.tree / "conformance/proof/switch.hpp"
         exports = self.directory / "exports.map"
         exports.write_text("{ global: hurray_adapter; local: *; };\n")
@@ -129,10 +131,9 @@ class Workshop:
             "CMAKE_C_COMPILER": "clang-19",
             "CMAKE_CXX_COMPILER": "clang++-19",
             "CMAKE_CXX_FLAGS": f"-w -ferror-limit=0 -ffunction-sections -fdata-sections "
-            f'-D_GLIBCXX_ASSERTIONS -include "{switch}"',
-            "CMAKE_EXE_LINKER_FLAGS": _SANITIZERS,
+            f'-O{0 if self._sanitized else 1} -D_GLIBCXX_ASSERTIONS -include "{switch}"',
+            "CMAKE_EXE_LINKER_FLAGS": _SANITIZERS if self._sanitized else "",
             "CMAKE_MODULE_LINKER_FLAGS": f'-Wl,--gc-sections,--version-script="{exports}"',
-            "HURRAY_BUILD_TESTS": "ON" if tests else "OFF",
             "HURRAY_HIGHWAY": "OFF",
             "HURRAY_UNITY_BUILD": "ON",
         }

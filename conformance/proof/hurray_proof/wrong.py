@@ -8,20 +8,8 @@ from dataclasses import dataclass
 from .changes import Edit
 from .suite import Json, Suite, in_growing_groups, is_fault
 
-# As many as the runner's terminal report shows in full.
+# About as many as a reader looks at before going to the code.
 FAILURES_READ = 5
-
-# Few third parties claim these, so their cases do not count.
-_FURTHER_FEATURES = {
-    "pack",
-    "permissive",
-    "guards",
-    "limits",
-    "by_name",
-    "large",
-    "incremental",
-    "unseekable",
-}
 
 
 @dataclass(frozen=True)
@@ -40,14 +28,10 @@ def told(result: Json, case: Json) -> str:
 
 
 def first_failures(suite: Suite, number: int) -> list[str]:
-    cases = {
-        case["id"]: case
-        for case in suite.reaching(number)
-        if _FURTHER_FEATURES.isdisjoint(case.get("features", ()))
-    }
+    cases = {case["id"]: case for case in suite.reaching(number)}
     failures: list[str] = []
     for group in in_growing_groups(list(cases.values()), 32):
-        results = suite.run_as_third_party(group, number)
+        results = suite.run(group, number)
         failures += [told(result, cases[result["id"]]) for result in filter(is_fault, results)]
         if len(failures) >= FAILURES_READ:
             break

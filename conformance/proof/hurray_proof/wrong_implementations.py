@@ -9,7 +9,8 @@ from .wrong import Wrong
 
 
 def _wrong(name: str, words: str, path: str, old: str, new: str) -> Wrong:
-    return Wrong(name, words, Edit(path if "/src/" in path else f"reference/spec/{path}", old, new))
+    is_whole = path.startswith(("capi/", "reference/"))
+    return Wrong(name, words, Edit(path if is_whole else f"reference/spec/{path}", old, new))
 
 
 _BYTE_AND_BIT_ORDER = [
@@ -79,8 +80,8 @@ _TRUNCATION = [
         "keeps byte_size in 32 bits",
         r"byte_size.* expected",
         "descriptor/buffer_handle.cpp",
-        "return handle;",
-        "handle.byte_size &= ~0U; return handle;",
+        '(label("byte_size"))',
+        '(label("byte_size")) & ~0U',
     ),
     _wrong(
         "computes offsets in 32 bits",
@@ -99,9 +100,9 @@ _TRUNCATION = [
     _wrong(
         "lets sizes wrap",
         r"overflow",
-        "core/checked.cpp",
-        "HURRAY_REQUIRE(!overflowed_,",
-        "HURRAY_REQUIRE(true,",
+        "reference/include/hurray/core/checked.hpp",
+        "a.overflowed_ || b.overflowed_ || !fits",
+        "false",
     ),
     _wrong(
         "reads the rank from one byte",
@@ -234,8 +235,8 @@ _ADDRESSING = [
         "takes every COO tensor for sorted",
         r"is_sorted|unsorted",
         "layout/coo.cpp",
-        "is_sorted ? i : sorted[static_cast<std::size_t>(i)]",
-        "i",
+        "position = is_sorted ? i : sorted[static_cast<std::size_t>(i)]",
+        "position = i",
     ),
     _wrong(
         "skips the block table",
@@ -248,8 +249,8 @@ _ADDRESSING = [
         "lets the first correction of an overlay win",
         r"order of the list",
         "tensor/composite_source.cpp",
-        "Found found = member_at(m, index, scratch);",
-        "Found found = member_at(m == 0 ? 0 : members_.size() - m, index, scratch);",
+        "member_at(here[i], index, scratch)",
+        "member_at(here[i == 0 ? 0 : here.size() - i], index, scratch)",
     ),
 ]
 
@@ -257,9 +258,18 @@ _FRAMING_AND_PADDING = [
     _wrong(
         "ignores reserved bytes",
         r"reserved",
-        "core/wire.cpp",
-        "return byte != 0;",
-        "return false;",
+        "reference/include/hurray/core/wire.hpp",
+        "bits |= byte",
+        "bits = 0",
+    ),
+    _wrong(
+        "reads the extension type before the statistics",
+        r"section.order|statistics.*extension|extension.*statistics",
+        "descriptor/decode.cpp",
+        "if ((flags & kHasStatistics) != 0) descriptor.statistics.emplace().read(in);\n"
+        "  if ((flags & kHasExtensionType) != 0) descriptor.extension_type.emplace().read(in);",
+        "if ((flags & kHasExtensionType) != 0) descriptor.extension_type.emplace().read(in);"
+        "if ((flags & kHasStatistics) != 0) descriptor.statistics.emplace().read(in);",
     ),
     _wrong(
         "refuses a newer minor version",
@@ -271,52 +281,54 @@ _FRAMING_AND_PADDING = [
     _wrong(
         "pads a stream's buffers to 8 bytes",
         r"padd",
-        "io/stream_writer.cpp",
-        "out.add(buffer.bytes());",
-        "out.pad_to(8), out.add(buffer.bytes());",
+        "stream/writer.cpp",
+        "pieces.add(pieces.end(), buffer.bytes())",
+        "pieces.add((pieces.end() + 7) / 8 * 8, buffer.bytes())",
     ),
     _wrong(
         "takes a short read for the end of a stream",
         r"chunk|pieces|short read|at a time",
-        "io/read_ahead.cpp",
+        "stream/read_ahead.cpp",
         "ended_ = count == 0;",
         "ended_ = count < target.size();",
     ),
     _wrong(
         "writes a file's buffers back to back",
         r"buffer-(placement|alignment|bounds)|data.length|padding",
-        "io/file_writer.cpp",
-        "out.pad_to(header.data_buffer_alignment);\n        out.add(buffer.bytes());",
-        "out.add(buffer.bytes());",
+        "file/image.cpp",
+        "place_buffers(part->descriptor, pieces.end(), alignment)",
+        "place_buffers(part->descriptor, pieces.end(), 1)",
     ),
     _wrong(
         "pads with bytes that are not zero",
         r"padding-zero",
-        "io/outgoing.cpp",
-        "add(clip(kZeros, 0, end - offset_));",
-        "add_owned(Bytes(end - offset_, 0xCD));",
+        "stream/outgoing.cpp",
+        "while (end < offset) end += parts_.emplace_back(clip(kZeros,",
+        "static const Bytes junk(4096, 0xCD);"
+        "while (end < offset) end += parts_.emplace_back(clip(junk,",
     ),
     _wrong(
         "takes every file's alignment for 4096",
         r"alignment",
-        "io/tensor_region.cpp",
-        "offset = round_up(placement.end, alignment);",
-        "offset = round_up(placement.end, 4096);",
+        "file/placement.cpp",
+        "round_up(placement.end, alignment)",
+        "round_up(placement.end, 4096)",
     ),
     _wrong(
         "leaves out the CRC's final inversion",
         r"crc|checksum",
-        "io/footer.cpp",
+        "file/footer.cpp",
         "computed = crc32c(index)",
         "computed = ~crc32c(index)",
     ),
     _wrong(
         "sorts names as signed bytes",
         r"sorted|unsigned",
-        "io/footer.cpp",
-        "name_at(sorted - 1) < name_at(sorted)",
-        "std::ranges::lexicographical_compare(name_at(sorted - 1), name_at(sorted), "
-        "std::less<signed char>{})",
+        "file/image.cpp",
+        "Bytes index = encode_index(entries);",
+        "std::ranges::sort(entries, [](const IndexEntry& a, const IndexEntry& b) { return "
+        "std::ranges::lexicographical_compare(a.name, b.name, std::less<signed char>{}); });"
+        "Bytes index = encode_index(entries);",
     ),
 ]
 

@@ -74,6 +74,30 @@ def test_each_woven_change_acts_alone_as_its_edit_would(tmp_path):
     assert {n: output(n).decode() for n in edits} == {n: edit[2] for n, edit in edits.items()}
 
 
+NARROWED = b"""
+struct { void write(std::uint32_t x) { std::printf(" %u", x); } } out;
+int main() {
+  std::uint32_t sum = 0;
+  for (int i = 0; i < 300; ++i) sum += 1000;
+  out.write(sum);
+  std::printf(" %u", static_cast<std::uint16_t>(sum));
+}
+"""
+
+
+def test_narrowing_mutants_lose_high_bits_or_late_turns(tmp_path):
+    program = source(NARROWED)
+    made = [m for m in mutations(program) if m.operator in ("narrower type", "loop cut short")]
+    insertions = [i for m in made for i in switched(program, m.start, m.end, m.new, m.number)]
+    assert compiled(tmp_path, b"#include <cstdint>" + woven(program, insertions)).stderr == ""
+    outputs = [
+        subprocess.check_output([tmp_path / "a.out"], env=environment(m.number)) for m in made
+    ]
+    sums = [300_000 % 2**16, 300_000 % 2**8, 4_000, 256_000]
+    expected = [(n, n % 2**16) for n in sums] + [(sums[0], sums[0]), (300_000, sums[1])]
+    assert [tuple(map(int, output.split())) for output in outputs] == expected
+
+
 def test_a_compilers_error_blames_only_its_change(tmp_path):
     program = source(PROGRAM)
     span = Edit("", "x * 2", "").span(program)
@@ -110,6 +134,13 @@ def test_both_kinds_of_check_get_a_switch():
     assert len(found) == 2
     assert '(rank <= 64) || ::hurray_proof::is_off(1, ("shape.rank-limit"_clause).id),' in text
     assert 'if ((size == 7) && ! ::hurray_proof::is_off(2, ("file.magic"_clause).id))' in text
+
+
+def test_an_error_after_an_early_return_gets_that_returns_switch():
+    late = b'Status f() { if (ok) return {}; return Error(ErrorKind::Io, "bad", kClause); }'
+    (site,) = sites(source(late), Sources(ROOT))
+    text = woven(source(late), site.switch(1)).decode()
+    assert "if ((ok) || ::hurray_proof::is_off(1, (kClause).id)) return {};" in text
 
 
 def test_a_rejection_with_no_switch_is_refused():
@@ -158,7 +189,7 @@ def test_the_score_counts_only_what_compiles_and_can_differ(monkeypatch):
     made = mutations(source(PROGRAM))[:8]
     names = ["killed"] * 3 + ["survived"] * 3 + ["not_compiled", "not_linked"]
     outcomes = {m.key: {"outcome": n, "case": "a/case"} for m, n in zip(made, names, strict=True)}
-    listed = {0: "equivalent", 3: "equivalent", 4: "beyond operations"}
+    listed = {0: "equivalent", 3: "breaks no rule", 4: "beyond operations"}
     verdicts = {made[i].key: {"verdict": text, "reason": "So."} for i, text in listed.items()}
     monkeypatch.setattr(mutants, "verdicts", lambda: verdicts)
     report = mutants.summary(9, made, outcomes)
@@ -167,8 +198,8 @@ def test_the_score_counts_only_what_compiles_and_can_differ(monkeypatch):
     refuted, few, low = mutants.shortfalls(report)
     assert "a/case kills it" in refuted
     assert "at least 300" in few
-    assert "under 95%" in low
-    assert mutants.shortfalls({"mutants": [], "killed": 285, "survived": 15, "score": 0.95}) == []
+    assert "under 97%" in low
+    assert mutants.shortfalls({"mutants": [], "killed": 291, "survived": 9, "score": 0.97}) == []
 
 
 def test_a_row_needs_its_reason(tmp_path):
