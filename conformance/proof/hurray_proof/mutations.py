@@ -26,8 +26,9 @@ _LEFT_OUT = (
     *("core/stop.* *", "core/polling.* *", "stream/buffer_pool.* *", "tensor/budget.* *"),
     # It names other formats for an error's message.
     "stream/format.* *",
-    # They are linked, but no request makes a view, quantizes, or has a stream read from memory.
-    *("tensor/compacted.* *", "stream/reader.* FromMemory::*"),
+    # They are linked, but no request makes a view, asks for digests, reads a stream from memory or
+    # quantizes.
+    *("tensor/compacted.* *", "file/digests.* *", "stream/reader.* FromMemory::*"),
     *(f"quant/* *::{name}" for name in ("choose", "quantize", "zero_code")),
     *(f"quant/* {name}" for name in ("usable_codes", "finite_scale", "round_scale_up")),
     *("quant/* largest_value", "quant/* ValueRange::magnitude"),
