@@ -1,6 +1,6 @@
 # Measuring the suite by breaking a copy of the reference (docs/proof.md).
 
-MUTANTS_SEED ?= 4
+MUTANTS_SEED ?= 20
 MUTANTS_DRAWN ?= 600
 
 proof = PYTHONPATH=conformance/proof $(VENV)/bin/python -B -m hurray_proof --build $(BUILD) \
