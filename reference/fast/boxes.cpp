@@ -9,6 +9,7 @@
 
 #include "fast/moves.hpp"
 #include "fast/scratch.hpp"
+#include "hurray/core/stop.hpp"
 #include "tensor/materialize.hpp"
 
 namespace hurray::kernels {
@@ -157,12 +158,16 @@ class BoxCopier {
 
   std::size_t boxes() const { return boxes_; }
 
-  void copy(std::size_t begin, std::size_t end) const {
+  // False if it was stopped. It polls at every box, since the first few boxes of a transposition
+  // fault in all the pages of the output.
+  bool copy(std::size_t begin, std::size_t end) const {
+    const std::uint64_t steps = move_.bytes() / boxes_ / 64;
     const Scratch<std::uint8_t> staged(
         kind_ == Kind::Transposed ? axes_.back().longest * staged_pitch() : 0);
     const std::uint8_t* first = move_.in() + move_.in_offset(Index(move_.shape().size()));
     PerDimension<std::size_t> lengths(axes_.size());
     for (std::size_t box = begin; box < end; ++box) {
+      if (!poll_stop(steps)) return false;
       std::ptrdiff_t in = 0;
       std::ptrdiff_t out = 0;
       for (std::size_t k = axes_.size(), rest = box; k-- > 0; rest /= axes_[k].runs.size()) {
@@ -173,6 +178,7 @@ class BoxCopier {
       }
       copy_box(0, lengths, first + in, move_.out() + out, staged.data());
     }
+    return true;
   }
 
  private:
@@ -232,11 +238,9 @@ bool move_boxes(const Move& move) {
     axes.push_back(std::move(*axis));
   }
   const BoxCopier copier(move, std::move(axes));
-  return move.execution.share(copier.boxes(), move.bytes(),
-                              [&](std::size_t begin, std::size_t end) {
-                                copier.copy(begin, end);
-                                return true;
-                              });
+  return move.execution.share(
+      copier.boxes(), move.bytes(),
+      [&](std::size_t begin, std::size_t end) { return copier.copy(begin, end); });
 }
 
 }  // namespace hurray::kernels
