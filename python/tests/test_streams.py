@@ -226,6 +226,17 @@ def test_a_text_file_is_read_only_if_it_has_decoded_nothing(make):
             hurray.StreamReader(text)
 
 
+def test_a_stream_that_grows_never_seems_to_end_early(path):
+    path.write_bytes(WIRE)
+    with open(path, "rb") as file, open(path, "ab", buffering=0) as output:
+        by_path, follower = hurray.StreamReader(path), hurray.StreamReader(file)
+        assert contents(next(by_path)) == contents(next(follower)) == CSR_BUFFERS
+        output.write(WIRE)
+        assert contents(next(follower)) == CSR_BUFFERS
+        with pytest.raises(hurray.FileError, match="changed"):
+            next(by_path)
+
+
 def test_a_writer_keeps_the_order_of_its_caller_s_writes(path):
     with open(path, "wb") as file, hurray.StreamWriter(file) as writer:
         for _ in range(2):

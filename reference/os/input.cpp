@@ -144,7 +144,12 @@ Result<ByteSource> open_source(const std::string& path) {
   // Nobody else reads from our descriptor, so nothing is lost by reading ahead.
   HURRAY_ASSIGN(const RandomAccess input, UnchangedFile::open(std::move(file.fd)));
   const auto ahead = std::make_shared<io::ReadAhead>(input.source(), io::kReadAheadSize);
-  return ByteSource([ahead](MutableByteSpan target) { return ahead->read(target); });
+  return ByteSource([input, ahead](MutableByteSpan target) -> Result<std::size_t> {
+    HURRAY_ASSIGN(const std::size_t count, ahead->read(target));
+    // Any read fails if the file has grown, in which case this is not its end.
+    if (count == 0 && input.size() > 0) HURRAY_TRY(input.read(0, 1));
+    return count;
+  });
 }
 
 }  // namespace
