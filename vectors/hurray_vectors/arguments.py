@@ -38,10 +38,14 @@ class WrongKind(TypeError, ValueError):
 
 
 def unknown(what: str, name: str, known: Collection[str]) -> ValueError:
+    return ValueError(f"no {what} is named {name}; {offer(name, known)}")
+
+
+def offer(name: str, known: Collection[str]) -> str:
+    """What may have been meant: all that is known, or the nearest if that is much."""
     if len(known) <= 30:
-        return ValueError(f"no {what} is named {name}; there are: {', '.join(known)}")
-    nearest = difflib.get_close_matches(name, known, n=3, cutoff=0)
-    return ValueError(f"no {what} is named {name}; the nearest are: {', '.join(nearest)}")
+        return f"there are: {', '.join(known)}"
+    return f"the nearest are: {', '.join(difflib.get_close_matches(name, known, n=3, cutoff=0))}"
 
 
 def of_kind(argument: str, given: object, kind: type[_Part], wanted: str) -> _Part:
@@ -73,6 +77,12 @@ def items(argument: str, given: Any, wanted: str) -> list[Any]:
 def integers(argument: str, given: object) -> tuple[int, ...]:
     listed = items(argument, given, "a list of integers")
     return tuple(integer(f"each item of {argument}", item) for item in listed)
+
+
+def names(argument: str, given: object) -> list[str]:
+    """Of one string, or of a list of them."""
+    listed = [given] if isinstance(given, str) else items(argument, given, "text or a list of it")
+    return [of_kind(f"each item of {argument}", item, str, "text") for item in listed]
 
 
 def shape_of(given: object) -> tuple[int, ...]:

@@ -74,6 +74,8 @@ def from_array(
     `scales`, an array of integers or of the storage type holds the codes themselves.
     docs/golden-vectors.md has the rest.
     """
+    if symmetric not in (None, True, False):
+        raise arguments.WrongKind("symmetric", "True or False", symmetric)
     tuning = {"axis": axis, "block_size": block_size, "symmetric": symmetric}
     tuning |= {"scale_type": scale_type}
     given = {"storage": storage, "scales": scales, "zero_points": zero_points}
@@ -117,7 +119,7 @@ def _joined(
     sequences: Sequence[Any], layout: Any, page_size: int | None, lengths: Sequence[int] | None
 ) -> tuple[Any, Sequence[int] | None]:
     """For a paged cache, a list of arrays of rank 3 holds one sequence in each."""
-    if page_size is None and getattr(layout, "name", layout) != "block_paged":
+    if page_size is None and lengths is None and getattr(layout, "name", layout) != "block_paged":
         return sequences, lengths
     arrays = [foreign.numbers("a sequence", each) for each in sequences]
     return np.concatenate(arrays), [*map(len, arrays)] if lengths is None else lengths

@@ -101,7 +101,8 @@ def _about_descriptor(d: Descriptor, operation: str) -> Asked:
 def _about_data(tensors: Sequence[Tensor], operation: str, lengths: Lengths) -> Asked:
     if len(list(doubts.trees(tensors))) != 1:
         raise ValueError(
-            f"{operation} is asked about one tensor, or one composite; read_stream takes several"
+            f"{operation} is asked about one tensor, or one composite; read_stream takes several, "
+            "and tensor= picks one of a file"
         )
     first, uncertain = tensors[0], set[int]()
     lengths = first.lengths if lengths is None else arguments.integers("sequence_lengths", lengths)

@@ -1,11 +1,12 @@
 """`Pack`: a set of cases, which the runner reads or which is exported as plain files."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
 
-from . import arguments, asking, exporting, judging, neighbours, pack, precedents
+from . import arguments, asking, exporting, foreign, judging, neighbours, pack, precedents
 from .arguments import PathLike, WrongKind
 from .case import Case, Values
 from .manifest import Manifest
@@ -35,6 +36,7 @@ class Pack(Vocabulary):
         operation: str | None = None,
         *,
         description: str | None = None,
+        tensor: str | int | None = None,
         sequence_lengths: Sequence[int] | None = None,
         **options: Any,
     ) -> Case:
@@ -42,11 +44,14 @@ class Pack(Vocabulary):
 
         `operation` is by default `decode` for a descriptor, `read_stream` for a `Stream`,
         `read_file` for a `File`, and `values` for an array, a tensor or a composite's list. The
-        grade is `accept`, or `either` where the rulings let a reader refuse. `options` go with an
-        array to `from_array`.
+        grade is `accept`, or `either` where the rulings let a reader refuse. `tensor` picks one of
+        a file whose path is given, and `options` go with an array to `from_array`.
         """
         self.id_of(name)
-        is_array = hasattr(subject, "dtype") and not hasattr(subject, "descriptor")
+        if tensor is not None or isinstance(subject, str | os.PathLike | bytes):
+            subject = foreign.load(subject, tensor)
+        first = subject[0] if isinstance(subject, list | tuple) and subject else subject
+        is_array = hasattr(first, "dtype") and not hasattr(first, "descriptor")
         if sequence_lengths is not None and (options or is_array):
             options["sequence_lengths"] = sequence_lengths
         asked = asking.ask(subject_of(subject, options), operation, sequence_lengths)
@@ -102,7 +107,10 @@ class Pack(Vocabulary):
         case, valid = self._twin(twin)
         whole = case.input.get("bytes")
         if not isinstance(whole, Stored):
-            raise ValueError(f"the input of {case.operation} is not one run of bytes to cut")
+            raise ValueError(
+                f"the input of {case.operation} is not one run of bytes to cut: "
+                "add the twin for decode, read_stream or read_file"
+            )
         if not 0 <= arguments.integer("length", length) < len(whole.data):
             raise ValueError(
                 f"{case.id} has {len(whole.data)} bytes, and cannot be cut to {length}"

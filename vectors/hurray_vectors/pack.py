@@ -56,6 +56,8 @@ def write(files: Mapping[str, bytes], directory: Path) -> None:
 
 def replace(files: Mapping[str, bytes], directory: Path, earlier: set[str]) -> None:
     """Writes `files` in place of the `earlier` ones, unless some other file is in the way."""
+    if directory.is_file():
+        raise ValueError(f"{directory} is a file, and not a directory")
     for path, content in files.items():
         target = directory / path
         taken = target.exists() and path not in earlier and not _holds(target, content)

@@ -1,7 +1,6 @@
 """From whatever is given to `Pack.add`, to the generator's descriptors, tensors and containers."""
 
 import inspect
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral, Number, Real
@@ -27,8 +26,6 @@ def subject_of(given: Any, options: Mapping[str, Any]) -> Subject:
         for name in sorted(options.keys() - known):
             raise arguments.unknown("option", name, known)
         return [from_array(given, **options)]
-    if isinstance(given, str | os.PathLike | bytes):
-        given = foreign.load(given)
     if isinstance(given, Mapping):
         given = File(given)  # type: ignore[arg-type]
     if isinstance(given, Stream):

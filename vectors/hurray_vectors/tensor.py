@@ -24,6 +24,9 @@ class Tensor:
     def __post_init__(self) -> None:
         if not isinstance(self.descriptor, Descriptor):
             raise ValueError("a Tensor takes a Descriptor and bytes; from_array takes an array")
+        listed = isinstance(self.data, tuple | list)
+        if not listed or not all(isinstance(data, bytes) for data in self.data):
+            raise ValueError("a Tensor's data is a tuple, with one bytes object for each buffer")
         declared = [buffer.byte_size for buffer in self.descriptor.buffers]
         if declared != [len(data) for data in self.data]:
             raise ValueError(f"the handles declare {declared} bytes, which the data does not have")

@@ -291,7 +291,8 @@ def _for_writer(read: Case, valid: Valid, clauses: tuple[str, ...]) -> Case:
 
 
 def _ids(ids: Ids) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(ids.split() if isinstance(ids, str) else ids))
+    listed = arguments.names("the ids", ids)
+    return tuple(dict.fromkeys(ids.split() if isinstance(ids, str) else listed))
 
 
 def _variant(asked: Asked) -> Variant:

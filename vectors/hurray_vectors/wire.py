@@ -1,5 +1,6 @@
 """Bytes as an ordered list of named fields, so that a fault can be stated as one legible edit."""
 
+import reprlib
 import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -72,6 +73,9 @@ class Wire:
 
     def __iter__(self) -> Iterator[Field]:
         return iter(self._fields.values())
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{f.name}: {f.kind} = {reprlib.repr(f.value)}" for f in self)
 
     def __contains__(self, name: str) -> bool:
         return name in self._fields

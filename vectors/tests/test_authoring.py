@@ -39,6 +39,25 @@ def test_an_array_keeps_its_values_in_every_layout(layout):
     assert case.expect["values"] == " ".join(map(str, array.ravel().tolist()))
 
 
+def test_a_list_of_sequences_with_their_lengths_is_a_paged_cache():
+    sequences = [np.ones((4, 1, 2), np.int8), np.zeros((2, 1, 2), np.int8)]
+    case = hv.Pack("mine").add("a", sequences, sequence_lengths=[4, 2])
+    assert case.input["sequence_lengths"] == "4 2"
+    assert case.expect["values"].split() == ["1"] * 8 + ["0"] * 4
+
+
+def test_a_tensor_is_picked_from_a_file_and_laid_out_anew(tmp_path):
+    pack, path = hv.Pack("mine"), tmp_path / "model.hrry"
+    path.write_bytes(pack.add("file", {"a": MATRIX + 1, "b": MATRIX}).input["bytes"].data)
+    case = pack.add("b", path, tensor="b", layout="column_major")
+    assert case.input["tensor[0].data[0]"].data == MATRIX.tobytes("F")
+
+
+def test_the_fields_print_with_their_values():
+    pack = hv.Pack("mine")
+    assert "shape[1]: u64 = 4\n" in repr(pack.fields(pack.add("a", MATRIX, "decode")))
+
+
 def test_bytes_follow_the_layout():
     assert hv.from_array(MATRIX, "column_major").data == (MATRIX.tobytes("F"),)
     assert hv.from_array(np.array([1, 1, 0, 1], bool)).data == (b"\x0b",)

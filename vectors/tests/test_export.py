@@ -121,6 +121,21 @@ def test_every_kind_of_built_in_case_is_exported_with_all_its_keys(tmp_path, com
     assert {*listed, "index.json"} == contents(tmp_path).keys()
 
 
+def test_a_wildcard_does_not_choose_the_large_cases(tmp_path):
+    with pytest.raises(ValueError, match="only large cases match, such as large/dense/uint16"):
+        hv.export(None, tmp_path, cases="*e/dense/uint16")
+    hv.export(None, tmp_path, cases=["*/uint16", "large/withheld/one"])
+    exported = json.loads((tmp_path / "index.json").read_text())["cases"]
+    assert [id for id in exported if id.startswith("large/")] == ["large/withheld/one"]
+
+
+def test_a_header_keeps_the_sign_of_zero(tmp_path):
+    pack = hv.Pack("mine")
+    pack.add("a", np.array([0.0, -0.0, 0.5, 0.0], np.float32))
+    pack.export(c_header=tmp_path / "v.h")
+    assert "{\n  0.0f, -0.0f, 0.5f, 0.0f}" in (tmp_path / "v.h").read_text()
+
+
 def test_a_written_pack_exports_as_the_pack_itself(tmp_path):
     pack = hv.random_pack(5, 40)
     pack.write(tmp_path / "pack")

@@ -103,5 +103,5 @@ def test_a_recipe_is_exported_in_full_and_only_when_it_is_chosen(tmp_path):
     data = (folder / "buffer0.bin").read_bytes()
     assert len(data) == 2 * (COUNT + 7)
     assert (folder / "expected_elements.bin").read_bytes() == data
-    with pytest.raises(ValueError, match="no case matches"):
+    with pytest.raises(ValueError, match="never exported"):
         hv.export(None, tmp_path, features="large")

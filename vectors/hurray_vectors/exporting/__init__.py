@@ -1,6 +1,7 @@
 """Writes cases as plain files and as a C header, for tests that have none of our code."""
 
 import json
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -16,7 +17,6 @@ from . import folders, headers
 from .plain import PlainCase
 
 _INDEX, _FORMAT = "index.json", 1
-
 
 Globs = str | Sequence[str]
 
@@ -42,33 +42,51 @@ def export(
     """Exports the pack in the directory `source`, or else the built-in vectors.
 
     The last four are the runner's filters: a case must match a name or a glob of each that is
-    given. A case that has a recipe is written out in full, and so only if `cases` chooses it and it
-    is no sparse file of gigabytes. Returns the number of cases.
+    given. A case that has a recipe is written out in full, and so only if one of `cases` starts
+    with its first group, as `large/dense/*` does. Returns the number of cases.
     """
-    whole = built_in() if source is None else Manifest.open(arguments.path("source", source))
-    small = [case for case in whole.cases if "large" not in case.get("features", ())]
-    chosen = [case for case in small if cases or not recipes.used_by(case)]
-    for kind, globs in zip(_NAMES, (cases, clauses, features, operations), strict=True):
-        if globs:
-            wanted = _matching(whole, kind, [globs] if isinstance(globs, str) else globs)
-            chosen = [case for case in chosen if case["id"] in wanted]
-    if whole.cases and not chosen:
-        raise ValueError("no case matches all of the filters")
+    if not isinstance(source, str | os.PathLike | None):
+        wanted = "a written pack's directory (a Pack has its own export method)"
+        raise arguments.WrongKind("source", wanted, source)
+    whole = built_in() if source is None else Manifest.open(Path(source))
+    given = zip(_NAMES, (cases, clauses, features, operations), strict=True)
+    filters = {kind: arguments.names(f"{kind}s", globs or ()) for kind, globs in given}
+    chosen = _chosen(whole, filters)
     write(replace(whole, cases=chosen), directory, c_header)
     return len(chosen)
+
+
+def _chosen(source: Manifest, filters: dict[str, list[str]]) -> list[Json]:
+    wanted = [_matching(source, kind, globs) for kind, globs in filters.items() if globs]
+    matching = [case for case in source.cases if all(case["id"] in ids for ids in wanted)]
+    if source.cases and not matching:
+        raise ValueError("no case matches all of the filters")
+    groups = {case["id"].partition("/")[0] for case in matching}
+    named = [glob for glob in filters["case"] if glob.partition("/")[0] in groups]
+    asked_for = _matching(source, "case", named)
+    # The feature `large` marks the sparse files of gigabytes.
+    possible = [case for case in matching if "large" not in case.get("features", ())]
+    chosen = [case for case in possible if case["id"] in asked_for or not recipes.used_by(case)]
+    if possible and not chosen:
+        raise ValueError(
+            f"only large cases match, such as {possible[0]['id']}: choose one by its id"
+        )
+    if matching and not chosen:
+        raise ValueError("only sparse files of gigabytes match, and they are never exported")
+    return chosen
 
 
 def _matching(source: Manifest, kind: str, globs: Sequence[str]) -> set[str]:
     """The ids of the cases that some glob matches. Each glob must match one."""
     ids = defaultdict(list)
-    for case in source.cases:
+    for case in source.cases if globs else ():
         for name in _NAMES[kind](case):
             ids[name].append(case["id"])
     found: set[str] = set()
     for glob in globs:
         names = list(filter(re.compile(translate(glob.removesuffix("/"))).match, ids))
         if not names:
-            raise ValueError(f"no {kind} of the pack matches {glob}")
+            raise ValueError(f"no {kind} of the pack matches {glob}; {arguments.offer(glob, ids)}")
         found.update(id for name in names for id in ids[name])
     return found
 

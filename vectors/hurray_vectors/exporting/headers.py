@@ -4,11 +4,13 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..values import spelled
 from .plain import Item, Label, PlainCase, Table
 
 _FIRST_LINE = "/* Hurray golden vectors, exported. The next export replaces this file. */"
@@ -157,7 +159,7 @@ def _definition(prefix: str, constant: _Constant) -> str:
     if not constant.is_array:
         return f"static const {kind} {name} = {_literal(entries[0], kind)};"
     # C has no array of no entries.
-    literals = [_literal(each, kind) for each in entries] or ["0"]
+    literals = _literals(entries, kind) or ["0"]
     body = _quoted(bytes(map(int, entries))) if kind == "char" else _braced(literals, _PER_LINE)
     aligned = "HURRAY_GOLDEN_ALIGNED " if kind == "uint8_t" else ""
     size = f"static const size_t {name}_size = {len(entries)};"
@@ -167,6 +169,15 @@ def _definition(prefix: str, constant: _Constant) -> str:
 def _item(prefix: str, constant: _Constant) -> str:
     address = f"{'' if constant.is_array else '&'}{prefix}_{constant.name}"
     return f'{{"{constant.name}", "{constant.type}", {address}, {len(constant.entries)}}}'
+
+
+def _literals(entries: Sequence[int | float], kind: str) -> list[str]:
+    """Each distinct entry is spelled once. Floats are told apart by their bits, for -0.0."""
+    spell = partial(_literal, kind=kind)
+    if kind in _TYPES.values():
+        words: list[str] = spelled(np.array(entries, np.float64), spell).tolist()
+        return words
+    return list(map(cache(spell), entries))
 
 
 def _literal(number: int | float, kind: str) -> str:

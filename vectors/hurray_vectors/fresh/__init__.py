@@ -4,6 +4,7 @@ Inputs are drawn from the forms that the rulings bind every reader to accept, an
 that every reader must reject.
 """
 
+from .. import arguments
 from ..authoring import Pack
 from ..vocabulary import RepeatedRequest
 from . import faults, subjects
@@ -12,6 +13,7 @@ from .dice import Dice
 
 def random_pack(seed: int, count: int) -> Pack:
     """Exactly `count` cases, about a third of them invalid. A larger count only adds cases."""
+    seed, count = arguments.integer("seed", seed), arguments.integer("count", count)
     if not 0 <= seed < 2**64:
         raise ValueError(f"a seed is from 0 to 2^64-1, not {seed}")
     if count < 1:

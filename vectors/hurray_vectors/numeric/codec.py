@@ -240,7 +240,10 @@ def unpack_all(element_type: ElementType, data: bytes, count: int | None = None)
     held = 8 * len(data) // element_type.bits
     if count is not None and count > held:
         raise ValueError(f"{count} elements lie outside a buffer of {len(data)} bytes")
-    return load(element_type, data, np.arange(held if count is None else count))
+    count = held if count is None else count
+    if element_type.bits in (8, 16, 32, 64):
+        return np.frombuffer(data, f"<u{element_type.bits // 8}", count).astype(np.uint64)
+    return load(element_type, data, np.arange(count))
 
 
 def unpack(element_type: ElementType, data: bytes, count: int | None = None) -> list[int]:
