@@ -184,7 +184,8 @@ def test_the_reference_cites_the_clause_of_every_neighbour(tmp_path):
 def test_the_command_has_the_runners_filters(tmp_path, filters):
     assert main(["vectors", "export", "-o", str(tmp_path), *filters.split()]) == 0
     found = json.loads((tmp_path / "index.json").read_text())["cases"]
-    assert found == conformance("list", *filters.split()).split()
+    listed = conformance("list", *filters.split()).split()
+    assert found == [id for id in listed if not id.startswith("large/")]
 
 
 def test_a_filter_that_matches_nothing_is_an_error(tmp_path, capsys):
