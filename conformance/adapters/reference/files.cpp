@@ -27,6 +27,12 @@ Result<NamedValues> file_contents(const std::string& path, Mode mode) {
   return whole_file(path, {.descriptor = {.mode = mode}});
 }
 
+Result<Bytes> requested_file(HurrayCall* call) {
+  const Request request(call);
+  HURRAY_ASSIGN(const std::vector<NamedTensor> tensors, named_tensors_from(request));
+  return encode_file(tensors, file_options(request));
+}
+
 Result<NamedValues> answer_read_file(const Request& request) {
   return whole_file(request.text("path"), request.read_options());
 }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "fuzz/oracle.hpp"
+#include "grading/choices.hpp"
 #include "grading/grade.hpp"
 #include "harness.hpp"
 #include "suite/selection.hpp"
@@ -25,16 +26,25 @@ Reply reply_with(const Values& values) {
   return reply;
 }
 
+Names names_of(const Values& values) {
+  Names names;
+  for (const Value& value : values) names.insert(without_indices(value.name));
+  return names;
+}
+
 // This also fails if the vectors leave a choice about something for which there is no trait.
 TEST(Oracle, IsNeverStricterThanAVector) {
   fuzz::Oracle oracle(golden());
   std::map<Grade, int> judged;
   std::map<Grade, int> agreed;
+  Names twins;
+  for (const Case& c : golden().cases) twins.insert(c.twin);
   for (const Case& c : golden().cases) {
     const std::optional<fuzz::Input> input = fuzz::input_of(c);
     if (!input || input->bytes.size() > 1 << 15) continue;
     std::optional<fuzz::Twin> twin;
-    if (!c.twin.empty()) twin = fuzz::Twin{fuzz::input_of(find_case(golden(), c.twin)).value(), ""};
+    if (!c.twin.empty() && !input->is_trusted())
+      twin = fuzz::Twin{fuzz::input_of(find_case(golden(), c.twin)).value(), ""};
     const std::optional<Case> ours = oracle.judge(*input, twin);
     if (!ours) continue;
     ++judged[c.grade];
@@ -42,10 +52,21 @@ TEST(Oracle, IsNeverStricterThanAVector) {
     // Some vectors ask what a testee does with a feature that it has not claimed.
     const bool needs_more = !unclaimed(*ours, {c.features.begin(), c.features.end()}).empty();
     if (c.grade == Grade::Either && needs_more) continue;
+    // A writer's valid twin is `either` only because the cases beside it are.
+    if (c.writes() && c.grade == Grade::Either && twins.contains(c.id)) continue;
     ++agreed[c.grade];
     EXPECT_EQ(name(ours->grade), name(c.grade)) << c.id;
     if (ours->grade != c.grade) continue;
     EXPECT_EQ(unclaimed(c, {ours->features.begin(), ours->features.end()}), Strings{}) << c.id;
+
+    if (c.operation == "offsets") continue;  // The fuzzer picks its own indices.
+    for (const Values& other : c.alternatives) {
+      EXPECT_EQ(grade(*ours, reply_with(other), {}).message, "") << c.id;
+    }
+    if (input->is_written()) {
+      EXPECT_EQ(names_of(ours->input), names_of(c.input)) << c.id;
+      EXPECT_TRUE(writer_choices(c).empty() || !writer_choices(*ours).empty()) << c.id;
+    }
 
     // The least that passes the vector passes ours, and is compared in the same way.
     const CaseResult result = grade(*ours, reply_with(c.expect), {});
@@ -218,6 +239,35 @@ TEST_F(Fuzz, WrongValuesAreFoundInTensorsStreamsAndFiles) {
   }
 }
 
+TEST_F(Fuzz, WrongSizesOffsetsAndOutputsAreFound) {
+  for (const auto& [options, change, id] : std::vector<std::array<std::string, 3>>{
+           {"--case tensor/sizes/type/uint8", R"(line = re.sub(r'(?<=^size\[0\]=)', '1', line))",
+            "fuzz/wrong/sizes/size"},
+           {"--case tensor/offsets/column-major/rank-4",
+            R"(line = re.sub('(?<=^offsets=)0', '1', line))",
+            "fuzz/wrong/offsets/column-major.addressing"},
+           {"--case descriptor/encode/per_channel/symmetric",
+            R"(line = re.sub('(?<=^bytes=485252590100)(.*)$', r'\g<1>00', line))",
+            "fuzz/wrong/encode/bytes"},
+           {"--case stream/write/tensor/dense-layouts",
+            R"(line = re.sub('(?<=^bytes=)48', '58', line))",
+            "fuzz/invalid/write_stream/header.magic"}}) {
+    const Ran ran = fuzz(reference_with(change) + " --count 10 " + options);
+    EXPECT_TRUE(has(ran.out, ") " + id));
+    EXPECT_EQ(shell("\"$R\" run --vectors fuzz-pack && rm -r fuzz-pack").status, 0) << id;
+  }
+}
+
+TEST_F(Fuzz, AFileWriterIsHeldToWhatItWasGiven) {
+  const std::string file = test::source_path("vectors/data/file/structure/one-tensor.hrry");
+  const std::string copier = testee(
+      "[ $op = write_file ] && { cp " + shell_word(file) + " \"$path\"; echo accept; continue; }",
+      "writer file");
+  const Ran ran = fuzz(copier + " --count 5 --case file/write/kv/array-of-int64");
+  EXPECT_TRUE(has(ran.out, "FAIL (wrong field) fuzz/wrong/write_file/"));
+  EXPECT_EQ(shell("\"$R\" run --vectors fuzz-pack").status, 0);
+}
+
 TEST_F(Fuzz, ATesteeThatAnswersNothingDoesNotPass) {
   const Ran ran = fuzz(testee("[ $op = hello ] || { echo unsupported; continue; }") +
                        " --seconds 0.2 --case descriptor/example");
@@ -232,7 +282,7 @@ TEST_F(Fuzz, BadOptionsAreRefusedBeforeAnythingIsLost) {
                                           {"--count 10,000", "\"10,000\" is not a whole number"},
                                           {"--seed -1", "\"-1\" is not a whole number"},
                                           {"--seconds 5m", "\"5m\" is not a number"},
-                                          {"--vectors pack --case b/write", "nothing to mutate"}}) {
+                                          {"--vectors pack --case a/bad", "nothing to mutate"}}) {
     const Ran ran = fuzz(options);
     EXPECT_EQ(ran.status, 2) << options;
     EXPECT_TRUE(has(ran.err, message));

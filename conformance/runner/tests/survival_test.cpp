@@ -183,8 +183,8 @@ class EverySubcommand : public Survival, public testing::WithParamInterface<cons
  protected:
   void SetUp() override {
     Survival::SetUp();
-    write("pack/valid",
-          load_text(test::source_path("vectors/data/descriptor/example/metadata.hrry")));
+    save(directory_ / "pack/valid",
+         load_bytes(test::source_path("vectors/data/descriptor/example/metadata.hrry")));
     write_pack({make_case("a/read", "decode", "accept",
                           R"(, "input": {"bytes": {"file": "valid"}}, "expect": {})"),
                 make_case("a/write", "write_stream", "accept",
@@ -201,7 +201,7 @@ class EverySubcommand : public Survival, public testing::WithParamInterface<cons
 };
 
 INSTANTIATE_TEST_SUITE_P(Survival, EverySubcommand,
-                         testing::Values("matrix --html r.html", "fuzz --count 1"));
+                         testing::Values("matrix --html r.html", "fuzz --count 1 --case a/read"));
 
 // The memory cap also binds the reference, which `matrix` starts, and which may be sanitized.
 TEST_P(EverySubcommand, ReportsABadTesteeAndLeavesNothing) {

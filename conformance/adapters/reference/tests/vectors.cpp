@@ -1,43 +1,13 @@
 #include "vectors.hpp"
 
 #include <algorithm>
-#include <list>
 
-#include "suite/suite.hpp"
+#include "suite/call.hpp"
 
 namespace hurray::conformance {
 namespace {
 
 constexpr std::uint64_t kLargeValue = 65536;
-
-// A case's request, as the host would pass it.
-class Call : public HurrayCall {
- public:
-  explicit Call(const runner::Case& vector) : HurrayCall{}, input_(vector.input) {
-    operation = vector.operation.c_str();
-    get = [](HurrayCall* call, const char* name) { return static_cast<Call*>(call)->text(name); };
-    get_bytes = [](HurrayCall* call, const char* name, std::size_t* size) {
-      const ByteSpan bytes = static_cast<Call*>(call)->bytes(name);
-      *size = bytes.size();
-      return bytes.data();
-    };
-  }
-
- private:
-  const char* text(const char* name) {
-    const runner::Value* value = runner::find_value(input_, name);
-    return value == nullptr ? nullptr : texts_.emplace_back(value->line()).c_str();
-  }
-
-  ByteSpan bytes(const char* name) {
-    const runner::Value* value = runner::find_value(input_, name);
-    return value == nullptr ? ByteSpan{} : bytes_.emplace_back(value->bytes());
-  }
-
-  const runner::Values& input_;
-  std::list<std::string> texts_;
-  std::list<Bytes> bytes_;
-};
 
 bool is_large(const runner::Value& value) { return value.length > kLargeValue; }
 
@@ -51,7 +21,7 @@ void for_each_request(std::initializer_list<std::string_view> operations,
   for (const runner::Case& vector : suite.cases) {
     if (std::ranges::count(operations, vector.base_operation()) == 0) continue;
     if (vector.is_large || std::ranges::any_of(vector.input, is_large)) continue;
-    Call call(vector);
+    runner::Call call(vector);
     SCOPED_TRACE(vector.id);
     visit(Request(&call));
     ++visited;

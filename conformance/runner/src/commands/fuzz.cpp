@@ -68,8 +68,9 @@ int fuzz_command(const Options& options) {
   const fuzz::Mutator mutator(selection);
   if (mutator.seed_count() == 0) {
     throw CannotRun(
-        "there is nothing to mutate: fuzz starts from small `accept` cases of decode, elements, "
-        "values, read_stream and read_file whose features the testee claims");
+        "there is nothing to mutate: fuzz starts from small `accept` cases of descriptors, "
+        "tensors, "
+        "streams and files whose features the testee claims");
   }
   print(terminal_heading(run));
   print(fmt::format("Mutating {}, with --seed {}\n", counted(mutator.seed_count(), "case"),

@@ -29,6 +29,12 @@ std::string symptom(const CaseResult& result) {
       const bool is_list = field == c.operation;
       return cat("fuzz/wrong/", c.operation, "/", is_list ? c.clauses[0] : slug(field));
     }
+    case Fault::InvalidOutput: {
+      const BrokenRule* rule = first_fault(result.broken_rules);
+      const bool has_clause = rule != nullptr && !rule->clause.empty();
+      return cat("fuzz/invalid/", c.operation, "/",
+                 has_clause ? rule->clause : gist(result.message));
+    }
     case Fault::Crash: return cat("fuzz/crash/", c.operation, "/", gist(result.cause_of_crash()));
     case Fault::Timeout: return "fuzz/timeout/" + c.operation;
     default: return {};

@@ -146,7 +146,7 @@ void change_container(Dice& dice, Specimen& specimen, const Specimen& donor) {
   if (specimen.operation == "read_stream" && dice.one_in(3)) {
     specimen.chunks = cat(1 + dice.below(20));
     specimen.chunks += cat(" ", 1 + dice.below(200));
-  } else if (specimen.operation == "read_file" && dice.one_in(3)) {
+  } else if (specimen.is_file() && dice.one_in(3)) {
     specimen.sorted_index = dice.one_in(2);
     specimen.alignment = kMinFileAlignment << dice.below(2);
     if (!donor.kv.empty()) specimen.kv.push_back(dice.pick(donor.kv));
@@ -160,7 +160,7 @@ void change_container(Dice& dice, Specimen& specimen, const Specimen& donor) {
 
 Status change(Dice& dice, Specimen& specimen, const Specimen& donor) {
   const std::vector<Tensor*> parts = specimen.parts();
-  if (specimen.operation.starts_with("read_") && (parts.empty() || dice.one_in(2))) {
+  if (specimen.is_container() && (parts.empty() || dice.one_in(2))) {
     change_container(dice, specimen, donor);
     return {};
   }
@@ -208,6 +208,10 @@ Mutant Mutator::mutant(std::uint64_t seed, std::uint64_t number) const {
   if (edits == 0 || input.bytes.empty()) return mutant;
   const std::vector<inspect::Row> rows = input.rows();
   while (mutant.edits.size() < edits) mutant.edits.push_back(new_edit(dice, input, rows));
+  if (input.is_trusted()) {
+    const std::optional<Input> damaged = edited(input, rows, mutant.edits);
+    if (!damaged || !Specimen::read(*damaged)) mutant.edits.clear();
+  }
   return mutant;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fuzz/requests.hpp"
+#include "grading/written.hpp"
 #include "hurray/tensor/composite.hpp"
 #include "testee/protocol.hpp"
 
@@ -44,26 +46,13 @@ void add_features(const inspect::Row& row, Names& features) {
 
 Strings features_of(const Input& input, const Rows& rows) {
   Names features;
-  if (input.is_list()) features.insert(input.operation);
-  if (input.operation.starts_with("read_")) features.insert(input.operation.substr(5));
+  // `read_file` needs `file`, and `sizes` needs `sizes`.
+  if (input.operation != "decode" && input.operation != "encode") {
+    features.insert(input.operation.substr(input.operation.find('_') + 1));
+  }
+  if (input.is_written()) features.emplace("writer");
   for (const inspect::Row& row : rows) add_features(row, features);
   return {features.begin(), features.end()};
-}
-
-Value hex_value(std::string name, ByteSpan bytes) {
-  return {std::move(name), Value::Form::Hex, to_hex(bytes)};
-}
-
-Values list_request(const std::vector<Tensor>& flat) {
-  Values request = {{"tensor_count", Value::Form::Text, cat(flat.size())}};
-  for (std::size_t i = 0; i < flat.size(); ++i) {
-    request.push_back(hex_value(indexed("tensor", i, "descriptor"), *encode(flat[i].descriptor)));
-    for (std::size_t j = 0; j < flat[i].buffers.size(); ++j) {
-      request.push_back(
-          hex_value(indexed("tensor", i, indexed("data", j)), flat[i].buffers[j].bytes()));
-    }
-  }
-  return request;
 }
 
 // An adapter may trust that a list is one small tensor with all its members, and that a paged one
@@ -161,8 +150,10 @@ bool depends_on_placement(const std::string& clause, const Twin& twin) {
 
 // The clause under which a valid input is filed.
 std::string home_clause(const Input& input, const std::vector<Tensor>& flat) {
-  if (input.operation == "decode") return "header.encoding";
-  if (!input.is_list()) return input.operation == "read_file" ? "file.structure" : "stream.framing";
+  if (input.operation == "decode" || input.operation == "encode") return "header.encoding";
+  if (input.operation == "sizes") return "type.buffer-size";
+  if (input.kind() == inspect::Kind::File) return "file.structure";
+  if (input.operation.ends_with("_stream")) return "stream.framing";
   const Descriptor& first = flat[0].descriptor;
   if (first.quantization && input.operation == "values") return "quant.dequantize";
   if (flat.size() > 1 || layout_tag(first.layout) == LayoutTag::Composite) {
@@ -174,6 +165,7 @@ std::string home_clause(const Input& input, const std::vector<Tensor>& flat) {
 }  // namespace
 
 std::optional<Case> Oracle::judge(const Input& input, const std::optional<Twin>& twin) {
+  if (input.is_trusted()) return judge_trusted(input);
   Case c;
   c.operation = input.operation;
   c.grade = Grade::Either;
@@ -216,6 +208,31 @@ std::optional<Case> Oracle::judge(const Input& input, const std::optional<Twin>&
   return c;
 }
 
+std::optional<Case> Oracle::judge_trusted(const Input& input) {
+  if (!policy_.must_accept(input.operation, traits_of(input))) return std::nullopt;
+  if (input.is_written() && !writer_errors(input.bytes, input.kind()).empty()) return std::nullopt;
+  Case c;
+  c.operation = input.operation;
+  c.reference_accepts = true;
+  c.features = features_of(input, input.rows());
+  return pose(input, c) ? std::optional(c) : std::nullopt;
+}
+
+Status Oracle::pose(const Input& input, Case& c) {
+  HURRAY_ASSIGN(Specimen specimen, Specimen::read(input));
+  if (specimen.has_data()) {
+    HURRAY_ASSIGN(const NamedValues contents, ask_reference(input, {}));
+    c.clauses = {home_clause(input, {})};
+    c.input = write_request(std::move(specimen), contents);
+    c.expect = graded_values(input.operation, contents);
+    return {};
+  }
+  const Tensor& tensor = specimen.tensors[0].tensor;
+  c.clauses = {home_clause(input, {tensor})};
+  if (c.encodes()) return pose_encode(tensor.descriptor, policy_, c);
+  return (c.operation == "sizes" ? pose_sizes : pose_offsets)(tensor.descriptor, c);
+}
+
 Result<NamedValues> Oracle::ask_reference(const Input& input, const Tensor& listed) {
   if (input.is_list()) {
     HURRAY_ASSIGN(std::string list, input.operation == "values"
@@ -223,8 +240,8 @@ Result<NamedValues> Oracle::ask_reference(const Input& input, const Tensor& list
                                         : conformance::elements_text(listed));
     return NamedValues{{input.operation, std::move(list)}};
   }
-  if (input.operation == "read_stream") return conformance::stream_contents(input.bytes);
-  if (input.operation == "read_file") {
+  if (input.kind() == inspect::Kind::Stream) return conformance::stream_contents(input.bytes);
+  if (input.kind() == inspect::Kind::File) {
     const Path path = scratch_.next_file();
     write_scratch(path, input.bytes);
     return conformance::file_contents(path);

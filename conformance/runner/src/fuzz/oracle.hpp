@@ -21,10 +21,15 @@ class Oracle {
 
   /// A case with no id. It is `accept` only if the policy says so, and `reject` only if its twin is
   /// `accept` and the clause that the edit broke binds readers. Nothing for a tensor list that an
-  /// adapter cannot fairly be given.
+  /// adapter cannot fairly be given, or for a trusted request that would not be `accept`.
   std::optional<Case> judge(const Input& input, const std::optional<Twin>& twin = {});
 
  private:
+  std::optional<Case> judge_trusted(const Input& input);
+
+  /// Gives `c` the clause, the request and the answer of a trusted input.
+  Status pose(const Input& input, Case& c);
+
   Result<conformance::NamedValues> ask_reference(const Input& input, const Tensor& listed);
   Values graded_values(const std::string& operation, const conformance::NamedValues& reply) const;
 

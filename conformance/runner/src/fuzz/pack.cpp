@@ -46,6 +46,7 @@ Json save_case(const Path& directory, const Case& c) {
   if (!c.features.empty()) json["features"] = c.features;
   if (c.needs_seek) json["needs_seek"] = true;
   if (c.grade == Grade::Accept) json["expect"] = json_of(c.expect);
+  for (const Values& other : c.alternatives) json["alternatives"].push_back(json_of(other));
   if (c.grade == Grade::Either) {
     json["reference"] = {{"status", c.reference_accepts ? "accept" : "reject"}};
   }

@@ -13,7 +13,7 @@ class Policy {
  public:
   explicit Policy(const Suite& golden);
 
-  /// Whether a reader must accept a valid input with these traits, and give the reference's answer.
+  /// Whether a testee must accept a valid input with these traits, and give the reference's answer.
   /// Each must occur in an `accept` vector of the operation, and in no vector that leaves a choice.
   bool must_accept(const std::string& operation, const Traits& traits) const;
 
@@ -22,6 +22,9 @@ class Policy {
 
   /// How the vectors compare the value of a reply that has this name; null if they never do.
   const Value* sample(const std::string& operation, std::string_view name) const;
+
+  /// Whether the vectors give this field to `encode`, and do not leave it to the writer.
+  bool is_given_to_encode(std::string_view field) const;
 
  private:
   struct Lessons {
@@ -35,6 +38,7 @@ class Policy {
   std::map<std::string, Lessons> by_operation_;
   Traits open_traits_ = {kUnmeasured};
   Names open_clauses_;
+  Names encoded_fields_;  // With no indices.
 };
 
 }  // namespace hurray::runner::fuzz

@@ -98,7 +98,7 @@ class Simplifier {
     }
     for (std::size_t i = 0; i < specimen.tensors.size(); ++i) {
       const std::vector<const Tensor*> parts = flatten(specimen.tensors[i].tensor);
-      if (specimen.operation.starts_with("read_")) {
+      if (specimen.is_container()) {
         drop(copy().specimen.tensors, i);
         also_renumbered(parts.size());
       }

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "hurray/conformance/contents.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/io/file_reader.hpp"
 #include "hurray/io/file_writer.hpp"
 #include "hurray/io/stream.hpp"
+#include "suite/call.hpp"
 
 namespace hurray::runner::fuzz {
 namespace {
@@ -53,21 +55,32 @@ void mend_checksum(Bytes& file) {
 
 }  // namespace
 
-inspect::Kind Input::kind() const {
-  if (operation == "decode") return inspect::Kind::Descriptor;
-  return operation == "read_file" ? inspect::Kind::File : inspect::Kind::Stream;
+bool is_of_descriptor(std::string_view operation) {
+  return operation == "decode" || operation == "encode" || operation == "sizes" ||
+         operation == "offsets";
 }
 
-bool is_fuzzed(std::string_view operation) {
-  return operation == "decode" || operation == "elements" || operation == "values" ||
-         operation == "read_stream" || operation == "read_file";
+inspect::Kind Input::kind() const {
+  if (is_of_descriptor(operation)) return inspect::Kind::Descriptor;
+  return operation.ends_with("_file") ? inspect::Kind::File : inspect::Kind::Stream;
 }
 
 std::optional<Input> input_of(const Case& c) {
-  if (!is_fuzzed(c.operation) || c.is_large) return std::nullopt;
+  if (c.is_large || !c.valid_output.empty()) return std::nullopt;
   Input input{c.operation, {}};
-  if (input.is_list()) return Input{c.operation, tensors_as_stream(c.input)};
-  const Value* bytes = find_value(c.input, "bytes");
+  if (input.is_list() || c.operation == "write_stream") {
+    return Input{c.operation, tensors_as_stream(c.input)};
+  }
+  if (c.operation == "write_file") {
+    Call call(c);
+    const Result<Bytes> file = conformance::requested_file(&call);
+    return file ? std::optional(Input{c.operation, *file}) : std::nullopt;
+  }
+  if (!is_of_descriptor(c.operation) && c.operation != "read_stream" &&
+      c.operation != "read_file") {
+    return std::nullopt;
+  }
+  const Value* bytes = find_value(c.encodes() ? c.expect : c.input, "bytes");
   if (bytes == nullptr) return std::nullopt;
   input.bytes = bytes->bytes();
   if (const Value* chunks = find_value(c.input, "chunks")) input.chunks = chunks->text;
@@ -169,6 +182,13 @@ std::optional<std::uint64_t> stored_bits(const Descriptor& descriptor) {
       },
       descriptor.layout);
   return bits ? std::optional(*bits) : std::nullopt;
+}
+
+std::uint64_t entry_size_if_data_decides(const Descriptor& descriptor, std::size_t i) {
+  if (layout_tag(descriptor.layout) == LayoutTag::Csf && i >= 2 && i < 2 * descriptor.rank())
+    return 8;
+  const auto* paged = std::get_if<BlockPaged>(&descriptor.layout);
+  return paged != nullptr && i == 1 ? paged->index_width() : 0;
 }
 
 Status refit(Tensor& tensor, bool has_data) {

@@ -17,27 +17,32 @@ namespace hurray::runner::fuzz {
 inline constexpr std::uint64_t kMostElements = 2048;
 inline constexpr std::uint64_t kMostBufferBytes = 16 << 10;
 
-/// The bytes of a request. A tensor list is held as a stream.
+/// Whether the operation is given a descriptor and no data.
+bool is_of_descriptor(std::string_view operation);
+
+/// The bytes of a request, or those that a writer is to write. A tensor list is held as a stream.
 struct Input {
   std::string operation;
   Bytes bytes;
   std::string chunks = {};  ///< For `read_stream`.
 
   bool is_list() const { return operation == "elements" || operation == "values"; }
+  bool is_written() const { return operation == "encode" || operation.starts_with("write_"); }
+
+  /// Whether an adapter may trust that the request is valid.
+  bool is_trusted() const { return is_written() || operation == "sizes" || operation == "offsets"; }
+
   inspect::Kind kind() const;
   std::vector<inspect::Row> rows() const { return inspect::annotate(bytes, kind()).rows; }
 };
 
-/// `decode`, `elements`, `values`, `read_stream` and `read_file`.
-bool is_fuzzed(std::string_view operation);
-
-/// The request of a case of such an operation.
+/// Nothing if the case is large, or of an operation that is not fuzzed.
 std::optional<Input> input_of(const Case& c);
 
 /// The tensors of a tensor list, flat. Fails unless each descriptor is valid and has its data.
 Result<std::vector<Tensor>> split_list(ByteSpan list);
 
-/// The contents of an input. That of `decode` is one tensor without buffers.
+/// The contents of an input. That of a descriptor is one tensor without buffers.
 struct Specimen {
   std::string operation;
   std::vector<NamedTensor> tensors = {};
@@ -48,7 +53,9 @@ struct Specimen {
 
   static Result<Specimen> read(const Input& input);
 
-  bool has_data() const { return operation != "decode"; }
+  bool has_data() const { return !is_of_descriptor(operation); }
+  bool is_file() const { return operation.ends_with("_file"); }
+  bool is_container() const { return is_file() || operation.ends_with("_stream"); }
 
   /// Every tensor, members included, in write order.
   std::vector<Tensor*> parts();
@@ -63,6 +70,9 @@ bool is_small(const Tensor& tensor);
 /// How many bits of buffer 0, after `byte_offset`, lie before the end of the last stored element.
 /// Nothing for a composite, or a descriptor whose extent cannot be worked out.
 std::optional<std::uint64_t> stored_bits(const Descriptor& descriptor);
+
+/// The bytes in an entry of buffer `i` if only the data tells how many it has, or else 0.
+std::uint64_t entry_size_if_data_decides(const Descriptor& descriptor, std::size_t i);
 
 /// Gives a changed descriptor the buffers that it needs, filled by repeating what they held.
 Status refit(Tensor& tensor, bool has_data);

@@ -11,6 +11,7 @@ namespace hurray::runner::fuzz {
 namespace {
 
 constexpr std::uint32_t kPage = 4096;
+constexpr std::string_view kPartialBlock = "a partial block";
 
 // Below this, no way of turning elements into bits or bytes overflows.
 constexpr double kHuge = 0x1p55;
@@ -115,7 +116,9 @@ class Surveyor {
     if (!specimen->has_data()) {
       const Descriptor& descriptor = specimen->tensors[0].tensor.descriptor;
       note(encoded_size(descriptor) != input.bytes.size(), "bytes after the descriptor");
-      if (fields(descriptor, false)) sizes(descriptor);
+      if (!fields(descriptor, false)) return;
+      sizes(descriptor);
+      if (input.is_trusted()) trusted(descriptor, input);
       return;
     }
     for (const NamedTensor& named : specimen->tensors) {
@@ -123,7 +126,11 @@ class Surveyor {
       if (!can_measure(is_small(tensor) && validate(tensor, Depth::Full)) || !part(tensor, 0))
         return;
       if (input.is_list()) reading(tensor, input.operation == "values");
+      for (const Tensor* each : flatten(tensor)) {
+        if (input.is_trusted()) trusted(each->descriptor, input);
+      }
     }
+    note(input.is_trusted() && specimen->tensors.empty(), "nothing to write");
     if (input.kind() == inspect::Kind::File) file(*specimen, input.bytes);
   }
 
@@ -233,7 +240,7 @@ class Surveyor {
     }
     const Grouping groups = d.grouping();
     note(groups.by == Grouping::By::Block && d.shape[groups.axis] % groups.block_size != 0,
-         "a partial block");
+         kPartialBlock);
   }
 
   void sizes(const Descriptor& d) {
@@ -265,11 +272,30 @@ class Surveyor {
     }
   }
 
-  // The bytes in an entry of buffer `i` if only the data tells how many it has, or else 0.
-  static std::uint64_t entry_size_if_data_decides(const Descriptor& d, std::size_t i) {
-    if (layout_tag(d.layout) == LayoutTag::Csf && i >= 2 && i < 2 * d.rank()) return 8;
-    const auto* paged = std::get_if<BlockPaged>(&d.layout);
-    return paged != nullptr && i == 1 ? paged->index_width() : 0;
+  // Of a descriptor, or of each tensor, that an adapter is given on trust.
+  void trusted(const Descriptor& d, const Input& input) {
+    can_measure(d.version_minor == kVersionMinor && d.trailing.empty());
+    note(is_dynamic(d.shape), "a dynamic extent");
+    note(is_empty(d.shape), "no elements");
+    note(d.rank() == 0, "a scalar");
+    note(d.byte_offset != 0, "an offset");
+    if (input.is_written()) {
+      can_measure(!d.statistics || is_plausible(*d.statistics, d));
+      // Without token counts, nobody can tell which slots must have a good scale.
+      can_measure(!d.quantization || layout_tag(d.layout) != LayoutTag::BlockPaged);
+      for (const BufferHandle& each : d.buffers)
+        note(each.alignment > kMinAlignment, "a wide alignment");
+      const Result<BufferSizes> needed = required_sizes(d);
+      note(needed && !d.buffers.empty() && d.buffers[0].byte_size > (*needed)[0],
+           "an oversized buffer");
+    } else if (input.operation == "offsets") {
+      can_measure(addressing(d.layout) == Addressing::Dense && !is_empty(d.shape));
+    } else {
+      // The text gives two sizes for a partial float6 group, and for a partial block.
+      const std::optional<std::uint64_t> bits = stored_bits(d);
+      can_measure(bits && (find_info(d.type)->bits != 6 || *bits % 24 == 0) &&
+                  !traits_.contains(kPartialBlock));
+    }
   }
 
   bool part(const Tensor& tensor, std::size_t depth) {

@@ -58,6 +58,12 @@ bool is_authors_departure(const Error& error) {
          (error.clause() == "file.kv-flag"_clause && error.actual() == "clear");
 }
 
+RandomAccess in_memory(ByteSpan bytes) {
+  const Result<Buffer> copy = Buffer::copy_of(bytes);
+  if (!copy) throw CannotRun(copy.error().message());
+  return RandomAccess(*copy);
+}
+
 BrokenRule to_rule(const Error& error) {
   return {std::string(error.clause().id), error.offset(), error.message()};
 }
@@ -69,11 +75,13 @@ Kind kind_of(const Case& c) {
   return c.base_operation().ends_with("_file") ? Kind::File : Kind::Descriptor;
 }
 
+std::vector<Error> writer_errors(ByteSpan bytes, Kind kind) {
+  return faults_of(in_memory(bytes), kind, Mode::Strict);
+}
+
 std::vector<BrokenRule> broken_rules(ByteSpan bytes, Kind kind,
                                      const conformance::Registry& registry, Profile profile) {
-  const Result<Buffer> copy = Buffer::copy_of(bytes);
-  if (!copy) throw CannotRun(copy.error().message());
-  return broken_rules(RandomAccess(*copy), kind, registry, profile);
+  return broken_rules(in_memory(bytes), kind, registry, profile);
 }
 
 std::vector<BrokenRule> broken_rules(const RandomAccess& input, Kind kind,

@@ -13,6 +13,9 @@ namespace hurray::runner {
 /// What the case reads or writes.
 inspect::Kind kind_of(const Case& c);
 
+/// What the library finds against the writer of `bytes`, be it a MUST or a SHOULD.
+std::vector<Error> writer_errors(ByteSpan bytes, inspect::Kind kind);
+
 /// Every rule that `bytes` breaks.
 std::vector<BrokenRule> broken_rules(ByteSpan bytes, inspect::Kind kind,
                                      const conformance::Registry& registry, Profile profile);

@@ -8,6 +8,7 @@
 #include "hurray/core/bytes.hpp"
 #include "hurray/core/result.hpp"
 #include "hurray/tensor/view.hpp"
+#include "hurray_adapter.h"
 
 namespace hurray::conformance {
 
@@ -27,5 +28,8 @@ Result<NamedValues> stream_contents(ByteSpan stream, const std::vector<std::uint
 
 /// The contents and the KV of the file at `path`.
 Result<NamedValues> file_contents(const std::string& path, Mode mode = Mode::Strict);
+
+/// The file that a `write_file` request asks for.
+Result<Bytes> requested_file(HurrayCall* call);
 
 }  // namespace hurray::conformance
