@@ -179,7 +179,7 @@ std::uint32_t digest_of(ByteSpan input, const Entry& entry) {
   std::vector<Buffer> buffers;
   for (const Region& region : entry.buffers)
     buffers.push_back(Buffer::borrow(bytes_at(input, region)));
-  return hurray::digest_of(bytes_at(input, entry.descriptor), buffers);
+  return hurray::digest_of(bytes_at(input, entry.descriptor), buffers).value();
 }
 
 }  // namespace hurray::inspect

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <utility>
 
+#include "core/polling.hpp"
 #include "hurray/io/file_format.hpp"
 
 namespace hurray {
@@ -23,9 +24,11 @@ Result<TensorDigest> parse_digest(const std::string& line) {
 
 }  // namespace
 
-std::uint32_t digest_of(ByteSpan descriptor, std::span<const Buffer> buffers) {
+Result<std::uint32_t> digest_of(ByteSpan descriptor, std::span<const Buffer> buffers) {
   std::uint32_t digest = crc32c(descriptor);
-  for (const Buffer& buffer : buffers) digest = crc32c(buffer.bytes(), digest);
+  for (const Buffer& buffer : buffers) {
+    HURRAY_TRY(in_pieces(buffer.bytes(), [&](ByteSpan piece) { digest = crc32c(piece, digest); }));
+  }
   return digest;
 }
 

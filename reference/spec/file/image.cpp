@@ -72,7 +72,10 @@ Result<Placement> FileImage::add(std::string_view name, const Tensor& tensor,
     IndexEntry entry{{},
                      round_up(placement.end, kSectionAlignment),
                      static_cast<std::uint32_t>(descriptor.size())};
-    if (digests_) digests.push_back({names[added.size()], digest_of(descriptor, part->buffers)});
+    if (digests_) {
+      HURRAY_ASSIGN(const std::uint32_t digest, digest_of(descriptor, part->buffers));
+      digests.push_back({names[added.size()], digest});
+    }
     pieces.add_owned(entry.descriptor_offset, std::move(descriptor));
     placement = place_buffers(part->descriptor, pieces.end(), alignment);
     HURRAY_TRY(Checked(placement.end).size("the size of the file"));

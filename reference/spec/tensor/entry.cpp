@@ -55,9 +55,13 @@ Result<Tensor> settle_in(std::span<const Buffer> buffers, Result<Tensor> result)
     HURRAY_EXPECT(buffers[i].size() >= made.size(), BufferTooSmall,
                   cat("the size of ", indexed("buffers", i)), cat("at least ", made.size()),
                   buffers[i].size());
-    if (made.data() == buffers[i].address()) continue;
-    HURRAY_TRY(copy_until_stopped(made, buffers[i].writable_bytes().data()));
-    HURRAY_ASSIGN(result->buffers[i], buffers[i].slice(0, made.size()));
+    if (made.data() != buffers[i].address()) {
+      HURRAY_TRY(copy_until_stopped(made, buffers[i].writable_bytes().data()));
+    }
+    // The result's handles promise an alignment, which the caller's memory may lack.
+    const bool is_aligned = made.empty() || buffers[i].alignment() >= kMinAlignment;
+    HURRAY_ASSIGN(result->buffers[i],
+                  is_aligned ? buffers[i].slice(0, made.size()) : Buffer::copy_of(made));
   }
   return result;
 }

@@ -181,14 +181,16 @@ Tensor two_by_three() {
 
 TEST(CallersMemory, HoldsTheResultOnEveryPath) {
   for (const CodePath path : {CodePath::Fastest, CodePath::Plain}) {
-    Bytes memory(8, 9);
-    const std::array into = {Buffer::borrow_writable(memory)};
-    const Result<Tensor> result =
-        relayout_into(into, two_by_three(), ColumnMajor{}, {.path = path});
-    ASSERT_OK(result);
-    EXPECT_EQ(memory, (Bytes{1, 4, 2, 5, 3, 6, 9, 9}));
-    EXPECT_EQ(result->buffers[0].address(), memory.data());
-    EXPECT_OK(validate(*result, Depth::Full));
+    for (const std::uint64_t start : {0U, 4U}) {
+      const Buffer memory = *Buffer::copy_of(Bytes(12, 9))->slice(start, 8);
+      const Result<Tensor> result =
+          relayout_into(std::array{memory}, two_by_three(), ColumnMajor{}, {.path = path});
+      ASSERT_OK(result);
+      EXPECT_TRUE(std::ranges::equal(memory.bytes(), Bytes{1, 4, 2, 5, 3, 6, 9, 9}));
+      EXPECT_TRUE(std::ranges::equal(result->buffers[0].bytes(), Bytes{1, 4, 2, 5, 3, 6}));
+      EXPECT_EQ(result->buffers[0].address() == memory.address(), start == 0);
+      EXPECT_GE(result->buffers[0].alignment(), result->descriptor.buffers[0].alignment);
+    }
 
     const Tensor tensor = two_by_three();
     const Result<Tensor> in_place =

@@ -26,7 +26,7 @@ struct TensorDigest {
 };
 
 /// The `crc32c` of a tensor whose descriptor is written as `descriptor`.
-std::uint32_t digest_of(ByteSpan descriptor, std::span<const Buffer> buffers);
+Result<std::uint32_t> digest_of(ByteSpan descriptor, std::span<const Buffer> buffers);
 
 /// Empty if `kv` has none. Fails if the key holds something else.
 Result<std::vector<TensorDigest>> read_digests(const KvList& kv);

@@ -29,9 +29,10 @@ Result<Tensor> relayout(const Tensor& tensor, const Layout& target,
 
 /// As relayout(), in the caller's memory, such as the buffers of an earlier result. There is one
 /// writable buffer for each of the result's, at least as large and apart from the others; the
-/// result shares their first bytes. After an error their contents are unspecified. A fast path
-/// writes straight into them; the plain path makes a new tensor and copies it. Either way the
-/// result counts towards `options.memory_limit`. `target` is not a composite.
+/// result shares their first bytes, or has a copy of one that is not aligned to 64. After an error
+/// their contents are unspecified. A fast path writes straight into them; the plain path makes a
+/// new tensor and copies it. Either way the result counts towards `options.memory_limit`. `target`
+/// is not a composite.
 Result<Tensor> relayout_into(std::span<const Buffer> buffers, const Tensor& tensor,
                              const Layout& target, const ViewOptions& options = {});
 
