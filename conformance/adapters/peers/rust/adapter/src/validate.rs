@@ -3,8 +3,7 @@
 use hurray_core::layout::validate_layout_tag_strict;
 use hurray_core::{
     byte_address_from_element_offset, validate_axis, validate_buffer_placement,
-    validate_colocation, CompositeValidator, ElementType, LayoutDescriptor, QuantizationDescriptor,
-    TensorDescriptor,
+    validate_colocation, CompositeValidator, ElementType, QuantizationDescriptor, TensorDescriptor,
 };
 
 use crate::call::{Refusal, Result};
