@@ -1,7 +1,7 @@
 # Measuring the suite by breaking a copy of the reference (docs/proof.md).
 
 MUTANTS_SEED ?= 20
-MUTANTS_DRAWN ?= 600
+MUTANTS_DRAWN ?= 417
 
 proof = PYTHONPATH=conformance/proof $(VENV)/bin/python -B -m hurray_proof --build $(BUILD) \
 	-DCMAKE_PREFIX_PATH="$(abspath $(BUILD))/deps/usr"

@@ -157,6 +157,7 @@ def test_an_edit_must_match_once():
 def test_the_edits_and_the_listed_checks_fit_todays_sources():
     tree = SwitchedTree()
     assert len({mistake.name for mistake in tree.wrongs.values()}) == len(tree.wrongs) >= 30
+    assert len(mutants.verdicts()) > 0
     assert set(checks.unit_tests()) <= {site.key for site in tree.sites.values()}
 
 
