@@ -100,7 +100,8 @@ std::string table_error(std::string_view message) {
 
 std::string error_text(const Error& error) {
   // A message that starts with more, such as what the input is, tells more than the row does.
-  const bool only_the_magic = error.clause() == "header.magic"_clause && error.offset() == 0 &&
+  const bool only_the_magic = error.kind() == ErrorKind::InvalidMagic &&
+                              error.clause() == "header.magic"_clause && error.offset() == 0 &&
                               error.message().starts_with(summary(error.kind()));
   return only_the_magic ? std::string(summary(error.kind())) : error.to_string();
 }

@@ -207,6 +207,41 @@ TEST_F(Damage, AShiftInAStreamCostsOneTensorToo) {
   }
 }
 
+TEST_F(Damage, TextBeforeAStreamLosesNothing) {
+  const std::string marked = "\xEF\xBB\xBF" + layers();
+  expect_cause(marked, "3 leading bytes (a byte order mark)");
+  EXPECT_EQ(json_of({"-"}, marked)["fields"][1]["offset"], 3);
+  EXPECT_EQ(recovered(marked).size(), 5U);
+  EXPECT_EQ(report_["complete"], true);
+  EXPECT_EQ(recovered("HTTP/1.1 200 OK\r\n\r\n" + layers()).size(), 5U);
+}
+
+TEST_F(Damage, AStreamPassesNoChangedBytes) {
+  const std::string shortened = replace_all(layers(), "\r\n", "\n");
+  expect_cause(shortened, "from CRLF to LF");
+  EXPECT_EQ(recovered(shortened), (Names{"0", "2", "4"}));
+  EXPECT_EQ(recovered(replace_all(shortened, "\r", "\n")), Names{});
+
+  // An insertion pushes the last byte out, where it looks like an appended blank.
+  std::string pushed = layers();
+  pushed.back() = ' ';
+  EXPECT_EQ(recovered(pushed.insert(pushed.size() - 500, "x")), (Names{"0", "1", "2", "3"}));
+}
+
+TEST_F(Damage, ADiagnosisKeepsTheReadersKindInJson) {
+  const std::string longer = model() + "\n";
+  const Json error = json_of({"--validate", "-"}, longer)["error"];
+  EXPECT_EQ(error["kind"], "InvalidMagic");
+  EXPECT_EQ(error["clause"], "file.trailer-magic");
+  EXPECT_EQ(json_of({"--diff", file("a", model()), "-"}, longer)["error"]["kind"], "InvalidMagic");
+  EXPECT_EQ(json_of({"-"}, layers() + "\n")["error"]["kind"], "StreamTruncated");
+}
+
+TEST_F(Damage, AtNamesATensorThatIsLeftOut) {
+  EXPECT_HAS(run({"--at", cat(data_of(1)), "--tensor", "l2", "-"}, model()).err,
+             "is in tensor \"l1\", which --tensor leaves out");
+}
+
 // recovered() checks that whatever is saved is right.
 TEST_F(Damage, NoShiftOrHolePassesWrongBytes) {
   const std::string whole = model();

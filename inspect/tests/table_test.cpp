@@ -201,12 +201,15 @@ std::string each_byte(const std::string& before, const std::string& after) {
 TEST_F(Inspect, ReadsHexAsPeoplePasteIt) {
   const std::string table = run({"-"}, scalar()).out;
   std::string utf16 = "\xFF\xFE";
+  std::string big_endian = "\xFE\xFF";
   for (const char c : each_byte("", " ")) utf16 += {c, '\0'};
+  for (const char c : each_byte("", "\xA0\r\n")) big_endian += {'\0', c};
   const std::vector<std::string> texts = {
       kScalarHex,
       "0x"s + kScalarHex + "\n",
       "\xEF\xBB\xBF" + each_byte("", "\r\n"),
       utf16,
+      big_endian,
       each_byte("", "\xC2\xA0"),
       each_byte("", ":"),
       "[" + each_byte("0x", ", ") + "]",

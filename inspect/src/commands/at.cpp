@@ -59,6 +59,12 @@ Result<Finding> look_at(const Contents& contents, const Options& options) {
   const std::uint64_t size = contents.input().bytes().size();
   HURRAY_EXPECT(offset < size, IndexOutOfBounds, "the offset",
                 cat("one inside the input's ", counted(size, "byte")), offset);
+  const std::optional<std::size_t> position = contents.holder_of(offset);
+  if (position && !contents.is_selected(*position)) {
+    return Error(ErrorKind::NotFound,
+                 cat("byte ", offset, " is in tensor ",
+                     in_quotes(contents.entries()[*position].name), ", which --tensor leaves out"));
+  }
   Finding finding;
   for_each_row(contents, [&](const Field& field) {
     if (Region{field.offset, field.size}.holds(offset)) finding.row = Row::copy_of(field);
@@ -66,7 +72,7 @@ Result<Finding> look_at(const Contents& contents, const Options& options) {
   if (!finding.row) {
     return Error(ErrorKind::NotFound, cat("byte ", offset, " is in no field that was read"));
   }
-  if (const std::optional<std::size_t> position = contents.holder_of(offset)) {
+  if (position) {
     finding.tensor = contents.entries()[*position].name;
     if (const Result<Item> item = contents.item(*position)) look_inside(*item, options, finding);
   }

@@ -132,10 +132,11 @@ class Pairing {
 
   void run() {
     for (const Contents* side : {&a_, &b_}) {
-      for (const Fault& fault : side->faults(Severity::Unreadable)) {
+      for (Fault& fault : side->faults(Severity::Unreadable)) {
         // That one side has no match shows as its missing tensors.
         if (fault.error.kind() == ErrorKind::NotFound && (has_any(a_) || has_any(b_))) continue;
-        report_.add_fault({fault.error.within(side->input().label), fault.severity, fault.tensor});
+        fault.error = fault.error.within(side->input().label);
+        report_.add_fault(std::move(fault));
       }
     }
     pair_tensors();

@@ -71,7 +71,7 @@ class Recovery {
           json::object({{"name", json::string(salvage_.fates[i].name)},
                         {"offset", json::number(contents_.entries()[i].descriptor.offset)}}));
     }
-    for (const Fault& fault : damage_) damage.push_back(json::error(fault.error));
+    for (const Fault& fault : damage_) damage.push_back(fault_json(fault));
     const bool is_complete = status && lost.empty() && unnamed.empty() && notes().empty();
     print(json::object({{"complete", json::boolean(is_complete)},
                         {"damage", json::list(damage)},

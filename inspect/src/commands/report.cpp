@@ -64,12 +64,16 @@ void for_each_target(const Contents& contents, Targets& targets,
   }
 }
 
+std::string fault_json(const Fault& fault) {
+  return json::error(fault.error, fault.tensor, fault.symptom);
+}
+
 std::string errors_json(std::span<const Fault> faults, Severity fatal) {
   std::vector<std::string> errors;
-  for (const Fault& fault : faults) errors.push_back(json::error(fault.error, fault.tensor));
+  for (const Fault& fault : faults) errors.push_back(fault_json(fault));
   const Fault* first = first_fatal(faults, fatal);
-  return json::members({{"error", first ? json::error(first->error, first->tensor) : "null"},
-                        {"errors", json::list(errors)}});
+  return json::members(
+      {{"error", first ? fault_json(*first) : "null"}, {"errors", json::list(errors)}});
 }
 
 Exit report(const Input& input, std::span<const Fault> faults, Severity fatal) {

@@ -23,6 +23,8 @@ Targets find_targets(const Contents& contents, const Options& options);
 void for_each_target(const Contents& contents, Targets& targets,
                      FunctionRef<Status(const Item&)> visit);
 
+std::string fault_json(const Fault& fault);
+
 /// The JSON members "error", which is the first fault that is as severe as `fatal`, and "errors".
 std::string errors_json(std::span<const Fault> faults, Severity fatal = Severity::Unreadable);
 

@@ -12,13 +12,15 @@ namespace {
 constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kSeparators = " \t,;:-[]{}()<>\"'`\\";
 
-// Web pages and chat programs put no-break spaces where a dump had spaces.
+// Web pages and chat programs put no-break spaces where a dump had spaces. In UTF-16 and in
+// Windows' code page one is the byte A0, which in UTF-8 never follows ASCII.
 std::string with_plain_spaces(std::string_view text) {
   std::string plain;
   while (!text.empty()) {
-    const bool no_break_space = text.starts_with("\xC2\xA0");
-    plain += no_break_space ? ' ' : text[0];
-    text.remove_prefix(no_break_space ? 2 : 1);
+    if (text.starts_with("\xC2\xA0")) text.remove_prefix(1);
+    const bool follows_ascii = plain.empty() || (plain.back() & 0x80) == 0;
+    plain += text[0] == '\xA0' && follows_ascii ? ' ' : text[0];
+    text.remove_prefix(1);
   }
   return plain;
 }

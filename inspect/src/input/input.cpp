@@ -5,6 +5,7 @@
 
 #include "hurray/io/input.hpp"
 #include "input/hex_text.hpp"
+#include "survey/descriptors.hpp"
 #include "survey/file.hpp"
 #include "survey/messages.hpp"
 #include "survey/region.hpp"
@@ -36,8 +37,12 @@ std::optional<Kind> guess_kind(ByteSpan bytes, std::string_view path) {
   if (const std::optional<Kind> kind = kind_of(format)) return kind;
   if (starts_with_hello(bytes)) return Kind::Messages;
   const bool may_hide_one = format == Format::Unknown || format == Format::Html;
-  if (may_hide_one && !is_hurray_in_hex(bytes) && is_file_with_another_start(bytes))
-    return Kind::File;
+  if (!may_hide_one || is_hurray_in_hex(bytes)) return std::nullopt;
+  if (is_file_with_another_start(bytes)) return Kind::File;
+  const std::optional<std::uint64_t> start = find_descriptor_after_text(bytes);
+  if (start && detect_format(bytes_at(bytes, {*start, kOpenEnded}), path) == Format::Stream) {
+    return Kind::Stream;
+  }
   return std::nullopt;
 }
 

@@ -54,6 +54,14 @@ std::optional<std::uint64_t> find_descriptor(ByteSpan input, std::uint64_t from,
   return std::nullopt;
 }
 
+std::optional<std::uint64_t> find_descriptor_after_text(ByteSpan input) {
+  constexpr std::uint64_t kLongestText = 1 << 16;
+  const std::string_view start = as_text(bytes_at(input, {0, kLongestText}));
+  const std::size_t at = start.substr(0, start.find('\0')).find(kMagic);
+  if (at == 0 || at == std::string_view::npos || !decode_at(input, at)) return std::nullopt;
+  return at;
+}
+
 std::optional<std::uint64_t> find_shifted_descriptor(ByteSpan input, std::uint64_t due,
                                                      std::uint64_t least) {
   // Any further on, it could be the one after a descriptor that was destroyed.

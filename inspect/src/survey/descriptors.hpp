@@ -20,6 +20,10 @@ std::optional<std::uint32_t> descriptor_length_at(ByteSpan input, std::uint64_t 
 /// The first offset from `from` on at which a descriptor seems to start.
 std::optional<std::uint64_t> find_descriptor(ByteSpan input, std::uint64_t from, Search search);
 
+/// A descriptor with only text before it, such as a byte order mark or HTTP headers. What is left
+/// of a descriptor, and a message's header, have zeros.
+std::optional<std::uint64_t> find_descriptor_after_text(ByteSpan input);
+
 /// A descriptor that a few inserted or removed bytes have moved from `due`, and not before `least`.
 std::optional<std::uint64_t> find_shifted_descriptor(ByteSpan input, std::uint64_t due,
                                                      std::uint64_t least);

@@ -32,8 +32,9 @@ std::string where_it_ends(ByteSpan input, const Survey& survey) {
 
 }  // namespace
 
-Error diagnosed(const Error& symptom, const Diagnosis& cause) {
-  return Error(ErrorKind::InvalidFile, cause.text, symptom.clause()).at(cause.offset);
+Fault diagnosed(const Error& symptom, const Diagnosis& cause) {
+  return {.error = Error(ErrorKind::InvalidFile, cause.text, symptom.clause()).at(cause.offset),
+          .symptom = symptom.kind()};
 }
 
 bool is_appended_text(ByteSpan bytes) {

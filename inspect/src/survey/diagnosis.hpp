@@ -13,8 +13,8 @@ struct Diagnosis {
   std::uint64_t offset = 0;
 };
 
-/// The error that a reader gave, with its clause, and with the cause for a message.
-Error diagnosed(const Error& symptom, const Diagnosis& cause);
+/// The kind and the clause of the error that a reader gave, with the cause for a message.
+Fault diagnosed(const Error& symptom, const Diagnosis& cause);
 
 /// Whether `bytes` are what editors and block devices append: line ends, blanks or zeros.
 bool is_appended_text(ByteSpan bytes);

@@ -84,7 +84,7 @@ class DamagedFile {
   }
 
  private:
-  void add(const Diagnosis& cause) { causes_.push_back({diagnosed(symptom_, cause)}); }
+  void add(const Diagnosis& cause) { causes_.push_back(diagnosed(symptom_, cause)); }
 
   // Gives whether there is anything to go on with. Fields that are damaged take their usual values.
   bool read_header() {
@@ -147,25 +147,18 @@ class DamagedFile {
       footer.shift = static_cast<std::int64_t>(start_);
     }
     const std::vector<Shift> shifts = survey_listed(input_, start_, std::move(footer), found_);
-    if (const std::optional<Diagnosis> cause = diagnose_removed_crs(input_, shifts)) {
+    std::optional<Diagnosis> cause = diagnose_removed_crs(input_, shifts);
+    if (!cause && shifts.size() == 1) cause = suspect_removed_crs(input_, shifts[0]);
+    if (cause) {
       add(*cause);
       found_.line_ends = LineEnds::CrLfToLf;
     } else {
-      for (const Shift& shift : shifts) add_shift(shift, shifts.size() == 1);
+      for (const Shift& shift : shifts) add(shifted(shift));
     }
     if (end < input_.size()) {
       found_.unread.push_back({end, input_.size() - end});
       add(trailing_bytes(input_, found_.unread.back()));
     }
-  }
-
-  void add_shift(const Shift& shift, bool is_only) {
-    Diagnosis cause = shifted(shift);
-    if (is_only && may_be_removed_crs(input_, shift)) {
-      cause.text += " (were the line ends converted from CRLF to LF?)";
-      found_.line_ends = LineEnds::CrLfToLf;
-    }
-    add(cause);
   }
 
   // Whether the index lies just after the other parts, and the trailer says otherwise.

@@ -50,10 +50,13 @@ std::optional<Diagnosis> diagnose_added_crs(ByteSpan file, const FileHeader& hea
                    counts.first_crlf};
 }
 
-bool may_be_removed_crs(ByteSpan file, const Shift& shift) {
-  if (shift.by > 0 || count_line_ends(file).crlf > 0) return false;
+std::optional<Diagnosis> suspect_removed_crs(ByteSpan file, const Shift& shift) {
+  if (shift.by > 0 || count_line_ends(file).crlf > 0) return std::nullopt;
   const ByteSpan place = bytes_at(file, {shift.place.offset, std::min(shift.place.size, kCounted)});
-  return std::ranges::count(place, '\n') >= -shift.by;
+  if (std::ranges::count(place, '\n') < -shift.by) return std::nullopt;
+  Diagnosis cause = shifted(shift);
+  cause.text += " (were the line ends converted from CRLF to LF?)";
+  return cause;
 }
 
 std::optional<Diagnosis> diagnose_removed_crs(ByteSpan file, std::span<const Shift> shifts) {

@@ -15,8 +15,8 @@ std::optional<Diagnosis> diagnose_added_crs(ByteSpan file, const FileHeader& hea
 /// If `shifts` are the traces of each CRLF having become an LF, says so.
 std::optional<Diagnosis> diagnose_removed_crs(ByteSpan file, std::span<const Shift> shifts);
 
-/// Whether that could also explain one shift alone, which other damage explains as well.
-bool may_be_removed_crs(ByteSpan file, const Shift& shift);
+/// If that could explain one shift alone, which other damage explains as well, asks about it.
+std::optional<Diagnosis> suspect_removed_crs(ByteSpan file, const Shift& shift);
 
 /// Whether there is no CR at all, as after a conversion that also makes a lone CR an LF.
 bool lacks_crs(ByteSpan file);

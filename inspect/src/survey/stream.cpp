@@ -5,6 +5,7 @@
 #include "read_in_place.hpp"
 #include "survey/descriptors.hpp"
 #include "survey/diagnosis.hpp"
+#include "survey/line_ends.hpp"
 
 namespace hurray::inspect {
 namespace {
@@ -50,8 +51,9 @@ std::uint64_t add_damaged(ByteSpan bytes, Entry entry, Search search, Survey& fo
   Error& error = entry.faults.back().error;
 
   if (!next && !found.entries.empty() && is_appended_text(bytes_at(bytes, rest))) {
-    if (bytes[offset] != 0) found.entries.back().doubt.clear();
-    found.faults.push_back({diagnosed(error, trailing_bytes(bytes, rest))});
+    // Blanks and zeros may as well be its own last bytes, which an insertion has pushed out.
+    if (bytes[offset] != 0 && bytes.back() == '\n') found.entries.back().doubt.clear();
+    found.faults.push_back(diagnosed(error, trailing_bytes(bytes, rest)));
     found.unread.push_back(rest);
     return rest.end();
   }
@@ -68,13 +70,33 @@ std::uint64_t add_damaged(ByteSpan bytes, Entry entry, Search search, Survey& fo
   return rest.end();
 }
 
+// Gives where the first tensor starts.
+std::uint64_t skip_leading_text(const Input& input, Survey& found) {
+  const std::optional<std::uint64_t> start = find_descriptor_after_text(input.bytes());
+  if (!start) return 0;
+  found.faults.push_back(
+      diagnosed(stream_fault(input, 0, Mode::Strict), leading_bytes(input.bytes(), *start)));
+  found.unread.push_back({0, *start});
+  found.may_lack_tensors = *start >= kDescriptorHeaderSize;  // One may have been written over.
+  return *start;
+}
+
+// Only the first shift is tried as a conversion of line ends, since each try reads megabytes.
+void add_shift(ByteSpan bytes, const Shift& shift, const Error& symptom, Survey& found) {
+  const std::optional<Diagnosis> conversion =
+      found.faults.empty() ? suspect_removed_crs(bytes, shift) : std::nullopt;
+  if (conversion) found.line_ends = LineEnds::CrLfToLf;
+  found.faults.push_back(diagnosed(symptom, conversion.value_or(shifted(shift))));
+}
+
 }  // namespace
 
 Survey survey_stream(const Input& input, Search search) {
   const ByteSpan bytes = input.bytes();
   Survey found;
-  std::int64_t total_shift = 0;
-  for (std::uint64_t offset = 0; offset < bytes.size();) {
+  const std::uint64_t start = skip_leading_text(input, found);
+  auto total_shift = static_cast<std::int64_t>(start);
+  for (std::uint64_t offset = start; offset < bytes.size();) {
     Entry entry = read_stream_entry(input, offset);
     if (!entry.readable) {
       offset = add_damaged(bytes, std::move(entry), search, found);
@@ -88,8 +110,7 @@ Survey survey_stream(const Input& input, Search search) {
         total_shift += by;
         const Shift shift{
             {entry.descriptor.offset, *next - entry.descriptor.offset}, by, total_shift};
-        found.faults.push_back(
-            {diagnosed(stream_fault(input, offset, Mode::Strict), shifted(shift))});
+        add_shift(bytes, shift, stream_fault(input, offset, Mode::Strict), found);
         offset = *next;
       }
     }

@@ -26,6 +26,7 @@ struct Fault {
   Error error;
   Severity severity = Severity::Unreadable;
   std::optional<std::string> tensor = {};  ///< The name of the tensor that it belongs to.
+  std::optional<ErrorKind> symptom = {};   ///< What a reader reports, where `error` is the cause.
 };
 
 /// Where a tensor's name comes from.

@@ -91,10 +91,11 @@ std::string field(const Field& row) {
                  {"text", string(row.text)}});
 }
 
-std::string error(const Status& status, const std::optional<std::string>& tensor) {
+std::string error(const Status& status, const std::optional<std::string>& tensor,
+                  std::optional<ErrorKind> kind) {
   if (status) return "null";
   const Error& fault = status.error();
-  return object({{"kind", string(name(fault.kind()))},
+  return object({{"kind", string(name(kind.value_or(fault.kind())))},
                  {"message", string(fault.message())},
                  {"clause", fault.clause().id.empty() ? "null" : string(fault.clause().id)},
                  {"offset", number_or_null(fault.offset())},

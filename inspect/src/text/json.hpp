@@ -46,8 +46,9 @@ std::string shape(const Shape& extents);
 std::string field(const Field& row);
 
 /// The kind, message, clause and offset of an error, and the tensor that it is in; null for
-/// success.
-std::string error(const Status& status, const std::optional<std::string>& tensor = {});
+/// success. `kind`, if given, stands for the error's own.
+std::string error(const Status& status, const std::optional<std::string>& tensor = {},
+                  std::optional<ErrorKind> kind = {});
 
 /// Keys, and the JSON of their values.
 using Members = std::initializer_list<std::pair<std::string_view, std::string>>;
