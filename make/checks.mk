@@ -10,10 +10,10 @@ SANITIZED_FLAGS = -DCMAKE_C_COMPILER=$(SANITIZER_CC) -DCMAKE_CXX_COMPILER=$(SANI
 	-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-g1 -DCMAKE_CXX_FLAGS_DEBUG=-g1 -DHURRAY_CUDA=OFF
 FUZZER_FLAGS = -DHURRAY_SANITIZE=address,undefined -DHURRAY_BUILD_FUZZERS=ON
 # These check packaging and documents, which `make test` has done, and CI's time is short.
-NOT_SANITIZED = installed_consumers|doc_examples|coverage_is_current|caps_take_hex|starter_python|starter_javascript
+NOT_SANITIZED = installed_consumers|doc_examples|coverage_is_current|starter_python|starter_javascript
 # These start thousands of processes or run the whole suite again, which takes minutes under the
 # sanitizers.
-SLOW_SANITIZED = host_test|inspect_tests|runner_test|runner_network|reference_conforms_interop
+SLOW_SANITIZED = host_test|inspect_tests|runner_test|runner_network|reference_conforms_interop|spec_conforms|routes_test
 
 .PHONY: format lint clang-packages test-sanitized test-sanitized-tools test-threads
 FULL_CHECKS += test-sanitized-tools test-threads

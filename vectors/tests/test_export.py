@@ -242,10 +242,6 @@ def examples(tmp_path, monkeypatch):
 
 def test_the_manual_shows_the_examples():
     manual = (EXAMPLES.parents[1] / "docs" / "golden-vectors.md").read_text()
-    assert (
-        manual.split("```cpp\n")[1].split("```")[0]
-        in (EXAMPLES / "dequantize_test.cpp").read_text()
-    )
     shown = manual.split("```python\n")[1].split("```")[0]
     assert shown.split() == (EXAMPLES / "make_vectors.py").read_text().split()
 

@@ -18,6 +18,7 @@ using Outcomes = std::map<std::string, std::string>;
 std::string c_abi_pack(const ScratchDirectory& directory) {
   auto manifest = nlohmann::json::parse(std::ifstream(source_path("vectors/data/manifest.json")));
   manifest["parts"] = nlohmann::json::array({"c-abi.json"});
+  manifest.erase("ranges");
   std::ofstream(directory / "manifest.json") << manifest;
   write_bytes(directory / "c-abi.json", read_bytes(source_path("vectors/data/c-abi.json")));
   return directory.path();

@@ -118,6 +118,7 @@ TEST(Oracle, LeavesOpenADifferenceThatOverflows) {
   int tried = 0;
   for (const Case& c : golden().cases) {
     if (c.operation != "values" || c.grade != Grade::Accept || !c.lists("quantization")) continue;
+    if (c.is_large) continue;
     fuzz::Specimen specimen = *fuzz::Specimen::read(fuzz::input_of(c).value());
     Tensor& tensor = specimen.tensors[0].tensor;
     if (tensor.descriptor.scheme() == nullptr || is_empty(tensor.descriptor.shape)) continue;

@@ -83,6 +83,7 @@ class NetworkTest(unittest.TestCase):
         shutil.copytree(DATA / "network", cls.pack / "network")
         shutil.copy(DATA / "network.json", cls.pack)
         manifest = json.loads((DATA / "manifest.json").read_text())
+        del manifest["ranges"]
         (cls.pack / "manifest.json").write_text(json.dumps(manifest | {"parts": ["network.json"]}))
 
     def runner(self, *arguments):
