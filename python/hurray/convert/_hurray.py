@@ -60,10 +60,7 @@ def _value(data: Any) -> Value:
 def _item(source: Source, file: Any, name: str, origin: str | None) -> Item:
     d = file.descriptor(name)
     shape = tuple(extent or 0 for extent in d.shape)
-
-    def whole() -> Iterator[Any]:
-        yield file.get_tensor(name)
-
+    whole = partial(_whole, file, name)
     if None in d.shape or d.extension_type is not None:
         what = "of a private type" if d.extension_type is not None else "of a dynamic shape"
         return Special(name, shape, what, pieces=whole)
@@ -77,20 +74,28 @@ def _item(source: Source, file: Any, name: str, origin: str | None) -> Item:
         facts["densify"] = f"in the {layout.name} layout"
     if d.shard is not None:
         facts["drop-metadata"] = "a shard of a larger tensor"
-    contiguous = layout.name == "row_major" and scheme is None
-
-    def chunks() -> Iterator[Bytes]:
-        if contiguous:
-            return _chunks(plain, partial(_part, file, name, 0), d.byte_offset)
-        data = buffer_of(_row_major(source, file.get_tensor(name), scheme is not None), 0)
-        return _chunks(plain, lambda offset, size: data[offset : offset + size], 0)
-
+    chunks = partial(_elements, source, file, name)
     plain = Plain(name, "float32" if scheme else d.dtype.name, shape, chunks)
-    if contiguous and not facts and d.statistics is None:
+    if layout.name == "row_major" and not facts and d.statistics is None:
         return plain
     item = Special(name, shape, " and ".join(facts.values()), frozenset(facts), plain, whole)
     kind = _block_type(d) if item.needs == {"dequantize"} else None
     return _in_blocks(item, file, kind, origin) if kind else item
+
+
+def _whole(file: Any, name: str) -> Iterator[Any]:
+    yield file.get_tensor(name)
+
+
+# It reads the descriptor again: keeping one for each item makes Python's collector slow.
+def _elements(source: Source, file: Any, name: str) -> Iterator[Bytes]:
+    d = file.descriptor(name)
+    quantized = d.quantization is not None
+    total, bits = math.prod(d.shape), (hurray.float32 if quantized else d.dtype).bit_width
+    if d.layout.name == "row_major" and not quantized:
+        return _chunks(total, bits, partial(_part, file, name, 0), d.byte_offset)
+    data = buffer_of(_row_major(source, file.get_tensor(name), quantized), 0)
+    return _chunks(total, bits, lambda offset, size: data[offset : offset + size], 0)
 
 
 def _row_major(source: Source, tensor: Any, quantized: bool) -> Any:
@@ -112,8 +117,9 @@ def _part(file: Any, name: str, buffer: int, offset: int, size: int) -> Bytes:
     return np.frombuffer(file._read_part(name, buffer, offset, size), np.uint8)
 
 
-def _chunks(item: Plain, part: Callable[[int, int], Bytes], offset: int) -> Iterator[Bytes]:
-    total, bits = math.prod(item.shape), item.bits
+def _chunks(
+    total: int, bits: int, part: Callable[[int, int], Bytes], offset: int
+) -> Iterator[Bytes]:
     for start in range(0, total, CHUNK_ELEMENTS):
         count = min(CHUNK_ELEMENTS, total - start)
         yield unpack_bits(part(offset + start * bits // 8, -(-count * bits // 8)), bits, count)
