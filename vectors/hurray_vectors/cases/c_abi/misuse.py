@@ -60,23 +60,16 @@ def _null(g: Pack, function: str, position: int, parameter: str) -> Valid:
             "abi.null-pointer",
             ours={"status": BUFFER_TOO_SMALL},
         )
-    if parameter == "payload":  # No payload is also one that does not match.
+    # No payload is also one that does not match; like free(), a destroy may not require a pointer.
+    if parameter == "payload" or function.endswith("_destroy"):
+        other = SYNC_MODE_MISMATCH if parameter == "payload" else OK
         return g.accept(
             f"null/{function}/{parameter}",
             f"Argument {position + 1} of hurray_{function} is null.",
             check,
             "abi.null-pointer",
             expect=refused,
-            alternatives=changed(refused, [{"status": SYNC_MODE_MISMATCH}]),
-        )
-    if function.endswith("_destroy"):  # Like free(), it may not count its pointer as required.
-        return g.accept(
-            f"null/{function}/{parameter}",
-            f"Argument {position + 1} of hurray_{function} is null.",
-            check,
-            "abi.null-pointer",
-            expect=refused,
-            alternatives=changed(refused, [{"status": OK}]),
+            alternatives=changed(refused, [{"status": other}]),
         )
     if function == "buffer_list_push":  # The caller still owns the buffer, and destroys it.
         return g.accept(
