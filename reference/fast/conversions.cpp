@@ -22,9 +22,9 @@ Result<const kernels::Simd*> simd_for(CodePath path) {
   return nullptr;
 }
 
-Result<Tensor> convert(Destination into, const ViewOptions& options,
-                       FunctionRef<std::optional<Tensor>(const Execution&)> fast,
-                       FunctionRef<Result<Tensor>()> plain) {
+Result<Tensor> run(Destination into, const ViewOptions& options,
+                   FunctionRef<std::optional<Tensor>(const Execution&)> fast,
+                   FunctionRef<Result<Tensor>()> plain) {
   HURRAY_ASSIGN(const kernels::Simd* simd, simd_for(options.path));
   if (into) HURRAY_TRY(check_destination(*into));
   std::optional<Tensor> result =
@@ -37,22 +37,24 @@ Result<Tensor> convert(Destination into, const ViewOptions& options,
 
 Result<Tensor> quantize_to(Destination into, const Tensor& tensor, const QuantizeSpec& spec,
                            const ViewOptions& options) {
-  return convert(
+  return run(
       into, options, [&](const Execution& how) { return fast_quantize(tensor, spec, how); },
       [&] { return plain_quantize(tensor, spec, options); });
 }
 
-Result<Tensor> dequantize_to(Destination into, const Tensor& tensor, ElementType type,
-                             const Layout& layout, const ViewOptions& options) {
-  return convert(
+Result<Tensor> convert_to(Destination into, const Tensor& tensor, ElementType type,
+                          const Layout& layout, const ViewOptions& options) {
+  return run(
       into, options,
-      [&](const Execution& how) { return fast_dequantize(tensor, type, layout, how); },
-      [&] { return plain_dequantize(tensor, type, layout, options); });
+      [&](const Execution& how) {
+        return holds_dequantized(type) ? fast_dequantize(tensor, type, layout, how) : std::nullopt;
+      },
+      [&] { return plain_convert(tensor, type, layout, options); });
 }
 
 Result<Tensor> relayout_to(Destination into, const Tensor& tensor, const Layout& target,
                            const ViewOptions& options) {
-  return convert(
+  return run(
       into, options, [&](const Execution& how) { return fast_relayout(tensor, target, how); },
       [&] { return plain_relayout(tensor, target, options); });
 }
@@ -77,12 +79,14 @@ Result<Tensor> quantize_into(std::span<const Buffer> buffers, const Tensor& tens
 
 Result<Tensor> dequantize(const Tensor& tensor, ElementType type, const Layout& layout,
                           const ViewOptions& options) {
-  return dequantize_to(std::nullopt, tensor, type, layout, options);
+  HURRAY_TRY(check_dequantize(tensor, type));
+  return convert_to(std::nullopt, tensor, type, layout, options);
 }
 
 Result<Tensor> dequantize_into(std::span<const Buffer> buffers, const Tensor& tensor,
                                ElementType type, const Layout& layout, const ViewOptions& options) {
-  return dequantize_to(buffers, tensor, type, layout, options);
+  HURRAY_TRY(check_dequantize(tensor, type));
+  return convert_to(buffers, tensor, type, layout, options);
 }
 
 Result<Tensor> relayout(const Tensor& tensor, const Layout& target, const ViewOptions& options) {
@@ -92,6 +96,29 @@ Result<Tensor> relayout(const Tensor& tensor, const Layout& target, const ViewOp
 Result<Tensor> relayout_into(std::span<const Buffer> buffers, const Tensor& tensor,
                              const Layout& target, const ViewOptions& options) {
   return relayout_to(buffers, tensor, target, options);
+}
+
+Result<Tensor> convert(const Tensor& tensor, ElementType type, const Layout& layout,
+                       const ViewOptions& options) {
+  return convert_to(std::nullopt, tensor, type, layout, options);
+}
+
+Result<Tensor> convert_into(std::span<const Buffer> buffers, const Tensor& tensor, ElementType type,
+                            const Layout& layout, const ViewOptions& options) {
+  return convert_to(buffers, tensor, type, layout, options);
+}
+
+Status read_box(MutableByteSpan out, const View& view, const Box& box, ElementType type,
+                const ViewOptions& options) {
+  HURRAY_TRY(simd_for(options.path));
+  HURRAY_ASSIGN(const BoxToRead plan, plan_box(out, view.source(), box, type));
+  return plain_read_box(view.source(), plan);
+}
+
+Status read_box(MutableByteSpan out, const Tensor& tensor, const Box& box, ElementType type,
+                const ViewOptions& options) {
+  HURRAY_ASSIGN(const View view, View::open(tensor, options));
+  return read_box(out, view, box, type, options);
 }
 
 }  // namespace hurray

@@ -81,7 +81,8 @@ bool Execution::place(Tensor& tensor, const Descriptor& like, const Quantization
     const bool fits =
         i < into.size() && into[i].size() >= handle.byte_size &&
         std::ranges::none_of(
-            source.buffers, [&](const Buffer& read) { return overlap(read, into[i]); });
+            source.buffers,
+            [&](const Buffer& read) { return overlap(read.bytes(), into[i].bytes()); });
     Result<Buffer> buffer = fits     ? into[i].slice(0, handle.byte_size)
                             : zeroed ? Buffer::allocate(handle.byte_size)
                                      : Buffer::allocate_uninitialized(handle.byte_size);

@@ -16,8 +16,14 @@ Result<Tensor> quantize(const Tensor& tensor, const QuantizeSpec& spec,
 
 Result<Tensor> dequantize(const Tensor& tensor, ElementType type, const Layout& layout,
                           const ViewOptions& options) {
+  HURRAY_TRY(check_dequantize(tensor, type));
+  return convert(tensor, type, layout, options);
+}
+
+Result<Tensor> convert(const Tensor& tensor, ElementType type, const Layout& layout,
+                       const ViewOptions& options) {
   HURRAY_TRY(require_portable(options.path));
-  return plain_dequantize(tensor, type, layout, options);
+  return plain_convert(tensor, type, layout, options);
 }
 
 Result<Tensor> relayout(const Tensor& tensor, const Layout& target, const ViewOptions& options) {
@@ -41,6 +47,25 @@ Result<Tensor> relayout_into(std::span<const Buffer> buffers, const Tensor& tens
                              const Layout& target, const ViewOptions& options) {
   HURRAY_TRY(check_destination(buffers));
   return settle_in(buffers, relayout(tensor, target, options));
+}
+
+Result<Tensor> convert_into(std::span<const Buffer> buffers, const Tensor& tensor, ElementType type,
+                            const Layout& layout, const ViewOptions& options) {
+  HURRAY_TRY(check_destination(buffers));
+  return settle_in(buffers, convert(tensor, type, layout, options));
+}
+
+Status read_box(MutableByteSpan out, const View& view, const Box& box, ElementType type,
+                const ViewOptions& options) {
+  HURRAY_TRY(require_portable(options.path));
+  HURRAY_ASSIGN(const BoxToRead plan, plan_box(out, view.source(), box, type));
+  return plain_read_box(view.source(), plan);
+}
+
+Status read_box(MutableByteSpan out, const Tensor& tensor, const Box& box, ElementType type,
+                const ViewOptions& options) {
+  HURRAY_ASSIGN(const View view, View::open(tensor, options));
+  return read_box(out, view, box, type, options);
 }
 
 }  // namespace hurray

@@ -49,6 +49,11 @@ class CompositeSource : public View::Source {
     return {};
   }
 
+  bool reads(ByteSpan memory) const override {
+    return std::ranges::any_of(members_,
+                               [&](const SourcePtr& member) { return member->reads(memory); });
+  }
+
  protected:
   const std::vector<SourcePtr>& members() const { return members_; }
   const BoxTree& boxes() const { return boxes_; }

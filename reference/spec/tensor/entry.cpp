@@ -23,9 +23,7 @@ Status require_portable(CodePath path) {
   return {};
 }
 
-bool overlap(const Buffer& a, const Buffer& b) {
-  const ByteSpan x = a.bytes();
-  const ByteSpan y = b.bytes();
+bool overlap(ByteSpan x, ByteSpan y) {
   const std::less<> before;
   return !x.empty() && !y.empty() && before(x.data(), y.data() + y.size()) &&
          before(y.data(), x.data() + x.size());
@@ -37,8 +35,9 @@ Status check_destination(std::span<const Buffer> buffers) {
                   "host memory that may be written",
                   buffers[i].is_host() ? "read-only" : "on a device");
     for (std::size_t j = 0; j < i; ++j) {
-      HURRAY_EXPECT(!overlap(buffers[i], buffers[j]), InvalidArgument, indexed("buffers", i),
-                    "memory of its own", cat("overlapping ", indexed("buffers", j)));
+      HURRAY_EXPECT(!overlap(buffers[i].bytes(), buffers[j].bytes()), InvalidArgument,
+                    indexed("buffers", i), "memory of its own",
+                    cat("overlapping ", indexed("buffers", j)));
     }
   }
   return {};

@@ -11,8 +11,8 @@ namespace hurray {
 /// Fails unless `path` is one that every build has.
 Status require_portable(CodePath path);
 
-/// Whether two buffers have a byte in common.
-bool overlap(const Buffer& a, const Buffer& b);
+/// Whether two ranges of memory have a byte in common.
+bool overlap(ByteSpan x, ByteSpan y);
 
 /// Fails unless a result can be written into `buffers`.
 Status check_destination(std::span<const Buffer> buffers);

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "tensor/entry.hpp"
 #include "tensor/source.hpp"
 
 namespace hurray {
@@ -140,6 +141,10 @@ Status View::Source::spend_on_visits(Budget& budget) const {
   HURRAY_ASSIGN(const std::uint64_t count, element_count(data_.descriptor().shape));
   const std::uint64_t room = std::uint64_t{data_.spans()[0].size()} * 8 / data_.width();
   return budget.work(count - std::min(count, room));
+}
+
+bool View::Source::reads(ByteSpan memory) const {
+  return std::ranges::any_of(data_.spans(), [&](ByteSpan span) { return overlap(span, memory); });
 }
 
 Result<SourcePtr> open_for_visiting(const Tensor& tensor, const ViewOptions& options,

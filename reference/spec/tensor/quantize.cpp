@@ -10,11 +10,11 @@
 namespace hurray {
 namespace {
 
-Result<SourcePtr> open_real(const Tensor& tensor, const ViewOptions& options, Budget& budget) {
+Status require_real(const Tensor& tensor) {
   const ElementTypeInfo* info = find_info(tensor.descriptor.type);
   HURRAY_EXPECT(info != nullptr && info->category != TypeCategory::Complex, Unsupported,
                 "the element type", "a real one", name(tensor.descriptor.type));
-  return open_for_visiting(tensor, options, budget);
+  return {};
 }
 
 Result<float> as_float32(const Number& value) {
@@ -23,17 +23,6 @@ Result<float> as_float32(const Number& value) {
   HURRAY_EXPECT(!std::isfinite(wide) || std::fabs(wide) < 0x1.FFFFFFp127, InvalidValue, "the value",
                 "one that float32 holds", wide);
   return static_cast<float>(wide);
-}
-
-// A composite is cut from a row-major tensor; every other layout is written directly.
-Result<Tensor> write_as(const Elements& elements, const Layout& layout, const View::Source& source,
-                        const ViewOptions& options, Budget& budget) {
-  if (!std::holds_alternative<Composite>(layout)) {
-    HURRAY_ASSIGN(const auto lengths, sequences_of(source, options));
-    return materialize(elements, layout, lengths, budget);
-  }
-  HURRAY_ASSIGN(const Tensor whole, materialize(elements, RowMajor{}, {}, budget));
-  return plain_relayout(whole, layout, {.memory_limit = budget.left()});
 }
 
 Result<Quantization> scheme_for(const QuantizeSpec& spec) {
@@ -90,10 +79,6 @@ ElementType usual_storage(Scheme scheme) {
   return scheme == Scheme::Nf4 ? ElementType::UInt4 : ElementType::Int8;
 }
 
-Descriptor retyped(const Descriptor& like, ElementType type) {
-  return {.type = type, .shape = like.shape, .shard = like.shard, .member_role = like.member_role};
-}
-
 Result<LogicalQuantization> plan_quantization(const QuantizeSpec& spec, const Shape& shape) {
   HURRAY_ASSIGN(const Quantization scheme, scheme_for(spec));
   HURRAY_TRY(validate_quantization(scheme, {spec.storage_type(), shape, 1, 3}));
@@ -115,8 +100,9 @@ Result<LogicalQuantization> plan_quantization(const QuantizeSpec& spec, const Sh
 
 Result<Tensor> plain_quantize(const Tensor& tensor, const QuantizeSpec& spec,
                               const ViewOptions& options) {
+  HURRAY_TRY(require_real(tensor));
   Budget budget(options);
-  HURRAY_ASSIGN(const SourcePtr source, open_real(tensor, options, budget));
+  HURRAY_ASSIGN(const SourcePtr source, open_for_visiting(tensor, options, budget));
   const Shape& shape = tensor.descriptor.shape;
   HURRAY_ASSIGN(LogicalQuantization logical, plan_quantization(spec, shape));
   HURRAY_TRY(choose_parameters(logical, *source, spec, budget));
@@ -140,21 +126,10 @@ Result<Tensor> plain_quantize(const Tensor& tensor, const QuantizeSpec& spec,
   return write_as(codes, spec.layout, *source, options, budget);
 }
 
-Result<Tensor> plain_dequantize(const Tensor& tensor, ElementType type, const Layout& layout,
-                                const ViewOptions& options) {
+Status check_dequantize(const Tensor& tensor, ElementType type) {
   HURRAY_EXPECT(holds_dequantized(type), InvalidArgument, "the result's type",
                 "float16, bfloat16, float32 or float64", name(type));
-  Budget budget(options);
-  HURRAY_ASSIGN(const SourcePtr source, open_real(tensor, options, budget));
-  const auto for_each = [&](ElementVisitor visit) {
-    return source->for_each_value([&](const Index& index, const Number& value) -> Status {
-      HURRAY_ASSIGN(const ElementBits bits, encode_element(type, value));
-      ElementScratch scratch{};
-      return visit(index, in_scratch(scratch, find_info(type)->bits, bits));
-    });
-  };
-  const Elements values{retyped(tensor.descriptor, type), {}, source->is_complete(), for_each};
-  return write_as(values, layout, *source, options, budget);
+  return require_real(tensor);
 }
 
 }  // namespace hurray

@@ -46,6 +46,17 @@ Result<Tensor> plain_relayout(const Tensor& tensor, const Layout& target,
                      lengths, budget);
 }
 
+// A composite is cut from a row-major tensor; every other layout is written directly.
+Result<Tensor> write_as(const Elements& elements, const Layout& layout, const View::Source& source,
+                        const ViewOptions& options, Budget& budget) {
+  if (!std::holds_alternative<Composite>(layout)) {
+    HURRAY_ASSIGN(const auto lengths, sequences_of(source, options));
+    return materialize(elements, layout, lengths, budget);
+  }
+  HURRAY_ASSIGN(const Tensor whole, materialize(elements, RowMajor{}, {}, budget));
+  return plain_relayout(whole, layout, {.memory_limit = budget.left()});
+}
+
 Result<Tensor> from_values(ElementType type, const Shape& shape, std::span<const Number> values) {
   HURRAY_ASSIGN(const std::uint64_t count, element_count(shape));
   HURRAY_EXPECT(values.size() == count, InvalidArgument, "the number of values", count,

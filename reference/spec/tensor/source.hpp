@@ -88,6 +88,9 @@ class View::Source {
   /// Spends for the elements that for_each() visits beyond those that buffer 0 has room for.
   virtual Status spend_on_visits(Budget& budget) const;
 
+  /// Whether any of `memory` is in the tensor's buffers, or in its members'.
+  virtual bool reads(ByteSpan memory) const;
+
   virtual std::uint64_t parameter_entry(const Index& index) const {
     return data_.parameter_entry(index, std::nullopt);
   }

@@ -35,16 +35,6 @@ Result<Tensor> finished(Tensor view) {
   return view;
 }
 
-Status check_range(const Range& range, std::uint64_t extent, std::size_t k) {
-  if (range.count == 0) return {};
-  const Result<std::int64_t> last = (Checked(range.step) * (range.count - 1) + range.start).get("");
-  HURRAY_REQUIRE(range.start < extent && last && *last >= 0 && std::cmp_less(*last, extent),
-                 "view.index-bounds"_clause, IndexOutOfBounds, indexed("ranges", k),
-                 cat("one inside an extent of ", extent),
-                 cat(range.count, " indices from ", range.start, " in steps of ", range.step));
-  return {};
-}
-
 }  // namespace
 
 Result<Tensor> slice(const Tensor& tensor, std::span<const Range> ranges) {

@@ -1,6 +1,7 @@
 #include "tensor/strides.hpp"
 
 #include <cstdlib>
+#include <utility>
 #include <vector>
 
 #include "core/polling.hpp"
@@ -31,6 +32,16 @@ std::optional<Strides> strides_of(const Descriptor& descriptor) {
   if (std::holds_alternative<RowMajor>(layout)) return RowMajor::strides(descriptor.shape);
   if (std::holds_alternative<ColumnMajor>(layout)) return ColumnMajor::strides(descriptor.shape);
   return std::nullopt;
+}
+
+Status check_range(const Range& range, std::uint64_t extent, std::size_t k) {
+  if (range.count == 0) return {};
+  const Result<std::int64_t> last = (Checked(range.step) * (range.count - 1) + range.start).get("");
+  HURRAY_REQUIRE(range.start < extent && last && *last >= 0 && std::cmp_less(*last, extent),
+                 "view.index-bounds"_clause, IndexOutOfBounds, indexed("ranges", k),
+                 cat("one inside an extent of ", extent),
+                 cat(range.count, " indices from ", range.start, " in steps of ", range.step));
+  return {};
 }
 
 bool parameters_vary_along(const Grouping& groups, std::size_t k) {

@@ -4,11 +4,20 @@
 #include <optional>
 
 #include "hurray/descriptor/descriptor.hpp"
+#include "hurray/tensor/slice.hpp"
 
 namespace hurray {
 
 /// The strides of a row-major, column-major or strided tensor. Nothing for any other.
 std::optional<Strides> strides_of(const Descriptor& descriptor);
+
+/// Fails unless `range`, which is that of dimension `k`, lies inside `extent`.
+Status check_range(const Range& range, std::uint64_t extent, std::size_t k);
+
+/// The `i`th index of a range that has passed check_range().
+inline std::uint64_t index_in(const Range& range, std::uint64_t i) {
+  return range.start + i * static_cast<std::uint64_t>(range.step);
+}
 
 /// Whether parameters that `groups` assigns depend on the index along dimension `k`.
 bool parameters_vary_along(const Grouping& groups, std::size_t k);

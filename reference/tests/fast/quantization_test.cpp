@@ -97,7 +97,7 @@ class FastQuantization : public FastPaths {
   }
 
   void expect_fast_dequantize(const Tensor& codes, ElementType type) {
-    expect_fast(plain_dequantize(codes, type, RowMajor{}, {}), [&](const kernels::Execution& how) {
+    expect_fast(plain_convert(codes, type, RowMajor{}, {}), [&](const kernels::Execution& how) {
       return fast_dequantize(codes, type, RowMajor{}, how);
     });
   }

@@ -78,7 +78,9 @@ class View {
   /// The scale and zero point that apply to an element of a quantized tensor.
   Result<Parameters> parameters(const Index& index) const;
 
+  /// What stands behind a view. Only the library knows its members.
   class Source;
+  const Source& source() const { return *source_; }
 
  private:
   explicit View(std::shared_ptr<const Source> source);

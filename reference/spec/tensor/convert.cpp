@@ -1,0 +1,105 @@
+// Changing the element type, of a whole tensor or of a box.
+#include "hurray/tensor/convert.hpp"
+
+#include <algorithm>
+
+#include "core/elements.hpp"
+#include "tensor/entry.hpp"
+#include "tensor/plain.hpp"
+#include "tensor/strides.hpp"
+
+namespace hurray {
+namespace {
+
+// The element at `index` of `source`, in `type`.
+Result<ElementRef> converted(const View::Source& source, const Index& index, ElementRef element,
+                             ElementType type, ElementScratch& scratch) {
+  if (keeps_bits(source.data().descriptor(), type)) return element;
+  const Result<Number> value = source.data().value(element, source.parameter_entry(index));
+  const Result<ElementBits> bits = value ? encode_element(type, *value) : value.error();
+  if (!bits) return bits.error().within(cat("element ", index));
+  return in_scratch(scratch, find_info(type)->bits, *bits);
+}
+
+Result<std::uint32_t> converted_width(const View::Source& source, ElementType type) {
+  if (keeps_bits(source.data().descriptor(), type)) return source.data().width();
+  HURRAY_EXPECT(find_info(type) != nullptr, Unsupported, "the result's type",
+                "one of the 26 public types", name(type));
+  return find_info(type)->bits;
+}
+
+}  // namespace
+
+bool keeps_bits(const Descriptor& from, ElementType type) {
+  return from.type == type && !from.quantization;
+}
+
+Descriptor retyped(const Descriptor& like, ElementType type) {
+  Descriptor result{
+      .type = type, .shape = like.shape, .shard = like.shard, .member_role = like.member_role};
+  if (type == like.type) result.extension_type = like.extension_type;
+  return result;
+}
+
+Result<Tensor> plain_convert(const Tensor& tensor, ElementType type, const Layout& layout,
+                             const ViewOptions& options) {
+  Budget budget(options);
+  HURRAY_ASSIGN(const SourcePtr source, open_for_visiting(tensor, options, budget));
+  HURRAY_TRY(converted_width(*source, type));
+  const auto for_each = [&](ElementVisitor visit) {
+    return source->for_each([&](const Index& index, ElementRef stored) -> Status {
+      ElementScratch scratch{};
+      HURRAY_ASSIGN(const ElementRef element, converted(*source, index, stored, type, scratch));
+      return visit(index, element);
+    });
+  };
+  const Elements values{retyped(tensor.descriptor, type), {}, source->is_complete(), for_each};
+  return write_as(values, layout, *source, options, budget);
+}
+
+Result<Shape> box_shape(const Shape& shape, const Box& box) {
+  HURRAY_EXPECT(box.size() <= shape.size(), InvalidArgument, "the number of ranges",
+                cat("at most the rank, ", shape.size()), box.size());
+  Shape counts = shape;
+  for (std::size_t k = 0; k < box.size(); ++k) {
+    HURRAY_TRY(check_range(box[k], shape[k], k));
+    counts[k] = box[k].count;
+  }
+  return counts;
+}
+
+Result<BoxToRead> plan_box(MutableByteSpan out, const View::Source& source, const Box& box,
+                           ElementType type) {
+  const Shape& whole = source.data().descriptor().shape;
+  BoxToRead plan{.ranges = box, .type = type};
+  HURRAY_ASSIGN(plan.shape, box_shape(whole, box));
+  for (std::size_t k = box.size(); k < whole.size(); ++k) plan.ranges.push_back({0, whole[k]});
+  HURRAY_ASSIGN(plan.width, converted_width(source, type));
+  HURRAY_ASSIGN(const std::uint64_t count, element_count(plan.shape));
+  HURRAY_ASSIGN(const std::uint64_t size, packed_size(count, plan.width).size("the box's size"));
+  HURRAY_EXPECT(out.size() >= size, BufferTooSmall, "the size of out", cat("at least ", size),
+                out.size());
+  plan.out = out.first(static_cast<std::size_t>(size));
+  HURRAY_EXPECT(!source.reads(plan.out), InvalidArgument, "out", "memory of its own",
+                "overlapping the tensor");
+  return plan;
+}
+
+Status plain_read_box(const View::Source& source, const BoxToRead& box) {
+  std::ranges::fill(box.out, std::uint8_t{0});
+  std::int64_t position = 0;
+  return for_each_index(box.shape, [&](Index index) -> Status {
+    for (std::size_t k = 0; k < index.size(); ++k) index[k] = index_in(box.ranges[k], index[k]);
+    ElementScratch merged{};
+    HURRAY_ASSIGN(const auto stored, source.find(index, merged));
+    if (stored) {
+      ElementScratch scratch{};
+      HURRAY_ASSIGN(const ElementRef element, converted(source, index, *stored, box.type, scratch));
+      copy_element(element, box.out.data(), position, box.width);
+    }
+    ++position;
+    return {};
+  });
+}
+
+}  // namespace hurray
