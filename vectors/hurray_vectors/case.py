@@ -63,7 +63,8 @@ class Case:
     values than other testees in `reference_expect`. Without `cited`, the reference refuses the case
     and names no clause, since the fault is in its caller's arguments. A writer that claims the
     feature `valid_output` must refuse the request or write something valid. A case that
-    `needs_seek` is not put to a reader that goes through a file in order.
+    `needs_seek` is not put to a reader that goes through a file in order. Any testee that breaks a
+    clause of `grades` fails the case, though the case is `either` or cites a narrower clause.
 
     `subject` is what the input stands for, and `wire` the fields that a reader is given. Neither is
     written to a pack: range coverage is measured on them.
@@ -75,6 +76,7 @@ class Case:
     input: Values
     grade: Grade
     clauses: tuple[str, ...]
+    grades: tuple[str, ...] = ()
     features: frozenset[str] = frozenset()
     rulings: tuple[str, ...] = ()
     expect: Values | None = None

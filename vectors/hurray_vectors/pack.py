@@ -172,6 +172,7 @@ class Part:
             "grade": case.grade,
             "interop_grade": case.interop_grade,
             "clauses": list(case.clauses),
+            "grades": list(case.grades),
             "features": sorted(case.features | OPERATIONS[case.operation]),
             "rulings": list(case.rulings),
             "twin": case.twin,

@@ -70,6 +70,7 @@ _CASE = _object(
         "input": _ref("values"),
     },
     {
+        "grades": _list(_WORDS),
         "features": _list(_WORDS),
         "rulings": _list(_WORDS),
         "expect": _ref("values"),

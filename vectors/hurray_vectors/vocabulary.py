@@ -4,7 +4,8 @@
 | the reference accepts  | `accept`           | `tolerated`     |
 | the reference rejects  | `reject`           | `refused`       |
 
-Each takes a name, a description, what is asked, the clauses, and then the rulings.
+Each takes a name, a description, what is asked, the clauses, and then the rulings. `grades` names
+the clauses that a testee cannot break and still pass, where the grade and `clauses` do not say so.
 """
 
 import copy
@@ -111,6 +112,7 @@ class Vocabulary:
         ungraded: Ungraded = (),
         ours: Plain | None = None,
         interop: Grade | None = None,
+        grades: Ids = "",
         hint: str | None = None,
         write: bool | Ids = False,
     ) -> Valid:
@@ -129,6 +131,7 @@ class Vocabulary:
             rulings=_ids(rulings or self._ruling),
             expect=shared or None,
             alternatives=request.alternatives if shared else (),
+            grades=_ids(grades),
             reference="accept",
             reference_expect=values_of(ours) if ours else None if shared == whole else whole,
             interop_grade=interop,
@@ -144,12 +147,14 @@ class Vocabulary:
         rulings: Ids = "",
         *,
         interop: Grade | None = None,
+        grades: Ids = "",
         hint: str | None = None,
     ) -> None:
         """Every testee must reject. With no `description`, one is made from the variant's edit."""
         case = Case(
             **self._invalid(name, description, variant, _edited(variant), clause),
             grade="reject",
+            grades=_ids(grades),
             rulings=_ids(rulings),
             interop_grade=interop,
             hint=hint,
@@ -168,6 +173,7 @@ class Vocabulary:
         agreed: bool = False,
         ungraded: Ungraded = (),
         cited: bool = True,
+        grades: Ids = "",
         valid_output: str | None = None,
     ) -> None:
         """A testee may accept, and must then show `expect`, or the answer if that is `agreed`.
@@ -181,6 +187,7 @@ class Vocabulary:
             grade="either",
             rulings=_ids(rulings or self._ruling),
             expect=_graded(request, ungraded) if agreed or expect else request.lax,
+            grades=_ids(clause if valid_output else grades),
             reference="reject",
             cited=cited,
             valid_output=valid_output,
@@ -190,7 +197,7 @@ class Vocabulary:
     def include(self, case: Case) -> Case:
         """Adds a case that was made by other means, as it is."""
         request = request_of(arguments.of_kind("case", case, Case, "a Case"))
-        for clause in case.clauses:
+        for clause in (*case.clauses, *case.grades):
             require_known(clause)
         if request in self._requests:
             raise RepeatedRequest(f"{self._requests[request]} and {case.id} make the same request")
