@@ -19,6 +19,7 @@ option(HURRAY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(HURRAY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/Toolchain.cmake)
+include(cmake/Systems.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(reference)

@@ -1,27 +1,12 @@
 #include "pipes.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <stdexcept>
 #include <system_error>
 
 namespace hurray::host {
 namespace {
-
-[[noreturn]] void fail(const char* what) {
-  throw std::system_error(errno, std::generic_category(), what);
-}
-
-std::FILE* duplicate(int descriptor, const char* mode) {
-  // Close-on-exec, or a program that the testee starts would keep the pipes open after a crash.
-  std::FILE* file = fdopen(fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), mode);
-  if (file == nullptr) fail("cannot take over standard input and output");
-  return file;
-}
 
 const char* name_of(Status status) {
   switch (status) {
@@ -35,28 +20,26 @@ const char* name_of(Status status) {
 
 }  // namespace
 
-Pipes::Pipes() : in_(duplicate(STDIN_FILENO, "r")), out_(duplicate(STDOUT_FILENO, "w")) {
-  const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-  if (nothing < 0 || dup2(nothing, STDIN_FILENO) < 0) fail("cannot open /dev/null");
-  if (dup2(STDERR_FILENO, STDOUT_FILENO) < 0) dup2(nothing, STDOUT_FILENO);
-  if (nothing > STDERR_FILENO) close(nothing);
+Pipes::Pipes() : streams_(os::take_standard_streams()) {
   // What a testee prints just before it crashes is what its author most wants to read.
   std::setvbuf(stdout, nullptr, _IONBF, 0);
 }
 
 Pipes::~Pipes() {
-  std::free(line_);
-  std::fclose(in_);
-  std::fclose(out_);
+  std::fclose(streams_.in);
+  std::fclose(streams_.out);
 }
 
 std::optional<std::string> Pipes::read_line() {
-  const ssize_t size = getline(&line_, &line_capacity_, in_);
-  if (size < 0) return std::nullopt;
-  std::string_view line(line_, static_cast<std::size_t>(size));
-  if (line.ends_with('\n')) line.remove_suffix(1);
-  if (line.ends_with('\r')) line.remove_suffix(1);
-  return std::string(line);
+  std::string line;
+  // A line can be megabytes long, and is text: it has no NUL.
+  for (char piece[1 << 16]; !line.ends_with('\n'); line += piece) {
+    if (std::fgets(piece, sizeof piece, streams_.in) == nullptr) break;
+  }
+  if (line.empty()) return std::nullopt;
+  if (line.ends_with('\n')) line.pop_back();
+  if (line.ends_with('\r')) line.pop_back();
+  return line;
 }
 
 std::optional<Request> Pipes::read() {
@@ -84,8 +67,9 @@ void Pipes::write(const Reply& reply) {
   if (!reply.message.empty()) last.append(" ").append(reply.message);
   std::ranges::replace_if(last, [](char c) { return c == '\n' || c == '\r'; }, ' ');
   text.append(last).append("\n");
-  if (std::fwrite(text.data(), 1, text.size(), out_) != text.size() || std::fflush(out_) != 0) {
-    fail("cannot write the reply");
+  if (std::fwrite(text.data(), 1, text.size(), streams_.out) != text.size() ||
+      std::fflush(streams_.out) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write the reply");
   }
 }
 

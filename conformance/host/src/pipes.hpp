@@ -1,11 +1,11 @@
 // The testee's end of the pipe protocol.
 #pragma once
 
-#include <cstdio>
 #include <optional>
 #include <string>
 
 #include "message.hpp"
+#include "system/system.hpp"
 
 namespace hurray::host {
 
@@ -26,10 +26,7 @@ class Pipes {
  private:
   std::optional<std::string> read_line();
 
-  std::FILE* in_;
-  std::FILE* out_;
-  char* line_ = nullptr;  // getline's buffer
-  std::size_t line_capacity_ = 0;
+  os::Streams streams_;
 };
 
 }  // namespace hurray::host

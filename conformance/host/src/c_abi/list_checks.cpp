@@ -1,13 +1,9 @@
 // Buffer lists: order, bounds, ownership and destruction.
 
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <deque>
 
+#include "../system/system.hpp"
 #include "checks.hpp"
 #include "probe.hpp"
 
@@ -87,29 +83,13 @@ Reply check_list(const Api& api, const Request& request) {
 // such a callback. A library that trusts the header must not be blamed for a crash or a deadlock,
 // so this runs in a process of its own, and any bad end is only a rejection.
 Reply check_list_reentry(const Api& api, const Request& request) {
-  constexpr unsigned kPatienceSeconds = 2;
+  constexpr std::chrono::seconds kPatience(2);
   require_buffers(api);
   api.buffer_list_new.require();
   api.buffer_list_push.require();
   api.buffer_list_destroy.require();
   Probes probes = probes_for(request);
-
-  const pid_t child = fork();
-  if (child < 0) throw Refusal{Status::kUnsupported, "the host cannot fork"};
-  if (child == 0) {
-    const rlimit no_core{0, 0};
-    setrlimit(RLIMIT_CORE, &no_core);
-    alarm(kPatienceSeconds);
-    try {
-      _exit(survives_reentry(api, probes) ? 0 : 1);
-    } catch (...) {
-      _exit(1);
-    }
-  }
-  int ending = -1;
-  while (waitpid(child, &ending, 0) < 0 && errno == EINTR) {
-  }
-  if (ending != 0) {
+  if (!os::succeeds_apart(request, kPatience, [&] { return survives_reentry(api, probes); })) {
     throw Refusal{Status::kReject,
                   "a callback that destroys the list again causes a crash, a hang "
                   "or a wrong count of releases"};

@@ -1,35 +1,14 @@
 // Many handles: one after another, to find leaks, and on several threads at once.
 
-#include <dlfcn.h>
-
 #include <atomic>
-#include <cstdlib>
-#include <optional>
 #include <vector>
 
-#if defined(__GLIBC__)
-#include <malloc.h>
-#endif
-
+#include "../system/system.hpp"
 #include "checks.hpp"
 #include "probe.hpp"
 
 namespace hurray::host::c_abi {
 namespace {
-
-/// Bytes that malloc has handed out and not got back, where the platform can tell.
-std::optional<std::int64_t> heap_in_use() {
-  // A sanitizer replaces malloc, and then the C library's figures stand still.
-  if (void* meter = dlsym(RTLD_DEFAULT, "__sanitizer_get_current_allocated_bytes")) {
-    return static_cast<std::int64_t>(reinterpret_cast<std::size_t (*)()>(meter)());
-  }
-#if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 33)
-  const struct mallinfo2 heap = mallinfo2();
-  return static_cast<std::int64_t>(heap.uordblks + heap.hblkhd);
-#else
-  return std::nullopt;
-#endif
-}
 
 /// Makes and destroys one kind of handle, as often as it is asked, from any number of threads.
 class Rounds {
@@ -109,13 +88,14 @@ Reply check_repetition(const Api& api, const Request& request) {
   constexpr std::int64_t kBatchSize = 250;
   const Rounds rounds(api, request);
   const auto allowance = static_cast<std::int64_t>(bounded(request, "allowance", 0, INT32_MAX));
-  if (!heap_in_use()) throw Refusal{Status::kUnsupported, "this platform cannot measure its heap"};
+  if (!os::heap_in_use())
+    throw Refusal{Status::kUnsupported, "this platform cannot measure its heap"};
 
   std::int64_t growth = 0;
   for (int batch = 0; batch < kBatches; ++batch) {
-    const std::int64_t before = heap_in_use().value_or(0);
+    const std::int64_t before = os::heap_in_use().value_or(0);
     rounds.run(kBatchSize);
-    growth = (heap_in_use().value_or(0) - before) / kBatchSize;
+    growth = (os::heap_in_use().value_or(0) - before) / kBatchSize;
     if (growth <= allowance) {
       Reply reply;
       reply.put_integer("unreleased", Rounds::outstanding());
