@@ -12,10 +12,8 @@ FUZZER_FLAGS = -DHURRAY_SANITIZE=address,undefined -DHURRAY_BUILD_FUZZERS=ON
 # These check packaging and documents, which `make test` has done, and CI's time is short.
 NOT_SANITIZED = installed_consumers|doc_examples|coverage_is_current|starter_python|starter_javascript
 # These start thousands of processes or run the whole suite again, which takes minutes under the
-# sanitizers.
+# sanitizers. The large cases are left to them for the same reason.
 SLOW_SANITIZED = host_test|inspect_tests|runner_test|runner_network|reference_conforms|spec_conforms|routes_test
-# The reference is graded there on all but the large cases, for the same reason.
-SMALL_CASES = by-name descriptor file guards limits network pack permissive ranges stream tensor
 
 .PHONY: format lint clang-packages test-sanitized test-sanitized-tools test-threads
 FULL_CHECKS += test-sanitized-tools test-threads
@@ -40,7 +38,7 @@ test-sanitized: clang-packages ## Run the C++ tests, and each fuzzer briefly, un
 	@cmake --build $(BUILD)/sanitized -j $(JOBS)
 	ctest --test-dir $(BUILD)/sanitized -j $(JOBS) --output-on-failure \
 		-E '$(NOT_SANITIZED)|$(SLOW_SANITIZED)'
-	$(BUILD)/sanitized/bin/hurray-conformance run $(SMALL_CASES:%=--case %)
+	$(BUILD)/sanitized/bin/hurray-conformance run --exclude large
 
 test-sanitized-tools: test-sanitized ## The same for the slow tests of the inspector, the host and the runner
 	ctest --test-dir $(BUILD)/sanitized -j $(JOBS) --output-on-failure -R '$(SLOW_SANITIZED)'

@@ -20,22 +20,26 @@ add_dependencies(hurray-conformance hurray-host hurray_reference_adapter referen
 # The runner looks for its data beside its own bin/, so the build tree has the installed shape.
 set(vectors ${PROJECT_SOURCE_DIR}/vectors/data)
 set(clauses ${PROJECT_SOURCE_DIR}/conformance/clauses)
+set(python ${PROJECT_SOURCE_DIR}/conformance/python)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/hurray)
 file(CREATE_LINK ${vectors} ${PROJECT_BINARY_DIR}/share/hurray/vectors SYMBOLIC)
 file(CREATE_LINK ${clauses} ${PROJECT_BINARY_DIR}/share/hurray/clauses SYMBOLIC)
+file(CREATE_LINK ${python} ${PROJECT_BINARY_DIR}/share/hurray/python SYMBOLIC)
 set_target_properties(hurray-conformance PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 install(TARGETS hurray-conformance DESTINATION bin)
 install(DIRECTORY ${vectors}/ DESTINATION share/hurray/vectors)
 install(DIRECTORY ${clauses}/ DESTINATION share/hurray/clauses)
+install(DIRECTORY ${python}/hurray_python_testee DESTINATION share/hurray/python OPTIONAL
+        PATTERN __pycache__ EXCLUDE)
 
 if(HURRAY_BUILD_TESTS)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   hurray_add_test(runner_test
     SOURCES tests/parts_test.cpp tests/harness.cpp tests/grading_test.cpp tests/survival_test.cpp
             tests/verdicts_test.cpp tests/reports_test.cpp tests/writers_test.cpp tests/fuzz_test.cpp
-            tests/large_test.cpp
+            tests/large_test.cpp tests/python_test.cpp
     LIBRARIES hurray_runner hurray_reference_operations nlohmann_json::nlohmann_json)
   target_compile_definitions(runner_test PRIVATE
     HURRAY_RUNNER="$<TARGET_FILE:hurray-conformance>" HURRAY_PYTHON="${Python3_EXECUTABLE}"

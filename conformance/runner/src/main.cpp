@@ -3,6 +3,7 @@
 #include <charconv>
 #include <climits>
 #include <cstdio>
+#include <memory>
 #include <utility>
 
 #include "commands/commands.hpp"
@@ -49,6 +50,7 @@ void add_filter(CLI::App& app, Options& options) {
   add_vectors(app, options);
   Filter& filter = options.filter;
   add_repeated(app, "--case", filter.cases, "ID", "Only this case, group or glob");
+  add_repeated(app, "--exclude", filter.excluded, "ID", "Leave out this case, group or glob");
   add_repeated(app, "--clause", filter.clauses, "ID", "Only the cases of this clause or glob");
   add_repeated(app, "--feature", filter.features, "NAME", "Only the cases that need this feature");
   add_repeated(app, "--operation", filter.operations, "NAME", "Only the cases of this operation");
@@ -67,6 +69,32 @@ void add_testee(CLI::App& app, Options& options, TesteeSpec::Kind kind, const ch
          help)
       ->type_name(type)
       ->trigger_on_parse();
+}
+
+// Each --interpreter is for the --python before it. The first may also come ahead of its --python.
+void add_python(CLI::App& app, Options& options) {
+  const auto early = std::make_shared<std::string>();
+  const auto add_module = [&options, early](const std::string& module) {
+    options.testees.push_back({TesteeSpec::Kind::Python, module, std::exchange(*early, "")});
+  };
+  const auto set_interpreter = [&options, early](const std::string& path) {
+    std::string* interpreter = early.get();
+    for (TesteeSpec& spec : options.testees) {
+      if (spec.kind == TesteeSpec::Kind::Python) interpreter = &spec.interpreter;
+    }
+    if (path.empty()) throw CLI::ValidationError("--interpreter", "the path is empty");
+    if (!std::exchange(*interpreter, path).empty()) {
+      throw CLI::ValidationError("--interpreter", "it is given twice for one --python");
+    }
+  };
+  CLI::Option* python = app.add_option_function<std::string>(
+      "--python", add_module, "A Python package with the specification's API");
+  python->type_name("MODULE")->trigger_on_parse();
+  app.add_option_function<std::string>("--interpreter", set_interpreter,
+                                       "The Python that has that package, if not python3")
+      ->type_name("PATH")
+      ->trigger_on_parse()
+      ->needs(python);
 }
 
 template <typename T>
@@ -107,6 +135,7 @@ void add_testees(CLI::App& app, Options& options) {
   add_testee(app, options, TesteeSpec::Kind::Adapter, "X.so", "A library with the adapter ABI");
   add_testee(app, options, TesteeSpec::Kind::Command, "COMMAND",
              "A shell command that speaks the pipe protocol");
+  add_python(app, options);
   Caps& caps = options.caps;
   add_seconds(app, "--timeout", caps.seconds, "The time for one request");
   add_seconds(app, "--start-timeout", caps.start_seconds, "The time to start and say hello");

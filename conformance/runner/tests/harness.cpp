@@ -105,7 +105,7 @@ Ran RunnerTest::run_own(const std::string& arguments) {
   return shell(R"sh([ -d own ] || {
       top=$(dirname "$R")/.. && mkdir -p own/bin own/share/hurray && cp "$R" own/bin &&
       ln -s "$top/libexec" own && ln -s "$top/share/hurray/clauses" own/share/hurray &&
-      ln -s "$PWD/pack" own/share/hurray/vectors
+      ln -s "$PWD/python" own/share/hurray && ln -s "$PWD/pack" own/share/hurray/vectors
     }
     own/bin/hurray-conformance run --json report.json )sh" +
                arguments);

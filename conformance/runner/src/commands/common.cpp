@@ -1,6 +1,9 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <functional>
+#include <iterator>
 
 #include "commands/commands.hpp"
 
@@ -22,7 +25,9 @@ std::vector<Path> reports_of(const Options& options) {
 std::vector<Path> inputs_of(const Options& options) {
   std::vector<Path> inputs = {options.known_failures, options.vectors};
   if (!options.vectors.empty()) inputs.push_back(options.vectors / "manifest.json");
-  for (const TesteeSpec& spec : options.testees) inputs.emplace_back(spec.target);
+  for (const TesteeSpec& spec : options.testees) {
+    inputs.emplace_back(spec.kind == TesteeSpec::Kind::Python ? spec.interpreter : spec.target);
+  }
   return inputs;
 }
 
@@ -55,7 +60,8 @@ KnownFailures open_known_failures(const Options& options) {
 TesteeSpec only_testee(const Options& options, std::string_view subcommand) {
   if (options.testees.size() > 1) {
     throw CannotRun(fmt::format(
-        "{} grades one testee: give only one of --library, --adapter and --command", subcommand));
+        "{} grades one testee: give only one of --library, --adapter, --command and --python",
+        subcommand));
   }
   if (!options.testees.empty()) return options.testees.front();
   if (options.connect.empty()) return {};
@@ -69,10 +75,15 @@ std::optional<Names> given_features(const Options& options, const Suite& suite) 
 
 void settle_claims(const std::optional<Names>& given, Run& run) {
   Names& features = run.testee.features;
-  const bool claims_c_abi = run.testee.c_abi && features.contains(kCAbi);
-  if (given) features = *given;
-  features.erase(std::string(kCAbi));
-  if (claims_c_abi) features.emplace(kCAbi);
+  if (given) {
+    // These follow from how the testee is reached and from what is installed beside it.
+    const auto is_found = [](const std::string& feature) {
+      return feature == kCAbi || is_in_family(feature, kPython);
+    };
+    std::erase_if(features, std::not_fn(is_found));
+    std::ranges::remove_copy_if(*given, std::inserter(features, features.end()), is_found);
+  }
+  if (!run.testee.c_abi) features.erase(std::string(kCAbi));
 
   // Only a note: a testee may be newer than this suite.
   constexpr std::size_t kMostNotes = 10;
@@ -115,6 +126,7 @@ std::string command_line(const Options& options, std::string_view subcommand) {
   };
   for (const TesteeSpec& spec : options.testees) {
     if (spec.kind != TesteeSpec::Kind::Reference) add(name(spec.kind), spec.target);
+    if (!spec.interpreter.empty()) add("interpreter", spec.interpreter);
   }
   if (!options.connect.empty()) add("connect", options.connect);
   if (!options.vectors.empty()) add("vectors", options.vectors);

@@ -50,6 +50,10 @@ void keep_askable(Selection& selection, const Identity& testee, bool has_given_f
   keep_network_roles(selection, testee);
   if (!testee.c_abi) std::erase_if(selection, [](const Case* c) { return c->operation == kCAbi; });
   if (selection.empty()) throw CannotRun("the chosen cases can be put only to a --library");
+  if (!testee.features.contains(kPython)) {
+    std::erase_if(selection, [](const Case* c) { return c->operation == kPython; });
+  }
+  if (selection.empty()) throw CannotRun("the chosen cases can be put only to a --python package");
   if (std::none_of(selection.begin(), selection.end(),
                    [&](const Case* c) { return exclusion(*c, testee).empty(); })) {
     throw CannotRun(fmt::format("none of the chosen cases applies to this testee ({}: {})",

@@ -104,7 +104,7 @@ Strings written_choices(const std::vector<CaseResult>& results) {
     if (!is_put_to_a_writer(c) || c.grade != Grade::Accept || !result.status) continue;
     Strings choices = writer_choices(c);
     if (choices.empty()) choices = {"row-major layout"};
-    if (result.moot) {
+    if (result.moot && !result.lacks_equipment) {
       declined.push_back(choices);
     } else if (result.fault != Fault::None) {
       faulty.insert(choices.begin(), choices.end());

@@ -9,6 +9,7 @@
 #include "grading/written.hpp"
 #include "network/scripted_server.hpp"
 #include "suite/recipe.hpp"
+#include "suite/selection.hpp"
 #include "testee/fifo.hpp"
 
 namespace hurray::runner {
@@ -119,6 +120,13 @@ CaseResult grade(const Case& c, const Reply& reply, const GradingRules& rules) {
   if (const Strings choices = declined(c, reply.status); !choices.empty() && !rules.as_reference) {
     result.moot = true;
     result.message = "declined to write: " + joined(choices, ", ");
+    return result;
+  }
+  // Only our own host and Python testee answer these, so the word is not the implementation's.
+  const bool is_check = c.operation == kHandoff || c.operation == kPython || c.operation == kCAbi;
+  if (is_check && reply.status == Reply::Status::Unsupported && reply.values.contains("absent")) {
+    result.moot = result.lacks_equipment = true;
+    result.message = "this machine has no " + shortened(reply.value("absent"), 200);
     return result;
   }
   const bool is_free = c.grade == Grade::Either && !rules.as_reference;

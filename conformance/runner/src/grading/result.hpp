@@ -67,6 +67,7 @@ struct CaseResult {
   /// The case turned out not to apply: a writer declined it, or a peer's choices put it out of
   /// reach.
   bool moot = false;
+  bool lacks_equipment = false;  ///< It is moot for want of a device or a package on this machine.
 
   /// The testee did what the case's features are about, and did not pass by some way around it.
   bool shows_use = false;

@@ -51,6 +51,7 @@ Names features_to_report(const Suite& suite, const Identity& testee) {
   Names features;
   for (const Case& c : suite.cases) {
     if (testee.c_abi && c.operation != "decode") continue;
+    if (c.operation == kPython && !testee.features.contains(kPython)) continue;
     if (!c.valid_output.empty()) features.insert(c.valid_output);
     for (const std::string& feature : c.features) {
       features.insert(feature);
@@ -103,11 +104,13 @@ struct Judge {
       }
     }
     bool is_shown = false;  // Nothing is earned by refusing alone.
+    bool is_lacking = false;
     for (const CaseResult& result : results) {
       const Case& c = *result.vector;
       if (!includes(c)) continue;
       if (result.outcome() == Outcome::Pass) ++verdict.passed;
       is_shown = is_shown || result.shows_use;
+      is_lacking = is_lacking || result.lacks_equipment;
       if (result.moot && c.grade != Grade::Either) --verdict.required;
       if (counts_against(result, verdict)) {
         ++(result.outcome() == Outcome::Skip ? verdict.unanswered : verdict.faults);
@@ -115,6 +118,7 @@ struct Judge {
     }
     verdict.earned = can_earn && is_shown && verdict.passed == verdict.required &&
                      verdict.faults + verdict.unanswered == 0;
+    verdict.untested = is_lacking && verdict.required + verdict.faults + verdict.unanswered == 0;
     return verdict;
   }
 };
@@ -138,6 +142,10 @@ std::vector<Verdict> levels(const Judge& judge) {
     all.push_back(judge.level(
         "Level 3", [&](const Case& c) { return is_of_level_2(c) || is_of_transport(c); }));
   }
+  const auto is_of_python = [](const Case& c) { return c.operation == kPython; };
+  if (testee.features.contains(kPython) && std::ranges::any_of(judge.suite.cases, is_of_python)) {
+    all.push_back(judge.scored({std::string(kPythonApi)}, is_of_python));
+  }
   return all;
 }
 
@@ -145,6 +153,7 @@ std::vector<Verdict> levels(const Judge& judge) {
 
 std::string_view Verdict::standing() const {
   if (!claimed()) return "not claimed";
+  if (untested) return "not tested";
   return earned ? "earned" : "not earned";
 }
 
@@ -153,6 +162,7 @@ std::string Verdict::score() const {
 }
 
 std::string Verdict::obstacles() const {
+  if (untested) return "this machine lacks what it needs";
   Strings parts;
   if (faults != 0) parts.push_back(counted(faults, "fault"));
   if (unanswered != 0) parts.push_back(cat(unanswered, " unanswered"));
@@ -173,7 +183,7 @@ std::vector<Verdict> verdicts(const Suite& suite, const Identity& testee,
   const Judge judge{suite, testee, results, suite.is_own && !filtered};
   std::vector<Verdict> all = levels(judge);
   for (const std::string& feature : features_to_report(suite, testee)) {
-    if (feature != kCAbi) all.push_back(judge.feature(feature));
+    if (feature != kCAbi && feature != kPython) all.push_back(judge.feature(feature));
   }
   return all;
 }

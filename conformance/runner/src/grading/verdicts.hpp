@@ -12,6 +12,9 @@ namespace hurray::runner {
 /// The verdict of a testee that reads descriptors and no data. It is less than Level 1.
 inline constexpr std::string_view kDescriptors = "Descriptors";
 
+/// The verdict on the cases of python-bindings.md. It stands beside the levels.
+inline constexpr std::string_view kPythonApi = "Python API";
+
 /// A feature, or a level: one of compliance.md, or what stands in for them.
 struct Verdict {
   std::string name;
@@ -22,10 +25,11 @@ struct Verdict {
   std::size_t required = 0;    ///< Its cases that apply to the testee, without the `either` ones.
   std::size_t faults = 0;      ///< Its cases with a fault, known or not, of any grade.
   std::size_t unanswered = 0;  ///< Its skips that cost the verdict. They are not in `faults`.
+  bool untested = false;       ///< This machine lacks what each of its cases needs.
 
   bool claimed() const { return missing.empty(); }
 
-  /// "earned", "not earned" or "not claimed".
+  /// "earned", "not earned", "not tested" or "not claimed".
   std::string_view standing() const;
 
   /// "38 of 40". Empty where the count would not show why it is not earned.

@@ -234,7 +234,8 @@ std::vector<Exhibit> exhibits(const CaseResult& result, std::size_t max_lines) {
 }
 
 std::string describe(const TesteeSpec& spec) {
-  return fmt::format("{} {}", name(spec.kind), spec.target);
+  return fmt::format("{} {}{}", name(spec.kind), spec.target,
+                     spec.interpreter.empty() ? "" : ", in " + spec.interpreter);
 }
 
 std::string label(const Identity& testee) {

@@ -36,10 +36,11 @@ std::string counts(const Run& run) {
 
 std::string verdict_tile(const Verdict& verdict) {
   const std::size_t percent = verdict.score().empty() ? 0 : 100 * verdict.passed / verdict.required;
+  const std::string_view unearned = verdict.untested ? "skip" : "fail";
   return fmt::format(
       "<div class=\"tile {}\"><b>{}</b><span class=\"bar\"><i style=\"width:{}%\"></i></span>"
       "<div>{}<span>{}</span></div><small>{}</small></div>",
-      verdict.earned ? "pass" : "fail", markup(verdict.name), percent, verdict.score(),
+      verdict.earned ? "pass" : unearned, markup(verdict.name), percent, verdict.score(),
       verdict.standing(), verdict.obstacles());
 }
 

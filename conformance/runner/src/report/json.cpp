@@ -34,11 +34,13 @@ Json heading(const Suite& suite) {
 }
 
 Json testee_json(const Identity& testee) {
-  return {{"name", testee.name},
-          {"version", testee.version},
-          {"kind", name(testee.spec.kind)},
-          {"path", testee.spec.target},
-          {"features", testee.features}};
+  Json json = {{"name", testee.name},
+               {"version", testee.version},
+               {"kind", name(testee.spec.kind)},
+               {"path", testee.spec.target},
+               {"features", testee.features}};
+  if (!testee.spec.interpreter.empty()) json["interpreter"] = testee.spec.interpreter;
+  return json;
 }
 
 Json summary_json(const std::vector<CaseResult>& results) {

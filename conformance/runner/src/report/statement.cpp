@@ -44,6 +44,7 @@ Facts statement(const Run& run) {
   if (run.can_earn()) {
     facts.emplace_back("Earned", features_that_are(run, "earned"));
     facts.emplace_back("Unearned", features_that_are(run, "not earned"));
+    facts.emplace_back("Untested", features_that_are(run, "not tested"));
     facts.emplace_back("Unclaimed", features_that_are(run, "not claimed"));
     facts.emplace_back("Writes", joined(written_choices(run.results), ", "));
   }

@@ -101,6 +101,7 @@ std::string verdict_table(const Run& run, bool verbose, bool colour) {
     if (verdict.is_feature && (!verdict.claimed() || (verdict.earned && !verbose))) continue;
     std::string why = verdict.obstacles();
     std::string_view code = verdict.earned ? kGreen : kRed;
+    if (verdict.untested) code = kYellow;
     if (!verdict.claimed()) {
       why = "it needs " + joined(verdict.missing, ", ");
       code = kYellow;

@@ -14,9 +14,17 @@ constexpr std::string_view kFurther[] = {"pack",    "permissive", "guards",     
 
 using Attribute = Strings (*)(const Case&);
 
-// Keeps the cases of which some `attribute` matches some pattern.
+Strings clauses_of(const Case& c) {
+  Strings clauses = c.clauses;
+  clauses.insert(clauses.end(), c.also_grades.begin(), c.also_grades.end());
+  return clauses;
+}
+
+enum class Matches : std::uint8_t { Keep, Drop };
+
+// Keeps, or drops, the cases of which some `attribute` matches some pattern.
 void narrow(const Suite& suite, const Strings& patterns, std::string_view noun, Attribute attribute,
-            Selection& selection) {
+            Selection& selection, Matches matches = Matches::Keep) {
   if (patterns.empty()) return;
   Names all;
   for (const Case& c : suite.cases) {
@@ -32,9 +40,9 @@ void narrow(const Suite& suite, const Strings& patterns, std::string_view noun, 
     }
   }
   std::erase_if(selection, [&](const Case* c) {
-    const Strings values = attribute(*c);
-    return std::none_of(values.begin(), values.end(),
-                        [&](const std::string& value) { return wanted.contains(value); });
+    const bool is_match = std::ranges::any_of(
+        attribute(*c), [&](const std::string& value) { return wanted.contains(value); });
+    return is_match == (matches == Matches::Drop);
   });
 }
 
@@ -51,7 +59,13 @@ std::string_view least_claim(const Case& c, std::string_view feature) {
   return feature == "file" && is_sequential ? kSequentialFile : feature;
 }
 
-bool is_further(std::string_view feature) { return std::ranges::count(kFurther, feature) != 0; }
+bool is_in_family(std::string_view feature, std::string_view family) {
+  return feature.substr(0, feature.find('.')) == family;
+}
+
+bool is_further(std::string_view feature) {
+  return std::ranges::count(kFurther, feature) != 0 || is_in_family(feature, kHandoff);
+}
 
 bool is_unasked(const Case& c, const Names& claimed) {
   return std::ranges::any_of(unclaimed(c, claimed), is_further);
@@ -60,8 +74,10 @@ bool is_unasked(const Case& c, const Names& claimed) {
 Selection select(const Suite& suite, const Filter& filter) {
   Selection selection;
   for (const Case& c : suite.cases) selection.push_back(&c);
-  narrow(suite, filter.cases, "id", [](const Case& c) { return Strings{c.id}; }, selection);
-  narrow(suite, filter.clauses, "clause", [](const Case& c) { return c.clauses; }, selection);
+  const Attribute id = [](const Case& c) { return Strings{c.id}; };
+  narrow(suite, filter.cases, "id", id, selection);
+  narrow(suite, filter.excluded, "id", id, selection, Matches::Drop);
+  narrow(suite, filter.clauses, "clause", clauses_of, selection);
   narrow(suite, filter.features, "feature", [](const Case& c) { return c.features; }, selection);
   narrow(
       suite, filter.operations, "operation", [](const Case& c) { return Strings{c.operation}; },
@@ -74,7 +90,7 @@ Names known_features(const Suite& suite) {
   const std::string listed = conformance::format_features();
   Names features;
   for (const std::string_view feature :
-       {kCAbi, kWriterChecks, kLayoutDescriptors, kSequentialFile}) {
+       {kCAbi, kPython, kWriterChecks, kLayoutDescriptors, kSequentialFile}) {
     features.emplace(feature);
   }
   for (const std::string_view feature : split(listed)) features.emplace(feature);

@@ -10,6 +10,16 @@ namespace hurray::runner {
 /// The feature, and the operation, of the cases that only the standard C ABI can be asked.
 inline constexpr std::string_view kCAbi = "c_abi";
 
+/// The same for the Python API.
+inline constexpr std::string_view kPython = "python";
+
+/// The operation, and the first word of the features, of the cases in which the host passes memory
+/// to and from an adapter.
+inline constexpr std::string_view kHandoff = "handoff";
+
+/// Whether `feature` is `family`, or `family` with more after a dot.
+bool is_in_family(std::string_view feature, std::string_view family);
+
 inline constexpr std::string_view kWriter = "writer";
 inline constexpr std::string_view kWriterChecks = "writer.checks";
 inline constexpr std::string_view kLayoutDescriptors = "layout.descriptors";
@@ -25,12 +35,14 @@ bool is_further(std::string_view feature);
 /// Whether the case lists such a feature that is not among those `claimed`.
 bool is_unasked(const Case& c, const Names& claimed);
 
-/// A case is chosen if it matches some entry of each list that is not empty.
+/// A case is chosen if it matches some entry of each list that is not empty, and none of
+/// `excluded`.
 struct Filter {
   Strings cases;
   Strings clauses;
   Strings features;
   Strings operations;
+  Strings excluded = {};  ///< Ids, groups and globs, as in `cases`.
 };
 
 using Selection = std::vector<const Case*>;

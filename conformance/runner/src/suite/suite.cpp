@@ -257,6 +257,7 @@ class PackReader {
     require(is_value_name(c.operation), "operation", "must be one word");
     c.clauses = strings(node, "clauses");
     require(!c.clauses.empty(), "clauses", "must name a clause");
+    c.also_grades = strings(node, "grades");
     c.features = strings(node, "features");
     c.rulings = strings(node, "rulings");
     c.twin = text_or_empty(node, "twin");

@@ -26,6 +26,7 @@ struct Case {
   std::string operation;
   Grade grade = Grade::Accept;  ///< Under the profile with which the suite was loaded.
   Strings clauses;
+  Strings also_grades = {};  ///< Clauses that it can fail a testee for, and need not be cited.
   Strings features;
   Strings rulings;
   Values input;

@@ -1,6 +1,9 @@
 #include "testee/testee.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdlib>
 
 #include "support/files.hpp"
 
@@ -20,10 +23,32 @@ Reply after_replying(Reply reply) {
   return reply;
 }
 
+bool is_program(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+}
+
+// As a shell finds it. Links are not followed, since a virtual environment's python is one.
+Path find_interpreter(const std::string& given) {
+  const std::string program = given.empty() ? "python3" : given;
+  if (program.find('/') != std::string::npos) {
+    if (is_program(program)) return std::filesystem::absolute(program);
+    throw CannotRun(fmt::format("--interpreter {}: there is no such program", program));
+  }
+  const char* directories = std::getenv("PATH");
+  for (const std::string_view directory : split(directories != nullptr ? directories : "", ":")) {
+    const Path path = Path(directory) / program;
+    if (is_program(path)) return std::filesystem::absolute(path);
+  }
+  throw CannotRun(fmt::format(
+      "there is no {} on PATH; give the path of the package's Python with --interpreter", program));
+}
+
 }  // namespace
 
 std::string_view name(Kind kind) {
-  constexpr std::string_view kNames[] = {"reference", "adapter", "library", "command", "connect"};
+  constexpr std::string_view kNames[] = {"reference", "adapter", "library",
+                                         "command",   "connect", "python"};
   return kNames[static_cast<int>(kind)];
 }
 
@@ -34,6 +59,10 @@ Testee::Testee(const TesteeSpec& spec, const Caps& caps) : caps_(caps) {
   if (trimmed(target).empty()) throw CannotRun(fmt::format("--{} is empty", name(spec.kind)));
   if (spec.kind == Kind::Command) {
     arguments_ = {"/bin/sh", "-c", target};
+  } else if (spec.kind == Kind::Python) {
+    identity_.spec.interpreter = find_interpreter(spec.interpreter);
+    arguments_ = {identity_.spec.interpreter, "-B",
+                  installed("share/hurray/python/hurray_python_testee/__main__.py"), target};
   } else {
     std::error_code ignored;
     if (!std::filesystem::is_regular_file(target, ignored)) {
@@ -66,6 +95,12 @@ Reply Testee::start() {
     }
     if (hello.ended && !hello.capped && attempt < kAttempts) continue;
 
+    const TesteeSpec& spec = identity_.spec;
+    if (spec.kind == Kind::Python && reply.status == Reply::Status::Reject) {
+      throw CannotRun(
+          fmt::format("--python {}: {}\nThe interpreter was {}; --interpreter names another.",
+                      spec.target, reply.message, spec.interpreter));
+    }
     std::string why = reply.message;
     if (reply.status == Reply::Status::Timeout) {
       why += "; does it flush its standard output after each reply? (--start-timeout)";
@@ -76,7 +111,7 @@ Reply Testee::start() {
       why = fmt::format("said: {} {}", name(reply.status), reply.message);
     }
     const std::string log = child_->log();
-    throw CannotRun(fmt::format("the testee ({}) failed at hello{}: it {}{}", identity_.spec.target,
+    throw CannotRun(fmt::format("the testee ({}) failed at hello{}: it {}{}", spec.target,
                                 attempt > 1 ? fmt::format(" {} times", attempt) : "", why,
                                 log.empty() ? "" : "\nIts standard error ends:\n" + log));
   }

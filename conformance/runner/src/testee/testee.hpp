@@ -13,10 +13,11 @@ namespace hurray::runner {
 
 /// How the command line names a testee.
 struct TesteeSpec {
-  enum class Kind : std::uint8_t { Reference, Adapter, Library, Command, Connect };
+  enum class Kind : std::uint8_t { Reference, Adapter, Library, Command, Connect, Python };
 
   Kind kind = Kind::Reference;
-  std::string target = {};  ///< A path, a shell command, or the address of a lone server.
+  std::string target = {};       ///< A path, a shell command, a module or a lone server's address.
+  std::string interpreter = {};  ///< For a module. Empty for python3.
 };
 
 /// "reference", or the option without its dashes.
@@ -24,7 +25,7 @@ std::string_view name(TesteeSpec::Kind kind);
 
 /// What a testee says in answer to `hello`, and how it was reached.
 struct Identity {
-  TesteeSpec spec;  ///< With an absolute path.
+  TesteeSpec spec;  ///< With the absolute path of a library or an interpreter.
   std::string name;
   std::string version;
   Names features;
