@@ -9,7 +9,7 @@ import pytest
 from samples import contents, f32, one_of_each_layout, u64
 
 import hurray
-from hurray import _programs, dtype
+from hurray import _programs, dtype, net
 
 DATA = Path(__file__).parents[2] / "vectors" / "data"
 VALUES = np.arange(1, 257, dtype="f4").reshape(4, 64)
@@ -121,3 +121,25 @@ def test_check_reports_each_rule_that_a_written_file_is_graded_on():
                 assert clause in {rule["clause"] for rule in report["broken_rules"]}, case["id"]
                 seen.add(clause)
     assert len(seen) >= 14
+
+
+def test_a_file_s_index_has_a_checksum(path):
+    hurray.save(path, {"values": VALUES})
+    written = path.read_bytes()
+    assert written[12] & 0b100  # HAS_INDEX_CRC32C
+    assert written[-12:-8] != bytes(4)
+
+
+def test_no_layout_is_chosen_that_pads_an_awkward_shape():
+    """Morton order would take 64 by 64 elements for these."""
+    values = np.ones((33, 33), "f4")
+    made = hurray.from_numpy(values), hurray.zeros([33, 33], dtype=hurray.float32)
+    assert [len(contents(tensor)[0]) for tensor in made] == [values.nbytes] * 2
+    assert len(contents(hurray.quantize(values, "per_tensor"))[0]) == values.size
+
+
+def test_a_server_names_the_class_of_what_it_sends_and_not_of_what_it_holds():
+    pinned = hurray.asarray(VALUES, device=hurray.Device("cpu", 0, "host_pinned"))
+    assert pinned.device.memory_class == "host_pinned"
+    with net.Server({"pinned": pinned}) as server, net.Client(server.address) as client:
+        assert client.get("pinned").device.memory_class == "standard"

@@ -132,7 +132,7 @@ def writing(subject: Encodable) -> Request:
         operation = "write_file"
         given |= {f"tensor[{i}].name": Hex.of(each.name) for i, each in enumerate(subject.tensors)}
         given |= kv_values(subject.kv or (), source)
-        rules = "file.written-version file.crc-written file.count-hint file.kv-flag"
+        rules = "file.written-version file.count-hint file.kv-flag"
         hint = _PLACEMENT
     clauses = tuple(rules.split())
     return Request(given, features, operation, answer, (), clauses, (hint,), subject=subject)

@@ -15,17 +15,14 @@ from hurray_vectors.cases import _regraded
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 # No request can show these: they are about timing, future versions,
-# or what a library computes for its caller.
-# version.unknown-feature has cases, which cite the clause of the flag or tag in question.
+# what a library computes for its caller, or a SHOULD that only draws a warning.
 BEYOND_VECTORS = {
     "version.trailing-field",
-    "version.unknown-feature",
     "stream.incremental-write",
-    "file.sequential-trailer",
+    "file.crc-written",
     "file.single-tensor",
     "nf4.usual-block-size",
     "statistics.sparse-ratio",
-    "statistics.unknown-omitted",
 }
 
 
@@ -125,7 +122,7 @@ def test_clauses_rulings_and_features_exist(committed, registry):
     def named(key):
         return {name for case in committed.values() for name in case.get(key, ())}
 
-    assert named("clauses") - registry.keys() == set()
+    assert (named("clauses") | named("grades")) - registry.keys() == set()
     rulings = re.findall(r"^### (\S+)$", (DOCS / "rulings.md").read_text("utf-8"), re.MULTILINE)
     assert named("rulings") - set(rulings) == set()
     features = set(re.findall(r"`([\w.]+)`", (DOCS / "operations.md").read_text("utf-8")))
@@ -134,7 +131,7 @@ def test_clauses_rulings_and_features_exist(committed, registry):
 
 
 def test_every_wire_clause_has_a_case(committed, registry):
-    named = {clause for case in committed.values() for clause in case["clauses"]}
+    named = {c for case in committed.values() for c in case["clauses"] + case.get("grades", [])}
     due = {
         clause
         for clause, row in registry.items()

@@ -12,10 +12,16 @@ from hurray_vectors import element_types
 CLAUSES = Path(__file__).resolve().parents[2] / "conformance" / "clauses"
 # `sizes` is the sum that a writer does before it declares a buffer.
 WRITING = ("encode", "write_stream", "write_file", "write_file.unseekable", "sizes", "pack")
+SIDES = {"serve": "server", "client_get": "client", "client_put": "client"}
 
 
 def can_show(case, clause):
-    """A valid input shows neither that a reader refuses anything nor what a writer would write."""
+    """A valid input shows neither that a reader refuses anything nor what a writer would write.
+
+    Nor does a request to one side of a connection show what the other side would send.
+    """
+    if case["operation"] in SIDES and clause["binds"] in set(SIDES.values()):
+        return clause["binds"] == SIDES[case["operation"]]
     if case.get("reference", {"status": case["grade"]})["status"] == "reject":
         return True
     if "refuses" in clause["text"]:
@@ -42,13 +48,60 @@ def tested():
     return found
 
 
-def test_a_graded_clause_has_a_graded_case_that_can_show_it(cases_of, registry):
+def test_a_graded_clause_has_a_graded_case_that_can_show_it(committed, cases_of, registry):
+    declared = {clause for case in committed.values() for clause in case.get("grades", ())}
     empty = []
     for clause, cases in cases_of.items():
         graded = [case for case in cases if case["grade"] != "either"]
-        if graded and not any(can_show(case, registry[clause]) for case in graded):
+        if (
+            graded
+            and clause not in declared
+            and not any(can_show(c, registry[clause]) for c in graded)
+        ):
             empty.append(clause)
     assert empty == []
+
+
+def can_fail(case, clause):
+    """Whether a third party that breaks `clause` has a way to fail the case."""
+    if case["grade"] != "either":
+        return True
+    if "valid_output" in case:
+        return case["clauses"] == [clause]
+    binds = clause in case["input"].get("script.binding", "").split()
+    return binds or "expect" in case
+
+
+def test_a_case_can_fail_a_third_party_for_each_clause_that_it_grades(committed):
+    idle = [
+        (case["id"], clause)
+        for case in committed.values()
+        for clause in case.get("grades", ())
+        if not can_fail(case, clause)
+    ]
+    assert idle == []
+
+
+def test_no_writer_is_failed_for_what_is_not_a_must(committed, registry):
+    bound = {case["clauses"][0] for case in committed.values() if "valid_output" in case}
+    # Level 2 asks for a correct byte_size, and a name's length has to fit its field.
+    assert {c for c in bound if registry[c]["level"] != "MUST"} == {
+        "view.buffer-extent",
+        "index.encoding",
+        "kv.encoding",
+    }
+
+
+def test_a_writers_should_draws_only_a_warning_and_so_is_not_graded(committed, registry):
+    graded = {
+        clause
+        for case in committed.values()
+        for clause in case.get("grades", []) + case["clauses"] * (case["grade"] != "either")
+    }
+    advice = {
+        c for c, row in registry.items() if (row["level"], row["binds"]) == ("SHOULD", "writer")
+    }
+    assert advice & graded == set()
 
 
 def test_any_other_clause_of_a_case_has_a_case_or_a_test_that_can(cases_of, registry, tested):
@@ -96,6 +149,15 @@ def test_the_suite_has_all_that_compliance_md_lists(committed):
         )
     }
     assert invariants <= clauses(having("reject", "elements"))
+
+    # A testee that fails in any of these topics has failed a case that names the clause.
+    topics = {
+        (case["operation"], case["grade"])
+        for case in committed.values()
+        if "compliance.test-suite" in case["clauses"] + case.get("grades", [])
+    }
+    accepted = {(operation, "accept") for operation in ("decode", "encode", "sizes", "elements")}
+    assert topics >= accepted | {("decode", "reject"), ("elements", "reject")}
 
 
 def test_level_1_has_the_data_of_every_tier_1_type_and_layout(committed):

@@ -98,6 +98,13 @@ PATTERNS = [
     "permissive/decode/member/base",
     "permissive/decode/sections/extension",
     "permissive/values/per-channel",
+    "permissive/elements/torn",
+    "permissive/values/torn",
+    "file/write/names/given-plain*",
+    "guards/encode/tiled/*outer-?",
+    "guards/encode/tiled/*inner-?",
+    "guards/encode/per_block/scale-type*",
+    "network/client/put/sync-mode",
 ]
 
 

@@ -129,7 +129,10 @@ def _partitions(g: Pack) -> None:
         ),
     ]:
         variant = _swapped(g, two, 2, member, description)
-        g.reject(f"partition-{name}", f"The second member {description}.", variant, clause)
+        closing = clause.startswith("partition.")
+        broader = "partition.validation" if closing else "composite.whole-rejection"
+        words = f"The second member {description}."
+        g.reject(f"partition-{name}", words, variant, clause, grades=broader)
     g.tolerated(
         "partition-empty-box",
         "A member with no elements lies inside another.",

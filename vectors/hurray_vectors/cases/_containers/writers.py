@@ -8,7 +8,7 @@ from ... import element_types as t
 from ...authoring import Pack
 from ...descriptor import DYNAMIC
 from ...layouts import GROUP, PARTITION, BlockPaged
-from ...schemes import PerBlock
+from ...schemes import Nf4, PerBlock
 from ...sections import Buffer, ExtensionType
 from ...sizing import describe
 from ...tensor import Tensor
@@ -26,6 +26,7 @@ def add(g: Pack, framing: str) -> None:
     _passed_on(g, framing)
     _refused(g, framing)
     _refused_by_all(g, framing)
+    _refused_alone(g, framing)
     _slots(g, framing)
 
 
@@ -132,6 +133,24 @@ def _refused_by_all(g: Pack, framing: str) -> None:
     ]:
         container = holding(g, [MATRIX, _with_data(CSR, buffer, "Q", *items)])
         unwritten(g, f"plain-{name}", change, twin, container, clause, _RULING)
+
+
+def _refused_alone(g: Pack, framing: str) -> None:
+    """Faults in one tensor, so that a writer is asked if it claims what that tensor needs."""
+    nf4 = filled(describe(t.UINT4, (16,), None, Nf4(0, 8)), struct.pack("<2f", 1, 0))
+    for name, valid, faulty, change, clause in [
+        (
+            "coo",
+            COO,
+            _with_data(COO, 1, "Q", 2, 0, 0, 1, 3, 3),
+            "entries that are flagged as sorted are not",
+            "coo.index-order",
+        ),
+        ("nf4", nf4, _with_data(nf4, 1, "f", 1, -1), "an NF4 scale is -1", "nf4.scale-values"),
+    ]:
+        description = "A valid tensor, for the case beside this one."
+        twin = written(g, name, description, holding(g, [valid]), framing, _RULING)
+        unwritten(g, f"{name}-invalid", change, twin, holding(g, [faulty]), clause, _RULING)
 
 
 def _slots(g: Pack, framing: str) -> None:

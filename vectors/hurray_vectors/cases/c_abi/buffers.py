@@ -1,6 +1,6 @@
 """One buffer: what goes in comes out, it is released once, and its handoff is checked."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from ...authoring import Pack
 from ...request import Plain, Request
@@ -40,19 +40,10 @@ def _round_trip(given: Mapping[str, int]) -> Plain:
     return fields | {"same_pointer": 1, "early_release_calls": 0, "destroy_status": OK} | released
 
 
-def _works(g: Pack, name: str, description: str, clauses: str, **given: int) -> Valid:
-    return g.accept(
-        f"buffer/{name}",
-        description,
-        _buffer(given),
-        clauses,
-        expect=_round_trip(given),
-        hint=None if given.get("null_release") else _ORDER,
-    )
-
-
-def _may_work(g: Pack, name: str, description: str, clauses: str, **given: int) -> Valid:
-    return g.tolerated(
+def _works(
+    verb: Callable[..., Valid], name: str, description: str, clauses: str, **given: int
+) -> Valid:
+    return verb(
         f"buffer/{name}",
         description,
         _buffer(given),
@@ -64,49 +55,49 @@ def _may_work(g: Pack, name: str, description: str, clauses: str, **given: int) 
 
 def _lifetimes(g: Pack) -> None:
     _works(
-        g,
+        g.accept,
         "plain",
         "A buffer comes out as it went in, and is released once, when its handle is destroyed.",
         f"{_LIFE} abi.release-thread abi.status buffer.use-after-release buffer.stable-address",
     )
-    _works(g, "one-byte", "The smallest buffer is not copied.", _LIFE, byte_size=1)
-    _works(g, "large", "A buffer of 1 MiB and one byte.", _LIFE, byte_size=2**20 + 1)
+    _works(g.accept, "one-byte", "The smallest buffer is not copied.", _LIFE, byte_size=1)
+    _works(g.accept, "large", "A buffer of 1 MiB and one byte.", _LIFE, byte_size=2**20 + 1)
     _works(
-        g,
+        g.accept,
         "other-thread",
         "A handle made on one thread is read and destroyed on another.",
         "abi.thread-handoff abi.release-thread abi.release-once",
         other_thread=1,
     )
     _works(
-        g,
+        g.accept,
         "empty",
         "An empty buffer points at memory that cannot be read.",
         "buffer.empty-untouched buffer.empty-pointer abi.release-once",
         byte_size=0,
     )
     _works(
-        g,
+        g.accept,
         "empty-null",
         "An empty buffer has a null pointer, as the text allows and the released header forbids.",
         "buffer.empty-null",
         byte_size=0,
         null_data=1,
     )
-    _may_work(g, "no-callback", "A buffer has no release callback.", _LIFE, null_release=1)
+    _works(g.tolerated, "no-callback", "A buffer has no release callback.", _LIFE, null_release=1)
 
 
 def _alignments(g: Pack) -> None:
     _works(
-        g,
+        g.accept,
         "alignment/exactly-64",
         "The address is a multiple of 64, as declared, and of nothing larger.",
         "buffer.assumed-alignment buffer.no-copy",
         page_offset=64,
     )
-    _works(g, "alignment/page", "A buffer starts on a page.", _LIFE, alignment=4096)
+    _works(g.accept, "alignment/page", "A buffer starts on a page.", _LIFE, alignment=4096)
     _works(
-        g,
+        g.accept,
         "alignment/empty-1",
         "An empty buffer declares an alignment of 1.",
         "handle.empty-alignment",
@@ -145,7 +136,7 @@ def _devices(g: Pack) -> None:
             given = {"device_tag": tag, "memory_class": number, "alignment": 4096}
             if number in allowed:
                 clauses = "handle.device-class handle.class-preserved"
-                _may_work(g, name, description, clauses, **given)
+                _works(g.tolerated, name, description, clauses, **given)
             else:
                 twin = f"buffer/device/{device}/standard" if tag else "buffer/alignment/page"
                 check = _buffer(given)
@@ -155,8 +146,8 @@ def _devices(g: Pack) -> None:
                     Valid(f"c-abi/{twin}").becomes(f"the class is {memory}", check),
                     "handle.device-class",
                 )
-    _may_work(
-        g,
+    _works(
+        g.tolerated,
         "device/above-4-gib",
         "A CUDA buffer, which the host cannot read, has a size that needs more than 32 bits.",
         "buffer.no-copy device.no-host-access",

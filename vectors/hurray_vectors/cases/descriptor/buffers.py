@@ -158,6 +158,7 @@ def _pairs(g: Pack) -> None:
                     _on(tag, memory_class=value),
                     "handle.device-class handle.class-preserved",
                     _RULING,
+                    grades="handle.class-preserved",
                 )
             else:
                 description = f"The {device} device has no {memory_class} memory."

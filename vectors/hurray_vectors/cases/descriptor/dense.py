@@ -170,7 +170,8 @@ def _tile_depth(g: Pack) -> None:
     fields.insert(fields.index(wire["tile_shape[0]"]), more)
     deep = edit(Wire(fields), "descriptor_length", len(wire.encode()) + len(more.encode()))
     variant = most.rewired("the outermost level repeated 25000 times", deep)
-    g.refused("depth-25008", "Unbounded recursion overflows its stack.", variant, clause, ruling)
+    description = "Unbounded recursion overflows its stack."
+    g.refused("depth-25008", description, variant, clause, ruling, grades=clause)
 
 
 def _morton() -> Pack:

@@ -21,8 +21,8 @@ def groups() -> Iterator[Pack]:
         "metadata",
         "The 61-byte worked example, which declares 192 bytes where 48 are needed.",
         EXAMPLE.descriptor,
-        "header.encoding encoding.little-endian shape.encoding buffers.encoding"
-        " version.older-minor",
+        "header.encoding encoding.little-endian type.big-endian-host shape.encoding"
+        " buffers.encoding version.older-minor",
         "buffer-extent",
         write=True,
     )

@@ -141,13 +141,15 @@ def _length(g: Pack) -> None:
 def _flags(g: Pack) -> None:
     for bit in (5, 6, 7, 8, 15, 16, 23, 24, 31):
         variant = EXAMPLE.edit("flags", 1 << bit)
-        g.reject(f"flag-bit-{bit}", f"Reserved flag bit {bit} is set.", variant, "flags.reserved")
+        words, broader = f"Reserved flag bit {bit} is set.", "compliance.test-suite"
+        g.reject(f"flag-bit-{bit}", words, variant, "flags.reserved", grades=broader)
     g.reject(
         "flag-bit-5-minor-1",
         "An unknown flag is refused under a newer minor version too.",
         NEWER.edit("flags", 1 << 5),
         "flags.reserved",
         "version-and-length",
+        grades="version.unknown-feature",
     )
     for section, bit, needs in [
         ("quantization", 0, {"quantization"}),
@@ -185,6 +187,7 @@ def _tags(g: Pack) -> None:
             NEWER.edit(f"{kind}_tag", tags[0]),
             f"{kind}.unknown-tag",
             "version-and-length",
+            grades="version.unknown-feature",
         )
 
 
@@ -211,4 +214,5 @@ def _private_layouts(g: Pack) -> None:
         "layout.private-encoding",
         "unknown-and-private",
         expect={"bytes": Stored(wire.encode())},
+        grades="layout.private-encoding",
     )

@@ -47,6 +47,8 @@ def groups() -> Iterator[Pack]:
             clauses = f"{encoding_clause(layout)} type.tier-{1 if element in t.TIER_1 else 2}"
             if layout != "hilbert":
                 clauses += " compliance.layouts"
+                if element is t.FLOAT32:
+                    clauses += " compliance.test-suite"
             if element is t.FLOAT8_E8M0 and layout in SPARSE:
                 description = f"A {layout} tensor of a type that has no zero."
                 g.tolerated(name, description, descriptor, clauses, "sparse-data")

@@ -225,7 +225,8 @@ def _payload(g: Pack, name: str) -> None:
     if name == "per_tensor":
         description = "An unknown scheme is refused under a newer minor version too."
         variant = newer.edit("scheme_tag", 0x06)
-        g.reject("scheme-06-minor-1", description, variant, "quant.unknown-scheme", RULING)
+        clause, broader = "quant.unknown-scheme", "version.unknown-feature"
+        g.reject("scheme-06-minor-1", description, variant, clause, RULING, grades=broader)
     if "quant._reserved" in wire:
         # Only per-block-affine.md leaves the reader free.
         verb, ruling = (g.refused, "writer-only-rules") if name == "per_block" else (g.reject, "")

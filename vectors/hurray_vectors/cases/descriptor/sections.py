@@ -133,7 +133,7 @@ def _statistics() -> Pack:
             f"Only {', '.join(names)} can be trusted.",
             _with(Statistics(1 << bit, **{name: getattr(known, name) for name in names})),
             "statistics.encoding",
-            write=True,
+            write="statistics.unknown-omitted",
         )
     for name, description, statistics in [
         ("none-valid", "The mask is 0.", replace(_STATISTICS, computed_mask=0)),

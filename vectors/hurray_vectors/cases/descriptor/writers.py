@@ -13,7 +13,7 @@ from ...descriptor import DYNAMIC, Descriptor, fields_to_encode
 from ...layouts import Strided
 from ...request import Request
 from ...schemes import PerChannel, PerTensor
-from ...sections import BASE, Shard
+from ...sections import BASE, ExtensionType, Shard
 from ...sizing import describe
 from ...variants import Valid
 from ...wire import Scalar, Wire, describe_edit, edit
@@ -98,6 +98,7 @@ def _encoding(wire: Wire, descriptor: Descriptor) -> Request:
 def _misfits() -> list[tuple[str, Valid, str, Descriptor, str]]:
     """Parts that are each sound, and do not go together."""
     csr, csf, paged, head = map(sample, ("csr", "csf", "block_paged", "composite"))
+    scaled = describe(t.INT8, csr.descriptor.shape, csr.descriptor.layout, PerChannel(0, 3))
     return [
         (
             "no-buffers",
@@ -140,6 +141,20 @@ def _misfits() -> list[tuple[str, Valid, str, Descriptor, str]]:
             "per-channel scales run along the tokens",
             describe(t.INT8, paged.descriptor.shape, paged.descriptor.layout, PerChannel(0, 3)),
             "paged.channel-axis",
+        ),
+        (
+            "scales-in-indices",
+            csr,
+            "the scales of a CSR tensor are in its buffer of columns",
+            replace(scaled, quantization=PerChannel(0, 1), buffers=scaled.buffers[:3]),
+            "quant.parameter-order",
+        ),
+        (
+            "public-extension",
+            EXAMPLE,
+            "a public type has an extension type section",
+            replace(EXAMPLE.descriptor, extension_type=ExtensionType(32)),
+            "flags.extension-type",
         ),
         (
             "head-with-role",

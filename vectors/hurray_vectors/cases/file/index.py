@@ -192,6 +192,17 @@ def _given_names(g: Pack) -> None:
     ]:
         unwritten(g, f"given-{name}", change, twin, file(*names), clause, NAMES)
 
+    # With no composite, so that every writer of files is asked.
+    def pair(second: bytes) -> File:
+        return File((replace(MATRIX, name=b"a"), replace(VECTOR, name=second)))
+
+    twin = written(g, "given-plain", "Two names.", pair(b"b"), "index.encoding", NAMES)
+    for name, change, second, clause in [
+        ("twice", "two tensors have one name", b"a", "index.name-unique"),
+        ("empty", "the second name is empty", b"", "index.name-empty"),
+    ]:
+        unwritten(g, f"given-plain-{name}", change, twin, pair(second), clause, NAMES)
+
 
 def _sizes(g: Pack) -> None:
     for extra in range(16):

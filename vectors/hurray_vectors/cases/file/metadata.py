@@ -57,7 +57,7 @@ def _values(g: Pack) -> None:
         _holding(empty),
         clauses,
         NAMES,
-        write=True,
+        write="kv.array-type",  # A writer that takes the tag from the first item has none.
     )
     long = (Entry(b"blob", BYTES, noise(2**16 + 1, b"blob")), Entry(b"flags", BOOL, (1, 0, 0) * 86))
     g.accept("long-values", "A length passes 16 bits, and a count 8.", _holding(long), clauses)

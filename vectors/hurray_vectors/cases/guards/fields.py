@@ -26,6 +26,8 @@ _NOT_GIVEN = (
 )
 # Faults that a typed API has no way to state, such as a boolean of 2.
 _INEXPRESSIBLE = (".boolean", "coo.is-sorted", "per-channel.scale-type", ".symmetric-index")
+# MUSTs of a writer that no `encode` request can break, since an enumeration may not hold the value.
+_CHECKED = ("tiled.outer-layout", "tiled.inner-layout", "per-block.scale-type")
 
 
 class _Fields(Pack):
@@ -78,9 +80,9 @@ def _rules(g: _Fields) -> None:
     for fault in faults(_can_be_given):
         twin = g.valid(short_id(fault.twin), fault.twin_wire, fault.twin.features)
         request = Request(fields_to_encode(fault.wire), fault.case.features)
-        g.refused(
-            short_id(fault.case), None, twin.becomes(str(fault.case.edit), request), fault.clause
-        )
+        variant = twin.becomes(str(fault.case.edit), request)
+        duty = "writer.checks" if fault.clause in _CHECKED else None
+        g.refused(short_id(fault.case), None, variant, fault.clause, valid_output=duty)
 
 
 _TILES = describe(

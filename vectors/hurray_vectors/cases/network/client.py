@@ -247,6 +247,7 @@ def _bad_transfers(g: Pack) -> None:
         ),
         "transfer.descriptor-first",
         expect=contents(MATRIX),
+        grades="transfer.descriptor-first",
     )
     for bad in BAD_TRANSFERS:
         answer = [m.descriptor(bad.tensor.descriptor, bad.total), *bad.body]
@@ -297,4 +298,5 @@ def _bad_transfers(g: Pack) -> None:
             .binding("negotiation.other-device"),
         ),
         "negotiation.other-device",
+        grades="negotiation.other-device",
     )

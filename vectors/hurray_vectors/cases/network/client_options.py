@@ -9,7 +9,7 @@ from ... import element_types as t, messages as m
 from ...authoring import Pack
 from ...case import Values
 from ...layouts import GROUP, ColumnMajor
-from ...sections import Shard
+from ...sections import Buffer, Shard
 from ...sizing import describe
 from ...tensor import Tensor, features_of, tensor_list
 from ...values import Hex, integers
@@ -18,6 +18,7 @@ from ...wire import U32_MAX
 from .._containers.composites import head
 from .._containers.samples import CSR, EMPTY, MATRIX, VECTOR
 from .client import ANSWER, arrives, get, hello, raw
+from .faults import placed
 from .fixture import HALVES, LARGE, NESTED, sent
 from .script import REFUSAL, Await, HangUp, Step, Transcript
 
@@ -202,7 +203,7 @@ def _puts(g: Pack) -> None:
         "put/matrix",
         "A put's frames follow each other and add up.",
         _put([MATRIX], m.ACK),
-        f"put.encoding {frames} net.sync-mode",
+        f"put.encoding {frames}",
         _PROFILE,
         expect=key | sent(MATRIX),
     )
@@ -222,6 +223,15 @@ def _puts(g: Pack) -> None:
         g.tolerated(
             f"put/{name}", description, _put(tensors, m.ACK), "put.encoding", ours=sent(*tensors)
         )
+    clause, waiting = "net.sync-mode", placed(Buffer(48, 4096, device_tag=1, sync_mode=1))
+    g.tolerated(
+        "put/sync-mode",
+        "A tensor whose handle waits on an event is put as producer-synced, or not at all.",
+        _put([waiting], m.ACK, devices=(0, 1)).binding(clause),
+        clause,
+        ours=sent(waiting),
+        grades=clause,
+    )
     g.reject(
         "put/refused",
         "The server refuses a put.",

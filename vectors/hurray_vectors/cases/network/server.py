@@ -38,8 +38,7 @@ def fixture(g: Pack) -> None:
         "The server sends the fixture's matrix.",
         session(*GET),
         "net.header hello.encoding request.encoding transfer.encoding transfer.order "
-        "transfer.has-frames negotiation.preferred-device negotiation.device-reported "
-        "negotiation.class-reported net.sync-mode net.invalid-type net.private-type",
+        "transfer.has-frames negotiation.preferred-device net.invalid-type net.private-type",
         expect=sent(MATRIX),
     )
 
@@ -261,6 +260,7 @@ def _requests(g: Pack) -> None:
                 ),
             ),
             "negotiation.device-unavailable",
+            grades="negotiation.device-reported",
         )
     for name, description, asked, clauses in [
         (

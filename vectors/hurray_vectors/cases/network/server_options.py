@@ -92,6 +92,7 @@ def _parallel(g: Pack) -> None:
             rules,
             expect=sent(tensor),
             ours={"sent.total_shards": str(shards)},
+            grades=rules,
         )
 
 

@@ -124,7 +124,7 @@ def _real_values(g: Pack, element: ElementType) -> Valid:
             g.accept(name, f"{element.name} holds these {source}.", asked, _clauses(element))
         elif kind == "clamped":
             description = f"These {source} lie past the range of {element.name}."
-            g.tolerated(name, description, asked, "type.clamp")
+            g.tolerated(name, description, asked, "type.clamp", grades="type.clamp")
         else:
             description = f"{element.name} does not hold these {source}."
             g.tolerated(name, description, asked, _clauses(element), agreed=False)

@@ -114,6 +114,8 @@ def _store(
     clauses = " ".join((f"{layout.name.replace('_', '-')}.addressing", *packing_clauses(element)))
     if len(array.codes) * element.bits % 8 and layout == RowMajor():
         clauses += " packing.padding-bits"
+    if isinstance(layout, Tiled) and prod(layout.tile_shape) * element.bits % 8:
+        clauses += " tiled.stride-padding"  # A tile ends inside a byte, and no stride has a gap.
     verb = g.tolerated if any(doubts.about_descriptor(tensor.descriptor)) else g.accept
     return verb(name, description, request, clauses, expect=packed(tensor.data[0]))
 

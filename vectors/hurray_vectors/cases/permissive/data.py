@@ -85,6 +85,16 @@ def _composites(g: Pack, ask: _Ask) -> None:
         ("overlap", "both members have one box", [head, first, first], "partition.overlap"),
     ]:
         g.refused(name, None, twin.becomes(change, _plain_list(given(tensors))), clause)
+    # The list is short of what its head promises, so only an adapter with guards is given it.
+    torn = _plain_list(given([head, first])).needing("guards")
+    g.refused(
+        "torn",
+        "The member that did arrive may be offered alone, but never as the whole composite.",
+        twin.becomes("the last member is missing", torn),
+        "composite.torn",
+        expect=ask(first).reply(),
+        grades="composite.torn-incomplete",
+    )
 
 
 def _reserved_exponents(g: Pack, ask: _Ask) -> None:

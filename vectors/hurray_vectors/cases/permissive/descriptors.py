@@ -63,7 +63,8 @@ def _has_true_fields(fault: Fault) -> bool:
 def _adopt(g: Pack, name: str, case: Case, twin: str | None = None) -> str:
     """Puts a case of `decode` to the permissive operation."""
     id, change = f"{g.name}/{name}", case.edit if twin else None
-    return g.include(replace(case, id=id, operation=g.operation, twin=twin, edit=change)).id
+    adopted = replace(case, id=id, operation=g.operation, twin=twin, edit=change, grades=())
+    return g.include(adopted).id
 
 
 def _strict_faults() -> Pack:

@@ -147,7 +147,12 @@ def _edges(g: Pack) -> None:
             f"type/{each.name}/edge-values",
             f"The values at the edges of {each.name}.",
             values(_vector(each, codes)),
-            [_value_clause(each), *_cited_standard(each), "type.little-endian"],
+            [
+                _value_clause(each),
+                *_cited_standard(each),
+                "type.little-endian",
+                "type.big-endian-host",
+            ],
             hint=_value_hint(each),
         )
 

@@ -129,6 +129,7 @@ def _partial_blocks(g: Pack) -> None:
             values(quantized(filled, scheme(0))),
             "quant.partial-block-ignored",
             _PARTIAL,
+            grades="quant.partial-block-ignored",
         )
         g.tolerated(
             f"quant/{name}/partial-row-major",
@@ -236,6 +237,7 @@ def _shared_buffers(g: Pack) -> None:
             values(tensor),
             "quant.shared-buffer",
             _SHARED,
+            grades="quant.shared-buffer",
         )
         g.reject(
             f"quant/{name}/shared-buffer-short",

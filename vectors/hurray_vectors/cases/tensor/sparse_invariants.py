@@ -86,6 +86,7 @@ def add(g: Pack) -> None:
                 ),
                 f"{name}.{clause}",
                 _DATA,
+                grades="sparse.validation compliance.test-suite",
             )
         _undersized(g, name, tensor, twin)
     _unsorted_coo(g)

@@ -31,13 +31,15 @@ def add(g: Pack) -> None:
             d = tensor.descriptor
             name = f"tier-1/{each.name}/{d.layout.name}"
             what = f"a {d.layout.name} tensor of {each.name}"
-            clauses = [*packing_clauses(each), "type.bit-preservation"]
+            suite = ["compliance.test-suite"] if d.layout == RowMajor() else []
+            clauses = [*packing_clauses(each), "type.bit-preservation", *suite]
             g.accept(f"{name}/elements", f"The exact bits of {what}.", elements(tensor), clauses)
             if d.layout in _DENSE:
                 g.accept(f"{name}/offsets", f"The element offsets of {what}.", offsets(d))
                 # With room to spare, the handle does not give the answer away.
                 d = resized(tensor, 0, 64).descriptor
-            g.accept(f"{name}/sizes", f"The buffer sizes of {what}.", sizes(d), "type.buffer-size")
+            clauses = ["type.buffer-size", *suite]
+            g.accept(f"{name}/sizes", f"The buffer sizes of {what}.", sizes(d), clauses)
 
 
 def _fragile(element_type: ElementType, shape: tuple[int, ...]) -> Array:
