@@ -1,13 +1,14 @@
 """Long values in short forms: finding what repeats in a case, and writing it out again.
 
 A large case is made and checked whole, like any other, and is condensed last. What is found is
-whatever repeats after PERIOD items of up to eight bytes, which runs of one byte do too.
+whatever repeats after a page, or after PERIOD items of up to eight bytes, and runs of one item.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import cycle, islice
 from typing import Any
 
@@ -20,21 +21,27 @@ from .values import Cycle, Hex, Numbers, Piece, Recipe, Stored, Value
 PERIOD = 251
 LONGEST = 2**28
 
-_STRIDE, _LONG, _MANY, _INLINE = 8 * PERIOD, 2048, 256, 64
+_LONG, _MANY, _INLINE = 2048, 256, 64
+# The distances at which bytes may repeat, each with the fewest repeated bytes that make a run.
+_STRIDES = ((4096, 4096), (8 * PERIOD, 8 * PERIOD), (8, 256))
 _Json = dict[str, Any]
 
 
-def condensed(case: Case) -> Case:
-    def short(values: Values | None) -> Values | None:
-        return values and {name: _short(value) for name, value in _folded(values).items()}
+def condensed(case: Case, twin: Case | None = None) -> Case:
+    """An input that differs from its `twin`'s in a few bytes is made from the twin's pieces."""
 
-    return replace(case, input=short(case.input) or {}, expect=short(case.expect))
+    def short(values: Values, like: Values) -> Values:
+        return {name: _short(value, like.get(name)) for name, value in _folded(values).items()}
+
+    given = short(case.input, twin.input if twin else {})
+    return replace(case, input=given, expect=case.expect and short(case.expect, {}))
 
 
+@lru_cache(maxsize=16)
 def pieces(data: bytes) -> tuple[Piece, ...]:
     """All but the shortest are slices of one file."""
     found, kept = [], bytearray()
-    for block, fill in _runs(data):
+    for block, fill in _runs(data, _STRIDES):
         found.append((len(kept), block, fill))
         kept += block if len(block) > _INLINE else b""
     file = Stored(bytes(kept), ".hrrs")
@@ -44,31 +51,72 @@ def pieces(data: bytes) -> tuple[Piece, ...]:
     )
 
 
-def _runs(data: bytes) -> Iterator[tuple[bytes, int | None]]:
+def _runs(data: bytes, strides: Sequence[tuple[int, int]]) -> Iterator[tuple[bytes, int | None]]:
+    if not strides:
+        yield from [(data, None)] if data else []
+        return
+    (stride, fewest), *others = strides
     octets, done = np.frombuffer(data, np.uint8), 0
-    repeats = octets[_STRIDE:] == octets[:-_STRIDE]
+    repeats = octets[stride:] == octets[:-stride]
     edges = np.flatnonzero(np.diff(repeats, prepend=False, append=False)).reshape(-1, 2)
-    for start, stop in edges[edges[:, 1] - edges[:, 0] >= _STRIDE].tolist():
-        start, stop = max(start, done), stop + _STRIDE
-        if done < start:
-            yield data[done:start], None
-        block = data[start:stop][:_STRIDE]
+    for start, stop in edges[edges[:, 1] - edges[:, 0] >= fewest].tolist():
+        start, stop = max(start, done), stop + stride
+        yield from _runs(data[done:start], others)
+        block = data[start : start + stride]
         yield block[: (block + block).find(block, 1)], stop - start
         done = stop
-    if done < len(data):
-        yield data[done:], None
+    yield from _runs(data[done:], others)
 
 
-def _short(value: Value) -> Value:
+def _patched(data: bytes, like: bytes) -> tuple[Piece, ...]:
+    """Where `data` is `like` cut short or with a few bytes changed, it shares its pieces."""
+    if len(data) > len(like):
+        return pieces(data)
+    changed = np.flatnonzero(
+        np.frombuffer(data, np.uint8) != np.frombuffer(like, np.uint8, len(data))
+    )
+    if len(changed) > _INLINE:
+        return pieces(data)
+    found, done = list[Piece](), 0
+    for run in filter(len, np.split(changed, np.flatnonzero(np.diff(changed) > 8) + 1)):
+        start, stop = int(run[0]), int(run[-1]) + 1
+        found += [*_within(pieces(like), done, start), Piece(Hex.of(data[start:stop]))]
+        done = stop
+    return (*found, *_within(pieces(like), done, len(data)))
+
+
+def _within(whole: Sequence[Piece], start: int, stop: int) -> Iterator[Piece]:
+    """The pieces that make the bytes from `start` to `stop` of `whole`."""
+    for piece in whole:
+        source = piece.source
+        block = source.data if isinstance(source, Stored) else bytes.fromhex(source.text)
+        size = piece.fill or len(block)
+        first, last = max(start, 0), min(stop, size)
+        start, stop = start - size, stop - size
+        # Up to the end of the block in which they begin, the bytes are a part of the source.
+        skipped = first % len(block)
+        if first < last and (skipped or not piece.fill):
+            part = block[skipped : skipped + last - first]
+            stored = isinstance(source, Stored) and source.slice(skipped, len(part))
+            yield Piece(stored if stored and len(part) > _INLINE else Hex.of(part))
+            first += len(part)
+        if first < last:
+            yield Piece(source, last - first)
+
+
+def _short(value: Value, like: Value | None) -> Value:
     if isinstance(value, Stored):
         if len(value.content) < _LONG:
             return value
         data = value.data
-        return Hex.of(data) if len(data) <= _INLINE else Recipe(pieces(data))
+        if len(data) <= _INLINE:
+            return Hex.of(data)
+        return Recipe(_patched(data, like.data) if isinstance(like, Stored) else pieces(data))
     if isinstance(value, Recipe | Cycle) or len(text := _text(value)) < _LONG:
         return value
     items = text.split()
-    if isinstance(value, Hex) and len({*map(len, items)}) == 1:
+    alike = len(items) > 1 and len({*items}) == 1
+    if isinstance(value, Hex) and len({*map(len, items)}) == 1 and not alike:
         return Recipe(pieces(bytes.fromhex(text)), len(items[0]) // 2 if len(items) > 1 else 0)
     again = text.find(" " + text[: len(text) // 2])
     period = text[:again].count(" ") + 1

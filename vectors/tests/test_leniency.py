@@ -5,7 +5,7 @@ import struct
 import numpy as np
 import pytest
 
-from hurray_vectors import element_types as t, from_array, schemes
+from hurray_vectors import element_types as t, from_array, manifest, recipes, schemes
 from hurray_vectors.numeric import Array, dense, quant, question
 
 
@@ -25,7 +25,7 @@ def buffer_sizes(expect, i):
     return [int(expect[f"tensor[{i}].buffer[{j}].byte_size"]) for j in range(count)]
 
 
-def test_the_steps_of_a_reader_that_cannot_seek_read_every_file_that_it_is_held_to(data, committed):
+def test_the_steps_of_a_reader_that_cannot_seek_read_every_file_that_it_is_held_to(committed):
     held = [
         case
         for case in committed.values()
@@ -33,8 +33,9 @@ def test_the_steps_of_a_reader_that_cannot_seek_read_every_file_that_it_is_held_
         and "needs_seek" not in case
     ]
     assert held
-    for case in held:
-        file, expect = (data / case["input"]["bytes"]["file"]).read_bytes(), case["expect"]
+    bytes_of = manifest.built_in().bytes_of
+    for case in (recipes.expanded(case, bytes_of) for case in held):
+        file, expect = bytes_of(case["input"]["bytes"]), case["expect"]
         # The contents are sorted by name, and these files have their names in falling order.
         order = reversed(range(int(expect["tensor_count"])))
         end = end_of_tensors(file, [buffer_sizes(expect, i) for i in order])

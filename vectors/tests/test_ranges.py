@@ -9,6 +9,7 @@ import hurray_vectors as hv
 from hurray_vectors import element_types as t, manifest, recipes
 from hurray_vectors.cases.large.common import COUNT, filled, pattern
 from hurray_vectors.ranges import pairs, quantities, report, table
+from hurray_vectors.values import Stored
 
 
 def test_the_committed_cases_leave_no_hole(data):
@@ -54,6 +55,21 @@ def test_a_pair_is_left_out_only_if_every_mix_of_it_is_excluded():
     )
 
 
+def test_a_fault_must_lie_late_and_in_each_place():
+    pack = hv.Pack("mine")
+    twin = pack.add("group", hv.numeric.composite.group(t.UINT8, (1,), *TINY[:5]), "read_file")
+    pack.edit("member-type", twin, "tensor[5].type_tag", 0xFF, grade="reject")
+    pack.edit("type", pack.add("alone", TINY[0].descriptor), "type_tag", 0xFF, grade="reject")
+    coverage = report.Coverage.of(pack.cases)
+    assert coverage.largest["type.invalid-tag (read_file)", "readers", False] == 5
+    assert [hole for hole in coverage.holes() if "type.invalid-tag" in hole] == [
+        "For readers, type.invalid-tag (read_file) does not reach 2^12.",
+        "No case has read_file reject type.invalid-tag at the top.",
+        "No case has read_stream reject type.invalid-tag at the top.",
+        "No case has read_stream reject type.invalid-tag in a member.",
+    ]
+
+
 def test_the_table_has_every_field_of_over_eight_bits():
     cases = [case for case in hv.random_pack(1, 600).cases if case.grade == "accept"]
     fields = {name for case in cases if case.wire for name, _, _ in quantities.fields_of(case.wire)}
@@ -94,6 +110,24 @@ def test_a_condensed_case_is_short_and_expands_to_what_it_was(subject, operation
     files = hv.pack.render({"mine": [short]})
     assert sum(len(data) for path, data in files.items() if path.startswith("mine")) < 30_000
     assert plain(short) == plain(case)
+
+
+@pytest.mark.parametrize("at", [0, 60, 61, 4096, 2 * COUNT + 52, None])
+def test_an_invalid_case_is_made_of_its_twins_files(at):
+    pack = hv.Pack("mine")
+    twin = pack.add("long", [LONG], "read_stream")
+    data = bytearray(twin.input["bytes"].data)
+    if at is None:
+        del data[70_001:]
+    else:
+        data[at] ^= 0xFF
+    edited = replace(twin, id="mine/edited", input={"bytes": Stored(bytes(data), ".hrrs")})
+    short = recipes.condensed(edited, twin)
+    assert plain(short) == plain(edited)
+    alone, together = (
+        hv.pack.render({"mine": [recipes.condensed(twin), *others]}) for others in ([], [short])
+    )
+    assert together.keys() == alone.keys()
 
 
 def test_a_recipe_is_exported_in_full_and_only_when_it_is_chosen(tmp_path):

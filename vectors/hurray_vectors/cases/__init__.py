@@ -4,6 +4,8 @@ import importlib
 import pkgutil
 
 from ..case import Case
+from ..recipes import condensed
+from ..values import Stored
 from ._regraded import regraded
 
 __all__ = ["parts", "regraded"]
@@ -11,10 +13,26 @@ __all__ = ["parts", "regraded"]
 # Reports follow the manifest, so the parts that others build on come first.
 _FIRST = ("descriptor", "tensor", "stream", "file", "c_abi", "network", "ranges", "large")
 _ORDER = {name: i for i, name in enumerate(_FIRST)}
+# A case of these parts whose input takes so many bytes is kept in `large`, which has the recipes.
+_BULKY = {"file": 2**17, "ranges": 2**12, "large": 0}
 
 
 def parts() -> dict[str, list[Case]]:
     names = [module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]
     names.sort(key=lambda name: (_ORDER.get(name, len(_ORDER)), name))
     modules = {name: importlib.import_module(f".{name}", __name__) for name in names}
-    return {name.replace("_", "-"): list(module.cases()) for name, module in modules.items()}
+    found = {name.replace("_", "-"): list(module.cases()) for name, module in modules.items()}
+    bulky = {
+        case.id: case
+        for name, least in _BULKY.items()
+        for case in found[name]
+        if _stored_size(case) >= least
+    }
+    found |= {name: [case for case in found[name] if case.id not in bulky] for name in _BULKY}
+    found["large"] = [condensed(case, bulky.get(case.twin or "")) for case in bulky.values()]
+    return found
+
+
+def _stored_size(case: Case) -> int:
+    stored = (value for value in case.input.values() if isinstance(value, Stored))
+    return max((len(value.content) for value in stored), default=0)

@@ -32,7 +32,7 @@ def build(dice: Dice, mix: Mix, rank: int | None = None) -> list[Tensor]:
     axis = {"first": 0, "middle": rank // 2}.get(has.get("axis", ""), rank - 1)
     scheme = _scheme(dice, has, each, axis) if kind else None
     contents = _contents(dice, each, _shape(dice, name, rank, scheme), scheme)
-    tensor = _laid_out(dice, name, contents, "offset" in has)
+    tensor = in_layout(dice, name, contents, "offset" in has)
     if scheme:
         tensor = tensors.with_parameters(dice, tensor, scheme)
     d = tensor.descriptor
@@ -121,7 +121,8 @@ def _contents(dice: Dice, each: ElementType, shape: Index, scheme: Scheme | None
     return replace(contents, codes=tuple(dice.within(codes) for _ in contents.codes))
 
 
-def _laid_out(dice: Dice, name: str, contents: Array, moved: bool) -> Tensor:
+def in_layout(dice: Dice, name: str, contents: Array, moved: bool) -> Tensor:
+    """`name` is a value of the factor `layout`. A `moved` dense tensor has a `byte_offset`."""
     if name == "block_paged":
         layout = BlockPaged(2, 4, 2, index_type=dice.bits(1))
         return paged.build(contents, layout, (4, 2), ((3, 0), (1,)))

@@ -128,7 +128,7 @@ def mixes_of(case: Case) -> Iterator[Mix]:
     if case.subject is None:
         return
     if isinstance(case.subject, Descriptor):
-        yield _features(case.subject) | {"operation": case.operation}
+        yield features(case.subject) | {"operation": case.operation}
         return
     tensors, rules = case.subject.tensors, dict[int, str]()
     for head, own in members(tensors).items():
@@ -137,10 +137,10 @@ def mixes_of(case: Case) -> Iterator[Mix]:
         rules |= dict.fromkeys(own, FACTORS["member"][layout.rule])
     for i, tensor in enumerate(tensors):
         context = {"operation": case.operation, "member": rules.get(i, NONE)}
-        yield _features(tensor.descriptor) | context
+        yield features(tensor.descriptor) | context
 
 
-def _features(d: Descriptor) -> dict[str, str]:
+def features(d: Descriptor) -> dict[str, str]:
     layout, scheme = d.layout, d.quantization
     nested = isinstance(layout, layouts.Tiled) and isinstance(layout.inner, layouts.Tiled)
     found = {"layout": "nested_tiles" if nested else layout.name, "bits": str(d.element_type.bits)}

@@ -36,7 +36,17 @@ def seen_in(case: Case) -> Iterator[Seen]:
     if operation in ("sizes", "encode") and isinstance(subject, Descriptor):
         yield from _sizes(subject)
     if operation.startswith(("read", "write")) and not isinstance(subject, Descriptor):
-        yield from _carried(subject.tensors, "file" if isinstance(subject, File) else "stream")
+        kind = "file" if isinstance(subject, File) else "stream"
+        yield from _carried(subject.tensors, kind)
+        # The longest lists are made as runs, so only the reply tells their counts.
+        for name, field in (("tensors", "tensor_count"), ("members", "tensor[0].member_count")):
+            yield f"{name} ({kind})", int(str((case.expect or {}).get(field, 0))), 0
+
+
+def faults_in(case: Case) -> Iterator[Seen]:
+    """The position, in its list or its buffer, of what an invalid case changes."""
+    position = max(map(int, _INDEX.findall(case.edit or "")), default=0)
+    yield f"{case.clauses[0]} ({case.operation})", position, 0
 
 
 def fields_of(wire: Wire) -> Iterator[Seen]:
@@ -102,8 +112,16 @@ def _data(tensors: Sequence[Tensor], dequantized: bool) -> Iterator[Seen]:
     elif isinstance(layout, sparse.LAYOUTS):
         found[f"entries read ({layout.name})"] = layout.nnz
         found[f"extent read ({layout.name})"] = _furthest_entry(tensor)
+        if isinstance(layout, layouts.Coo) and not layout.is_sorted:
+            found |= {
+                "unsorted entries": layout.nnz,
+                "unsorted coordinate": _furthest_entry(tensor),
+            }
     elif isinstance(layout, layouts.BlockPaged):
         table = paged.tables(tensor)[1]
+        found["offset read (block_paged)"] = (
+            max(table, default=0) * layout.page_size * prod(d.shape[1:])
+        )
         found |= {"page id": max(table, default=0), "block table entries": len(table)}
         found |= {
             "slots of a page": min(layout.page_size, count),
@@ -122,7 +140,6 @@ def _data(tensors: Sequence[Tensor], dequantized: bool) -> Iterator[Seen]:
 
 
 def _carried(tensors: Sequence[Tensor], kind: str) -> Iterator[Seen]:
-    yield f"tensors ({kind})", len(tensors), 0
     for head, own in members(tensors).items():
         yield f"members ({kind})", len(own), 0
         yield "member offset carried", _furthest_member([tensors[i] for i in (head, *own)]), 0

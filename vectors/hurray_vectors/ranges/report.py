@@ -1,21 +1,22 @@
-"""Measures the `accept` cases against the table and the pairs, and says what it finds."""
+"""Measures the graded cases against the table, the pairs and the places, and says what it finds."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..case import Case
-from . import pairs
-from .quantities import seen_in
+from . import pairs, places
+from .quantities import faults_in, seen_in
 from .table import LATE_AXIS, ROWS, TABLE, WIDTHS, Row
 
 _SIDES = ("readers", "writers")
 _RANGES = """## Range coverage
 
 The tables say how far the `accept` cases drive each wire field of over eight bits, and each value
-that a formula works out. The generator measures this on the cases. A cell has the largest of
-{widths} that every quantity of its row reaches. Where axes are marked,
-they reach it both on one of the first eight axes and on a later one.
+that a formula works out, and how late the one fault of a `reject` case lies. The generator measures
+this on the cases. Of {widths}, a cell has the largest that every
+quantity of its row reaches. Where axes are marked, they reach it both on one of the first eight
+axes and on a later one.
 """
 _PAIRS = """
 ### Pairs of features
@@ -25,6 +26,13 @@ from different rows. `_points` marks a scheme with zero points, and a high rank 
 
 | Feature | Values |
 |---|---|"""
+_PLACES = """
+### Places
+
+An implementation may check or compute a thing in one place and not in another.
+
+| What must be seen | Due | Seen |
+|---|--:|--:|"""
 
 
 @dataclass(frozen=True)
@@ -33,19 +41,24 @@ class Coverage:
 
     largest: dict[tuple[str, str, bool], int]
     met: set[pairs.Pair]
+    due: dict[str, set[str]]
+    placed: set[str]
 
     @staticmethod
     def of(cases: Sequence[Case]) -> "Coverage":
         largest: dict[tuple[str, str, bool], int] = defaultdict(int)
         met: set[pairs.Pair] = set()
-        for case in (case for case in cases if case.grade == "accept"):
-            side = _SIDES[case.operation.startswith(("encode", "write"))]
-            for name, value, axis in seen_in(case):
+        for case in (case for case in cases if case.grade != "either"):
+            side, valid = (
+                _SIDES[case.operation.startswith(("encode", "write"))],
+                case.grade == "accept",
+            )
+            for name, value, axis in seen_in(case) if valid else faults_in(case):
                 key = (name, side, axis >= LATE_AXIS)
                 largest[key] = max(largest[key], value)
-            for mix in pairs.mixes_of(case):
+            for mix in pairs.mixes_of(case) if valid else ():
                 met |= pairs.pairs_of(mix)
-        return Coverage(dict(largest), met)
+        return Coverage(dict(largest), met, places.due(cases), places.met(cases))
 
     def width(self, row: Row, name: str, side: str) -> int:
         """The widest of WIDTHS that does not hold the largest value."""
@@ -61,6 +74,8 @@ class Coverage:
                         yield f"For {side}, {name} does not reach 2^{due}."
         for first, second in sorted(_due() - self.met):
             yield f"No case has both {' '.join(first)} and {' '.join(second)}."
+        for missing in sorted(set().union(*self.due.values()) - self.placed):
+            yield f"No case has {missing}."
 
 
 def _due() -> set[pairs.Pair]:
@@ -90,6 +105,9 @@ def summary(cases: Sequence[Case]) -> str:
         "",
     ]
     lines += [f"- {reason}" for reason in pairs.EXCLUDED]
+    lines.append(_PLACES)
+    for what, wanted in coverage.due.items():
+        lines.append(f"| {what} | {len(wanted)} | {len(wanted & coverage.placed)} |")
     return "\n".join(lines) + "\n"
 
 

@@ -1,12 +1,13 @@
 """How far the cases must drive each wire field of over eight bits, and each value of a formula.
 
 A width of w asks for a graded case in which the value is 2^w or more, so that w bits do not hold
-it. A float's mantissa has 24 bits and a double's has 53. A width of 0 asks for nothing.
+it. A float's mantissa has 24 bits and a double's has 53, and a loop or a table may end at 2^10 or
+2^12. A width of 0 asks for nothing.
 """
 
 from dataclasses import dataclass
 
-WIDTHS = (8, 16, 24, 31, 32, 53)
+WIDTHS = (8, 10, 12, 16, 24, 31, 32, 53)
 # An axis is late if it is not among the first eight.
 LATE_AXIS = 8
 
@@ -26,6 +27,10 @@ def _fields(names: str) -> tuple[str, ...]:
     return tuple(names.split())
 
 
+def _faults(clauses: str, operations: str) -> tuple[str, ...]:
+    return tuple(name for clause in clauses.split() for name in _each(clause, operations))
+
+
 def _each(what: str, kinds: str) -> tuple[str, ...]:
     return tuple(f"{what} ({kind})" for kind in kinds.split())
 
@@ -39,7 +44,11 @@ _SMALL = "No valid value needs over eight bits."
 _LISTED = "The reply has an item for each element."
 _CARRIED = "The bytes travel in a request or a reply."
 _VAST = "A reader is given a sparse file. A writer would have to be sent every byte."
-_PAGED = "Each tensor takes a page of a file, and a dozen lines of a reply."
+_PAGED = "Each tensor with data takes a page of a file."
+_REPLIED = "Each tensor takes a dozen lines of a reader's reply."
+_SEARCHED = "A reader may search them for each element."
+_PAIRED = "A reader may compare every pair."
+_READ = "elements values"
 
 TABLE: dict[str, list[Row]] = {
     "Fields of a descriptor": [
@@ -50,7 +59,7 @@ TABLE: dict[str, list[Row]] = {
         Row(_fields("ext_type.bit_width ext_type.exponent_bias"), 31, 31, _32_BITS),
         Row(_fields("zero_point"), 24, 24, "The field has 31 bits and a sign."),
         Row(_fields("buffer.alignment"), 31, 16, "A writer declares only what it guarantees."),
-        Row(_fields("descriptor_length"), 16, 8, "A reader may cap it, and a writer adds nothing."),
+        Row(_fields("descriptor_length"), 16, 16, "A reader may cap it."),
         Row(
             _fields("quantization_length"), 16, 0, "A reader may cap it, and a writer need not pad."
         ),
@@ -80,32 +89,70 @@ TABLE: dict[str, list[Row]] = {
         Row(
             _each("elements read", _CURVES), 8, 0, "Each takes a step for every bit of its offset."
         ),
-        Row(_each("offset read", f"{_STRIDED} morton"), 16, 0, _CARRIED),
+        Row(_each("offset read", "row_major column_major tiled morton"), 16, 0, _CARRIED),
+        Row(_each("offset read", "strided block_paged"), 24, 0, _CARRIED),
         Row(_each("entries read", _SPARSE) + _each("extent read", _SPARSE), 16, 0, _LISTED),
         Row(_each("values read", f"per_tensor per_channel {_BLOCKS}"), 16, 0, _LISTED),
         Row(_each("scales read", "per_channel per_block block_paged"), 16, 0, _LISTED),
         Row(_each("scales read", "nf4 mxfp") + _each("block read", _BLOCKS), 8, 0, _LISTED),
         Row(("page id", "block table entries", "slots of a page", "member offset"), 16, 0, _LISTED),
-        Row(("sequences read", "members read"), 8, 0, "A reader may search them for each element."),
+        Row(("sequences read", "unsorted coordinate"), 16, 0, _LISTED),
+        Row(("unsorted entries",), 10, 0, _SEARCHED),
+        Row(("members read",), 8, 0, _SEARCHED),
     ],
     "Streams and files": [
         Row(_each("bytes of a buffer", "stream file"), 24, 24, _CARRIED),
-        Row(_each("tensors", "stream file") + _each("members", "stream file"), 8, 8, _PAGED),
+        Row(_each("tensors", "stream"), 12, 10, "No field holds their count."),
+        Row(_each("tensors", "file"), 12, 16, _REPLIED),
+        Row(_each("members", "stream"), 10, 8, _PAIRED),
+        Row(_each("members", "file"), 8, 16, _PAGED),
         Row(_each("stored coordinate", _SPARSE), 53, 53),
         Row(("member offset carried",), 53, 53),
-        Row(_fields("index_entry_count tensor_count_hint"), 8, 8, _PAGED),
+        Row(
+            _fields("index_entry_count tensor_count_hint"),
+            12,
+            0,
+            "A writer is measured by `tensors`.",
+        ),
         Row(_fields("index.descriptor_offset index.data_offset index.data_length"), 32, 24, _VAST),
         Row(_fields("kv_offset index_offset"), 32, 24, _VAST),
         Row(_fields("first_descriptor_offset"), 32, 0, "A writer chooses it."),
         Row(
             _fields("data_buffer_alignment"), 16, 0, "It is 2 MiB at most, and a writer chooses it."
         ),
-        Row(_fields("index.descriptor_length"), 16, 8, "It is the descriptor's own length."),
+        Row(_fields("index.descriptor_length"), 16, 16, "It is the descriptor's own length."),
         Row(_fields("index_length kv_length kv.value_length kv_count kv.count"), 16, 16, _CARRIED),
         Row(_fields("index.name_length kv.key_length"), 8, 8, "The field has 16 bits."),
         Row(_fields("kv.value"), 53, 53),
         Row(_fields("index_crc32c"), 31, 31, _32_BITS),
         Row(_fields("file_flags index.flags"), 0, 0, _SMALL),
+    ],
+    "The position of the one fault that a scan must find": [
+        Row(_faults("coo.index-bounds coo.index-unique", _READ), 16, 0, _LISTED),
+        *(
+            Row(
+                _faults(f"{n}.index-bounds {n}.index-order {n}.pointer-monotonic", _READ),
+                16,
+                0,
+                _LISTED,
+            )
+            for n in ("csr", "csc", "csf")
+        ),
+        Row(_faults("paged.page-bounds paged.pointer-monotonic", _READ), 16, 0, _LISTED),
+        Row(
+            _faults("per-channel.scale-values per-channel.zero-point-values", "values"),
+            16,
+            0,
+            _LISTED,
+        ),
+        Row(_faults("value.e8m0-reserved", "values"), 16, 0, _LISTED),
+        Row(_faults("mxfp.scale-values", "values"), 12, 0, "Each scale has 16 elements or more."),
+        Row(_faults("kv.key-unique kv.bool", "read_file"), 16, 0, _CARRIED),
+        Row(_faults("index.descriptor-length type.invalid-tag", "read_file"), 12, 0, _PAGED),
+        Row(_faults("partition.overlap overlay.single-base", "read_stream"), 10, 0, _PAIRED),
+        Row(
+            _faults("composite.member-parent composite.member-type", "read_stream"), 10, 0, _PAIRED
+        ),
     ],
 }
 ROWS = [row for rows in TABLE.values() for row in rows]

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 
 from ...authoring import Pack
 from ...case import Case
-from ...recipes import condensed
-from . import behaviour, containers, tensors
+from . import behaviour, containers, counts, scans, tensors
 
 
 def cases() -> Iterator[Case]:
     g = Pack("large")
-    for topic in (tensors, containers, behaviour):
+    for topic in (tensors, scans, containers, counts, behaviour):
         topic.add(g)
-    yield from map(condensed, g.cases)
+    yield from g.cases

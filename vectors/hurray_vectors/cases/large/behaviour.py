@@ -48,6 +48,11 @@ def _vast_files(g: Pack) -> None:
         request = replace(request, operation="read_file.large")
         g.accept(f"vast/offsets-2-{width}", words, request, "file.first-descriptor", RULING)
 
+        words = f"The first descriptor is at 2^{width}."
+        request = _stretched(File((_FIRST,), first_descriptor_offset=4096), 64, 2**width - 4096)
+        request = replace(request, operation="read_file.large")
+        g.accept(f"vast/first-at-2-{width}", words, request, "file.first-descriptor", RULING)
+
         sizes = ("tensor[0].shape[0]", "tensor[0].buffer[0].byte_size", "index[0].data_length")
         request = _stretched(File((vast, _SECOND), _ENTRIES), 4100, 2**width, sizes)
         contents = stream_contents([_SECOND], Stored(b""))

@@ -1,65 +1,67 @@
-"""Descriptors, streams and files with long parts, or with many."""
+"""Descriptors, streams and files with long parts."""
 
-import struct
 from dataclasses import replace
+from itertools import product
 
 from ... import element_types as t, kv
 from ...authoring import Pack
 from ...container import File, Stream
+from ...fresh import mixed
 from ...fresh.dice import Dice
-from ...numeric import composite, quant
-from ...request import Plain, reading, values_of, writing
+from ...layouts import PrivateLayout
+from ...numeric import quant
+from ...request import reading, writing
 from ...schemes import PerChannel, PerTensor
 from ...sections import Shard
 from ...sizing import describe
 from ...tensor import Tensor
-from ...values import Hex, Value, integers
-from ...variants import Valid
-from ...wire import edit
-from ..ranges.common import MANY
-from .common import COUNT, RULING, filled, pattern
+from .._containers.samples import EMPTY_CSR
+from ..ranges.common import MANY, TWIN
+from .common import COUNT, RULING, SMALL, both, filled, pattern
 
-_SMALL = filled(describe(t.INT16, (3, 2)), b"small")
 _NOTE = kv.Entry(b"note", kv.STRING, b"It lies after the tensors.")
 
 
 def add(g: Pack) -> None:
-    for topic in (_long_descriptors, _long_buffers, _many_tensors, _long_values, _many_entries):
+    for topic in (
+        _long_descriptors,
+        _long_buffers,
+        _chunk_edges,
+        _placement,
+        _long_index,
+        _long_values,
+    ):
         topic(g)
-
-
-def _both(g: Pack, name: str, words: str, container: Stream | File) -> Valid:
-    kind, clauses = "stream", "stream.framing"
-    if isinstance(container, File):
-        kind, clauses = (
-            "file",
-            "file.structure index.encoding" + " kv.encoding" * bool(container.kv),
-        )
-    g.accept(f"{kind}/{name}/write", words, writing(container), clauses, RULING)
-    return g.accept(f"{kind}/{name}/read", words, container, clauses, RULING)
 
 
 def _long_descriptors(g: Pack) -> None:
     quantized = describe(t.INT8, (3, 2), None, PerTensor(0.5, 1))
     for name, d, clause in (
-        ("trailing", replace(_SMALL.descriptor, trailing=pattern(COUNT)), "header.length-advance"),
+        ("trailing", replace(SMALL.descriptor, trailing=pattern(COUNT)), "header.length-advance"),
         ("payload", replace(quantized, quantization_padding=bytes(COUNT)), "quant.padding"),
     ):
         # The section after the payload is found only by the payload's whole length.
         d = replace(d, version_minor=1, shard=Shard((4, 5), (1, 2)))
-        words, listed = "A version 1.1 descriptor of over 2^16 bytes.", (filled(d, b"long"), _SMALL)
+        words, listed = "A version 1.1 descriptor of over 2^16 bytes.", (filled(d, b"long"), SMALL)
         for subject in (d, Stream(listed), File(listed)):
             request = reading(subject)
             g.accept(f"descriptor/{name}/{request.operation}", words, request, clause, RULING)
+    listed = (filled(replace(quantized, quantization_padding=bytes(COUNT)), b"long"), SMALL)
+    words = "A writer may keep a payload's padding, and so write a descriptor of over 2^16 bytes."
+    for request in (writing(Stream(listed)), writing(File(listed))):
+        g.accept(f"descriptor/payload/{request.operation}", words, request, "quant.padding", RULING)
+    private = replace(SMALL.descriptor, layout=PrivateLayout(7, pattern(COUNT)))
+    words, clause = "A private layout has over 2^16 bytes of data.", "layout.private-encoding"
+    g.tolerated("descriptor/private/encode", words, writing(private), clause, "unknown-and-private")
 
 
 def _long_buffers(g: Pack) -> None:
     for width in (16, 24):
         long = filled(describe(t.UINT8, (2**width + 4099,)), b"long")
         words = f"Another tensor follows a buffer of over 2^{width} bytes."
-        stream = Stream((long, _SMALL), "1048576 4093" if width == 24 else "4093")
-        twin = _both(g, f"buffer-2-{width}", words, stream)
-        _both(g, f"buffer-2-{width}", words, File((long, _SMALL), (_NOTE,)))
+        stream = Stream((long, SMALL), "1048576 4093" if width == 24 else "4093")
+        twin = both(g, f"buffer-2-{width}", words, stream)
+        both(g, f"buffer-2-{width}", words, File((long, SMALL), (_NOTE,)))
         if width == 16:
             variant = twin.cut(stream.wire().spans()["tensor[0].data[0]"].stop - 1)
             g.reject("stream/buffer-2-16/one-byte-short", None, variant, "stream.truncated")
@@ -67,48 +69,52 @@ def _long_buffers(g: Pack) -> None:
     scaled = quant.attach(
         codes, PerChannel(0, 1, 2), pattern(COUNT), [b // 2 for b in pattern(COUNT)]
     )
-    listed, words = (replace(scaled, name=b"long"), _SMALL), "Each of three buffers is long."
-    _both(g, "three-buffers", words, Stream(listed))
-    _both(g, "three-buffers", words, File(listed))
-    far = File((_SMALL,), first_descriptor_offset=2**16 + 72)
+    listed, words = (replace(scaled, name=b"long"), SMALL), "Each of three buffers is long."
+    both(g, "three-buffers", words, Stream(listed))
+    both(g, "three-buffers", words, File(listed))
+
+
+def _chunk_edges(g: Pack) -> None:
+    words = "Buffers end just where a page or a chunk does, and a byte to either side."
+    sizes = [2**width + step for width in (12, 15, 16) for step in (0, -1, 1)] + [2**20]
+    listed = [filled(describe(t.UINT8, (size,)), b"%d" % size) for size in sizes]
+    codes = filled(describe(t.INT8, (1024, 4)))
+    pages = quant.attach(codes, PerChannel(0, 1, 2), pattern(1024), [b // 2 for b in pattern(1024)])
+    zeros = Tensor(describe(t.UINT8, (2**17,)), (bytes(2**17),))
+    whole = tuple(replace(x, name=b"%d" % (99 - i)) for i, x in enumerate((*listed, pages, zeros)))
+    both(g, "chunk-edges", words, Stream(whole))
+    both(g, "chunk-edges", words, File(whole))
+    g.accept("file/chunk-edges/padded", words, File(whole, padded=True), "file.structure", RULING)
+    stream = Stream((filled(describe(t.UINT8, (2**20 + 2**16,)), b"cut"),))
+    twin = g.accept("stream/cut/valid", TWIN, stream, "stream.framing", RULING)
+    start = stream.wire().spans()["tensor[0].data[0]"].start
+    for width, (name, origin) in product((16, 20), (("stream", 0), ("buffer", start))):
+        g.reject(
+            f"stream/cut/{name}-2-{width}", None, twin.cut(origin + 2**width), "stream.truncated"
+        )
+
+
+def _placement(g: Pack) -> None:
+    mix = {"layout": "csf", "bits": "8"}
+    (tree,) = mixed.build(Dice("buffers"), mix, 64)
+    both(g, "129-buffers", "A tensor has 129 buffers.", File((replace(tree, name=b"tree"), SMALL)))
+    for width in (14, 17, 20, 21):
+        file = File((replace(EMPTY_CSR, name=b"empty"), SMALL), alignment=2**width)
+        words = f"Empty buffers and full ones start at multiples of 2^{width}."
+        g.accept(f"file/alignment-2-{width}/read", words, file, "file.buffer-placement", RULING)
+    for width in (8, 16, 24):
+        file = File((SMALL,), first_descriptor_offset=2**width, padded=True)
+        words = f"The first descriptor is at 2^{width}, which fewer bits make 0."
+        g.accept(f"file/first-at-2-{width}/read", words, file, "file.first-descriptor", RULING)
+    far = File((SMALL,), first_descriptor_offset=2**16 + 72)
     g.accept(
         "file/far-first/read", "The first descriptor is past 2^16.", far, "file.first-descriptor"
     )
 
 
-def _tiny(count: int) -> list[Tensor]:
-    """No two that are 256 apart are alike."""
-    d, data = describe(t.UINT8, (1,)), pattern(count)
-    order = Dice("names").shuffled(range(count))
-    return [Tensor(d, (data[i : i + 1],), b"t%04d" % n) for i, n in enumerate(order)]
-
-
-def _many_tensors(g: Pack) -> None:
-    _both(g, "tensors", "1,100 tensors.", Stream(tuple(_tiny(1100))))
-    *members, after = _tiny(MANY + 1)
-    head, *_ = composite.group(t.UINT8, (1,), *members)
-    listed = (replace(head, name=b"head"), *members, after)
-    words = f"A group of {MANY} members, and a tensor that is none of them."
-    _both(g, "members", words, Stream(listed))
-    _both(g, "members", words, File(listed, sorted_index=True))
-    twin = _both(g, "tensors", f"{MANY} tensors.", File(tuple(members)))
-    last = MANY - 1
-    for name, variant, clause in (
-        ("last-magic", twin.edit(f"tensor[{last}].magic", b"BAAD"), "header.magic"),
-        (
-            "last-length",
-            twin.edit(f"index[{last}].descriptor_length", 54),
-            "index.descriptor-length",
-        ),
-        (
-            "last-name-damaged",
-            twin.edits({f"index[{last}].name": b"other"}, seal=False),
-            "file.crc",
-        ),
-    ):
-        g.reject(f"file/tensors/{name}", None, variant, clause)
-    named = tuple(replace(_SMALL, name=name * 40_000) for name in (b"b", b"a"))
-    twin = _both(g, "long-index", "The index has over 2^16 bytes.", File(named))
+def _long_index(g: Pack) -> None:
+    named = tuple(replace(SMALL, name=name * 40_000) for name in (b"b", b"a"))
+    twin = both(g, "long-index", "The index has over 2^16 bytes.", File(named))
     variant = twin.edits({"index[1].name": b"a" * 39_999 + b"c"}, seal=False)
     variant = replace(variant, edit="the last byte of the last name has changed")
     g.reject("file/long-index/last-name-damaged", None, variant, "file.crc")
@@ -120,56 +126,14 @@ def _long_values(g: Pack) -> None:
     entries = (
         kv.Entry(b"bytes", kv.BYTES, pattern(2**20 + 4099)),
         kv.Entry(b"items", kv.STRING, (text[: 251 * MANY], b"x")),
+        kv.Entry(b"blobs", kv.BYTES, (b"x", pattern(COUNT), b"y")),
         kv.Entry(b"k" * 65_535, kv.BOOL, 1),
         kv.Entry(b"string", kv.STRING, text),
         _NOTE,
     )
-    _both(
+    both(
         g,
         "long-values",
         "A key of 65,535 bytes, and values of over a MiB.",
-        File((_SMALL,), entries),
+        File((SMALL,), entries),
     )
-
-
-def _many_entries(g: Pack) -> None:
-    """Field by field these would take seconds to make, so all items but the first are one run."""
-    seeds = pattern(COUNT)
-    numbers = [(seed - 126) * 3**35 for seed in seeds]
-    words = [b"%04d" % seed for seed in seeds]
-    for name, first, rest, items in (
-        (
-            "int64",
-            kv.Entry(b"a", kv.INT64, (numbers[0],)),
-            [struct.pack("<q", n) for n in numbers[1:]],
-            integers(numbers),
-        ),
-        (
-            "strings",
-            kv.Entry(b"a", kv.STRING, (words[0],)),
-            [struct.pack("<I4s", 4, w) for w in words[1:]],
-            Hex.of(*words),
-        ),
-    ):
-        named: dict[str, Value | int | bytes]
-        named = {"kv_count": 1, "kv[0].key": first.key, "kv[0].tag": kv.ARRAY}
-        named |= {"kv[0].element_tag": first.tag, "kv[0].count": COUNT, "kv[0].value[*]": items}
-        _long_section(g, f"array-{name}", "kv[0].count", first, rest, named)
-    keys = [bytes(48 + (i >> shift & 63) for shift in (12, 6, 0)) for i in range(COUNT)]
-    flags = [seed % 2 for seed in seeds]
-    rest = [struct.pack("<H3sBB", 3, k, kv.BOOL, flag) for k, flag in zip(keys, flags, strict=True)]
-    named = {"kv_count": COUNT, "kv[*].key": Hex.of(*keys), "kv[*].value": integers(flags)}
-    named |= {"kv[*].tag": integers([kv.BOOL] * COUNT)}
-    _long_section(g, "keys", "kv_count", kv.Entry(keys[0], kv.BOOL, flags[0]), rest[1:], named)
-
-
-def _long_section(
-    g: Pack, name: str, count: str, first: kv.Entry, rest: list[bytes], named: Plain
-) -> None:
-    """The field `count` takes in the `rest`, and `named` is the whole KV as an operation has it."""
-    bare = File((_SMALL,))
-    wire = edit(replace(bare, kv=(first,), kv_trailing=b"".join(rest)).wire(), count, COUNT)
-    written = replace(writing(bare).adding(**values_of(named)), wire=wire)
-    for side, request in (("read", reading(bare, wire)), ("write", written)):
-        words, expect = f"{count} is {COUNT:,}.", {**request.reply(), **named}
-        g.accept(f"file/{name}/{side}", words, request, "kv.encoding", RULING, expect=expect)

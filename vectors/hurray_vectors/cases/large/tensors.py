@@ -21,10 +21,12 @@ from ..ranges.common import NARROW, poked
 from .common import COUNT, RULING, filled, pattern
 
 _LATE = (1,) * 7
+# PERIOD of every 256 places, and so more than 2^16 of these.
+MOST_OF_256 = [i for i in range(2**16 + 1536) if i % 256 % 51 != 7]
 
 
 def add(g: Pack) -> None:
-    for topic in (_dense, _sparse, _quantized, _paged, _composites):
+    for topic in (_dense, _far_offsets, _sparse, _quantized, _paged, _composites):
         topic(g)
 
 
@@ -60,11 +62,21 @@ def _dense(g: Pack) -> None:
         _elements(g, f"dense/{name}", "Elements lie past byte 2^16 of their buffer.", tensor)
 
 
-def _stored(shape: Index, places: list[int], layout: Layout) -> Tensor:
+def _far_offsets(g: Pack) -> None:
+    """A float does not hold these. Bools reach them in an eighth of the bytes."""
+    words = "Elements lie past offset 2^24."
+    _elements(g, "far/strided", words, filled(describe(t.BOOL, (2, 64), Strided((2**24 + 8, 1)))))
+    pages = pool(BlockPaged(16, COUNT, 1), [COUNT - 2, 3], [0, 2], (1, 17), t.BOOL)
+    g.accept("far/paged", words, question.elements(pages, [32]), "", RULING, hint=NARROW)
+
+
+def stored(
+    shape: Index, places: list[int], layout: Layout, each: t.ElementType = t.UINT8
+) -> Tensor:
     """Stores the elements at `places` of row-major order; for CSC, of column-major order."""
     index = index_array(shape[::-1])[::-1] if isinstance(layout, Csc) else index_array(shape)
     codes = np.frombuffer(pattern(len(places)), np.uint8)
-    return Entries(t.UINT8, shape, index[:, places], codes).tensor(layout)
+    return Entries(each, shape, index[:, places], codes).tensor(layout)
 
 
 def _sparse(g: Pack) -> None:
@@ -78,8 +90,8 @@ def _sparse(g: Pack) -> None:
         "csf": ((1, COUNT, 1), Csf(0, (2, 1, 0))),
     }
     for name, (shape, layout) in subjects.items():
-        _elements(g, f"sparse/far/{name}", "Coordinates pass 2^16.", _stored(shape, few, layout))
-    # PERIOD of every 256, in lines so short that a scan of one costs nothing.
+        _elements(g, f"sparse/far/{name}", "Coordinates pass 2^16.", stored(shape, few, layout))
+    # The lines are so short that a scan of one costs nothing.
     subjects = {
         "coo": ((2**16 + 1536,), Coo(0)),
         "csr": ((4192, 16), Csr(0)),
@@ -87,7 +99,7 @@ def _sparse(g: Pack) -> None:
         "csf": ((131, 32, 16), Csf(0, (0, 1, 2))),
     }
     for name, (shape, layout) in subjects.items():
-        tensor = _stored(shape, [i for i in range(prod(shape)) if i % 256 % 51 != 7], layout)
+        tensor = stored(shape, MOST_OF_256, layout)
         twin = _elements(g, f"sparse/many/{name}", "More than 2^16 entries are stored.", tensor)
         if name != "coo":
             buffer = len(tensor.data) - 1 if name == "csf" else 1
@@ -97,7 +109,7 @@ def _sparse(g: Pack) -> None:
             g.reject(f"sparse/many/{name}-last-at-extent", None, variant, f"{name}.index-bounds")
 
 
-def _scaled(tensor: Tensor, scheme: Scheme) -> Tensor:
+def scaled(tensor: Tensor, scheme: Scheme) -> Tensor:
     """Each parameter and each product is exact, so every order of evaluation agrees."""
     if not isinstance(scheme, quant.Buffered):
         return quant.attach(tensor, scheme)
@@ -119,7 +131,7 @@ def _quantized(g: Pack) -> None:
         "mxfp": ("values", (2, 2**15 + 64), Mxfp(1, 16)),
     }
     for name, (what, shape, scheme) in subjects.items():
-        tensor = _scaled(filled(describe(scheme.storage_types[0], shape)), scheme)
+        tensor = scaled(filled(describe(scheme.storage_types[0], shape)), scheme)
         twin = _values(g, f"quant/{name}", f"There are more than 2^16 {what}.", tensor)
         if name == "per-channel":
             request = question.values(poked(tensor, 1, COUNT - 1, t.FLOAT32, 0))
@@ -127,17 +139,23 @@ def _quantized(g: Pack) -> None:
             g.reject(f"quant/{name}-last-zero", None, variant, "per-channel.scale-values")
 
 
-def _pool(layout: BlockPaged, table: list[int], starts: list[int], token: Index = (1, 1)) -> Tensor:
+def pool(
+    layout: BlockPaged,
+    table: list[int],
+    starts: list[int],
+    token: Index = (1, 1),
+    each: t.ElementType = t.INT8,
+) -> Tensor:
     """Every page that a sequence has is full."""
-    d = Descriptor(t.INT8, (len(table) * layout.page_size, *token), layout)
-    pool = pattern(layout.num_pages * layout.page_size * prod(token))
-    return Tensor.holding(d, pool, codec.pack(t.UINT32, table), codec.pack(t.UINT32, starts))
+    d = Descriptor(each, (len(table) * layout.page_size, *token), layout)
+    pages = pattern(each.byte_size(layout.num_pages * layout.page_size * prod(token)))
+    return Tensor.holding(d, pages, codec.pack(t.UINT32, table), codec.pack(t.UINT32, starts))
 
 
 def _paged(g: Pack) -> None:
-    far = _pool(BlockPaged(2, COUNT, 2), [COUNT - 1, 2**8 + 1, 2**15 + 1, 2**16], [0, 3, 4], (1, 3))
-    wide = _pool(BlockPaged(1, 2, 1), [1], [0, 1], (257, 259))
-    shared = _pool(
+    far = pool(BlockPaged(2, COUNT, 2), [COUNT - 1, 2**8 + 1, 2**15 + 1, 2**16], [0, 3, 4], (1, 3))
+    wide = pool(BlockPaged(1, 2, 1), [1], [0, 1], (257, 259))
+    shared = pool(
         BlockPaged(1, PERIOD, 2), [b - 1 for b in pattern(COUNT, "pages")], [0, COUNT - 3, COUNT]
     )
     for name, words, tensor, lengths in (
@@ -146,14 +164,14 @@ def _paged(g: Pack) -> None:
         (
             "far-scales",
             "The scales of pages past 2^16.",
-            _scaled(far, PerBlock(0, 2, 3, 4)),
+            scaled(far, PerBlock(0, 2, 3, 4)),
             [6, 2],
         ),
         ("long-table", "The block table has more than 2^16 entries.", shared, [COUNT - 3, 3]),
         (
             "long-page",
             "A page has more than 2^16 slots.",
-            _pool(BlockPaged(COUNT, 2, 1), [1], [0, 1]),
+            pool(BlockPaged(COUNT, 2, 1), [1], [0, 1]),
             [COUNT],
         ),
     ):

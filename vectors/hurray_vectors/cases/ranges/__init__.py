@@ -1,17 +1,35 @@
 """Small cases that drive each quantity far, reach late axes, and bring features together.
 
-`ranges/table.py` says how far each quantity must go, and `ranges/pairs.py` what must meet.
+`ranges/table.py` says how far each quantity must go, `ranges/pairs.py` what must meet, and
+`ranges/places.py` what must be seen in each place.
 """
 
 from collections.abc import Iterator
 
 from ...authoring import Pack
 from ...case import Case
-from . import combinations, composites, data_faults, descriptor_faults, keys, wide_values
+from . import (
+    bits,
+    combinations,
+    composites,
+    data_faults,
+    descriptor_faults,
+    keys,
+    members,
+    numbers,
+    placed_faults,
+    small_fields,
+    wide_values,
+)
+
+_TOPICS = (
+    *(wide_values, small_fields, descriptor_faults, bits, combinations, numbers),
+    *(data_faults, composites, members, placed_faults, keys),
+)
 
 
 def cases() -> Iterator[Case]:
     g = Pack("ranges")
-    for topic in (wide_values, descriptor_faults, combinations, data_faults, composites, keys):
+    for topic in _TOPICS:
         topic.add(g)
     yield from g.cases

@@ -1,20 +1,27 @@
 """What the cases of this part share."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from ...authoring import Pack
-from ...case import Encodable
+from ...case import Encodable, Grade
+from ...container import Stream
 from ...element_types import ElementType
-from ...numeric import codec
+from ...numeric import codec, question
 from ...numeric.composite import Tensors
+from ...numeric.read import Lengths
+from ...request import Request
 from ...tensor import Tensor
 from ...variants import Valid, Variant
 
 NARROW = "Is the value held in too few bits, or passed through a floating-point number?"
 # Past the first eight axes, and past the first 256 items.
 LATE_RANK, MANY = 9, 300
+TWIN = "The valid twin of the cases beside it."
+QUESTIONS: dict[str, Callable[[Tensors, Lengths], Request]]
+QUESTIONS = {"elements": question.elements, "values": question.values}
 _BITS = {"u16": 16, "u32": 32, "i32": 31, "u64": 64}
+_RULINGS = {"value": "e8m0-zero", "mxfp": "e8m0-zero", "per-channel": "quant-validation"}
 
 
 def binding(
@@ -42,3 +49,32 @@ def poked(tensor: Tensor, buffer: int, at: int, each: ElementType, code: int) ->
         data[buffer][: at * size] + codec.pack(each, [code]) + data[buffer][(at + 1) * size :]
     )
     return replace(tensor, data=tuple(data))
+
+
+def swapped(listed: Sequence[Tensor], i: int, tensor: Tensor) -> list[Tensor]:
+    return [*listed[:i], tensor, *listed[i + 1 :]]
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`entry`, at position `at` of a buffer of `each`, breaks `clause`."""
+
+    buffer: int
+    at: int
+    each: ElementType
+    entry: int
+    clause: str
+
+    def add(self, g: Pack, name: str, twin: Valid, i: int = 0, lengths: Lengths = None) -> None:
+        """Puts the fault into tensor `i` of a twin that asks for elements or values."""
+        asked = twin.subject
+        assert isinstance(asked, Request) and isinstance(asked.subject, Stream)
+        listed = asked.subject.tensors
+        edited = poked(listed[i], self.buffer, self.at, self.each, self.entry)
+        request = QUESTIONS[asked.operation](swapped(listed, i, edited), lengths)
+        # What follows from the fault, such as disorder between wrong pointers, is no other fault.
+        request = replace(request, broken=(request.broken or set()) & {self.clause})
+        change = f"tensor[{i}].data[{self.buffer}][{self.at}] = {self.entry}"
+        ruling = _RULINGS.get(self.clause.partition(".")[0], "sparse-data")
+        interop: Grade | None = "either" if ruling == "e8m0-zero" and not self.entry else None
+        g.reject(name, None, twin.becomes(change, request), self.clause, ruling, interop=interop)

@@ -16,7 +16,7 @@ from ...numeric.array import indices
 from ...schemes import Mxfp, PerChannel
 from ...tensor import Tensor
 from ...variants import Valid
-from .common import LATE_RANK, MANY, NARROW, binding, poked
+from .common import LATE_RANK, MANY, NARROW, TWIN, binding, poked
 
 # A name, a buffer, a position in it, and the new entry.
 _Edit = tuple[str, int, int, int]
@@ -26,9 +26,7 @@ _WIDTHS = (8, 16, 32)
 def add(g: Pack) -> None:
     g = g.under("ranges/data")
     for name, tensor in _sparse_tensors().items():
-        twin = binding(
-            g, f"{name}/valid", "The valid twin of the cases beside it.", tensor, "elements"
-        )
+        twin = binding(g, f"{name}/valid", TWIN, tensor, "elements")
         edits = _high_bits(tensor) if name.startswith("few") else _late_entries(tensor)
         _break(g, name, twin, tensor, t.UINT64, list(edits))
     for topic in (_page_tables, _parameters, _reach):
@@ -160,9 +158,7 @@ def _parameters(g: Pack) -> None:
         "e8m0": (exponents, [("code-ff", 0, t.UINT8, 0xFF, "value.e8m0-reserved")]),
     }
     for name, (tensor, edits) in faults.items():
-        twin = binding(
-            g, f"{name}/valid", "The valid twin of the cases beside it.", tensor, "values"
-        )
+        twin = binding(g, f"{name}/valid", TWIN, tensor, "values")
         for label, buffer, each, code, clause in edits:
             request = question.values(poked(tensor, buffer, last, each, code))
             variant = twin.becomes(f"the last entry of buffer {buffer} is {code:#x}", request)

@@ -11,7 +11,7 @@ from ...sections import ExtensionType, Shard
 from ...sizing import describe
 from ...tensor import Tensor
 from ...variants import Valid
-from .common import LATE_RANK, NARROW, binding, wrapped
+from .common import LATE_RANK, NARROW, TWIN, binding, wrapped
 
 # A rank, and an axis of it.
 _LATE = ((LATE_RANK, 4), (LATE_RANK, LATE_RANK - 1), (64, 32), (64, 63))
@@ -27,7 +27,7 @@ def add(g: Pack) -> None:
 
 
 def _twin(g: Pack, name: str, d: Descriptor) -> Valid:
-    return binding(g, f"{name}/valid", "The valid twin of the cases beside it.", d, "decode")
+    return binding(g, f"{name}/valid", TWIN, d, "decode")
 
 
 def _shape(rank: int, axis: int, extent: int) -> tuple[int, ...]:

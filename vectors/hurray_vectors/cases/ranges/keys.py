@@ -1,5 +1,6 @@
 """Names and KV entries that are many, far apart or nearly alike, and lengths that wrap."""
 
+import math
 from dataclasses import replace
 
 from ... import element_types as t, kv
@@ -22,7 +23,7 @@ _ALIKE = [
 
 def add(g: Pack) -> None:
     g = g.under("ranges/file")
-    for topic in (_alike, _many_keys, _numbers, _lengths):
+    for topic in (_alike, _characters, _residues, _many_keys, _numbers, _lengths):
         topic(g)
 
 
@@ -38,6 +39,32 @@ def _alike(g: Pack) -> None:
     _both(g, "alike-names", words, File(listed, sorted_index=True))
     entries = tuple(kv.Entry(name, kv.STRING, name[::-1].hex().encode()) for name in names)
     _both(g, "alike-keys", words, File((_ONE,), entries))
+
+
+def _characters(g: Pack) -> None:
+    """Each stands first, last and alone, so that nothing may trim it or take it for an error."""
+    edges = "\x01\t\n\r \x7f\x80\xa0\u07ff\u0800\ud7ff\ue000\ufeff\ufffd\uffff\U00010000\U0010ffff"
+    texts = [text.encode() for c in edges for text in (c, f"{c}a{c}")]
+    words = "The characters at the edges of UTF-8, blanks, a byte order mark and U+FFFD."
+    listed = tuple(replace(_ONE, name=name) for name in texts[1::2])
+    _both(g, "characters/names", words, File(listed, sorted_index=True))
+    entries = [
+        kv.Entry(text, kv.STRING, text + b"\0" * (i % 3 == 0)) for i, text in enumerate(texts)
+    ]
+    entries.append(kv.Entry(_ONE.name, kv.STRING, (*texts, b"", b"\0")))
+    entries.append(kv.Entry(b"bytes", kv.BYTES, (b"\xff\xc0", b"", b"\0", b"\xed\xa0\x80")))
+    _both(g, "characters/keys", words, File((_ONE,), tuple(entries)))
+
+
+def _residues(g: Pack) -> None:
+    """What follows a buffer or the KV section needs each amount of padding, from none to seven."""
+    for size in range(1, 9):
+        listed = tuple(
+            Tensor(describe(t.UINT8, (size,)), (bytes(range(start, start + size)),), name)
+            for start, name in ((1, b"b"), (101, b"a"))
+        )
+        file = File(listed, (kv.Entry(b"k", kv.BYTES, b"\xff" * size),))
+        _both(g, f"padding-{size}", f"Buffers and a KV value of {size} bytes.", file)
 
 
 def _many_keys(g: Pack) -> None:
@@ -77,7 +104,7 @@ def _numbers(g: Pack) -> None:
     for tag, values in (
         (kv.UINT64, (*unsigned, 2**63 + 1, 2**64 - 1)),
         (kv.INT64, (*unsigned, *(-n for n in unsigned), 2**63 - 1, -(2**63))),
-        (kv.FLOAT64, (0.1, 2.0**53 - 1, 1e300, -5e-324, -0.0)),
+        (kv.FLOAT64, (0.1, 2.0**53 - 1, 1e300, -5e-324, -0.0, math.inf, -math.inf, math.nan)),
     ):
         entries += [kv.Entry(b"%d.%d" % (tag, i), tag, value) for i, value in enumerate(values)]
         entries.append(kv.Entry(b"%d" % tag, tag, values))

@@ -1,0 +1,106 @@
+"""Each layout and each scheme in each role of a composite, and the sums of each type."""
+
+import math
+from itertools import product
+
+from ... import element_types as t
+from ...authoring import Pack
+from ...element_types import ElementType
+from ...fresh import mixed
+from ...fresh.dice import Dice
+from ...layouts import ADD, REPLACE
+from ...numeric import Array, codec, composite, dense, quant, question
+from ...numeric.array import Index
+from ...ranges import pairs, places
+from ...schemes import Mxfp, PerBlock, PerChannel, PerTensor
+from ...tensor import Tensor
+
+_MERGE = "overlay-sparse-replace"
+_TERMS = 24
+
+
+def add(g: Pack) -> None:
+    for topic in (_layouts, _schemes, _sums):
+        topic(g.under("ranges/members"))
+
+
+def small(dice: Dice, each: ElementType, shape: Index) -> Array:
+    """Integers of which a few add up in any type of eight bits or more."""
+    return Array.of(each, shape, (dice.between(-30, 30) for _ in range(math.prod(shape))))
+
+
+def in_role(dice: Dice, role: str, each: ElementType, member: list[Tensor]) -> list[Tensor]:
+    """A composite of `each` in which a matrix has one of `places.ROLES`, away from the origin."""
+
+    def other(*shape: int) -> Tensor:
+        return dense.build(small(dice, each, shape))
+
+    rows, columns = member[0].descriptor.shape
+    whole, placed = (rows + 1, columns + 2), ((1, 2), member)
+    combine = ADD if role.endswith("add") else REPLACE
+    if role == "partition":
+        strips = ((0, 0), other(1, columns + 2)), ((1, 0), other(rows, 2))
+        return composite.partition(each, whole, *strips, placed)
+    if role.startswith("base"):
+        spots = ((rows - 1, columns - 1), other(1, 1)), ((0, 1), other(2, 1)), ((1, 0), other(1, 2))
+        return composite.overlay(each, combine, member[0], *spots)
+    return composite.overlay(each, combine, other(*whole), placed, ((0, 1), other(2, 2)))
+
+
+def _layouts(g: Pack) -> None:
+    for layout, role in places.members():
+        name, shape = f"{layout}/{role}", (4, 4) if layout == "hilbert" else (3, 5)
+        dice, moved = Dice(name), pairs.allowed({"layout": layout, "offset": "offset"})
+        member = mixed.in_layout(dice, layout, small(dice, t.INT16, shape), moved)
+        ask = question.values if role.endswith("add") else question.elements
+        words = f"A {layout} member has the role {role}."
+        g.accept(name, words, ask(in_role(dice, role, t.INT16, [member])), "", _MERGE)
+
+
+def _schemes(g: Pack) -> None:
+    """Every product and every sum is exact."""
+    schemes = [PerTensor(0.25, 3), PerChannel(1, 1, 2), PerBlock(1, 4, 1, 2), Mxfp(1, 16)]
+    for scheme, role in product(schemes, ("base-replace", "base-add", "correction-add")):
+        name = f"{scheme.name}/{role}"
+        dice = Dice(name)
+        codes = dense.build(small(dice, t.INT8, (2, 16)))
+        count = range(
+            quant.parameter_count(codes.descriptor, scheme)
+            if isinstance(scheme, quant.Buffered)
+            else 0
+        )
+        member = quant.attach(
+            codes, scheme, [2.0 ** (i % 5 - 2) for i in count], [i - 3 for i in count]
+        )
+        request = question.values(in_role(dice, role, t.FLOAT32, [member]), ulp=1)
+        words = f"A member with the scheme {scheme.name} has the role {role}."
+        g.accept(name, words, request, "", f"member-type {_MERGE}")
+
+
+def _terms(dice: Dice, each: ElementType, count: int) -> list[codec.Number]:
+    """Numbers of either sign, of which any few have an exact sum in `each`."""
+    if part := codec.COMPLEX_PARTS.get(each):
+        parts = zip(_terms(dice, part, count), _terms(dice, part, count), strict=True)
+        return [complex(real, imaginary) for real, imaginary in parts]
+    if each == t.FLOAT8_E8M0:
+        return [2.0 ** dice.between(-126, 126)] * count
+    if each not in codec.FLOAT_FORMATS:
+        held = each.integer_range
+        return [dice.between(-(-held[0] // count), held[-1] // count) for _ in range(count)]
+    form = codec.FLOAT_FORMATS[each]
+    digits, least = form.mantissa_bits + 1, 1 - form.bias - form.mantissa_bits
+    most = math.frexp(form.decode(form.largest))[1] - 1 - digits
+    unit = 2.0 ** dice.choice((least, most, dice.between(least, most), dice.between(least, most)))
+    return [dice.choice((unit, -unit)) * dice.between(1, 2**digits // count) for _ in range(count)]
+
+
+def _sums(g: Pack) -> None:
+    for each in places.SUMMED:
+        # No three powers of two add up exactly in every order.
+        dice, most = Dice(each.name), 2 if each == t.FLOAT8_E8M0 else 3
+        sums = [_terms(dice, each, count) for count in (most, 2) for _ in range(_TERMS // 2)]
+        sides = ([terms[k] for terms in sums if k < len(terms)] for k in range(most))
+        base, *others = (dense.build(Array.of(each, (len(side),), side)) for side in sides)
+        listed = composite.overlay(each, ADD, base, *(((0,), other) for other in others))
+        words = f"Sums that are exact in {each.name}, whatever their order."
+        g.accept(f"sums/{each.name}", words, question.values(listed), "", _MERGE)
