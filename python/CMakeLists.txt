@@ -29,8 +29,11 @@ if(CMAKE_LIBRARY_ARCHITECTURE AND EXISTS ${headers}/${CMAKE_LIBRARY_ARCHITECTURE
   target_include_directories(_core SYSTEM PRIVATE ${headers})
 endif()
 if(NOT APPLE)
-  # The process may also hold libhurray.so, of another release.
-  target_link_options(_core PRIVATE "LINKER:--exclude-libs,ALL")
+  # The functions of hurray.h are exported, for those who take our capsules in another language.
+  # The module calls its own, since the process may also hold libhurray.so, of another release.
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  target_link_options(_core PRIVATE "LINKER:--version-script=${exports}" "LINKER:-Bsymbolic")
+  set_target_properties(_core PROPERTIES LINK_DEPENDS ${exports})
 endif()
 
 if(SKBUILD)

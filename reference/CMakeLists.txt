@@ -5,7 +5,7 @@ target_include_directories(hurray_spec_objects PRIVATE include spec)
 
 # Each library holds those objects, and defines the public conversions in its own way.
 add_library(hurray_spec STATIC $<TARGET_OBJECTS:hurray_spec_objects> spec/plain_conversions.cpp)
-file(GLOB sources CONFIGURE_DEPENDS fast/*.cpp os/*.cpp os/posix/*.cpp faults/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS access/*.cpp fast/*.cpp os/*.cpp os/posix/*.cpp faults/*.cpp)
 add_library(hurray_reference STATIC $<TARGET_OBJECTS:hurray_spec_objects> ${sources})
 target_include_directories(hurray_reference PRIVATE .)
 

@@ -69,6 +69,7 @@ from ._sections import (
 from ._slices import TensorSlice as TensorSlice
 from ._streams import StreamReader as StreamReader, StreamWriter as StreamWriter
 from ._tensor import Composite as Composite, Tensor as Tensor, from_hurray as from_hurray
+from ._threads import get_num_threads as get_num_threads, set_num_threads as set_num_threads
 from ._types import Dtype as Dtype, buffer_size_bytes as buffer_size_bytes
 from ._validation import validate as validate
 from ._writing import FileWriter as FileWriter, dumps as dumps, save as save

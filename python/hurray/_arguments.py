@@ -25,7 +25,6 @@ private_layouts: set[int] = set()
 _PLAIN_NUMBERS = {bool, int, float, complex}
 _STRICT = _core.Options(False, ())
 _PERMISSIVE = _core.Options(True, ())
-_USUAL_VIEW = _core.ViewOptions()
 
 
 def options(permissive: bool = False) -> _core.Options:
@@ -40,8 +39,6 @@ def view_options(
     work_limit: int | None = None,
     permissive: bool = False,
 ) -> _core.ViewOptions:
-    if sequence_lengths is None and memory_limit is None and work_limit is None and not permissive:
-        return _USUAL_VIEW
     return _core.ViewOptions(permissive, sequence_lengths, memory_limit, work_limit)
 
 
@@ -159,14 +156,18 @@ def is_instance(obj: object, module: str, name: str) -> bool:
 
 
 @functools.cache
-def _numpy() -> ModuleType:
+def numpy_module() -> ModuleType:
     """Most calls need it, and importing it again would be a tenth of their time."""
-    return importlib.import_module("numpy")
+    return _imported("numpy")
 
 
 def optional_module(name: str) -> ModuleType:
+    return numpy_module() if name == "numpy" else _imported(name)
+
+
+def _imported(name: str) -> ModuleType:
     try:
-        return _numpy() if name == "numpy" else importlib.import_module(name)
+        return importlib.import_module(name)
     except ModuleNotFoundError as error:
         package = name.partition(".")[0]
         if error.name != package:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import _core, _dense
+from . import _dense
 from ._devices import Device
+from ._layouts import StridedLayout
 from ._operations import dequantize, to_layout
 from ._placement import upload
 from ._tensor import Composite, Tensor
@@ -51,7 +52,8 @@ def _torch_needs_the_host(item: Tensor | Composite) -> bool:
         return True
     if item._fields.is_quantized:
         return False
-    return item.dtype.is_sub_byte or min(_core.strides_of(item), default=0) < 0
+    strides = item.layout.strides if isinstance(item.layout, StridedLayout) else ()
+    return item.dtype.is_sub_byte or min(strides, default=0) < 0
 
 
 def delivered(

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 from typing import TYPE_CHECKING, Any
 
-from . import _core, _from_memory, dtype as types
-from ._arguments import optional_module, refuse_copy, refuse_mask
+from . import _core
+from ._arguments import numpy_module, optional_module, refuse_mask
 from ._tensor import Tensor
-from ._types import Dtype, from_ecosystem_name
 
 if TYPE_CHECKING:
     import numpy
@@ -17,33 +15,20 @@ if TYPE_CHECKING:
 _STEP = 1 << 22  # Elements.
 
 
-@functools.cache
-def _hurray_type(dtype: numpy.dtype[Any]) -> Dtype:
-    return from_ecosystem_name(dtype.name)
+def _plain_array(array: Any) -> Any:
+    """An ndarray of no subclass, from any NumPy array or scalar that hides nothing."""
+    np = numpy_module()
+    if type(array) is np.ndarray:
+        return array
+    if not isinstance(array, (np.ndarray, np.generic)):
+        raise TypeError(f"expected a NumPy array, not {type(array).__name__}")
+    refuse_mask(array)
+    return np.asarray(array)
 
 
 def view_of_array(array: Any, copy: bool | None) -> Tensor:
     """As from_numpy, at any alignment."""
-    np = optional_module("numpy")
-    if not isinstance(array, (np.ndarray, np.generic)):
-        raise TypeError(f"expected a NumPy array, not {type(array).__name__}")
-    if type(array) is not np.ndarray:
-        refuse_mask(array)
-        array = np.asarray(array)
-    dtype = _hurray_type(array.dtype)
-    if not array.dtype.isnative:
-        refuse_copy(copy, "the array is big-endian")
-        array = array.astype(array.dtype.newbyteorder("="), order="C")
-    strides = None
-    if not array.flags.c_contiguous:
-        if any(stride % array.itemsize for stride in array.strides):
-            refuse_copy(copy, "the array's strides are not whole elements")
-            array = array.copy(order="C")
-        strides = [stride // array.itemsize for stride in array.strides]
-    address, read_only = array.__array_interface__["data"]
-    element = types.uint8 if dtype.is_sub_byte else dtype
-    view = _from_memory.view_of_memory(array, address, element, array.shape, strides, not read_only)
-    return _from_memory.packed(view, dtype, copy) if dtype.is_sub_byte else view
+    return _core.view_of_numpy(_plain_array(array), copy)
 
 
 def from_numpy(array: NDArray[Any], *, copy: bool | None = None) -> Tensor:
@@ -53,8 +38,7 @@ def from_numpy(array: NDArray[Any], *, copy: bool | None = None) -> Tensor:
     The copy of a broadcast keeps its zero strides. What is saved or sent of a shared view holds
     only the view's elements.
     """
-    view = view_of_array(array, copy)
-    return view if view.dtype.is_sub_byte else _from_memory.shared_or_copied(view, copy)
+    return _core.from_numpy(_plain_array(array), copy)
 
 
 def cast_copy(array: NDArray[Any], dtype: numpy.dtype[Any]) -> Tensor:

@@ -8,8 +8,7 @@ from typing import Any
 from ._arguments import optional_module, refuse_copy, refuse_mask
 from ._dense import is_dense
 from ._errors import UnsupportedError
-from ._from_dlpack import view_of_dlpack
-from ._from_memory import shared_or_copied
+from ._from_dlpack import shared_or_copied, view_of_dlpack
 from ._from_sparse import from_parts
 from ._layouts import CooLayout, CscLayout, CsrLayout
 from ._tensor import Tensor

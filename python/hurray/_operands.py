@@ -6,20 +6,18 @@ import numbers
 from collections.abc import Sequence
 from typing import Any
 
-from . import _core, _dense, dtype as types
+from . import _core, _dense
 from ._arguments import is_instance, refuse_copy, unmasked_array, view_options
 from ._devices import CPU, Device, declared_device, requested_device
 from ._errors import UnsupportedError
-from ._from_dlpack import view_of_dlpack
-from ._from_memory import shared_or_copied
+from ._from_dlpack import shared_or_copied, view_of_dlpack
 from ._from_numpy import cast_copy, view_of_array
 from ._from_sparse import from_scipy
 from ._from_torch import view_of_torch
 from ._layouts import ROW_MAJOR
 from ._placement import duplicate, moved
 from ._tensor import Composite, Tensor, from_hurray
-from ._to_arrays import numpy_type
-from ._types import Dtype, as_dtype, is_numpy_type
+from ._types import Dtype, as_dtype, is_numpy_type, numpy_type
 
 Place = Device | str | None
 
@@ -53,18 +51,20 @@ def as_operand(obj: object, *, row_major: bool = False) -> Tensor | Composite:
     return view
 
 
+def _numpy_decides(source: Dtype, target: Dtype) -> bool:
+    """Whether astype's result is wanted and is not the library's: it truncates, and wraps round."""
+    both_round = all(each.name in ("float16", "float32", "float64") for each in (source, target))
+    return is_numpy_type(source) and is_numpy_type(target) and not both_round
+
+
 def _converted(tensor: Tensor, dtype: Dtype, sequence_lengths: Sequence[int] | None) -> Tensor:
-    as_numpy = is_numpy_type(dtype) and is_numpy_type(tensor.dtype)
-    as_numpy = as_numpy and not _dense.why_not_an_array(tensor)
     # The library's limits on memory and work apply to whatever must be expanded.
     limits = view_options(sequence_lengths)
-    if tensor._fields.is_quantized:
-        tensor = Tensor._of(_core.dequantize(tensor, types.float32, limits))
-    elif not _dense.is_row_major(tensor):
-        tensor = Tensor._of(_core.relayout(tensor, ROW_MAJOR, limits))
-    if as_numpy:
-        return cast_copy(tensor.to_numpy(), numpy_type(dtype))
-    return Tensor._of(_core.convert(tensor, dtype))
+    if _core.why_not_an_array(tensor) or not _numpy_decides(tensor.dtype, dtype):
+        return _core.convert(tensor, dtype, ROW_MAJOR, limits)
+    if not _dense.is_row_major(tensor):
+        tensor = _core.relayout(tensor, ROW_MAJOR, limits)
+    return cast_copy(tensor.to_numpy(), numpy_type(dtype))
 
 
 def to_device(obj: object, device: object) -> Tensor | Composite:
@@ -83,8 +83,7 @@ def _declared_on(tensor: Tensor, device: Place, copy: bool | None) -> Tensor:
         return tensor
     if tensor.device != CPU:
         raise UnsupportedError(f"cannot move a tensor from {tensor.device.kind} to {place.kind}")
-    declared = _core.declared_on(tensor, place.tag, place.memory_class_tag)
-    return Tensor._of(declared, place.device_id)
+    return _core.declared_on(tensor, place.tag, place.memory_class_tag)._on(place.device_id)
 
 
 def asarray(

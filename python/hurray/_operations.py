@@ -10,7 +10,7 @@ from ._arguments import choice, view_options
 from ._layouts import ROW_MAJOR, Layout
 from ._operands import as_operand
 from ._sections import Statistics
-from ._tensor import Composite, Tensor, wrap
+from ._tensor import Composite, Tensor
 from ._types import Dtype, as_dtype
 
 _NEED_PARAMETERS = ("tiled", "block_paged", "composite")
@@ -43,7 +43,8 @@ def to_layout(
     visiting more than `work_limit` elements beyond those that are stored, by default 2**28.
     """
     view = view_options(sequence_lengths, memory_limit, work_limit)
-    return wrap(_core.relayout(as_operand(tensor), _target(layout), view))
+    result: Tensor | Composite = _core.relayout(as_operand(tensor), _target(layout), view)
+    return result
 
 
 def quantize(
@@ -92,7 +93,7 @@ def quantize(
     if isinstance(layout, Layout) and layout.is_virtual:
         raise ValueError("a composite head cannot be quantized")
     view = view_options(sequence_lengths, memory_limit, work_limit)
-    return Tensor._of(_core.quantize(source, spec, view))
+    return _core.quantize(source, spec, view)
 
 
 def dequantize(
@@ -112,9 +113,9 @@ def dequantize(
     source, element = as_operand(tensor), as_dtype(dtype)
     if isinstance(source, Tensor) and _core.is_placed(source):
         number = source._device_id
-        return Tensor._of(_core.dequantize_on_device(source, number, element, permissive), number)
+        return _core.dequantize_on_device(source, number, element, permissive)._on(number)
     view = view_options(sequence_lengths, memory_limit, work_limit, permissive)
-    return Tensor._of(_core.dequantize(source, element, view))
+    return _core.dequantize(source, element, view)
 
 
 def compute_statistics(

@@ -26,12 +26,12 @@ def device_count(kind: Device | str) -> int:
 def upload(items: Sequence[_I], device: Device) -> list[_I]:
     """Copies of tensors in host memory, all in one overlapped transfer."""
     placed = _core.upload(list(items), device.tag, device.device_id, device.memory_class_tag)
-    return [item._of(new, device.device_id) for item, new in zip(items, placed, strict=True)]
+    return [item._on(device.device_id) for item in placed]
 
 
 def duplicate(tensor: _I) -> _I:
     """A copy of a device's tensor, on that device."""
-    return tensor._of(_core.duplicate(tensor, tensor._device_id), tensor._device_id)
+    return _core.duplicate(tensor, tensor._device_id)._on(tensor._device_id)
 
 
 def moved(item: _I, device: Device, copy: bool | None = None) -> _I:
@@ -41,5 +41,5 @@ def moved(item: _I, device: Device, copy: bool | None = None) -> _I:
         return item
     if is_placed or device.tag != 0:
         refuse_copy(copy, f"the data is not in the memory of {device.kind}")
-    on_host = item._of(_core.download(item, item._device_id))
+    on_host = _core.download(item, item._device_id)
     return on_host if device.tag == 0 else upload([on_host], device)[0]

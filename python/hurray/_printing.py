@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from contextvars import ContextVar, Token
 
-from . import _dense
+from . import _core, _dense
 from ._arguments import choice
 from ._errors import Error
 from ._stored import Stored
-from ._to_arrays import to_numpy
 
 _sparse_display = ContextVar("sparse_display", default="metadata")
 _DISPLAYS = {"metadata": "metadata", "content": "content"}
@@ -63,7 +62,7 @@ def _values(tensor: Stored) -> str | None:
     if math.prod(n if copied else min(n, _SHOWN_PER_AXIS) for n in shape) > _MOST_TOUCHED:
         return None
     try:
-        return str(to_numpy(tensor, None, None))
+        return str(_core.to_numpy(tensor, None))
     except (Error, ImportError, BufferError, ValueError):
         return None
 

@@ -15,14 +15,14 @@ from ._frameworks import FRAMEWORKS, as_numpy, as_torch, delivered, dense_values
 from ._metadata import kv_value
 from ._placement import upload
 from ._slices import TensorSlice
-from ._tensor import Composite, Tensor, wrap
+from ._tensor import Composite, Tensor
 
 Lengths = Sequence[int] | Mapping[str, Sequence[int]] | None
 """The token counts of every paged tensor of a file, or of each by its name."""
 
 
 def _item(named: _core._NamedTensor) -> Tensor | Composite:
-    item = wrap(named.tensor)
+    item = named.tensor
     if isinstance(item, Composite):
         item._names_in_file = (named.name, *named.member_names)
     return item

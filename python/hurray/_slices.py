@@ -13,7 +13,7 @@ from ._devices import CPU
 from ._frameworks import dense_values
 from ._from_numpy import from_numpy
 from ._layouts import ROW_MAJOR
-from ._tensor import Tensor, wrap
+from ._tensor import Tensor
 from ._types import buffer_size_bytes
 
 
@@ -78,14 +78,14 @@ class TensorSlice:
         start = descriptor.byte_offset + rows.start * size
         data = self._reader.read_part(self._position, 0, start, len(rows) * size)
         fields = _core.Descriptor(descriptor.dtype, (len(rows), *inner), ROW_MAJOR, [data])
-        return Tensor._of(_core.Tensor(fields, [data], ()))
+        return _core.make_tensor(fields, [data], ())  # type: ignore[no-any-return]
 
     def __getitem__(self, key: Any) -> Any:
         if _has_plain_rows(self._descriptor):
             rows, key = _within_rows(key, self._descriptor._fields.shape[0])
             values = self._read_rows(rows)
         else:
-            item = wrap(self._reader.read(self._position).tensor)
+            item = self._reader.read(self._position).tensor
             values = dense_values(item, self._sequence_lengths)
         part = values.to_numpy()[key][...]
         # Only a broadcast has parts that are larger than what is stored.

@@ -17,19 +17,14 @@ if TYPE_CHECKING:
 
 
 class Item(_core.Tensor):
-    """A tensor or a composite of the library, with its descriptor at hand."""
+    """A tensor or a composite of the library."""
 
     __hash__ = None  # type: ignore[assignment]
-    _fields: _core.Descriptor
-    _device_id: int = 0
 
-    @classmethod
-    def _of(cls, native: _core.Tensor, device_id: int = 0) -> Self:
-        """The public object for something that the library has made."""
-        item = cls.__new__(cls)
-        _core.Tensor.__init__(item, native)
-        item._fields, item._device_id = _core.descriptor_of(native), device_id
-        return item
+    def _on(self, device_id: int) -> Self:
+        """Gives an item that the library has just made the number of its device."""
+        self._device_id = device_id
+        return self
 
     @property
     def descriptor(self) -> Descriptor:
@@ -39,7 +34,7 @@ class Item(_core.Tensor):
     def _compacted(self) -> Self:
         """The item as a writer takes it: a view without the elements that it leaves out."""
         compact = _core.compacted(self)
-        return self if compact is None else self._of(compact, self._device_id)
+        return self if compact is None else compact._on(self._device_id)
 
 
 class Stored(Item, Described):
@@ -55,7 +50,7 @@ class Stored(Item, Described):
         """The transpose of a matrix, sharing its buffers."""
         if self.ndim != 2:
             raise ValueError(f"T needs a tensor of rank 2, not {self.ndim}")
-        return self._of(_core.transpose(self, (1, 0)), self._device_id)
+        return _core.transpose(self, (1, 0))._on(self._device_id)
 
     def buffer(self, index: int) -> Self:
         """The whole of one buffer, as a view of uint8."""
@@ -75,7 +70,8 @@ class Stored(Item, Described):
             place.memory_class_tag,
             extension_type=None if type_.bit_width else self.extension_type,
         )
-        return self._of(_core.make_view(fields, buffer), place.device_id)
+        view: Self = _core.make_view(fields, buffer)
+        return view._on(place.device_id)
 
     def _sparse_nnz(self, accessor: str, only: str | None = None) -> int:
         count, name = self._fields.nnz, layout_name(self._fields.layout_tag)
@@ -124,7 +120,8 @@ class Stored(Item, Described):
         """A copy in the same layout, in host memory of its own."""
         source = self._compacted()
         copies = [buffer.copy() for buffer in _core.buffers_of(source)]
-        return self._of(_core.Tensor(source._fields, copies, ()), self._device_id)
+        copy: Self = _core.make_tensor(source._fields, copies, ())
+        return copy._on(self._device_id)
 
     def _require_producer_synced(self) -> None:
         """Such a tensor is ready on every stream, so an export can ignore the one it is given."""

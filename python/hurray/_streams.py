@@ -12,7 +12,7 @@ from . import _core
 from ._arguments import borrow, options, path_bytes
 from ._errors import StreamError, UnsupportedError
 from ._operands import as_operand
-from ._tensor import Composite, Tensor, wrap
+from ._tensor import Composite, Tensor
 from ._transport import Sink, Source, open_sink
 
 
@@ -68,11 +68,10 @@ class StreamReader:
     def __next__(self) -> Tensor | Composite:
         with self._lock:
             reader = self._reader
-            native = None if reader is None else reader.next()
-        if native is None:
+            item = None if reader is None else reader.next()
+        if item is None:
             self.close()
             raise StopIteration
-        item = wrap(native)
         if self._max_depth is not None and max(n for _, n in _walk(item)) > self._max_depth:
             raise StreamError(f"composites are nested more than {self._max_depth} deep")
         if self._cross_machine:

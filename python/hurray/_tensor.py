@@ -10,14 +10,13 @@ from . import _core, _printing, _to_arrays
 from ._arguments import aligned_buffer, as_stored, options, refuse_copy, view_options, wire_shape
 from ._descriptor import Descriptor
 from ._devices import CPU, Device, declared_device
-from ._dlpack import dlpack_device
 from ._errors import UnsupportedError
 from ._layouts import ROW_MAJOR, CompositeLayout, Layout, UnknownLayout
 from ._placement import moved
 from ._schemes import Scheme
 from ._sections import ExtensionType, Shard, Statistics
 from ._stored import Item, Stored
-from ._to_dlpack import to_dlpack
+from ._to_dlpack import dlpack_device, to_dlpack
 from ._types import Dtype, as_dtype
 
 if TYPE_CHECKING:
@@ -81,18 +80,17 @@ class Tensor(Stored):
             statistics,
             extension_type,
         )
+        made = _core.make_tensor(fields, buffers, ())
         if isinstance(device, str) and place.tag != 0:
             refuse_copy(copy, f"the data is not in the memory of {place.kind}")
-            on_host = _core.Tensor(fields, buffers, ())
-            (placed,) = _core.upload([on_host], place.tag, place.device_id, 0)
-            fields, buffers = _core.descriptor_of(placed), list(_core.buffers_of(placed))
-        _core.Tensor.__init__(self, fields, buffers, ())
-        self._fields, self._device_id = fields, place.device_id
+            (made,) = _core.upload([made], place.tag, place.device_id, 0)
+        _core.Tensor.__init__(self, made)
+        self._device_id = place.device_id
         _core.check(self, "view", options(permissive=isinstance(layout, UnknownLayout)))
 
     def to_numpy(self, *, copy: bool | None = None) -> NDArray[Any]:
         """The array, sharing memory unless elements must be unpacked or reordered."""
-        return _to_arrays.to_numpy(self, None, copy)
+        return _core.to_numpy(self, copy)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return _to_arrays.to_numpy(self, dtype, copy)
@@ -171,8 +169,7 @@ class Composite(Item):
                 role = "base" if position == 0 else "correction"
             placed.append(_core.with_role(member, role))
         fields = _core.Descriptor(as_dtype(dtype), wire_shape(shape), layout, ())
-        _core.Tensor.__init__(self, fields, (), placed)
-        self._fields = fields
+        _core.Tensor.__init__(self, _core.make_tensor(fields, (), placed))
         self._device_id = max((member._device_id for member in given), default=0)
         _core.check(self, "parse", options())
 
@@ -196,7 +193,7 @@ class Composite(Item):
 
     @property
     def members(self) -> tuple[Tensor | Composite, ...]:
-        return tuple(wrap(member, self._device_id) for member in _core.members_of(self))
+        return tuple(member._on(self._device_id) for member in _core.members_of(self))
 
     @property
     def member_count(self) -> int:
@@ -210,8 +207,8 @@ class Composite(Item):
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         """The merged values of a partition or an overlay."""
         refuse_copy(copy, "a composite's members have to be merged")
-        merged = _core.relayout(self, ROW_MAJOR, view_options())
-        return Tensor._of(merged).__array__(dtype)
+        merged: Tensor = _core.relayout(self, ROW_MAJOR, view_options())
+        return merged.__array__(dtype)
 
     def __eq__(self, other: object) -> bool:
         """Compares every descriptor and every stored byte, member for member."""
@@ -231,16 +228,15 @@ class Composite(Item):
         )
 
 
-def wrap(native: _core.Tensor, device_id: int = 0) -> Tensor | Composite:
-    """The public object for any tensor of the library."""
-    return (Composite if _core.is_head(native) else Tensor)._of(native, device_id)
+_core.RECORDS.update(Tensor=Tensor, Composite=Composite)
 
 
 def _unpickle(
     descriptor: Descriptor, buffers: Sequence[object], members: Sequence[Tensor | Composite]
 ) -> Tensor | Composite:
     held = [aligned_buffer(buffer, None) for buffer in buffers]
-    return wrap(_core.Tensor(descriptor._fields, held, members), descriptor._device_id)
+    item: Tensor | Composite = _core.make_tensor(descriptor._fields, held, members)
+    return item._on(descriptor._device_id)
 
 
 def from_hurray(obj: Any) -> Tensor:
@@ -250,5 +246,5 @@ def from_hurray(obj: Any) -> Tensor:
     if isinstance(obj, Tensor):
         # A capsule could not say that it is writable, or a view, or only declares its device.
         obj._require_producer_synced()
-        return Tensor._of(obj, obj._device_id)
-    return Tensor._of(_core.from_capsule(obj.__hurray__(), options()))
+        return _core.alias(obj)._on(obj._device_id)
+    return _core.from_capsule(obj.__hurray__(), options())

@@ -1,8 +1,7 @@
-"""Tensors out to NumPy, SciPy and PyTorch. ml_dtypes supplies the types that NumPy lacks."""
+"""Tensors out to NumPy, SciPy and PyTorch."""
 
 from __future__ import annotations
 
-import functools
 from typing import TYPE_CHECKING, Any
 
 from . import _core, _dense, dtype as types
@@ -11,64 +10,18 @@ from ._errors import UnsupportedError
 from ._layouts import CooLayout
 from ._stored import Stored
 from ._to_dlpack import to_dlpack
-from ._types import ECOSYSTEM_NAMES, Dtype, is_numpy_type
+from ._types import is_numpy_type, numpy_type
 
 if TYPE_CHECKING:
-    import numpy
     from numpy.typing import DTypeLike, NDArray
 
 
-@functools.cache
-def numpy_type(dtype: Dtype) -> numpy.dtype[Any]:
-    if dtype.bit_width == 0 or dtype is types.float128:
-        raise UnsupportedError(f"NumPy has no type for {dtype}: take the bytes from buffer(0)")
-    np = optional_module("numpy")
-    name = ECOSYSTEM_NAMES.get(dtype.name, dtype.name)
-    scalar = name if is_numpy_type(dtype) else getattr(optional_module("ml_dtypes"), name)
-    result: numpy.dtype[Any] = np.dtype(scalar)
-    return result
-
-
-class _Elements:
-    """Offers a tensor's memory to NumPy as opaque elements, and keeps the tensor alive."""
-
-    def __init__(self, tensor: Stored, item_size: int) -> None:
-        strides, buffer = _core.strides_of(tensor), _core.buffers_of(tensor)[0]
-        self.tensor = tensor
-        self.__array_interface__ = {
-            "version": 3,
-            "shape": tensor.shape,
-            "typestr": f"|V{item_size}",
-            "strides": tuple(stride * item_size for stride in strides),
-            "data": (buffer.address + tensor._fields.byte_offset, not buffer.is_writable),
-        }
-
-
 def to_numpy(tensor: Stored, dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
-    np = optional_module("numpy")
-    if why := _dense.why_not_an_array(tensor):
-        raise UnsupportedError(f"cannot make a NumPy array: {why}")
-    if tensor.device.tag != 0:
-        raise UnsupportedError(f"cannot make a NumPy array of a {tensor.device.kind} tensor")
-    element, stored = numpy_type(tensor.dtype), tensor
-    if tensor.dtype.is_sub_byte:
-        refuse_copy(copy, f"NumPy gives each {tensor.dtype} element a byte, and Hurray packs them")
-        stored = _dense.unpacked_copy(tensor)
-    elif not _dense.has_strides(tensor):
-        refuse_copy(copy, f"strides cannot describe the {tensor.layout.name} layout")
-        stored = _dense.row_major_copy(tensor)
-
-    array: NDArray[Any] = (
-        np.asarray(_Elements(stored, element.itemsize)).view(element)
-        if stored.size
-        else np.empty(stored.shape, element)
-    )
-    if dtype is not None and np.dtype(dtype) != element:
-        refuse_copy(copy, f"{tensor.dtype} has to be converted to {np.dtype(dtype)}")
-        array = array.astype(dtype)
-    elif copy and stored is tensor:
-        array = array.copy()
-    return array
+    if dtype is None or optional_module("numpy").dtype(dtype) == numpy_type(tensor.dtype):
+        return _core.to_numpy(tensor, copy)
+    array = _core.to_numpy(tensor, None)
+    refuse_copy(copy, f"{tensor.dtype} has to be converted to {dtype}")
+    return array.astype(dtype)
 
 
 def compressed_matrix(kind: Any, shape: object, data: Any, indices: Any, pointers: Any) -> Any:
@@ -91,7 +44,7 @@ def _checked_indices(tensor: Stored, library: str) -> list[Any]:
         "csr": ["col_indices", "row_ptr"],
         "csc": ["row_indices", "col_ptr"],
     }
-    return [to_numpy(getattr(tensor, part), None, None).view("int64") for part in names[name]]
+    return [_core.to_numpy(getattr(tensor, part), None).view("int64") for part in names[name]]
 
 
 def _scipy_version() -> tuple[int, ...]:
@@ -103,7 +56,7 @@ def to_scipy(tensor: Stored) -> Any:
     indices = _checked_indices(tensor, "SciPy")
     if not is_numpy_type(tensor.dtype) or tensor.dtype.name == "float16":
         raise UnsupportedError(f"SciPy's sparse matrices cannot hold {tensor.dtype}")
-    values = to_numpy(tensor.values, None, None)
+    values = _core.to_numpy(tensor.values, None)
     if tensor.layout.name == "coo":
         make = sparse.coo_matrix if tensor.ndim == 2 else sparse.coo_array
         return make((values, tuple(indices[0].T)), shape=tensor.shape)
@@ -114,7 +67,7 @@ def to_scipy(tensor: Stored) -> Any:
 
 
 def to_torch(tensor: Stored, copy: bool | None) -> Any:
-    if why := _dense.why_not_an_array(tensor):
+    if why := _core.why_not_an_array(tensor):
         raise BufferError(f"cannot make a dense PyTorch tensor: {why}")
     torch = optional_module("torch")
     if tensor.dtype is types.float4_e2m1:

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _core
+from ._arguments import optional_module
 from ._errors import InvalidDescriptorError, UnsupportedError
+
+if TYPE_CHECKING:
+    import numpy
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -126,6 +130,17 @@ def from_ecosystem_name(name: str) -> Dtype:
 def is_numpy_type(dtype: Dtype) -> bool:
     """Whether NumPy has the type without ml_dtypes."""
     return (dtype.tier == 1 and dtype.name != "bfloat16") or dtype.name.startswith("complex")
+
+
+def numpy_type(dtype: Dtype) -> numpy.dtype[Any]:
+    """ml_dtypes supplies the types that NumPy lacks."""
+    if dtype.bit_width == 0 or dtype.name == "float128":
+        raise UnsupportedError(f"NumPy has no type for {dtype}: take the bytes from buffer(0)")
+    np = optional_module("numpy")
+    name = ECOSYSTEM_NAMES.get(dtype.name, dtype.name)
+    scalar = name if is_numpy_type(dtype) else getattr(optional_module("ml_dtypes"), name)
+    result: numpy.dtype[Any] = np.dtype(scalar)
+    return result
 
 
 def buffer_size_bytes(dtype: Dtype, count: int) -> int:

@@ -21,7 +21,7 @@ from ._errors import NetworkError, NetworkTimeoutError, UnsupportedError
 from ._operands import as_operand
 from ._placement import device_count, upload
 from ._reading import File, Lengths
-from ._tensor import Composite, Tensor, wrap
+from ._tensor import Composite, Tensor
 
 __all__ = ["Client", "Loan", "NetworkError", "NetworkTimeoutError", "Server", "receive", "share"]
 
@@ -97,7 +97,7 @@ class Client:
         place = requested_device(device)
         wanted = [layouts] if isinstance(layouts, str) else list(layouts)
         with self._turn() as client:
-            item = wrap(client.get(key, wanted, min_alignment, transcode, parallel, place.tag))
+            item = client.get(key, wanted, min_alignment, transcode, parallel, place.tag)
         return upload([item], place)[0] if _names_a_device(item) else item
 
     def put(self, key: str, tensor: object) -> None:
@@ -176,7 +176,7 @@ class Server:
 
     def get(self, key: str) -> Tensor | Composite:
         """A tensor that was added or put. KeyError if there is none."""
-        return wrap(self._store.find(key))
+        return self._store.find(key)
 
     def remove(self, key: str) -> bool:
         """Stops offering a tensor, and says whether it was there."""

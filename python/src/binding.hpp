@@ -20,12 +20,13 @@ static_assert(std::endian::native == std::endian::little,
               "arrays share Hurray's little-endian elements as they are");
 
 /// What was being done, which decides the Python exception along with the error's kind.
-enum class Doing : std::uint8_t { Other, File, Stream, Device, Network };
+enum class Doing : std::uint8_t { Other, File, Stream, Device, Network, Exchange };
 
 /// Becomes a Python exception in translate().
 struct Failure {
   Error error;
   Doing doing = Doing::Other;
+  const char* advice = "";  ///< Follows the error's own words.
 };
 
 /// Sets the Python exception for anything that a bound function throws.
@@ -76,6 +77,18 @@ auto without_gil(Work work) {
   return std::move(*result);
 }
 
+/// Runs `work` on a tensor of `shape`: without the GIL, unless it is so small that getting the GIL
+/// back could take longer than the work.
+template <typename Work>
+auto by_size(const Shape& shape, Work work) {
+  double elements = 1;
+  for (const std::uint64_t extent : shape) elements *= static_cast<double>(extent);
+  return elements < 16384 ? work() : without_gil(work);
+}
+
+/// The most threads that a conversion may use. It is guarded by the GIL.
+std::uint32_t& thread_count();
+
 /// The bytes that are moved or compared between two looks at the signals.
 inline constexpr std::size_t kPieceSize = std::size_t{16} << 20;
 
@@ -85,21 +98,24 @@ void release_object(void* object);
 /// An owner of memory that keeps `object` alive.
 Buffer::Owner keep_alive(py::object object);
 
-/// Where the elements of a row-major, column-major or strided tensor lie.
-struct StridedView {
-  std::uint8_t* first = nullptr;
-  Strides strides;  ///< In elements.
-};
+/// The tensor of a hurray.Tensor or hurray.Composite, which lives as long as that. Null for any
+/// other object.
+const Tensor* find_tensor(py::handle object);
 
-/// Fails for any other layout, and unless every element lies inside the buffer.
-StridedView strided_view(const Tensor& tensor);
+/// As find_tensor(), and raises TypeError for any other object.
+const Tensor& tensor_in(py::handle object);
+
+/// A new hurray.Tensor, or for a head a hurray.Composite.
+py::object tensor_object(Tensor&& tensor);
 
 void bind_signals();
 void bind_names(py::module_& module);
 void bind_records(py::module_& module);
 void bind_buffer(py::module_& module);
 void bind_descriptor(py::module_& module);
+void bind_tensor_object(py::module_& module);
 void bind_tensor(py::module_& module);
+void bind_arrays(py::module_& module);
 void bind_files(py::module_& module);
 void bind_streams(py::module_& module);
 void bind_dlpack(py::module_& module);
@@ -109,3 +125,23 @@ void bind_devices(py::module_& module);
 void bind_net(py::module_& module);
 
 }  // namespace hurray::python
+
+/// Bound functions take and give tensors as the package's own classes.
+template <>
+struct pybind11::detail::type_caster<hurray::Tensor> {
+  static constexpr auto name = const_name("Tensor");
+  template <typename>
+  using cast_op_type = const hurray::Tensor&;
+
+  bool load(handle source, bool /*convert*/) {
+    tensor = hurray::python::find_tensor(source);
+    return tensor != nullptr;
+  }
+  explicit operator const hurray::Tensor&() const { return *tensor; }
+
+  static handle cast(hurray::Tensor&& value, return_value_policy /*policy*/, handle /*parent*/) {
+    return hurray::python::tensor_object(std::move(value)).release();
+  }
+
+  const hurray::Tensor* tensor = nullptr;
+};

@@ -15,12 +15,6 @@ Buffer borrow_exported(const py::object& exporter) {
                                  : Buffer::borrow_writable(bytes, keep_alive(view));
 }
 
-Buffer borrow_address(std::uintptr_t address, std::size_t size, bool writable, py::object owner) {
-  const MutableByteSpan bytes(reinterpret_cast<std::uint8_t*>(address), size);
-  return writable ? Buffer::borrow_writable(bytes, keep_alive(std::move(owner)))
-                  : Buffer::borrow(bytes, keep_alive(std::move(owner)));
-}
-
 Buffer on_host(const Buffer& buffer) {
   if (!buffer.is_host()) throw py::buffer_error("the buffer is in a device's memory");
   return buffer;
@@ -32,7 +26,6 @@ void bind_buffer(py::module_& module) {
   py::class_<Buffer>(module, "Buffer", py::buffer_protocol(), py::module_local())
       .def_static("zeros", [](std::uint64_t size) { return unwrap(Buffer::allocate(size)); })
       .def_static("borrow", borrow_exported)
-      .def_static("at", borrow_address)
       .def("copy",
            [](const Buffer& self) {
              const ByteSpan bytes = on_host(self).bytes();

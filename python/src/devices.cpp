@@ -74,7 +74,7 @@ Result<Tensor> to_host(const Tensor& tensor, int index) {
 
 py::list upload_all(const py::list& items, std::uint8_t tag, int index, std::uint8_t memory_class) {
   std::vector<Tensor> tensors;
-  for (const py::handle item : items) tensors.push_back(item.cast<const Tensor&>());
+  for (const py::handle item : items) tensors.push_back(tensor_in(item));
   std::vector<Tensor> placed = device_work([&]() -> Result<std::vector<Tensor>> {
     HURRAY_ASSIGN(const device::Context context, device::Context::open(Device{tag}, index));
     return device::upload(context, tensors, {MemoryClass{memory_class}});
@@ -102,9 +102,6 @@ void bind_devices(py::module_& module) {
   });
   module.def("wait_for_stream", [](std::uint8_t tag, int index, std::uintptr_t native) {
     device_work([&] { return wait_for_stream(tag, index, native); });
-  });
-  module.def("device_buffer", [](std::uintptr_t address, std::size_t size, py::object owner) {
-    return Buffer::on_device(reinterpret_cast<void*>(address), size, keep_alive(std::move(owner)));
   });
   module.def("is_placed", is_placed);
   module.def("upload", upload_all);

@@ -38,13 +38,19 @@ const char* container_class(ErrorKind kind, std::string_view clause, Doing doing
                                                                            : nullptr;
 }
 
+bool is_in_memory(Doing doing) {
+  return doing == Doing::Other || doing == Doing::Device || doing == Doing::Exchange;
+}
+
 // Null for the built-in MemoryError.
 const char* exception_class(const Error& error, Doing doing) {
   using enum ErrorKind;
   const ErrorKind kind = error.kind();
   const std::string_view clause = error.clause().id;
   if (kind == OutOfMemory) return nullptr;
-  if (kind == LimitExceeded && (doing == Doing::Other || doing == Doing::Device)) return nullptr;
+  if (kind == LimitExceeded && is_in_memory(doing)) return nullptr;
+  if (doing == Doing::Exchange && kind == Refused) return "CopyRequiredError";
+  if (doing == Doing::Exchange && kind == InvalidDevice) return "UnsupportedError";
   if (const char* container = container_class(kind, clause, doing)) return container;
   // Too few handles for a layout is the descriptor's fault (python-bindings.md, Authoring).
   if (is_one_of(kind, {BufferTooSmall, BufferMismatch}) && clause != "buffers.layout-count") {
@@ -64,9 +70,17 @@ py::object package_class(const char* name) {
 
 py::object exception_for(const Failure& failure) {
   const Error& error = failure.error;
+  std::string text = error.to_string() + failure.advice;
+  if (failure.doing == Doing::Exchange) {
+    // Array libraries expect the built-in class for what cannot be exchanged.
+    if (is_one_of(error.kind(), {ErrorKind::Unsupported, ErrorKind::InvalidArgument})) {
+      return make_exception(PyExc_BufferError, text);
+    }
+    if (error.kind() == ErrorKind::Refused) text.insert(0, "copy=False is ");
+  }
   const char* type = exception_class(error, failure.doing);
-  if (type == nullptr) return make_exception(PyExc_MemoryError, error.to_string());
-  py::object exception = make_exception(package_class(type), error.to_string());
+  if (type == nullptr) return make_exception(PyExc_MemoryError, text);
+  py::object exception = make_exception(package_class(type), text);
   exception.attr("kind") = name(error.kind());
   if (!error.clause().id.empty()) exception.attr("clause") = error.clause().id;
   if (const auto offset = error.offset()) exception.attr("offset") = *offset;

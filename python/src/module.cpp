@@ -14,6 +14,11 @@ void release_object(void* object) {
   PyGILState_Release(state);
 }
 
+std::uint32_t& thread_count() {
+  static std::uint32_t count = 1;
+  return count;
+}
+
 Buffer::Owner keep_alive(py::object object) {
   return std::shared_ptr<void>(object.release().ptr(), release_object);
 }
@@ -29,7 +34,9 @@ PYBIND11_MODULE(_core, module) {
   bind_records(module);
   bind_buffer(module);
   bind_descriptor(module);
+  bind_tensor_object(module);
   bind_tensor(module);
+  bind_arrays(module);
   bind_files(module);
   bind_streams(module);
   bind_dlpack(module);

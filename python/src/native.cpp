@@ -60,7 +60,7 @@ void push_buffer(HurrayBufferList* list, const Buffer& buffer, const BufferHandl
 }
 
 py::object make_capsule(const py::object& source) {
-  const auto& tensor = source.cast<const Tensor&>();
+  const Tensor& tensor = tensor_in(source);
   unwrap(check_buffers(tensor));
   const Bytes encoded = unwrap(encode(tensor.descriptor, {.mode = Mode::Permissive}));
 

@@ -25,7 +25,7 @@ void bind_shared_memory(py::module_& module) {
   module.def("share_segment", [](int socket, const py::dict& items, std::int64_t timeout) {
     std::vector<NamedTensor> tensors;
     for (const auto& [key, tensor] : items) {
-      tensors.push_back({key.cast<std::string>(), tensor.cast<const Tensor&>()});
+      tensors.push_back({key.cast<std::string>(), tensor_in(tensor)});
     }
     return transport_work([&]() -> Result<SegmentLoan> {
       HURRAY_ASSIGN(const SharedSegment segment, SharedSegment::create(tensors));

@@ -216,6 +216,8 @@ void assign(T& target, py::handle source, const char* what) {
   } else if constexpr (Record<T>) {
     const RecordReader reader{source};
     fields(target, reader);
+  } else if constexpr (std::is_same_v<T, Tensor>) {
+    target = tensor_in(source);
   } else {
     target = source.cast<const T&>();
   }

@@ -1,10 +1,8 @@
-// Tensors, and the library's work on them. hurray.Tensor derives from the class bound here, so its
-// accessors are free functions that add no names to it.
+// The library's work on tensors.
 #include <algorithm>
 #include <cstring>
 
-#include "hurray/descriptor/builder.hpp"
-#include "hurray/descriptor/sizes.hpp"
+#include "hurray/tensor/convert.hpp"
 #include "hurray/tensor/quantize.hpp"
 #include "hurray/tensor/relayout.hpp"
 #include "hurray/tensor/slice.hpp"
@@ -13,113 +11,6 @@
 
 namespace hurray::python {
 namespace {
-
-// The buffer protocol's name for a type, if it has one.
-const char* struct_format(ElementType type) {
-  using enum ElementType;
-  constexpr bool kLongHas64Bits = sizeof(long) == 8;
-  constexpr std::pair<ElementType, const char*> kFormats[] = {{Float16, "e"},
-                                                              {Float32, "f"},
-                                                              {Float64, "d"},
-                                                              {Int8, "b"},
-                                                              {UInt8, "B"},
-                                                              {Int16, "h"},
-                                                              {UInt16, "H"},
-                                                              {Int32, "i"},
-                                                              {UInt32, "I"},
-                                                              {Int64, kLongHas64Bits ? "l" : "q"},
-                                                              {UInt64, kLongHas64Bits ? "L" : "Q"},
-                                                              {Complex64, "Zf"},
-                                                              {Complex128, "Zd"}};
-  for (const auto& [candidate, format] : kFormats) {
-    if (candidate == type) return format;
-  }
-  return nullptr;
-}
-
-// Only a tensor of no elements can have strides that overflow here, and nothing follows them.
-py::ssize_t in_bytes(std::int64_t stride, py::ssize_t item_size) {
-  py::ssize_t bytes = 0;
-  return __builtin_mul_overflow(stride, item_size, &bytes) ? 0 : bytes;
-}
-
-py::buffer_info export_elements(const Tensor& tensor) {
-  const Descriptor& descriptor = tensor.descriptor;
-  const char* format = struct_format(descriptor.type);
-  if (format == nullptr) throw py::buffer_error(cat("no format for ", name(descriptor.type)));
-  if (descriptor.quantization) throw py::buffer_error("the tensor is quantized");
-  const StridedView view = strided_view(tensor);
-  if (!tensor.buffers[0].is_host() || descriptor.buffers[0].device != Device::Cpu) {
-    throw py::buffer_error("the tensor is not on the CPU");
-  }
-  const py::ssize_t item_size = find_info(descriptor.type)->bits / 8;
-  const auto bytes = (volume(descriptor.shape) * item_size).get("the size");
-  if (!bytes || !std::in_range<py::ssize_t>(*bytes)) throw py::buffer_error("too many elements");
-  std::vector<py::ssize_t> strides;
-  for (const std::int64_t stride : view.strides) strides.push_back(in_bytes(stride, item_size));
-  const std::vector<py::ssize_t> shape(descriptor.shape.begin(), descriptor.shape.end());
-  return {view.first,
-          item_size,
-          format,
-          static_cast<py::ssize_t>(shape.size()),
-          shape,
-          strides,
-          !tensor.buffers[0].is_writable()};
-}
-
-Result<Tensor> allocate_like(const Shape& shape, ElementType type) {
-  HURRAY_ASSIGN(Descriptor descriptor, DescriptorBuilder(type, shape).build());
-  return allocate_tensor(std::move(descriptor));
-}
-
-// NumPy and DLPack give a whole byte to an element that Hurray packs (ruling python-bool).
-Result<Tensor> unpack(const Tensor& tensor, const ViewOptions& options) {
-  HURRAY_ASSIGN(const Tensor packed, relayout(tensor, RowMajor{}, options));
-  HURRAY_ASSIGN(const std::uint32_t width, element_width(packed.descriptor));
-  HURRAY_ASSIGN(Tensor result, allocate_like(packed.descriptor.shape, ElementType::UInt8));
-  const std::uint8_t* base = packed.buffers[0].bytes().data();
-  std::int64_t offset = 0;
-  for (std::uint8_t& byte : result.buffers[0].writable_bytes()) {
-    HURRAY_TRY(poll_stop());
-    byte = static_cast<std::uint8_t>(load_element({base, offset++}, width).low);
-  }
-  return result;
-}
-
-Result<Tensor> pack(const Buffer& bytes, ElementType type, const Shape& shape) {
-  HURRAY_ASSIGN(Tensor result, allocate_like(shape, type));
-  HURRAY_ASSIGN(const std::uint32_t width, element_width(result.descriptor));
-  HURRAY_ASSIGN(const std::uint64_t count, element_count(shape));
-  HURRAY_EXPECT(width < 8 && bytes.size() == count, InvalidArgument, "the bytes to pack", count,
-                bytes.size());
-  std::uint8_t* base = result.buffers[0].writable_bytes().data();
-  std::int64_t offset = 0;
-  for (const std::uint8_t byte : bytes.bytes()) {
-    HURRAY_TRY(poll_stop());
-    const unsigned code = type == ElementType::Bool ? byte != 0 : byte & ((1U << width) - 1);
-    store_element(base, offset++, width, {code});
-  }
-  return result;
-}
-
-// Each value as encode_element() rounds it.
-Result<Tensor> convert(const Tensor& tensor, ElementType type) {
-  HURRAY_ASSIGN(const View view, View::open(tensor));
-  HURRAY_ASSIGN(Tensor result, allocate_like(view.shape(), type));
-  HURRAY_ASSIGN(const std::uint32_t width, element_width(result.descriptor));
-  std::uint8_t* base = result.buffers[0].writable_bytes().data();
-  std::int64_t offset = 0;
-  const auto store = [&](const Index& index) -> Status {
-    HURRAY_TRY(poll_stop());
-    HURRAY_ASSIGN(const Number value, view.value(index));
-    const Result<ElementBits> bits = encode_element(type, value);
-    if (!bits) return bits.error().within(cat("element ", index));
-    store_element(base, offset++, width, *bits);
-    return {};
-  };
-  HURRAY_TRY(for_each_index(view.shape(), store));
-  return result;
-}
 
 // What it gives once it has been stopped does not matter.
 bool same_bytes(const Buffer& a, const Buffer& b) {
@@ -159,7 +50,8 @@ void bind_operations(py::module_& module) {
   py::class_<ViewOptions>(module, "ViewOptions", py::module_local())
       .def(py::init([](bool permissive, py::handle sequence_lengths, py::handle memory_limit,
                        py::handle work_limit) {
-             ViewOptions options{.mode = permissive ? Mode::Permissive : Mode::Strict};
+             ViewOptions options{.mode = permissive ? Mode::Permissive : Mode::Strict,
+                                 .threads = thread_count()};
              assign(options.sequence_lengths, sequence_lengths);
              if (!memory_limit.is_none()) assign(options.memory_limit, memory_limit);
              if (!work_limit.is_none()) assign(options.work_limit, work_limit);
@@ -167,6 +59,9 @@ void bind_operations(py::module_& module) {
            }),
            py::arg("permissive") = false, py::arg("sequence_lengths") = py::none(),
            py::arg("memory_limit") = py::none(), py::arg("work_limit") = py::none());
+
+  module.def("thread_count", [] { return thread_count(); });
+  module.def("set_thread_count", [](py::handle count) { assign(thread_count(), count); });
 
   module.def("relayout", [](const Tensor& tensor, py::handle layout, const ViewOptions& options) {
     const auto target = from_python<Layout>(layout, "layout");
@@ -189,17 +84,11 @@ void bind_operations(py::module_& module) {
     const auto type = from_python<ElementType>(dtype);
     return unwrap(without_gil([&] { return dequantize(tensor, type, RowMajor{}, options); }));
   });
-  module.def("convert", [](const Tensor& tensor, py::handle dtype) {
+  module.def("convert", [](const Tensor& tensor, py::handle dtype, py::handle layout,
+                           const ViewOptions& options) {
     const auto type = from_python<ElementType>(dtype);
-    return unwrap(without_gil([&] { return convert(tensor, type); }));
-  });
-  module.def("unpack", [](const Tensor& tensor, const ViewOptions& options) {
-    return unwrap(without_gil([&] { return unpack(tensor, options); }));
-  });
-  module.def("pack", [](const Buffer& bytes, py::handle dtype, py::handle shape) {
-    const auto type = from_python<ElementType>(dtype);
-    const auto extents = from_python<Shape>(shape);
-    return unwrap(without_gil([&] { return pack(bytes, type, extents); }));
+    const auto target = from_python<Layout>(layout, "layout");
+    return unwrap(without_gil([&] { return convert(tensor, type, target, options); }));
   });
   module.def("transpose", [](const Tensor& tensor, py::handle axes) {
     return unwrap(transpose(tensor, from_python<std::vector<std::uint32_t>>(axes)));
@@ -211,38 +100,13 @@ void bind_operations(py::module_& module) {
 
 }  // namespace
 
-StridedView strided_view(const Tensor& tensor) {
-  const Descriptor& descriptor = tensor.descriptor;
-  const LayoutTag tag = layout_tag(descriptor.layout);
-  if (tag != LayoutTag::RowMajor && tag != LayoutTag::ColumnMajor && tag != LayoutTag::Strided) {
-    throw py::buffer_error(cat("the ", name(tag), " layout has no strides"));
-  }
-  unwrap(validate(tensor, Depth::View, {.mode = Mode::Permissive}));
-
-  const Shape& shape = descriptor.shape;
-  if (is_empty(shape)) {
-    for (const std::uint64_t extent : shape) {
-      if (!std::in_range<py::ssize_t>(extent)) throw py::buffer_error("an extent is too large");
-    }
-    alignas(kMinAlignment) static std::uint8_t nothing = 0;
-    return {&nothing, Strides(shape.size(), 1)};
-  }
-  auto* base = static_cast<std::uint8_t*>(const_cast<void*>(tensor.buffers[0].address()));
-  return {base + descriptor.byte_offset, tag == LayoutTag::RowMajor ? RowMajor::strides(shape)
-                                         : tag == LayoutTag::ColumnMajor
-                                             ? ColumnMajor::strides(shape)
-                                             : std::get<Strided>(descriptor.layout).strides};
-}
-
 void bind_tensor(py::module_& module) {
-  py::class_<Tensor>(module, "Tensor", py::buffer_protocol(), py::module_local())
-      .def(py::init<const Tensor&>())
-      .def(py::init([](const Descriptor& descriptor, py::handle buffers, py::handle members) {
-        return Tensor{descriptor, from_python<std::vector<Buffer>>(buffers),
-                      from_python<std::vector<Tensor>>(members)};
-      }))
-      .def_buffer(export_elements);
-
+  module.def("make_tensor",
+             [](const Descriptor& descriptor, py::handle buffers, py::handle members) {
+               return Tensor{descriptor, from_python<std::vector<Buffer>>(buffers),
+                             from_python<std::vector<Tensor>>(members)};
+             });
+  module.def("alias", [](const Tensor& tensor) { return tensor; });
   module.def("make_view", [](const Descriptor& descriptor, const Buffer& data) {
     return Tensor{.descriptor = descriptor, .buffers = {data}, .is_view = true};
   });
@@ -261,17 +125,11 @@ void bind_tensor(py::module_& module) {
     unwrap(validate(tensor.descriptor, {.mode = Mode::Permissive}));
     return tensor;
   });
-  module.def("descriptor_of", [](const Tensor& tensor) { return tensor.descriptor; });
   module.def("buffers_of", [](const Tensor& tensor) { return to_python(tensor.buffers); });
   module.def("members_of", [](const Tensor& tensor) { return to_python(tensor.members); });
-  module.def("is_head", [](const Tensor& tensor) {
-    return addressing(tensor.descriptor.layout) == Addressing::Virtual;
-  });
   module.def("same_contents", [](const Tensor& a, const Tensor& b) {
     return without_gil([&] { return same_contents(a, b); });
   });
-  module.def("strides_of",
-             [](const Tensor& tensor) { return to_python(strided_view(tensor).strides); });
   module.def("check", check, py::arg("tensor"), py::arg("depth"), py::arg("options"),
              py::arg("work_limit") = py::none());
   module.def("check_pages", [](py::handle layout, const Buffer& table, const Buffer& pointers) {

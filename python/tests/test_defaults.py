@@ -109,7 +109,7 @@ def memory_behind(array):
     """The bytes that a NumPy array keeps alive."""
     while isinstance(array.base, np.ndarray):
         array = array.base
-    return array.nbytes if array.base is None else array.base.tensor.nbytes
+    return array.nbytes if array.base is None else len(bytes(array.base))
 
 
 @pytest.mark.parametrize("framework", [None, "np"])

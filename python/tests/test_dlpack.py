@@ -164,7 +164,7 @@ def test_a_pair_that_is_not_in_the_table():
     with pytest.raises(hurray.InvalidDescriptorError):
         on("webgpu", 0, "host_pinned")
     with pytest.raises(hurray.UnsupportedError):
-        hurray._dlpack.dlpack_device(hurray.Device("webgpu", 0, "host_pinned"))
+        hurray._to_dlpack.dlpack_device(hurray.Device("webgpu", 0, "host_pinned"))
 
 
 def test_unmapped_devices():

@@ -1,6 +1,7 @@
 """The __hurray__ protocol, with libhurray.so on the other side."""
 
 import ctypes
+import re
 import sys
 from ctypes import byref, c_uint32, c_uint64, c_void_p
 from pathlib import Path
@@ -162,3 +163,11 @@ def test_metal_s_storage_modes_stay_apart():
     for memory in ("standard", "host_pinned", "unified"):
         source = hurray.Tensor(bytes(4), hurray.float32, [1], hurray.Device("metal", 0, memory))
         assert hurray.from_hurray(source).device.memory_class == memory
+
+
+def test_the_extension_exports_the_standard_c_abi_and_nothing_of_our_own():
+    library = ctypes.CDLL(hurray._core.__file__)
+    header = (Path(__file__).parents[2] / "capi/include/hurray.h").read_text()
+    names = set(re.findall(r"\b(hurray_\w+)\(", header))
+    assert len(names) == 29 and [name for name in names if not hasattr(library, name)] == []
+    assert not hasattr(library, "hurray_ext_version")

@@ -8,7 +8,7 @@ target_compile_options(hurray_test_support PRIVATE -O0)
 hurray_dependency(rapidcheck)
 
 # One program for each area that has tests.
-foreach(area core descriptor tensor io)
+foreach(area core descriptor tensor io access)
   file(GLOB tests CONFIGURE_DEPENDS ${area}/*.cpp)
   if(tests)
     hurray_add_test(${area}_tests SOURCES ${tests} LIBRARIES rapidcheck)

@@ -17,6 +17,7 @@ LEVELS = [
     {"stream", "file", "io"},
     {"os"},
     {"fast", "faults"},
+    {"access"},
     {"net"},
     {"device"},
 ]
