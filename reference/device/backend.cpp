@@ -15,7 +15,9 @@ Result<Handle> Backend::sub_buffer(void* /*memory*/, std::size_t /*offset*/, std
   return lacks(kind, "sub-buffers");
 }
 
-Result<IpcHandle> Backend::export_memory(void* /*memory*/) { return lacks(kind, "IPC handles"); }
+Result<IpcHandle> Backend::export_memory(void* /*memory*/, std::size_t /*kept*/) {
+  return lacks(kind, "IPC handles");
+}
 
 Result<Handle> Backend::import_memory(const IpcHandle& /*handle*/, std::size_t /*size*/) {
   return lacks(kind, "IPC handles");

@@ -34,6 +34,10 @@ struct IpcHandle {
   std::uint64_t offset = 0;
 };
 
+/// From this size, an allocation shares the driver's block with no other, and usually starts on a
+/// page.
+inline constexpr std::size_t kOwnBlockSize = std::size_t{1} << 20;
+
 struct SharedEvent {
   Handle event;
   IpcHandle handle;
@@ -78,8 +82,10 @@ class Backend {
   virtual Result<bool> is_done(void* event) = 0;
   virtual Status finish(void* event) = 0;
 
-  /// Between processes. By default, Unsupported.
-  virtual Result<IpcHandle> export_memory(void* memory);
+  /// Between processes. By default, Unsupported. A handle opens the driver's whole block, so
+  /// `memory` is an allocation of ours of kOwnBlockSize or more, and all of its block but the
+  /// `kept` bytes at `memory` is zeroed before this returns.
+  virtual Result<IpcHandle> export_memory(void* memory, std::size_t kept);
   virtual Result<Handle> import_memory(const IpcHandle& handle, std::size_t size);
   virtual Result<SharedEvent> export_event(void* stream);
   virtual Result<Handle> import_event(const IpcHandle& handle);

@@ -44,7 +44,7 @@ std::size_t to_next_page(const void* address) {
 
 Result<Handle> allocate_on_a_page(Backend& backend, std::size_t size, MemoryClass memory_class) {
   // Drivers start a large block on a page, and round its size up to megabytes, so padding is dear.
-  if (backend.is_opaque(memory_class) || size >= std::size_t{1} << 20) {
+  if (backend.is_opaque(memory_class) || size >= kOwnBlockSize) {
     HURRAY_ASSIGN(Handle exact, backend.allocate(size, memory_class));
     if (backend.is_opaque(memory_class) || to_next_page(exact.get()) == 0) return exact;
   }
@@ -109,8 +109,9 @@ Result<Buffer> Context::allocate(std::uint64_t size, MemoryClass memory_class) c
   if (length != 0) {
     HURRAY_ASSIGN(memory, allocate_on_a_page(*backend_, length, memory_class));
   }
-  return make_buffer(memory.get(), length,
-                     {std::make_shared<Block>(*backend_, memory_class, memory)});
+  const auto block = std::make_shared<Block>(*backend_, memory_class, memory);
+  block->allocated = length;
+  return make_buffer(memory.get(), length, {block});
 }
 
 Result<Buffer> Context::wrap(void* memory, std::uint64_t size, MemoryClass memory_class,

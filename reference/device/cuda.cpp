@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cstring>
+#include <tuple>
 
 #include "device/cuda_driver.hpp"
 
@@ -19,6 +20,20 @@ namespace {
 
 static_assert(sizeof(CUipcMemHandle) == sizeof(IpcHandle::bytes) &&
               sizeof(CUipcEventHandle) == sizeof(IpcHandle::bytes));
+
+// The driver packs allocations into blocks of this size, unless theirs is a multiple of it.
+constexpr std::size_t kDriverBlock = std::size_t{2} << 20;
+
+struct HostCopy {
+  const void* source;
+  void* target;
+  std::size_t size;
+
+  static void CUDA_CB run(void* owned) {
+    const std::unique_ptr<HostCopy> copy(static_cast<HostCopy*>(owned));
+    std::memcpy(copy->target, copy->source, copy->size);
+  }
+};
 
 Result<CudaDriver> load_cuda() {
   HURRAY_ASSIGN(void* library, load_library("CUDA", "libcuda.so.1"));
@@ -91,7 +106,8 @@ class CudaBackend final : public Backend {
     if (memory_class == MemoryClass::Unified) {
       HURRAY_CUDA(cuMemAllocManaged, &memory, size, CU_MEM_ATTACH_GLOBAL);
     } else {
-      HURRAY_CUDA(cuMemAlloc, &memory, size);
+      const std::size_t padding = size >= kOwnBlockSize ? (0 - size) % kDriverBlock : 0;
+      HURRAY_CUDA(cuMemAlloc, &memory, size + padding);
     }
     return own(as_address(memory), cu_.cuMemFree, memory);
   }
@@ -138,6 +154,13 @@ class CudaBackend final : public Backend {
 
   Status copy(void* stream, Place source, Place target, std::size_t size) override {
     const Current current(*this);
+    // The driver would do this copy on the caller's thread, after waiting for the stream.
+    if (is_pinned(source) && is_pinned(target)) {
+      auto copy = std::make_unique<HostCopy>(HostCopy{source.address(), target.address(), size});
+      HURRAY_CUDA(cuLaunchHostFunc, static_cast<CUstream>(stream), HostCopy::run, copy.get());
+      std::ignore = copy.release();
+      return {};
+    }
     HURRAY_CUDA(cuMemcpyAsync, device_pointer(target.address()), device_pointer(source.address()),
                 size, static_cast<CUstream>(stream));
     return {};
@@ -177,15 +200,18 @@ class CudaBackend final : public Backend {
   }
 
   // A handle stands for a whole allocation, so it goes with an offset.
-  Result<IpcHandle> export_memory(void* memory) override {
+  Result<IpcHandle> export_memory(void* memory, std::size_t kept) override {
     const Current current(*this);
     CUdeviceptr start = 0;
     std::size_t length = 0;
     CUipcMemHandle handle = {};
     HURRAY_CUDA(cuMemGetAddressRange, &start, &length, device_pointer(memory));
+    const std::size_t offset = device_pointer(memory) - start;
+    // The padding may hold what was freed earlier.
+    HURRAY_TRY(zero(start, offset));
+    HURRAY_TRY(zero(start + offset + kept, length - offset - kept));
     HURRAY_CUDA(cuIpcGetMemHandle, &handle, start);
-    return IpcHandle{std::bit_cast<decltype(IpcHandle::bytes)>(handle),
-                     device_pointer(memory) - start};
+    return IpcHandle{std::bit_cast<decltype(IpcHandle::bytes)>(handle), offset};
   }
 
   Result<Handle> import_memory(const IpcHandle& handle, std::size_t size) override {
@@ -249,6 +275,23 @@ class CudaBackend final : public Backend {
                   cat("inside its allocation of ", length, " bytes"),
                   cat(size, " bytes at ", offset));
     return {};
+  }
+
+  bool is_pinned(Place place) const {
+    unsigned type = 0;
+    CUpointer_attribute asked = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    void* answer = &type;
+    cu_.cuPointerGetAttributes(1, &asked, &answer, device_pointer(place.address()));
+    return type == CU_MEMORYTYPE_HOST;
+  }
+
+  // On a stream of its own, so that the host waits for nobody's work but this.
+  Status zero(CUdeviceptr start, std::size_t size) {
+    if (size == 0) return {};
+    HURRAY_ASSIGN(const Handle stream, create_stream());
+    HURRAY_CUDA(cuMemsetD8Async, start, 0, size, static_cast<CUstream>(stream.get()));
+    HURRAY_ASSIGN(const Handle done, record(stream.get()));
+    return finish(done.get());
   }
 
   Result<Handle> record_new(void* stream, unsigned flags) {

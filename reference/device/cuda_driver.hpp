@@ -15,8 +15,9 @@
   X(cuPointerGetAttributes) X(cuMemcpyAsync) X(cuStreamCreate) X(cuStreamDestroy) \
   X(cuStreamWaitEvent) X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) \
   X(cuEventSynchronize) X(cuModuleLoadData) X(cuModuleGetFunction) X(cuLaunchKernel) \
-  X(cuLaunchHostFunc) X(cuIpcGetMemHandle) X(cuIpcOpenMemHandle) X(cuIpcCloseMemHandle) \
-  X(cuIpcGetEventHandle) X(cuIpcOpenEventHandle)
+  X(cuLaunchHostFunc) X(cuMemsetD8Async) X(cuStreamWaitValue32) \
+  X(cuIpcGetMemHandle) X(cuIpcOpenMemHandle) X(cuIpcCloseMemHandle) X(cuIpcGetEventHandle) \
+  X(cuIpcOpenEventHandle)
 // clang-format on
 
 namespace hurray::device {

@@ -13,7 +13,7 @@ namespace hurray::device {
 
 struct TensorLoan::State {
   SegmentLoan signal;
-  Tensor lent = {};  ///< Empty if a copy was staged.
+  std::vector<Buffer> lent = {};  ///< Empty if a copy was staged.
   Handle event = {};
 };
 
@@ -45,33 +45,56 @@ Result<NamedTensor> named_bytes(const char* name, const Bytes& bytes) {
   return NamedTensor{name, std::move(tensor)};
 }
 
+struct Lent {
+  Buffer buffer;
+  IpcHandle handle = {};
+};
+
+// A handle opens the driver's whole block. So a buffer goes in place only if it has its block to
+// itself, and any other is copied on `stream` into a block that holds nothing else.
+Result<Lent> lend(const Stream& stream, const Buffer& buffer) {
+  const std::size_t size = buffer.size();
+  if (size == 0) return Lent{buffer};
+  const bool in_place = size >= kOwnBlockSize && size == memory_of(buffer)->block->allocated;
+  Lent lent{buffer};
+  if (!in_place) {
+    HURRAY_ASSIGN(lent.buffer, stream.context().allocate(std::max(size, kOwnBlockSize)));
+  }
+  void* memory = place_of(lent.buffer).base;
+  HURRAY_ASSIGN(lent.handle, Access::backend(stream).export_memory(memory, in_place ? size : 0));
+  if (!in_place) HURRAY_TRY(stream.copy(buffer, lent.buffer));
+  return lent;
+}
+
 struct Exported {
   std::vector<NamedTensor> contents;
+  std::vector<Buffer> lent;
   Handle event;
 };
 
 Result<Exported> export_handles(const Stream& stream, const Tensor& tensor) {
-  HURRAY_EXPECT(
-      !tensor.buffers.empty() && tensor.descriptor.buffers[0].memory_class == MemoryClass::Standard,
-      Unsupported, "the tensor", "in Standard memory of its own", "otherwise");
+  Backend& backend = Access::backend(stream);
+  HURRAY_EXPECT(!tensor.buffers.empty() && !backend.is_opaque(MemoryClass::Standard) &&
+                    tensor.descriptor.buffers[0].memory_class == MemoryClass::Standard,
+                Unsupported, "the tensor", "at addresses in Standard memory", "otherwise");
   // Fails for a view with bytes that are not its own, which is then staged without them.
   HURRAY_TRY(compacted(tensor));
-  Backend& backend = Access::backend(stream);
+  std::vector<Buffer> buffers;
+  std::vector<IpcHandle> memory;
+  for (const Buffer& buffer : tensor.buffers) {
+    HURRAY_ASSIGN(Lent lent, lend(stream, buffer));
+    buffers.push_back(std::move(lent.buffer));
+    memory.push_back(lent.handle);
+  }
   HURRAY_ASSIGN(const SharedEvent written, backend.export_event(stream.native()));
   Bytes records;
   append_record(records, written.handle);
-  for (const Buffer& buffer : tensor.buffers) {
-    IpcHandle handle;
-    if (buffer.size() != 0) {
-      HURRAY_ASSIGN(handle, backend.export_memory(place_of(buffer).base));
-    }
-    append_record(records, handle);
-  }
+  for (const IpcHandle& handle : memory) append_record(records, handle);
   HURRAY_ASSIGN(const Tensor declared, with_payload(tensor, written.event, nullptr));
   HURRAY_ASSIGN(const Bytes encoded, encode(declared.descriptor));
   HURRAY_ASSIGN(NamedTensor descriptor, named_bytes(kDescriptorName, encoded));
   HURRAY_ASSIGN(NamedTensor handles, named_bytes(kHandlesName, records));
-  return Exported{{std::move(descriptor), std::move(handles)}, written.event};
+  return Exported{{std::move(descriptor), std::move(handles)}, std::move(buffers), written.event};
 }
 
 Result<SegmentLoan> send_segment(int socket, std::span<const NamedTensor> contents,
@@ -157,9 +180,10 @@ Result<TensorLoan> send(int socket, const Stream& stream, const Tensor& tensor,
   forget_ended_loans();
   HURRAY_TRY(acquire(stream, tensor));
   if (const Result<Exported> exported = export_handles(stream, tensor)) {
-    HURRAY_TRY(hold_all(stream, tensor.buffers));
+    HURRAY_TRY(hold_all(stream, exported->lent));
     HURRAY_ASSIGN(SegmentLoan signal, send_segment(socket, exported->contents, timeout));
-    auto state = std::make_shared<const State>(State{std::move(signal), tensor, exported->event});
+    auto state =
+        std::make_shared<const State>(State{std::move(signal), exported->lent, exported->event});
     const std::scoped_lock lock(open_loans().mutex);
     open_loans().states.push_back(state);
     return Access::make<TensorLoan>(std::move(state));

@@ -41,6 +41,7 @@ class Block {
   Backend& backend;
   const MemoryClass memory_class;
   const bool is_writable;
+  std::size_t allocated = 0;  ///< Its size, if Context::allocate() made it.
 
  private:
   struct Use {

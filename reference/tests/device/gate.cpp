@@ -1,4 +1,6 @@
 // The one part of the suite that differs between the back ends.
+#include <atomic>
+
 #include "harness.hpp"
 
 #ifdef HURRAY_HAS_CUDA
@@ -11,22 +13,33 @@
 namespace hurray::device::test {
 namespace {
 
+#ifdef HURRAY_HAS_CUDA
+void in_context(const Context& context, const char* name,
+                const std::function<CUresult(const CudaDriver&)>& call) {
+  const CudaDriver& cu = *CudaDriver::get();
+  auto* current = static_cast<CUcontext>(context.native());
+  must(cu.check(cu.cuCtxPushCurrent(current), "cuCtxPushCurrent"));
+  const CUresult result = call(cu);
+  cu.cuCtxPopCurrent(&current);
+  must(cu.check(result, name));
+}
+#endif
+
 // Blocks the stream, and gives the function that lets it go on.
 std::function<void()> block([[maybe_unused]] const Stream& stream) {
 #ifdef HURRAY_HAS_CUDA
   if (stream.context().kind() == Device::Cuda) {
-    const CudaDriver& cu = *CudaDriver::get();
-    const auto opened = std::make_shared<std::promise<void>>();
-    const CUhostFn wait = [](void* future) {
-      std::unique_ptr<std::future<void>>(static_cast<std::future<void>*>(future))->wait();
-    };
-    auto* current = static_cast<CUcontext>(stream.context().native());
-    must(cu.check(cu.cuCtxPushCurrent(current), "cuCtxPushCurrent"));
-    const CUresult launched = cu.cuLaunchHostFunc(static_cast<CUstream>(stream.native()), wait,
-                                                  new std::future<void>(opened->get_future()));
-    cu.cuCtxPopCurrent(&current);
-    must(cu.check(launched, "cuLaunchHostFunc"));
-    return [opened] { opened->set_value(); };
+    // The stream waits for a word that the host sets. Freeing it would wait for the device.
+    static auto& words = *new std::vector<Buffer>;
+    const Buffer& word =
+        words.emplace_back(must(stream.context().allocate(4, MemoryClass::HostPinned)));
+    auto* opened = new (word.writable_bytes().data()) std::atomic<cuuint32_t>(0);
+    in_context(stream.context(), "cuStreamWaitValue32", [&](const CudaDriver& cu) {
+      return cu.cuStreamWaitValue32(static_cast<CUstream>(stream.native()),
+                                    reinterpret_cast<std::uintptr_t>(opened), 1,
+                                    CU_STREAM_WAIT_VALUE_GEQ);
+    });
+    return [opened] { *opened = 1; };
   }
 #endif
 #ifdef HURRAY_HAS_OPENCL
@@ -47,6 +60,21 @@ std::function<void()> block([[maybe_unused]] const Stream& stream) {
 }
 
 }  // namespace
+
+Buffer whole_block([[maybe_unused]] const Context& context, const Buffer& buffer) {
+#ifdef HURRAY_HAS_CUDA
+  if (context.kind() == Device::Cuda) {
+    CUdeviceptr start = 0;
+    std::size_t size = 0;
+    in_context(context, "cuMemGetAddressRange", [&](const CudaDriver& cu) {
+      return cu.cuMemGetAddressRange(&start, &size,
+                                     reinterpret_cast<std::uintptr_t>(buffer.address()));
+    });
+    return must(context.wrap(reinterpret_cast<void*>(start), size, MemoryClass::Standard));
+  }
+#endif
+  return buffer;
+}
 
 Gate::Gate(const Stream& stream, std::optional<std::chrono::milliseconds> delay) {
   const auto limit = delay.value_or(std::chrono::seconds(serialized ? 2 : 20));

@@ -70,6 +70,9 @@ bool holds(const Tensor& on_device, const Tensor& expected);
 /// The classes that the device can allocate.
 std::vector<MemoryClass> classes_of(const Context& context);
 
+/// All the device memory that a process which holds `buffer` can reach through it.
+Buffer whole_block(const Context& context, const Buffer& buffer);
+
 /// A slow producer: holds a stream's later work back, through the driver's own calls, until it is
 /// opened or `delay` has passed.
 class Gate {

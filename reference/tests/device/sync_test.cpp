@@ -142,6 +142,14 @@ DEVICE_TEST(Sync, AModeWithoutItsPayloadIsRefused) {
   must_fail(adopt(context, race.old_contents), "device_tag");
 }
 
+DEVICE_TEST(Sync, ACopyBetweenPinnedBuffersReturnsAtOnce) {
+  const Race race(context, MemoryClass::HostPinned);
+  Gate gate(race.producer);
+  race.write();
+  must(race.producer.copy(race.tensor.buffers[0], race.seen));
+  race.expect_ordered(gate, must(race.producer.record()));
+}
+
 // The same memory as another library would give it: bare handles, and a descriptor.
 Tensor as_foreign(const Tensor& ours, SyncMode mode) {
   const Buffer& buffer = ours.buffers[0];

@@ -21,6 +21,10 @@
 namespace hurray::device::test {
 namespace {
 
+// A vector that goes to another process. It does not fill its blocks.
+constexpr std::size_t kLargeSize = (1 << 20) + 8192;
+constexpr std::uint32_t kVectorSeed = 11;
+
 Tensor matrix() { return must(make_tensor(ElementType::Int8, {8, 64}, random_bytes(512, 7))); }
 
 Tensor quantized_matrix() { return must(quantize(matrix(), {.axis = 1, .symmetric = false})); }
@@ -123,6 +127,23 @@ DEVICE_TEST(Ipc, AnotherProcessSeesASlowProducersWrite) {
   must(loan.wait());
 }
 
+DEVICE_TEST(Ipc, AnotherProcessReachesNothingButItsTensor) {
+  const Tensor large = must(upload(context, random_tensor(kLargeSize, kVectorSeed)));
+  Tensor part = must(upload(context, random_tensor(kLargeSize - 4096, kVectorSeed)));
+  const Stream stream = must(context.create_stream());
+  const Buffer arena = must(upload(context, random_tensor(4 << 20, 1))).buffers[0];
+  must(stream.copy(part.buffers[0], arena));
+  part.buffers[0] = must(slice(arena, 0, part.buffers[0].size()));
+  for (const Tensor& tensor : {large, part}) {
+    const ConsumerProcess consumer(context);
+    CHECK(consumer.hear() == 'r');
+    const TensorLoan loan = must(send(consumer.socket(), stream, tensor));
+    CHECK(consumer.hear() == (context.kind() == Device::Cuda ? 'e' : 's'));
+    consumer.tell();
+    must(loan.wait());
+  }
+}
+
 DEVICE_TEST(Transfer, AViewIsStillOneAfterARoundTrip) {
   const Tensor column = must(hurray::slice(matrix(), std::array{Range{0, 8}, Range{3, 1}}));
   const Tensor back = must(download(must(context.create_stream()), must(upload(context, column))));
@@ -174,11 +195,22 @@ DEVICE_TEST(Network, AServerOffersWhatIsPresentAndKeepsAPutThere) {
 // Says 'r' when it is ready, then 'e' or 's' for the right contents in event or synced mode, and
 // holds the tensor until it is told.
 int run_consumer(const Context& context, int socket) {
-  const Tensor expected = quantized_matrix();
   CHECK(write(socket, "r", 1) == 1);
   const Tensor tensor = must(receive(socket, context));
+  const Tensor expected = tensor.descriptor.rank() == 1
+                              ? random_tensor(tensor.buffers[0].size(), kVectorSeed)
+                              : quantized_matrix();
   char word = tensor.descriptor.buffers[0].sync_mode == SyncMode::Event ? 'e' : 's';
   if (!holds(tensor, expected)) word = 'x';
+  const Stream stream = must(context.create_stream());
+  const auto bytes_set = [&](const Buffer& buffer) {
+    const Buffer copy = must(Buffer::allocate(buffer.size()));
+    must(stream.copy(buffer, copy));
+    return std::ranges::count_if(copy.bytes(), std::identity{});
+  };
+  for (const Buffer& buffer : tensor.buffers) {
+    if (bytes_set(whole_block(context, buffer)) != bytes_set(buffer)) word = 'l';
+  }
   CHECK(write(socket, &word, 1) == 1);
   return read(socket, &word, 1) == 1 ? 0 : 1;
 }

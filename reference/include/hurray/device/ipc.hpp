@@ -13,7 +13,7 @@ namespace hurray::device {
 /// send() that finds the loan ended, or with the process.
 class TensorLoan {
  public:
-  /// Whether the consumer uses the producer's own memory, and not a copy.
+  /// Whether the consumer uses device memory of the producer's process, and not a staged copy.
   bool is_shared() const;
 
   /// Returns once the consumer has done with the memory, or has died. TimedOut if it has not.
@@ -29,8 +29,10 @@ class TensorLoan {
 };
 
 /// Sends `tensor` as it will be after the work on `stream`. Standard CUDA memory goes as IPC
-/// handles with an event, and nobody waits. Whatever cannot be exported is waited for and staged
-/// through shared host memory (sync.ipc-fallback).
+/// handles with an event, and nobody waits for `stream`. A whole allocation of ours of 1 MiB or
+/// more goes in place; any other buffer is first copied on the device, since its handle would open
+/// its neighbours too. Whatever cannot be exported is waited for and staged through shared host
+/// memory (sync.ipc-fallback).
 Result<TensorLoan> send(int socket, const Stream& stream, const Tensor& tensor,
                         std::chrono::milliseconds timeout = kHandoverTimeout);
 

@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <cstring>
@@ -27,6 +28,7 @@ namespace {
 namespace kernel = hurray::device::kernel;
 
 constexpr std::size_t kMemorySize = std::size_t{8} << 30;
+constexpr std::size_t kBlockSize = std::size_t{2} << 20;
 
 struct Mapping {
   Mapping(int descriptor, std::size_t length)
@@ -93,7 +95,11 @@ CUresult add_allocation(CUdeviceptr* pointer, const Shared& mapping, Kind kind) 
 CUresult allocate(CUdeviceptr* pointer, std::size_t size, Kind kind) {
   if (size == 0) return CUDA_ERROR_INVALID_VALUE;
   if (size > kMemorySize) return CUDA_ERROR_OUT_OF_MEMORY;
-  return add_allocation(pointer, create_mapping(size + Allocation::kLead), kind);
+  const Shared mapping = create_mapping(size + Allocation::kLead);
+  if (mapping != nullptr) {  // New memory holds whatever was there before.
+    std::memset(mapping->bytes, 0xA5, std::min(mapping->size, 2 * kBlockSize));
+  }
+  return add_allocation(pointer, mapping, kind);
 }
 
 // The allocation with `pointer` in it, and its start. The start is 0 if there is none.
@@ -252,13 +258,35 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* asked, void
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr target, CUdeviceptr source, size_t size, CUstream stream) {
-  IN_CONTEXT(enqueue(stream, [=] { std::memcpy(reach(target), reach(source), size); }));
+  const auto is_host = [](CUdeviceptr pointer) {
+    const auto [start, allocation] = find_allocation(pointer);
+    return start == 0 || allocation.kind == Kind::Pinned;
+  };
+  const Flag done = std::make_shared<std::atomic<int>>(0);
+  const CUresult result = in_context([&] {
+    return enqueue(stream, [=] {
+      std::memcpy(reach(target), reach(source), size);
+      *done = 1;
+    });
+  });
+  // A copy from host memory to host memory is synchronous, whatever the function's name.
+  if (result == CUDA_SUCCESS && is_host(source) && is_host(target)) wait_for(done);
+  return result;
+}
+CUresult cuMemsetD8Async(CUdeviceptr target, unsigned char value, size_t size, CUstream stream) {
+  IN_CONTEXT(enqueue(stream, [=] { std::memset(reach(target), value, size); }));
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned) { IN_CONTEXT(give(stream, new CUstream_st)); }
 CUresult cuStreamDestroy(CUstream stream) { IN_CONTEXT(delete stream, CUDA_SUCCESS); }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
   IN_CONTEXT(enqueue(stream, [done = event->done] { wait_for(done); }));
+}
+
+CUresult cuStreamWaitValue32(CUstream stream, CUdeviceptr word, cuuint32_t value, unsigned) {
+  IN_CONTEXT(enqueue(stream, [=] {
+    while (*reinterpret_cast<std::atomic<cuuint32_t>*>(reach(word)) < value) usleep(20);
+  }));
 }
 
 CUresult cuEventCreate(CUevent* event, unsigned flags) {
@@ -308,6 +336,8 @@ CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {
 CUresult cuIpcGetMemHandle(CUipcMemHandle* handle, CUdeviceptr pointer) {
   const auto found = find_allocation(pointer);
   if (found.first != pointer || found.second.kind != Kind::Device) return CUDA_ERROR_INVALID_VALUE;
+  // The real driver would give away the allocations that share its block, and report success.
+  if (found.second.size() % kBlockSize != 0) std::abort();
   IN_CONTEXT(name_mapping(*found.second.mapping, handle->reserved), CUDA_SUCCESS);
 }
 CUresult cuIpcOpenMemHandle(CUdeviceptr* pointer, CUipcMemHandle handle, unsigned) {
