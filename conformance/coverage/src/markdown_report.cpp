@@ -14,8 +14,9 @@ constexpr std::size_t kNamesShown = 2;
 constexpr std::string_view kLegend = R"(
 | Status | Meaning |
 |---|---|
-| graded | An `accept` or `reject` vector names the clause, so every implementation is held to it. |
+| graded | Some case fails any implementation that claims its features and breaks the clause. |
 | reference only | Only `either` vectors, which pin the reference's outcome, or the reference's own tests name it. |
+| ruling | It is one of our own rulings, with no text behind it. Only the reference is held to it. |
 | departure | Our library departs from the text, or leaves it undone. The ruling says how and why. |
 | exempt | It binds the specification's editors or the Rust crates, needs special hardware, or no test can observe it. |
 | open | Nothing checks it. |
@@ -44,8 +45,9 @@ void write_counts(std::ostream& out, const std::string& label, const Counts& cou
 }
 
 void write_counts_header(std::ostream& out, std::string_view label) {
-  out << "\n| " << label << " | Clauses | Graded | Reference only | Departures | Exempt | Open |\n"
-      << "|---|--:|--:|--:|--:|--:|--:|\n";
+  out << "\n| " << label
+      << " | Clauses | Graded | Reference only | Rulings | Departures | Exempt | Open |\n"
+      << "|---|--:|--:|--:|--:|--:|--:|--:|\n";
 }
 
 void write_summary(std::ostream& out, const std::vector<Entry>& entries) {
@@ -66,6 +68,7 @@ void write_status(std::ostream& out, const Entry& entry) {
   switch (entry.status()) {
     case Status::graded: out << "graded"; break;
     case Status::reference_only: out << "reference only"; break;
+    case Status::ruling: out << "ruling"; break;
     case Status::open: out << "**open**"; break;
     case Status::departure:
     case Status::exempt:

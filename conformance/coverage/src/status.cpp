@@ -1,5 +1,6 @@
 #include "status.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace hurray::conformance::coverage {
@@ -10,17 +11,18 @@ Status Entry::status() const {
     const bool departs = exemption.starts_with(kRulingPrefix) && exemption != "ruling:unobservable";
     return departs ? Status::departure : Status::exempt;
   }
-  if (!graded_cases.empty()) {
-    return Status::graded;
-  }
-  return either_cases.empty() && tests.empty() ? Status::open : Status::reference_only;
+  if (!graded_cases.empty()) return Status::graded;
+  if (either_cases.empty() && tests.empty()) return Status::open;
+  return clause->level == "RULING" ? Status::ruling : Status::reference_only;
 }
 
 std::vector<Entry> assess(const Registry& registry, const std::vector<CoverageCase>& cases) {
   std::map<std::string_view, Entry> evidence;
   for (const CoverageCase& vector : cases) {
     const bool graded = vector.grade == "accept" || vector.grade == "reject";
+    for (const std::string& id : vector.grades) evidence[id].graded_cases.push_back(vector.id);
     for (const std::string& id : vector.clauses) {
+      if (std::ranges::find(vector.grades, id) != vector.grades.end()) continue;
       Entry& entry = evidence[id];
       (graded ? entry.graded_cases : entry.either_cases).push_back(vector.id);
     }

@@ -13,14 +13,14 @@
 
 namespace hurray::conformance::coverage {
 
-enum class Status : std::uint8_t { graded, reference_only, departure, exempt, open };
+enum class Status : std::uint8_t { graded, reference_only, ruling, departure, exempt, open };
 
 /// How an exemption that names a ruling starts.
 inline constexpr std::string_view kRulingPrefix = "ruling:";
 
 /// Indexed by `Status`.
-inline constexpr std::array<std::string_view, 5> kStatusNames{"graded", "reference_only",
-                                                              "departure", "exempt", "open"};
+inline constexpr std::array<std::string_view, 6> kStatusNames{
+    "graded", "reference_only", "ruling", "departure", "exempt", "open"};
 
 /// The number of clauses in each status, indexed by `Status`.
 using Counts = std::array<std::size_t, kStatusNames.size()>;

@@ -120,8 +120,8 @@ Problems check_tree(const Registry& registry, const std::vector<CoverageCase>& c
   }
   Problems problems;
   for (const CoverageCase& vector : cases) {
-    for (const std::string& id : vector.clauses) {
-      check_name(registry, "case " + vector.id, id, problems);
+    for (const std::vector<std::string>* ids : {&vector.clauses, &vector.grades}) {
+      for (const std::string& id : *ids) check_name(registry, "case " + vector.id, id, problems);
     }
   }
   check_tests(registry, root, problems);

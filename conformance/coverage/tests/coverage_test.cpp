@@ -167,7 +167,7 @@ TEST_F(Coverage, JsonGivesEachClauseItsStatus) {
   ASSERT_EQ(run(options), 0);
   const auto report = nlohmann::json::parse(out);
   EXPECT_EQ(report.at("summary").dump(),
-            R"({"departure":1,"exempt":0,"graded":1,"open":1,"reference_only":2})");
+            R"({"departure":1,"exempt":0,"graded":1,"open":1,"reference_only":2,"ruling":0})");
   std::vector<std::string> statuses;
   for (const auto& clause : report.at("clauses")) {
     statuses.push_back(clause.at("status").get<std::string>());
@@ -182,21 +182,38 @@ TEST_F(Coverage, WhatCannotBeObservedIsNoDeparture) {
   append("clauses/pots.tsv",
          "pot.soul\tMUST\tboth\tdata\t\tspec/pots.md:5\truling:unobservable\tSoul.\n");
   ASSERT_EQ(run({}), 0);
-  EXPECT_TRUE(contains(out, "all              1               2          1       1     1\n"));
+  EXPECT_TRUE(
+      contains(out, "all              1               2       0          1       1     1\n"));
+}
+
+TEST_F(Coverage, AnEitherCaseGradesOnlyWhatItSaysItGrades) {
+  cases.push_back(
+      {"pot/loose", "either", {"pot.handle", "pot.size"}, {"pot.handle", "pot.colour"}});
+  ASSERT_EQ(run({}), 0);
+  EXPECT_TRUE(
+      contains(out, "all              3               1       0          1       0     0\n"));
+}
+
+TEST_F(Coverage, ARulingThatBindsOnlyUsIsCountedApart) {
+  append("clauses/pots.tsv", "pot.warm\tRULING\tboth\tdata\t\tspec/pots.md:5\t\tWarm.\n");
+  cases.push_back({"pot/warm", "either", {"pot.warm"}});
+  ASSERT_EQ(run({}), 0);
+  EXPECT_TRUE(
+      contains(out, "all              1               2       1          1       0     1\n"));
 }
 
 TEST_F(Coverage, SummaryCountsByScope) {
   ASSERT_EQ(run({}), 0);
   EXPECT_TRUE(contains(out,
-                       "scope       graded  reference_only  departure  exempt  open\n"
-                       "data             0               1          1       0     1\n"
-                       "descriptor       1               1          0       0     0\n"
-                       "all              1               2          1       0     1\n"));
+                       "scope       graded  reference_only  ruling  departure  exempt  open\n"
+                       "data             0               1       0          1       0     1\n"
+                       "descriptor       1               1       0          0       0     0\n"
+                       "all              1               2       0          1       0     1\n"));
 }
 
 TEST_F(Coverage, MarkdownShowsTotalsAndEvidence) {
   const std::string page = read("SPEC_COVERAGE.md");
-  EXPECT_TRUE(contains(page, "| [pots](#pots) | 5 | 1 | 2 | 1 | 0 | 1 |"));
+  EXPECT_TRUE(contains(page, "| [pots](#pots) | 5 | 1 | 2 | 0 | 1 | 0 | 1 |"));
   EXPECT_TRUE(contains(page, "| graded | `pot/with-lid`, `pot/no-lid` and 1 more |"));
   EXPECT_TRUE(contains(page, "| reference only | `pot/no-handle` (either) |"));
   EXPECT_TRUE(contains(page, R"(\<w\> \* h \| d. | reference only | [Pot.Size](pot_test.cpp) |)"));

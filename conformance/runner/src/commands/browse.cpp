@@ -97,7 +97,7 @@ int coverage_command(const Options& options) {
   std::vector<conformance::CoverageCase> cases;
   const Suite suite = open_suite(options);
   for (const Case& c : suite.cases) {
-    cases.push_back({c.id, std::string(name(c.grade)), c.clauses});
+    cases.push_back({c.id, std::string(name(c.grade)), c.clauses, c.also_grades});
   }
   conformance::CoverageOptions coverage = options.coverage;
   if (!suite.ranges.empty()) coverage.appendix = '\n' + load_text(suite.ranges);

@@ -15,6 +15,7 @@ struct CoverageCase {
   std::string id;
   std::string grade;  ///< "accept", "reject" or "either".
   std::vector<std::string> clauses;
+  std::vector<std::string> grades = {};  ///< Clauses whose breach fails it, whatever its grade.
 };
 
 /// The subcommand's flags. An empty path is a flag not given.
