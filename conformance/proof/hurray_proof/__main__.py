@@ -6,7 +6,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import mutants, switched_build
+from . import crates, mutants, switched_build
 from .syntax import ProofError
 from .workshop import ROOT, Settings
 
@@ -20,7 +20,8 @@ def main() -> int:
     commands = parser.add_subparsers(dest="command", required=True)
     score = commands.add_parser("mutants", help="score the suite on mechanical changes")
     score.add_argument("--seed", type=int, required=True)
-    score.add_argument("--count", type=int, required=True, help="how many places to draw")
+    score.add_argument("--count", type=int, default=0, help="how many to draw from our library")
+    score.add_argument("--crate-count", type=int, default=0, help="and from the authors' crates")
     commands.add_parser("checks", help="switch off each check, and each clause, in turn")
     commands.add_parser("wrong", help="grade realistic wrong implementations")
     options = parser.parse_args()
@@ -28,7 +29,9 @@ def main() -> int:
     settings = Settings(options.build, [f"-D{flag}" for flag in options.D])
     try:
         if options.command == "mutants":
-            problems = mutants.run(settings, options.seed, options.count)
+            problems = []
+            for run, count in ((mutants.run, options.count), (crates.run, options.crate_count)):
+                problems += run(settings, options.seed, count) if count else []
         elif options.command == "checks":
             problems = switched_build.run_checks(settings)
         else:

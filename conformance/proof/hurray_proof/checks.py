@@ -7,8 +7,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cache
 
+from .packs import Json, is_fault
 from .sites import Site
-from .suite import Json, Suite, is_fault
+from .suite import Suite
 from .tables import read_table
 from .workshop import PROOF, Workshop, environment
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from .packs import Json
 from .syntax import Source, ancestors, arguments, descendants, one_line
 
 # The sources and headers of hurray::spec.
@@ -107,8 +108,14 @@ class Mutation:
         """Its switch. The same in every draw, so that a file whose draw stays is not rebuilt."""
         return int.from_bytes(hashlib.sha256(self.key.encode()).digest()[:4], "big") // 2 or 1
 
-    def rank(self, seed: int) -> bytes:
-        return hashlib.sha256(f"{seed}\t{self.key}".encode()).digest()
+    def described(self) -> Json:
+        return {
+            "file": self.source.path,
+            "line": self.source.line(self.start),
+            "function": self.function,
+            "operator": self.operator,
+            "change": self.change,
+        }
 
 
 def short_path(path: str) -> str:
@@ -144,11 +151,6 @@ def mutations(source: Source) -> list[Mutation]:
 
 def all_mutations(root: Path) -> list[Mutation]:
     return [m for path in mutated_files(root) for m in mutations(Source.load(root, path))]
-
-
-def drawn(population: list[Mutation], seed: int, count: int) -> list[Mutation]:
-    """A uniform sample. A change to the code keeps the draw in the parts that it leaves alone."""
-    return sorted(population, key=lambda mutation: mutation.rank(seed))[:count]
 
 
 def _slips(source: Source, node: Node) -> Iterator[_Replacement]:

@@ -2,34 +2,22 @@
 
 from __future__ import annotations
 
-import json
 import os
-import subprocess
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import current_thread
-from typing import Any, TypeVar
+from typing import TypeVar
 
+from .packs import Json, Packs, in_growing_groups, is_fault
 from .syntax import ProofError
 from .workshop import Workshop, environment
 
-Json = dict[str, Any]
 T = TypeVar("T")
 R = TypeVar("R")
 
 _BATCH_SIZE = 24
-
-# Those that a level or a feature of the format needs. The further operations are not among them.
-FORMAT_OPERATIONS = (
-    *("decode", "encode", "sizes", "offsets", "elements", "values"),
-    *("read_stream", "write_stream", "read_file", "write_file"),
-)
-
-
-def is_fault(result: Json) -> bool:
-    return result["outcome"] in ("fail", "crash", "timeout")
 
 
 class Suite:
@@ -45,16 +33,8 @@ class Suite:
         self.workshop = workshop
         self._adapter = ["--adapter", str(adapter)] if adapter else []
         self._grading = [] if adapter else ["--as-reference"]
-        self._data = workshop.tree / "vectors/data"
-        self._manifest = json.loads((self._data / "manifest.json").read_text("utf-8"))
-        parts = [
-            [
-                case
-                for case in json.loads((self._data / part).read_text("utf-8"))["cases"]
-                if not operations or case["operation"] in operations
-            ]
-            for part in self._manifest["parts"]
-        ]
+        self._packs = Packs(workshop.runner, workshop.tree / "vectors/data")
+        parts = self._packs.parts(operations)
         self.cases: list[Json] = [case for part in parts for case in part]
         self._batches = [
             part[first : first + _BATCH_SIZE]
@@ -116,34 +96,8 @@ class Suite:
         for is_abi in (False, True):
             if pack := [case for case in cases if (case["operation"] == "c_abi") == is_abi]:
                 testee = library if is_abi else self._adapter
-                results += self._run_pack(pack, env, [*self._grading, *testee, *options])
+                results += self._packs.run(pack, env, [*self._grading, *testee, *options])
         return results
-
-    # A pack of a few cases loads in a hundredth of the time that the whole suite takes.
-    def _run_pack(self, cases: list[Json], env: dict[str, str], options: list[str]) -> list[Json]:
-        name = f"chosen-{current_thread().name}"
-        manifest, report = self._data / f"{name}-manifest.json", self._data / f"{name}-report.json"
-        (self._data / f"{name}.json").write_text(json.dumps({"cases": cases}))
-        manifest.write_text(json.dumps({**self._manifest, "parts": [f"{name}.json"]}))
-        done = subprocess.run(
-            [self.workshop.runner, "run", "--vectors", manifest, "--json", report, *options],
-            env=env,
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
-        if "none of the chosen cases applies" in done.stderr:
-            return [{"id": case["id"], "outcome": "skip"} for case in cases]
-        if done.returncode not in (0, 1):
-            raise ProofError(f"the runner failed under change {env['HURRAY_PROOF']}: {done.stderr}")
-        results: list[Json] = json.loads(report.read_text("utf-8"))["cases"]
-        return results
-
-
-def in_growing_groups(items: list[T], size: int) -> Iterator[list[T]]:
-    while items:
-        yield items[:size]
-        items, size = items[size:], size * 4
 
 
 def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

@@ -7,8 +7,9 @@ from collections import Counter, defaultdict
 
 from . import checks, wrong
 from .changes import Insertion, switched, woven
+from .packs import FORMAT_OPERATIONS, Json
 from .sites import Sources, all_sites
-from .suite import FORMAT_OPERATIONS, Json, Suite
+from .suite import Suite
 from .syntax import ProofError, Source
 from .workshop import ROOT, Settings, Workshop
 from .wrong_implementations import WRONG_IMPLEMENTATIONS

@@ -6,7 +6,8 @@ import re
 from dataclasses import dataclass
 
 from .changes import Edit
-from .suite import Json, Suite, in_growing_groups, is_fault
+from .packs import Json, in_growing_groups, is_fault
+from .suite import Suite
 
 # About as many as a reader looks at before going to the code.
 FAILURES_READ = 5

@@ -4,9 +4,10 @@ import shutil
 import subprocess
 
 import pytest
-from hurray_proof import checks, mutants, wrong
+from hurray_proof import checks, crates, mutants, score, wrong
 from hurray_proof.changes import Edit, switched, woven
-from hurray_proof.mutations import drawn, mutations
+from hurray_proof.mutations import mutations
+from hurray_proof.score import drawn
 from hurray_proof.sites import Sources, sites
 from hurray_proof.switched_build import SwitchedTree
 from hurray_proof.syntax import ProofError, Source
@@ -157,7 +158,7 @@ def test_an_edit_must_match_once():
 def test_the_edits_and_the_listed_checks_fit_todays_sources():
     tree = SwitchedTree()
     assert len({mistake.name for mistake in tree.wrongs.values()}) == len(tree.wrongs) >= 30
-    assert len(mutants.verdicts()) > 0
+    assert mutants.GOAL.verdicts() and crates.GOAL.verdicts()
     assert set(checks.unit_tests()) <= {site.key for site in tree.sites.values()}
 
 
@@ -179,27 +180,40 @@ def test_the_built_library_has_no_switch():
 
 def test_a_journal_resumes_until_its_inputs_change(tmp_path):
     path = tmp_path / "journal"
-    mutants.Journal(path, "one").record("a", {"outcome": "killed"})
+    score.Journal(path, "one").record("a", {"outcome": "killed"})
     path.write_text(path.read_text() + '["b", {"outc')
-    assert mutants.Journal(path, "one").outcomes == {"a": {"outcome": "killed"}}
-    assert mutants.Journal(path, "two").outcomes == {}
+    assert score.Journal(path, "one").outcomes == {"a": {"outcome": "killed"}}
+    assert score.Journal(path, "two").outcomes == {}
 
 
-def test_the_score_counts_only_what_compiles_and_can_differ(monkeypatch):
+def test_the_score_counts_only_what_compiles_and_can_differ():
     made = mutations(source(PROGRAM))[:8]
     names = ["killed"] * 3 + ["survived"] * 3 + ["not_compiled", "not_linked"]
     outcomes = {m.key: {"outcome": n, "case": "a/case"} for m, n in zip(made, names, strict=True)}
     listed = {0: "equivalent", 3: "breaks no rule", 4: "beyond operations"}
     verdicts = {made[i].key: {"verdict": text, "reason": "So."} for i, text in listed.items()}
-    monkeypatch.setattr(mutants, "verdicts", lambda: verdicts)
-    report = mutants.summary(9, made, outcomes)
+    report = score.summary(9, made, outcomes, verdicts)
     assert [report[n] for n in ("seed", "killed", "survived", "equivalent")] == [9, 3, 2, 1]
     assert (report["score"], report["score_within_operations"]) == (0.6, 0.75)
-    refuted, few, low = mutants.shortfalls(report)
+    refuted, few, low = mutants.GOAL.shortfalls(report)
     assert "a/case kills it" in refuted
     assert "at least 300" in few
     assert "under 97%" in low
-    assert mutants.shortfalls({"mutants": [], "killed": 291, "survived": 9, "score": 0.97}) == []
+    assert (
+        mutants.GOAL.shortfalls({"mutants": [], "killed": 291, "survived": 9, "score": 0.97}) == []
+    )
+
+
+def test_a_change_to_a_crate_keeps_the_numbers_of_later_lines():
+    text = "// \u00e9\nfn f() -> u8 {\n    let x = 2;\n    x + 1\n}\n"
+
+    def applied(start, end, replacement):
+        span = {"start": {"line": start[0], "column": start[1]}}
+        span["end"] = {"line": end[0], "column": end[1]}
+        return crates.CrateMutant("c", {"span": span, "replacement": replacement}).applied(text)
+
+    assert applied((4, 7), (4, 8), "-") == text.replace("+", "-")
+    assert applied((3, 5), (4, 10), "0") == "// \u00e9\nfn f() -> u8 {\n    0\n\n}\n"
 
 
 def test_a_row_needs_its_reason(tmp_path):
