@@ -3,59 +3,12 @@
 #include <algorithm>
 
 #include "core/elements.hpp"
+#include "hurray/descriptor/builder.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/tensor/statistics.hpp"
 
 namespace hurray {
 namespace {
-
-Status check_scalar(const Tensor& tensor) {
-  const Descriptor& descriptor = tensor.descriptor;
-  HURRAY_REQUIRE(descriptor.rank() > 0 || layout_tag(descriptor.layout) != LayoutTag::ColumnMajor,
-                 "shape.scalar-layout"_clause, InvalidLayout, "layout_tag",
-                 "row-major for a scalar", "column-major");
-  return {};
-}
-
-Status check_device(const Tensor& tensor) {
-  if (tensor.descriptor.buffers.empty()) return {};
-  const Device device = tensor.descriptor.buffers[0].device;
-  HURRAY_REQUIRE(device <= Device::OpenCl || is_private(device), "handle.device-reserved"_clause,
-                 InvalidDevice, "buffer[0].device_tag", "an assigned or private tag",
-                 hex(tag_byte(device)));
-  return {};
-}
-
-Status check_statistics_fields(const Tensor& tensor) {
-  if (!tensor.descriptor.statistics) return {};
-  const Statistics& stats = *tensor.descriptor.statistics;
-  HURRAY_REQUIRE(!stats.has(Statistics::kValueStatsValid) || !(stats.value_stddev < 0),
-                 "statistics.stddev"_clause, InvalidStatistics, "stats.value_stddev", "at least 0",
-                 stats.value_stddev);
-  HURRAY_REQUIRE(!stats.has(Statistics::kNmSparsityValid) || stats.nm_n <= stats.nm_m,
-                 "statistics.nm-order"_clause, InvalidStatistics, "stats.nm_n",
-                 cat("at most nm_m, ", stats.nm_m), stats.nm_n);
-  HURRAY_REQUIRE(!stats.has(Statistics::kSparsityValid) ||
-                     (stats.sparsity_ratio >= 0 && stats.sparsity_ratio <= 1),
-                 "statistics.sparsity-range"_clause, InvalidStatistics, "stats.sparsity_ratio",
-                 "from 0 to 1", stats.sparsity_ratio);
-  return {};
-}
-
-Status check_extension_fields(const Tensor& tensor) {
-  if (!tensor.descriptor.extension_type) return {};
-  const ExtensionType& type = *tensor.descriptor.extension_type;
-  const bool has_float_fields =
-      (type.sign_bits | type.exponent_bits | type.mantissa_bits | type.exponent_bias) != 0;
-  HURRAY_REQUIRE(type.is_float || !has_float_fields, "extension.integer-fields"_clause,
-                 InvalidExtensionType, "an integer type's sign, exponent, mantissa or bias field",
-                 0, "set");
-  HURRAY_REQUIRE(!type.is_float || !type.is_signed, "extension.float-unsigned"_clause,
-                 InvalidExtensionType, "ext_type.is_signed", "0 for a float", 1);
-  HURRAY_REQUIRE(type.sign_bits <= 1, "extension.sign-bits"_clause, InvalidExtensionType,
-                 "ext_type.sign_bits", "0 or 1", type.sign_bits);
-  return {};
-}
 
 // The clause that fixes buffer `i` at exactly its required size, if one does.
 Clause exact_size_clause(const Descriptor& descriptor, std::size_t i) {
@@ -77,14 +30,6 @@ Clause exact_size_clause(const Descriptor& descriptor, std::size_t i) {
 Status check_sizes(const Tensor& tensor) {
   const Descriptor& descriptor = tensor.descriptor;
   HURRAY_ASSIGN(const BufferSizes sizes, required_sizes(descriptor));
-  std::size_t used = layout_buffer_count(descriptor.layout, descriptor.rank());
-  if (const auto arrays =
-          descriptor.scheme() ? parameter_arrays(*descriptor.scheme()) : std::nullopt) {
-    used +=
-        arrays->zero_point_buffer.value_or(arrays->scale_buffer) == arrays->scale_buffer ? 1 : 2;
-  }
-  HURRAY_REQUIRE(descriptor.buffers.size() == used, "buffers.surplus"_clause, BufferMismatch,
-                 "buffer_count", used, descriptor.buffers.size());
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     const std::uint64_t size = descriptor.buffers[i].byte_size;
     // Readers take less than this only for Morton tensors and short 6-bit groups. The
@@ -168,12 +113,10 @@ std::vector<Error> writer_faults(const Tensor& tensor, std::uint64_t work_limit)
       if (!status)
         faults.push_back(i == 0 ? status.error() : status.error().within(cat("part ", i)));
     };
-    for (const auto check :
-         {check_scalar, check_device, check_statistics_fields, check_extension_fields}) {
-      note(check(*parts[i]));
-    }
-    note(check_statistics_values(*parts[i], share));
     const Descriptor& descriptor = parts[i]->descriptor;
+    const std::vector<Error> broken = broken_writer_rules(descriptor);
+    for (const Error& error : broken) note(error);
+    if (broken.empty()) note(check_statistics_values(*parts[i], share));
     if (std::holds_alternative<Composite>(descriptor.layout) || !validate_extents(descriptor))
       continue;
     note(check_sizes(*parts[i]));

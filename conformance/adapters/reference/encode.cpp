@@ -1,3 +1,4 @@
+#include "hurray/descriptor/builder.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "request.hpp"
 
@@ -128,6 +129,7 @@ Result<NamedValues> answer_encode(const Request& request) {
   // A writer knows its own private layout.
   const DescriptorOptions options{.known_private_layouts = {request.get("extension_layout_id")}};
   HURRAY_ASSIGN(const Bytes bytes, encode(descriptor, options));
+  HURRAY_TRY(check_writer_rules(descriptor));
   // A writer also declares buffers that hold the tensor, wherever their sizes can be known.
   if (const Status fits = validate_extents(descriptor); !fits) {
     const ErrorKind kind = fits.error().kind();

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "hurray/descriptor/builder.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/io/stream.hpp"
 #include "hurray/tensor/slice.hpp"
@@ -50,13 +51,20 @@ Status check_contents(const Tensor& tensor, const DescriptorOptions& options,
   return {};
 }
 
+Status check_writer_rules_of_tree(const Tensor& tensor) {
+  HURRAY_TRY(check_writer_rules(tensor.descriptor));
+  for (const Tensor& member : tensor.members) HURRAY_TRY(check_writer_rules_of_tree(member));
+  return {};
+}
+
 }  // namespace
 
 Status validate_for_writing(const Tensor& tensor, const DescriptorOptions& options,
                             std::uint64_t work_limit) {
   DescriptorOptions admitting = options;
   HURRAY_TRY(check_reachable(tensor, admitting));
-  return check_contents(tensor, admitting, work_limit);
+  HURRAY_TRY(check_contents(tensor, admitting, work_limit));
+  return options.mode == Mode::Strict ? check_writer_rules_of_tree(tensor) : Status{};
 }
 
 namespace io {
@@ -84,6 +92,7 @@ DescriptorOptions admitting(DescriptorOptions options, const Descriptor& descrip
 
 Status validate_for_pieces(const Descriptor& descriptor, const DescriptorOptions& options) {
   HURRAY_TRY(validate(descriptor, admitting(options, descriptor)));
+  if (options.mode == Mode::Strict) HURRAY_TRY(check_writer_rules(descriptor));
   HURRAY_EXPECT(!descriptor.buffers.empty(), InvalidArgument, "the layout",
                 "one with buffers, to be written in pieces", name(layout_tag(descriptor.layout)));
   Checked total = 0;

@@ -114,12 +114,6 @@ Result<Statistics> compute_statistics(const Tensor& tensor, const ViewOptions& o
 Status check_statistics(const Tensor& tensor, const ViewOptions& options) {
   if (!tensor.descriptor.statistics) return {};
   const Statistics& declared = *tensor.descriptor.statistics;
-  // This needs no data, so it also holds where that cannot be read.
-  const std::uint64_t stored = layout_nnz(tensor.descriptor.layout).value_or(declared.nnz);
-  HURRAY_REQUIRE(!declared.has(Statistics::kNnzValid) || declared.nnz == stored,
-                 "statistics.sparse-nnz"_clause, InvalidStatistics, "stats.nnz", stored,
-                 declared.nnz);
-
   HURRAY_ASSIGN(const Statistics actual, compute_statistics(tensor, options));
   constexpr Clause kTruthful = "statistics.unknown-omitted"_clause;
   HURRAY_REQUIRE(!declared.has(Statistics::kNnzValid) || declared.nnz == actual.nnz, kTruthful,

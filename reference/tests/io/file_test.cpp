@@ -98,7 +98,7 @@ TEST(File, IsPaddedAsTheRulingsSay) {
   two_buffers.buffers.emplace_back();
   const std::vector<NamedTensor> saved = {
       {"a", floats({3, 4})}, {"b", two_buffers}, {"c", *make_group({floats({1})})}};
-  const Bytes bytes = *encode_file(saved);
+  const Bytes bytes = *encode_file(saved, {.descriptor = {.mode = Mode::Permissive}});
   const FileReader reader = *open_bytes(bytes);
   const std::span<const IndexEntry> entries = reader.entries();
   EXPECT_EQ(entries[1].descriptor_offset, 4144U);

@@ -244,6 +244,16 @@ TEST(Stream, AWriterRefusesWhatFailsFullValidationAndGoesOn) {
   EXPECT_OK(writer.write(floats({2})));
 }
 
+TEST(Stream, OnlyAPermissiveWriterPassesOnWhatBreaksAWritersRule) {
+  Tensor odd = floats({2});
+  odd.descriptor.statistics =
+      Statistics{.computed_mask = Statistics::kNmSparsityValid, .nm_n = 4, .nm_m = 2};
+  const std::array tensors{*make_group({odd})};
+  EXPECT_SAYS(encode_stream(tensors), "statistics.nm-order");
+  EXPECT_TRUE(encode_stream(tensors, {.mode = Mode::Permissive}));
+  EXPECT_TRUE(encode(odd.descriptor));
+}
+
 TEST(Stream, ACommonDescriptorExcusesNothing) {
   const Tensor good = floats({2});
   std::vector<Tensor> bad(6, good);

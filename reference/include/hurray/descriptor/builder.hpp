@@ -1,6 +1,8 @@
 // Makes descriptors that are valid by construction.
 #pragma once
 
+#include <vector>
+
 #include "hurray/descriptor/descriptor.hpp"
 
 namespace hurray {
@@ -35,5 +37,13 @@ class DescriptorBuilder {
 /// Fails for tile and Morton fields under which elements collide or overrun, which we read and do
 /// not write (rulings tiled-addressing and morton-bits). The shape must be static.
 Status check_writable(const Layout& layout, const Shape& shape);
+
+/// The rules for writers that a valid descriptor breaks, although readers let it through: surplus
+/// buffers, a reserved device tag, impossible statistics, and so on.
+std::vector<Error> broken_writer_rules(const Descriptor& descriptor);
+
+/// Fails with the first of those. Every stream, file and network writer calls it in strict mode.
+/// encode() does not, since it gives back the bytes of whatever was decoded.
+Status check_writer_rules(const Descriptor& descriptor);
 
 }  // namespace hurray

@@ -78,9 +78,10 @@ class StreamReader {
   std::unique_ptr<State> state_;
 };
 
-/// What every writer asks of a tensor: host buffers, and the Full depth. A dynamic shape, a private
-/// layout, and what permissive `options` let through cannot be interpreted, so those tensors need
-/// only the Parse depth and buffers of the declared sizes.
+/// What every writer asks of a tensor: host buffers, the Full depth, and in strict mode
+/// check_writer_rules(). A dynamic shape, a private layout, and what permissive `options` let
+/// through cannot be interpreted, so those tensors need only the Parse depth and buffers of the
+/// declared sizes.
 Status validate_for_writing(const Tensor& tensor, const DescriptorOptions& options = {},
                             std::uint64_t work_limit = kDefaultWorkLimit);
 
