@@ -44,6 +44,29 @@ enum {
   HURRAY_CRASH = 3        /* A panic, an assertion or an unexpected exception was caught. */
 };
 
+/* One buffer as it changes hands (docs/handoffs.md). This struct never grows. */
+typedef struct HurrayLoan {
+  void* data; /* A host pointer, a CUDA pointer or a cl_mem. */
+
+  /* The fields of its buffer handle. */
+  uint64_t byte_size;
+  uint32_t alignment;
+  uint8_t device_tag;
+  uint8_t sync_mode;
+  uint8_t memory_class;
+
+  /* The consumer calls release(data, release_context) when it has finished with the buffer. */
+  void (*release)(void* data, void* context);
+  void* release_context;
+
+  /* In sync mode 1 the event, in mode 2 the consumer's stream, and otherwise NULL. */
+  void* sync_handle;
+
+  /* In mode 1 the consumer calls release_event(sync_handle, event_context). Otherwise NULL. */
+  void (*release_event)(void* event, void* context);
+  void* event_context;
+} HurrayLoan;
+
 /* One request and its reply. The host owns it, and all that it returns, until answer() returns.
  * The host copies all that it is given. Strings are UTF-8 and end with a NUL. Any thread may call
  * these functions, one at a time. */
@@ -73,6 +96,18 @@ struct HurrayCall {
 
   /* Says why, for any answer but HURRAY_ACCEPT. The report shows it; it is never graded. */
   void (*message)(HurrayCall* call, const char* text);
+
+  /* The rest serve the `handoff.` features. A host that asks their operations has them. */
+
+  /* Buffer `index` of the tensor that the host lends, or NULL past the last. The memory stays
+   * until it is released, but the struct goes with the call. */
+  const HurrayLoan* (*take)(HurrayCall* call, size_t index);
+
+  /* Hands a buffer to the host, which releases it after answer() has returned. */
+  void (*give)(HurrayCall* call, const HurrayLoan* loan);
+
+  /* The request's pointer `name`, such as "stream", or NULL if there is none. */
+  void* (*get_pointer)(HurrayCall* call, const char* name);
 };
 
 /* The adapter owns this and its strings, and keeps them for as long as the process lives. */

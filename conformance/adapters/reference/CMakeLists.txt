@@ -9,8 +9,11 @@ add_library(hurray_reference_operations STATIC $<TARGET_OBJECTS:hurray_operation
 target_include_directories(hurray_reference_operations PUBLIC include)
 target_link_libraries(hurray_reference_operations PUBLIC hurray::reference hurray::adapter)
 
-add_library(hurray_reference_adapter MODULE adapter.cpp)
-target_link_libraries(hurray_reference_adapter PRIVATE hurray_reference_operations)
+add_library(hurray_reference_adapter MODULE adapter.cpp handoff.cpp capsule.cpp)
+target_link_libraries(hurray_reference_adapter PRIVATE hurray_reference_operations hurray::device)
+# It claims the devices whose back ends are built, which it could only learn by loading their drivers.
+target_compile_definitions(hurray_reference_adapter PRIVATE HURRAY_HAS_HANDOFF
+  $<TARGET_PROPERTY:hurray_device_internals,INTERFACE_COMPILE_DEFINITIONS>)
 set_target_properties(hurray_reference_adapter PROPERTIES
   PREFIX "" OUTPUT_NAME reference-adapter SUFFIX .so
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/hurray)

@@ -3,6 +3,7 @@
 #include <exception>
 #include <string_view>
 
+#include "handoff.hpp"
 #include "hurray/core/version.hpp"
 #include "network.hpp"
 #include "request.hpp"
@@ -38,6 +39,14 @@ constexpr auto kOperations = std::to_array<std::pair<std::string_view, Operation
     {"read_file.large", answer_read_file},
     {"read_stream.incremental", answer_read_incrementally},
     {"write_file.unseekable", answer_write_file},
+#ifdef HURRAY_HAS_HANDOFF
+    {"consume", answer_consume},
+    {"produce", answer_produce},
+    {"pass_on", answer_pass_on},
+    {"send_segment", answer_send_segment},
+    {"receive_segment", answer_receive_segment},
+    {"consume_capsule", answer_consume_capsule},
+#endif
 #ifdef HURRAY_HAS_NET
     {"client_get", answer_client_get},
     {"client_put", answer_client_put},
@@ -56,6 +65,9 @@ std::string features() {
   }
 #ifdef HURRAY_HAS_NET
   list += " network.messages network.client network.client.parallel network.client.put";
+#endif
+#ifdef HURRAY_HAS_HANDOFF
+  list += handoff_features();
 #endif
   return list;
 }

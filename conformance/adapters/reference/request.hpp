@@ -29,6 +29,12 @@ class Request {
     return {data, size};
   }
 
+  /// A pointer that comes with a hand-off, or null.
+  void* pointer(const std::string& name) const { return call_->get_pointer(call_, name.c_str()); }
+
+  /// For taking and giving loans.
+  HurrayCall* call() const { return call_; }
+
   /// Sets an integer, enumeration or float from its text.
   template <typename T>
   void read(const std::string& name, T& field) const {

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <deque>
+#include <exception>
 
+#include "handoff/checks.hpp"
 #include "pages.hpp"
 #include "shared_library.hpp"
 #include "testee.hpp"
@@ -30,7 +32,7 @@ bool is_name(const char* name) {
 /// fault is remembered, and reported once it has returned.
 class Call : public HurrayCall {
  public:
-  explicit Call(const Request& request)
+  Call(const Request& request, const handoff::Offer& offer)
       : HurrayCall{HURRAY_ADAPTER_ABI_VERSION,
                    sizeof(HurrayCall),
                    request.operation.c_str(),
@@ -38,11 +40,16 @@ class Call : public HurrayCall {
                    on_get_bytes,
                    on_put,
                    on_put_bytes,
-                   on_message},
-        request_(request) {}
+                   on_message,
+                   on_take,
+                   on_give,
+                   on_get_pointer},
+        request_(request),
+        offer_(offer) {}
 
   Reply finish(HurrayAnswer answer) {
     if (!misuse_.empty()) throw Refusal{Status::kCrash, "the adapter " + misuse_};
+    if (thrown_) std::rethrow_exception(thrown_);
     switch (answer) {
       case HURRAY_ACCEPT: reply_.status = Status::kAccept; break;
       case HURRAY_REJECT: reply_.status = Status::kReject; break;
@@ -113,12 +120,39 @@ class Call : public HurrayCall {
     self(call).reply_.message = text == nullptr ? "" : text;
   }
 
+  static const HurrayLoan* on_take(HurrayCall* call, std::size_t index) noexcept {
+    const std::vector<HurrayLoan>& lent = self(call).offer_.lent;
+    return index < lent.size() ? &lent[index] : nullptr;
+  }
+
+  static void on_give(HurrayCall* call, const HurrayLoan* loan) noexcept {
+    if (!self(call).offer_.receive) {
+      self(call).misuse_ = "gave a buffer, and none was asked for";
+    } else if (loan == nullptr || (loan->data == nullptr && loan->byte_size != 0)) {
+      self(call).misuse_ = "gave a null buffer";
+    } else {
+      try {
+        self(call).offer_.receive(*loan);
+      } catch (...) {
+        self(call).thrown_ = std::current_exception();
+      }
+    }
+  }
+
+  static void* on_get_pointer(HurrayCall* call, const char* name) noexcept {
+    const auto& pointers = self(call).offer_.pointers;
+    const auto found = name == nullptr ? pointers.end() : pointers.find(name);
+    return found == pointers.end() ? nullptr : found->second;
+  }
+
   const Request& request_;
+  const handoff::Offer& offer_;
   std::map<const char*, std::span<const std::uint8_t>> inputs_;  // By their text in the request.
   std::deque<GuardedBytes> guarded_;
   std::deque<std::vector<std::uint8_t>> unguarded_;
   Reply reply_;
   std::string misuse_;
+  std::exception_ptr thrown_;
 };
 
 const HurrayAdapter& open_adapter(const SharedLibrary& library) {
@@ -164,8 +198,11 @@ class Adapter final : public Testee {
   }
 
   Reply answer(const Request& request) override {
-    Call call(request);
-    return call.finish(adapter_.answer(&call));
+    const auto ask = [&](const Request& asked, const handoff::Offer& offer) {
+      Call call(asked, offer);
+      return call.finish(adapter_.answer(&call));
+    };
+    return handoff::is_check(request) ? handoff::run_check(ask, request) : ask(request, {});
   }
 
  private:

@@ -37,7 +37,7 @@ void serve(Loader load, const std::string& path) {
       if (!testee) testee = load(path);
       return request.operation == "hello" ? greet(request, *testee) : testee->answer(request);
     } catch (const Refusal& refusal) {
-      return {refusal.status, refusal.message, {}};
+      return {refusal.status, refusal.message, refusal.values};
     } catch (const std::exception& error) {
       return {Status::kCrash, std::string("uncaught exception: ") + error.what(), {}};
     } catch (...) {

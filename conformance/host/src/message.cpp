@@ -40,6 +40,22 @@ void Reply::put(std::string_view name, std::string_view text) {
   entry->second += text;
 }
 
+Refusal absent(const std::string& thing) { return {Status::kUnsupported, "", {{"absent", thing}}}; }
+
+std::size_t bounded(const Request& request, const char* name, std::size_t fallback,
+                    std::size_t limit) {
+  const std::uint64_t value = request.integer(name, fallback);
+  if (value > limit) {
+    throw Refusal{Status::kUnsupported, name + (" is above " + std::to_string(limit))};
+  }
+  return static_cast<std::size_t>(value);
+}
+
+std::vector<std::uint8_t> inverted(std::vector<std::uint8_t> bytes) {
+  for (std::uint8_t& byte : bytes) byte = static_cast<std::uint8_t>(~byte);
+  return bytes;
+}
+
 std::string to_hex(std::span<const std::uint8_t> bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string text;

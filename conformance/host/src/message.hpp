@@ -40,11 +40,22 @@ struct Reply {
   void put_integer(std::string_view name, auto value) { put(name, std::to_string(value)); }
 };
 
-/// Thrown to end a request early with a reply that has no values.
+/// Thrown to end a request early, with this as its reply.
 struct Refusal {
   Status status;
   std::string message;
+  Values values = {};
 };
+
+/// The skip that costs nothing, because this machine has no `thing`.
+Refusal absent(const std::string& thing);
+
+/// A request's count of things to allocate, which is refused above `limit`.
+std::size_t bounded(const Request& request, const char* name, std::size_t fallback,
+                    std::size_t limit);
+
+/// With every bit turned over.
+std::vector<std::uint8_t> inverted(std::vector<std::uint8_t> bytes);
 
 std::string to_hex(std::span<const std::uint8_t> bytes);
 

@@ -28,7 +28,7 @@ static void leak(size_t size) {
 }
 
 /* Also the reference that keeps libhurray among this library's dependencies. */
-uint32_t rank_of(const HurrayDescriptor* descriptor) {
+static uint32_t rank_of(const HurrayDescriptor* descriptor) {
   uint32_t rank = 0;
   hurray_descriptor_rank(descriptor, &rank);
   return rank;
@@ -46,6 +46,10 @@ HurrayStatus hurray_descriptor_decode(const uint8_t* bytes, uintptr_t len, Hurra
   if (fault("reads-past-input")) touch(bytes + len);
   if (fault("leaks-descriptor")) leak(16);
   return REAL(hurray_descriptor_decode)(bytes, len, out);
+}
+
+HurrayStatus hurray_descriptor_destroy(HurrayDescriptor* handle) {
+  return fault("never-frees") ? HURRAY_OK : REAL(hurray_descriptor_destroy)(handle);
 }
 
 HurrayStatus hurray_descriptor_shape(const HurrayDescriptor* handle, uint64_t* dims,
@@ -141,6 +145,10 @@ HurrayStatus hurray_buffer_handoff_producer_synced(const HurrayBuffer* buffer) {
 HurrayStatus hurray_buffer_list_new(uint64_t capacity, HurrayBufferList** out) {
   if (fault("capacity-aborts") && capacity > UINT32_MAX) abort();
   if (fault("capacity-panics") && capacity > UINT32_MAX) return HURRAY_ERR_INTERNAL_PANIC;
+  if (fault("capacity-half-builds") && capacity > UINT32_MAX) {
+    REAL(hurray_buffer_list_new)(0, out);
+    return HURRAY_ERR_INTERNAL_PANIC;
+  }
   return REAL(hurray_buffer_list_new)(capacity, out);
 }
 

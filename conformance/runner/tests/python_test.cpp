@@ -12,7 +12,8 @@ class PythonTestee : public RunnerTest {
       return make_case(id, "python", "accept", R"(, "features": [)" + features + R"(],
                        "input": {"n": "7"}, "expect": {"same": "1"})");
     };
-    write_pack({make_case("a/one", "decode", "accept", R"(, "input": {"n": "1"}, "expect": {})"),
+    write_pack({make_case("a/one", "decode", "accept",
+                          R"(, "input": {"n": "1"}, "expect": {"shape[0]": "7", "rank": "1"})"),
                 check("python/plain", R"("python")"),
                 check("python/torch", R"("python", "python.torch")")});
     std::filesystem::create_directories(directory_ / "python/hurray_python_testee");
@@ -32,7 +33,7 @@ TEST_F(PythonTestee, EarnsThePythonApiWhicheverOptionComesFirst) {
   for (const char* options : {"--python pkg --interpreter ./py", "--interpreter ./py --python pkg",
                               "--python pkg --interpreter ./py --features none"}) {
     Ran ran = run_own(options);
-    EXPECT_EQ(ran.json["/verdict"], "Level 2, with the Python API") << ran.out << ran.err;
+    EXPECT_EQ(ran.json["/verdict"], "Python API") << ran.out << ran.err;
     EXPECT_EQ(ran.json["/python/torch/outcome"], "skip");
     EXPECT_TRUE(has(read("arguments"), "/hurray_python_testee/__main__.py pkg\n"));
   }
@@ -56,6 +57,29 @@ TEST_F(PythonTestee, WhatTheMachineLacksIsNeitherPassedNorFailed) {
   EXPECT_EQ(ran.status, 0) << ran.out;
   EXPECT_EQ(ran.json["/python/torch/outcome"], "skip");
   EXPECT_TRUE(has(ran.out, "Untested  python.torch"));
+}
+
+TEST_F(PythonTestee, WhatTheApiCannotShowIsNoFault) {
+  const std::string right = on(7, "same=1\\naccept");
+  const auto outcome_after = [&](const std::string& reply) {
+    make_interpreter(right + on(1, reply), "python");
+    return run_own("--python pkg --interpreter ./py").json["/a/one/outcome"];
+  };
+  EXPECT_EQ(outcome_after("hidden=shape[*]\\nrank=1\\naccept"), "pass");
+  EXPECT_EQ(outcome_after("hidden=shape[*]\\nrank=2\\naccept"), "fail");
+  EXPECT_EQ(outcome_after("unsupported"), "skip");
+  write("known", "a/one\n");
+  Ran ran = run_own("--python pkg --interpreter ./py --known-failures known");
+  EXPECT_EQ(ran.status, 0) << ran.out;
+  EXPECT_EQ(ran.json["/verdict"], "Python API");
+  EXPECT_EQ(run(testee(on(1, "hidden=*\\naccept"))).json["/a/one/outcome"], "fail");
+}
+
+TEST_F(PythonTestee, AnUnsupportedCheckWithholdsTheVerdict) {
+  make_interpreter(":", "python");
+  Ran ran = run_own("--python pkg --interpreter ./py");
+  EXPECT_EQ(ran.status, 0) << ran.out;
+  EXPECT_EQ(ran.json["/verdict"], "null");
 }
 
 TEST_F(PythonTestee, SaysWhatIsMissing) {

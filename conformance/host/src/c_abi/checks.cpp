@@ -28,6 +28,9 @@ constexpr std::pair<std::string_view, Reply (*)(const Api&, const Request&)> kCh
     {"null_argument", check_null_argument},
     {"repetition", check_repetition},
     {"concurrency", check_concurrency},
+    {"symbols", check_symbols},
+    {"huge_list", check_huge_list},
+    {"after_destroy", check_after_destroy},
 };
 
 }  // namespace
@@ -38,15 +41,6 @@ Reply run_check(const Api& api, const Request& request) {
     if (name == wanted) return check(api, request);
   }
   throw Refusal{Status::kUnsupported, "this host has no check named " + wanted};
-}
-
-std::size_t bounded(const Request& request, const char* name, std::size_t fallback,
-                    std::size_t limit) {
-  const std::uint64_t value = request.integer(name, fallback);
-  if (value > limit) {
-    throw Refusal{Status::kUnsupported, name + (" is above " + std::to_string(limit))};
-  }
-  return static_cast<std::size_t>(value);
 }
 
 }  // namespace hurray::host::c_abi

@@ -21,14 +21,13 @@ Reply check_descriptor(const Api& api, const Request& request);
 Reply check_null_argument(const Api& api, const Request& request);
 Reply check_repetition(const Api& api, const Request& request);
 Reply check_concurrency(const Api& api, const Request& request);
+Reply check_symbols(const Api& api, const Request& request);
+Reply check_huge_list(const Api& api, const Request& request);
+Reply check_after_destroy(const Api& api, const Request& request);
 
 /// Runs `step` to its end, on a new thread if the request sets `other_thread`.
 void on_requested_thread(const Request& request, const auto& step) {
   std::async(request.flag("other_thread") ? std::launch::async : std::launch::deferred, step).get();
 }
-
-/// A request's count of things to allocate, which is refused above `limit`.
-std::size_t bounded(const Request& request, const char* name, std::size_t fallback,
-                    std::size_t limit);
 
 }  // namespace hurray::host::c_abi

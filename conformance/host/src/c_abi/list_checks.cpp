@@ -79,6 +79,27 @@ Reply check_list(const Api& api, const Request& request) {
   return reply;
 }
 
+// No argument but this capacity can make a sound library fail within itself (abi.no-unwinding).
+Reply check_huge_list(const Api& api, const Request& request) {
+  api.buffer_list_new.require();
+  const std::uint64_t capacity = request.integer("capacity");
+  List* list = nullptr;
+  std::optional<Code> code;
+  try {
+    code = api.buffer_list_new.call_tolerating_panic(capacity, &list);
+  } catch (...) {
+    code.reset();
+  }
+  Reply reply;
+  reply.put_integer("exception", !code);
+  reply.put_integer("half_built", code != kOk && list != nullptr);
+  if (code != kOk) return reply;
+  Probe probe;
+  api.buffer_list_push.must(list, probe.must_wrap(api));
+  api.buffer_list_destroy.must(&list);
+  return reply;
+}
+
 // The text wants a list to survive a callback that comes back in, but the released header forbids
 // such a callback. A library that trusts the header must not be blamed for a crash or a deadlock,
 // so this runs in a process of its own, and any bad end is only a rejection.

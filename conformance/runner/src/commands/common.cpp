@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <functional>
 #include <iterator>
 
 #include "commands/commands.hpp"
@@ -76,12 +75,14 @@ std::optional<Names> given_features(const Options& options, const Suite& suite) 
 void settle_claims(const std::optional<Names>& given, Run& run) {
   Names& features = run.testee.features;
   if (given) {
-    // These follow from how the testee is reached and from what is installed beside it.
-    const auto is_found = [](const std::string& feature) {
-      return feature == kCAbi || is_in_family(feature, kPython);
-    };
-    std::erase_if(features, std::not_fn(is_found));
-    std::ranges::remove_copy_if(*given, std::inserter(features, features.end()), is_found);
+    // A package's own claims say what is installed beside it, so a list can only narrow them.
+    const auto is_python = [](const std::string& name) { return is_in_family(name, kPython); };
+    const bool narrows = std::ranges::any_of(*given, is_python);
+    std::erase_if(features, [&](const std::string& name) {
+      if (name == kCAbi || name == kPython) return false;
+      return !is_python(name) || (narrows && !given->contains(name));
+    });
+    std::ranges::remove_copy_if(*given, std::inserter(features, features.end()), is_python);
   }
   if (!run.testee.c_abi) features.erase(std::string(kCAbi));
 
@@ -89,7 +90,7 @@ void settle_claims(const std::optional<Names>& given, Run& run) {
   constexpr std::size_t kMostNotes = 10;
   const Names known = known_features(*run.suite);
   std::erase_if(features, [&](const std::string& feature) {
-    if (known.contains(feature)) return false;
+    if (known.contains(feature) || is_in_family(feature, kPython)) return false;
     if (run.notes.size() < kMostNotes) {
       run.notes.push_back(fmt::format("The testee claims \"{}\", which is no feature{}",
                                       shortened(feature, 100), suggestion(feature, known)));

@@ -50,7 +50,7 @@ void keep_askable(Selection& selection, const Identity& testee, bool has_given_f
   keep_network_roles(selection, testee);
   if (!testee.c_abi) std::erase_if(selection, [](const Case* c) { return c->operation == kCAbi; });
   if (selection.empty()) throw CannotRun("the chosen cases can be put only to a --library");
-  if (!testee.features.contains(kPython)) {
+  if (!testee.is_python()) {
     std::erase_if(selection, [](const Case* c) { return c->operation == kPython; });
   }
   if (selection.empty()) throw CannotRun("the chosen cases can be put only to a --python package");
@@ -136,8 +136,9 @@ int run_command(const Options& options) {
     if (options.testees.empty() && options.features) {
       throw CannotRun("a server's features come from its hello, and not from --features");
     }
-    if (spec.kind == TesteeSpec::Kind::Library) {
-      throw CannotRun("--connect goes with --adapter or --command: a --library earns no level");
+    if (spec.kind == TesteeSpec::Kind::Library || spec.kind == TesteeSpec::Kind::Python) {
+      throw CannotRun(fmt::format("--connect goes with --adapter or --command: --{} earns no level",
+                                  name(spec.kind)));
     }
   }
   prepare_reports(options);

@@ -102,9 +102,10 @@ Strings written_choices(const std::vector<CaseResult>& results) {
   for (const CaseResult& result : results) {
     const Case& c = *result.vector;
     if (!is_put_to_a_writer(c) || c.grade != Grade::Accept || !result.status) continue;
+    if (c.writes_segment()) continue;  // A device's tensor is staged, and not written as it is.
     Strings choices = writer_choices(c);
     if (choices.empty()) choices = {"row-major layout"};
-    if (result.moot && !result.lacks_equipment) {
+    if (result.status == Reply::Status::Unsupported ? result.fault == Fault::None : result.moot) {
       declined.push_back(choices);
     } else if (result.fault != Fault::None) {
       faulty.insert(choices.begin(), choices.end());

@@ -1,6 +1,7 @@
 #include "grading/grade.hpp"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 
@@ -24,11 +25,26 @@ std::uint64_t most_output(const Case& c, const Caps& caps) {
   return caps.reply_mib * allowance(c) << 20;
 }
 
+// A reply's `hidden` as patterns for fnmatch(). Only * is special in it.
+Strings hidden_patterns(const Reply& reply) {
+  Strings patterns;
+  for (const std::string_view glob : split(reply.value("hidden"))) {
+    std::string& pattern = patterns.emplace_back();
+    for (const char letter : glob) pattern += letter == '*' ? "*" : std::string{'\\', letter};
+  }
+  return patterns;
+}
+
 std::optional<Difference> first_difference(const Values& expect, const ReplyValues& reply,
-                                           const Names* visible, bool is_exact) {
+                                           const Names* visible, const Strings& hidden,
+                                           bool is_exact) {
   for (const Value& listed : expect) {
     if (visible != nullptr && !visible->contains(without_indices(listed.name))) continue;
     for (Value& value : listed.spread()) {
+      const auto hides = [&](const std::string& pattern) {
+        return fnmatch(pattern.c_str(), value.name.c_str(), 0) == 0;
+      };
+      if (std::ranges::any_of(hidden, hides)) continue;
       const auto given = reply.find(value.name);
       if (given == reply.end()) {
         const std::string summary = value.summary(64);
@@ -62,8 +78,9 @@ Request request_of(const Case& c, const Path& path) {
 void grade_values(const Case& c, const Reply& reply, const GradingRules& rules,
                   CaseResult& result) {
   const Names* visible = c.operation == "decode" ? rules.visible : nullptr;
+  const Strings hidden = rules.is_python ? hidden_patterns(reply) : Strings{};
   const auto difference_from = [&](const Values& expect) {
-    return first_difference(expect, reply.values, visible, rules.as_reference);
+    return first_difference(expect, reply.values, visible, hidden, rules.as_reference);
   };
   result.difference = difference_from(c.expect);
   result.shows_use = c.grade == Grade::Accept && !result.difference;
@@ -75,6 +92,7 @@ void grade_values(const Case& c, const Reply& reply, const GradingRules& rules,
   }
   if (!result.difference) return;
   result.fault = Fault::WrongField;
+  if (rules.is_python) result.log = reply.log;
   result.difference->element = element_named(c, *result.difference);
   result.message = result.difference->to_string();
 }
@@ -94,6 +112,12 @@ CaseResult invalid_output(const Case& c, std::string message) {
           .fault = Fault::InvalidOutput,
           .status = Reply::Status::Accept,
           .message = std::move(message)};
+}
+
+// Our own host or Python testee answers it, so what it says of the machine can be believed.
+bool is_check(const Case& c) {
+  return c.operation == kHandoff || c.operation == kPython || c.operation == kCAbi ||
+         c.writes_segment();
 }
 
 // What a writer has chosen not to write, if that is all that its reply says (memory-layout.md:83).
@@ -117,22 +141,21 @@ CaseResult grade(const Case& c, const Reply& reply, const GradingRules& rules) {
     return result;
   }
   result.said = reply.message;
+  if (is_check(c) && reply.status == Reply::Status::Unsupported &&
+      reply.values.contains("absent")) {
+    result.moot = result.lacks_equipment = true;
+    result.message = "this machine has no " + shortened(reply.value("absent"), 200);
+    return result;
+  }
   if (const Strings choices = declined(c, reply.status); !choices.empty() && !rules.as_reference) {
     result.moot = true;
     result.message = "declined to write: " + joined(choices, ", ");
     return result;
   }
-  // Only our own host and Python testee answer these, so the word is not the implementation's.
-  const bool is_check = c.operation == kHandoff || c.operation == kPython || c.operation == kCAbi;
-  if (is_check && reply.status == Reply::Status::Unsupported && reply.values.contains("absent")) {
-    result.moot = result.lacks_equipment = true;
-    result.message = "this machine has no " + shortened(reply.value("absent"), 200);
-    return result;
-  }
   const bool is_free = c.grade == Grade::Either && !rules.as_reference;
   if (reply.status == Reply::Status::Unsupported) {
     // No verdict needs an `either` case, so declining one cannot cost a verdict.
-    result.fault = is_free ? Fault::None : Fault::Unsupported;
+    result.fault = is_free || rules.is_python ? Fault::None : Fault::Unsupported;
     result.message = "answered unsupported";
     return result;
   }
@@ -235,6 +258,8 @@ CaseResult Examiner::grade_writer(const Case& c, Reply reply, const Path& path) 
     for (BrokenRule& rule : written.broken_rules) rule.is_warning = true;
   }
   const BrokenRule* fault = first_fault(written.broken_rules);
+  if (!c.writes_segment()) reply.values.clear();  // The host's observations are graded too.
+  written.contents.merge(reply.values);
   reply.values = std::move(written.contents);
   CaseResult result =
       fault != nullptr ? invalid_output(c, fault->to_string()) : grade(c, reply, rules_);

@@ -23,6 +23,9 @@ struct GradingRules {
 
   /// The features that the testee claims, which decide whether `valid_output` binds it.
   Names claims = {};
+
+  /// The Python API cannot be asked everything, nor show every value. The Examiner sets this.
+  bool is_python = false;
 };
 
 /// Grades the status and the values of a reply. For a writer, the values are its output's contents.
@@ -32,7 +35,9 @@ CaseResult grade(const Case& c, const Reply& reply, const GradingRules& rules);
 class Examiner {
  public:
   /// With no testee it only keeps records.
-  Examiner(Testee* testee, const GradingRules& rules) : testee_(testee), rules_(rules) {}
+  Examiner(Testee* testee, const GradingRules& rules) : testee_(testee), rules_(rules) {
+    rules_.is_python = testee != nullptr && testee->identity().is_python();
+  }
 
   /// Whether the testee has had to be killed so often in a row that it is asked no more.
   bool has_given_up() const {

@@ -61,22 +61,25 @@ Strings KnownFailures::apply(const Suite& suite, std::vector<CaseResult>& result
     const Strings matched = matching(entry.pattern, ids);
     Strings passed;
     bool may_be_needed = false;
+    bool is_beyond_api = false;
     bool is_regraded = !matching(entry.pattern, suite.regraded).empty();
     for (const std::string& id : matched) {
       const auto found = by_id.find(id);
       CaseResult* result = found == by_id.end() ? nullptr : found->second;
-      if (result == nullptr || !result->status) {
+      if (result == nullptr || !result->status || result->lacks_equipment) {
         may_be_needed = true;  // This run says nothing about a case that it did not ask.
       } else if (result->fault != Fault::None) {
         result->known = true;
         may_be_needed = true;
       } else if (result->moot) {
         is_regraded = true;  // The first release failed a writer for declining it.
+      } else if (result->outcome() == Outcome::Skip && result->vector->grade != Grade::Either) {
+        is_regraded = is_beyond_api = true;  // And a Python package, for what its API lacks.
       } else if (result->outcome() == Outcome::Pass && !suite.regraded.contains(id)) {
         passed.push_back(id);
       }
     }
-    if (is_regraded && passed.empty() && !may_be_needed) {
+    if (is_regraded && (passed.empty() || is_beyond_api) && !may_be_needed) {
       if (!entry.may_pass || matched.empty()) outdated.push_back(entry.pattern);
     } else if (matched.empty()) {
       problems.push_back(fmt::format("{}: stale entry: {} matches no case{}", entry.origin,

@@ -20,7 +20,9 @@ std::string success_text(const Run& run) {
   if (run.testee.spec.kind == TesteeSpec::Kind::Connect) {
     return "Conforms as a network server. Level 3 needs Level 2 too: add --adapter or --command.";
   }
-  if (verdict == kPythonApi) return "Conforms to the Python API, and earns no level.";
+  if (run.testee.is_python()) {
+    return "Conforms as far as the Python API shows, which is too little for a compliance level.";
+  }
   if (verdict != kDescriptors) return fmt::format("Conforms at {}.", verdict);
   const Verdict& level = *std::ranges::find(run.verdicts, "Level 1", &Verdict::name);
   return fmt::format("Earns Descriptors, and no level. Level 1 still needs these features: {}.",
@@ -44,9 +46,7 @@ std::string Run::verdict() const {
   if (has_faults()) return "";
   std::string level;
   for (const Verdict& each : verdicts) {
-    if (each.is_feature || !each.earned) continue;
-    const bool adds_to_level = each.name == kPythonApi && level.starts_with("Level");
-    level = adds_to_level ? level + ", with the Python API" : each.name;
+    if (!each.is_feature && each.earned) level = each.name;
   }
   const bool serves = testee.features.contains(network::kServer);
   if (level != "Level 3" || serves == testee.features.contains(network::kClient)) return level;

@@ -50,8 +50,10 @@ bool counts_against(const CaseResult& result, const Verdict& verdict) {
 Names features_to_report(const Suite& suite, const Identity& testee) {
   Names features;
   for (const Case& c : suite.cases) {
-    if (testee.c_abi && c.operation != "decode") continue;
-    if (c.operation == kPython && !testee.features.contains(kPython)) continue;
+    if (testee.c_abi ? c.operation != "decode" && c.operation != kCAbi : c.operation == kCAbi) {
+      continue;
+    }
+    if ((c.operation == kPython) != testee.is_python()) continue;
     if (!c.valid_output.empty()) features.insert(c.valid_output);
     for (const std::string& feature : c.features) {
       features.insert(feature);
@@ -66,7 +68,9 @@ Names features_to_report(const Suite& suite, const Identity& testee) {
       return !feature.starts_with(network::kServer);
     }
     if (testee.features.contains(feature)) return false;
-    return is_further(feature) || (network::is_network(feature) && !has_transport);
+    const bool is_reference = testee.spec.kind == TesteeSpec::Kind::Reference;
+    return (is_further(feature) && !is_reference) ||
+           (network::is_network(feature) && !has_transport);
   });
   return features;
 }
@@ -126,6 +130,9 @@ struct Judge {
 std::vector<Verdict> levels(const Judge& judge) {
   const Identity& testee = judge.testee;
   if (testee.c_abi) return {judge.scored({"C ABI"}, [](const Case&) { return true; })};
+  if (testee.is_python()) {
+    return {judge.scored({"Python API"}, [](const Case& c) { return c.operation == kPython; })};
+  }
 
   // What every server, or every client, must do, in each role that the testee takes.
   const auto is_of_transport = [&](const Case& c) {
@@ -141,10 +148,6 @@ std::vector<Verdict> levels(const Judge& judge) {
   if (testee.features.contains(network::kServer) || testee.features.contains(network::kClient)) {
     all.push_back(judge.level(
         "Level 3", [&](const Case& c) { return is_of_level_2(c) || is_of_transport(c); }));
-  }
-  const auto is_of_python = [](const Case& c) { return c.operation == kPython; };
-  if (testee.features.contains(kPython) && std::ranges::any_of(judge.suite.cases, is_of_python)) {
-    all.push_back(judge.scored({std::string(kPythonApi)}, is_of_python));
   }
   return all;
 }
@@ -166,6 +169,7 @@ std::string Verdict::obstacles() const {
   Strings parts;
   if (faults != 0) parts.push_back(counted(faults, "fault"));
   if (unanswered != 0) parts.push_back(cat(unanswered, " unanswered"));
+  if (parts.empty() && passed < required) return cat(required - passed, " unsupported");
   if (parts.empty() && !earned) return "no fault, but it was never seen in use";
   return joined(parts, ", ");
 }

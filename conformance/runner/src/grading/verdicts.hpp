@@ -12,9 +12,6 @@ namespace hurray::runner {
 /// The verdict of a testee that reads descriptors and no data. It is less than Level 1.
 inline constexpr std::string_view kDescriptors = "Descriptors";
 
-/// The verdict on the cases of python-bindings.md. It stands beside the levels.
-inline constexpr std::string_view kPythonApi = "Python API";
-
 /// A feature, or a level: one of compliance.md, or what stands in for them.
 struct Verdict {
   std::string name;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "grading/written.hpp"
+#include "suite/selection.hpp"
 
 namespace hurray::runner {
 namespace {
@@ -65,6 +66,7 @@ Label label_of_difference(const CaseResult& result, const Suspects& suspects) {
   const Difference& difference = result.difference.value();
   std::string field = own_name(difference.field);
   while (field.starts_with("inner.")) field.erase(0, field.find('.') + 1);
+  if (c.operation == kPython) return {"It breaks " + c.clauses[0]};
   if (!difference.actual) return {"The reply lacks " + field};
   if (c.encodes() && difference.byte) {
     return {"It writes a wrong " + miswritten_field(c, *difference.byte)};

@@ -8,6 +8,7 @@
 #include "hurray/inspect/annotate.hpp"
 #include "network/script.hpp"
 #include "suite/recipe.hpp"
+#include "suite/selection.hpp"
 
 namespace hurray::runner {
 namespace {
@@ -214,9 +215,10 @@ std::vector<Exhibit> exhibits(const CaseResult& result, std::size_t max_lines) {
   }
   if (result.output) return all;
 
+  const bool knows_kind = c.operation != kPython && c.operation != kHandoff;
   Lines others;
   for (const Value& value : c.input) {
-    if (value.name == "bytes" && is_bytes(value)) {
+    if (value.name == "bytes" && is_bytes(value) && knows_kind) {
       all.push_back(table("The input", value.bytes(), kind_of(c), focus, max_lines));
     } else if (value.name.ends_with(".descriptor") && is_bytes(value) &&
                all.size() < kMostDescriptors) {

@@ -9,8 +9,22 @@
 namespace hurray::runner {
 namespace {
 
-constexpr std::string_view kFurther[] = {"pack",    "permissive", "guards",      "limits",
-                                         "by_name", "large",      "incremental", "unseekable"};
+constexpr std::string_view kFurther[] = {"pack",
+                                         "permissive",
+                                         "guards",
+                                         "limits",
+                                         "by_name",
+                                         "large",
+                                         "incremental",
+                                         "unseekable",
+                                         "c_abi.debug",
+                                         "handoff.consume",
+                                         "handoff.produce",
+                                         "handoff.shared_count",
+                                         "handoff.opencl",
+                                         "handoff.cuda",
+                                         "handoff.shared_memory",
+                                         "handoff.c_abi"};
 
 using Attribute = Strings (*)(const Case&);
 
@@ -63,9 +77,7 @@ bool is_in_family(std::string_view feature, std::string_view family) {
   return feature.substr(0, feature.find('.')) == family;
 }
 
-bool is_further(std::string_view feature) {
-  return std::ranges::count(kFurther, feature) != 0 || is_in_family(feature, kHandoff);
-}
+bool is_further(std::string_view feature) { return std::ranges::count(kFurther, feature) != 0; }
 
 bool is_unasked(const Case& c, const Names& claimed) {
   return std::ranges::any_of(unclaimed(c, claimed), is_further);

@@ -13,8 +13,7 @@ inline constexpr std::string_view kCAbi = "c_abi";
 /// The same for the Python API.
 inline constexpr std::string_view kPython = "python";
 
-/// The operation, and the first word of the features, of the cases in which the host passes memory
-/// to and from an adapter.
+/// The operation of the cases in which the host passes memory to and from an adapter.
 inline constexpr std::string_view kHandoff = "handoff";
 
 /// Whether `feature` is `family`, or `family` with more after a dot.

@@ -57,6 +57,7 @@ struct Case {
   bool encodes() const { return base_operation() == "encode"; }
   bool reads_file() const { return base_operation() == "read_file"; }
   bool writes_file() const { return base_operation() == "write_file"; }
+  bool writes_segment() const { return operation == "write_file.shared"; }
   bool writes() const { return base_operation() == "write_stream" || writes_file(); }
 };
 

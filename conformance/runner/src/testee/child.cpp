@@ -156,7 +156,7 @@ Exchange Child::exchange(const Request& request, double seconds) {
         }
         if (!unsent.empty()) break;  // It may answer a long request before it has read it all.
         Reply reply = parser.take();
-        if (reply.broke()) reply.log = log();
+        reply.log = log();
         return {std::move(reply)};
       }
     }

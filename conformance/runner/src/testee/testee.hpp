@@ -31,6 +31,8 @@ struct Identity {
   Names features;
   bool c_abi = false;
   Names visible;  ///< With `c_abi`: the fields that it can report, as in "shape[]".
+
+  bool is_python() const { return spec.kind == TesteeSpec::Kind::Python; }
 };
 
 struct Answer {
