@@ -78,6 +78,11 @@ def _sizes(d: Descriptor) -> Iterator[Seen]:
             yield "elements of an inner tile", prod(layout.inner.tile_shape), last
     if isinstance(layout, layouts.BlockPaged):
         yield "slots", layout.num_pages * layout.page_size, 0
+        yield "pointers (block_paged)", layout.num_seqs + 1, 0
+    if isinstance(layout, sparse.LAYOUTS):
+        yield f"entries ({layout.name})", layout.nnz, 0
+    if isinstance(layout, layouts.Csr | layouts.Csc):
+        yield f"pointers ({layout.name})", d.shape[isinstance(layout, layouts.Csc)] + 1, 0
     if isinstance(scheme, quant.Buffered):
         yield f"scales ({_scaled(d, scheme)})", quant.parameter_count(d, scheme), scheme.axis
 

@@ -45,7 +45,7 @@ _LISTED = "The reply has an item for each element."
 _CARRIED = "The bytes travel in a request or a reply."
 _VAST = "A reader is given a sparse file. A writer would have to be sent every byte."
 _PAGED = "Each tensor with data takes a page of a file."
-_REPLIED = "Each tensor takes a dozen lines of a reader's reply."
+_REPLIED = "Each tensor has a dozen fields to read back."
 _SEARCHED = "A reader may search them for each element."
 _PAIRED = "A reader may compare every pair."
 _READ = "elements values"
@@ -75,6 +75,8 @@ TABLE: dict[str, list[Row]] = {
         Row(("tiles", "elements of a tile", "elements of an inner tile"), 53, 53, axial=True),
         Row(_each("scales", f"per_channel {_BLOCKS}"), 53, 53, axial=True),
         Row(("slots", "scales (block_paged)"), 53, 53),
+        Row(_each("entries", _SPARSE) + _each("pointers", "csr csc"), 53, 53),
+        Row(_each("pointers", "block_paged"), 31, 31, "`num_seqs` has 32 bits."),
     ],
     "Addresses, which only a reader is asked": [
         Row(_each("coordinate", _STRIDED), 53, 0, axial=True),
@@ -103,9 +105,9 @@ TABLE: dict[str, list[Row]] = {
     "Streams and files": [
         Row(_each("bytes of a buffer", "stream file"), 24, 24, _CARRIED),
         Row(_each("tensors", "stream"), 12, 10, "No field holds their count."),
-        Row(_each("tensors", "file"), 12, 16, _REPLIED),
+        Row(_each("tensors", "file"), 12, 12, _REPLIED),
         Row(_each("members", "stream"), 10, 8, _PAIRED),
-        Row(_each("members", "file"), 8, 16, _PAGED),
+        Row(_each("members", "file"), 8, 12, _PAGED),
         Row(_each("stored coordinate", _SPARSE), 53, 53),
         Row(("member offset carried",), 53, 53),
         Row(
@@ -147,7 +149,8 @@ TABLE: dict[str, list[Row]] = {
         ),
         Row(_faults("value.e8m0-reserved", "values"), 16, 0, _LISTED),
         Row(_faults("mxfp.scale-values", "values"), 12, 0, "Each scale has 16 elements or more."),
-        Row(_faults("kv.key-unique kv.bool", "read_file"), 16, 0, _CARRIED),
+        Row(_faults("kv.key-unique", "read_file"), 16, 0, _CARRIED),
+        Row(_faults("kv.bool", "read_file"), 12, 0, _CARRIED),
         Row(_faults("index.descriptor-length type.invalid-tag", "read_file"), 12, 0, _PAGED),
         Row(_faults("partition.overlap overlay.single-base", "read_stream"), 10, 0, _PAIRED),
         Row(

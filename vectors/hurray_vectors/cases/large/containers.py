@@ -9,7 +9,7 @@ from ...container import File, Stream
 from ...fresh import mixed
 from ...fresh.dice import Dice
 from ...layouts import PrivateLayout
-from ...numeric import quant
+from ...numeric import composite, quant
 from ...request import reading, writing
 from ...schemes import PerChannel, PerTensor
 from ...sections import Shard
@@ -72,6 +72,13 @@ def _long_buffers(g: Pack) -> None:
     listed, words = (replace(scaled, name=b"long"), SMALL), "Each of three buffers is long."
     both(g, "three-buffers", words, Stream(listed))
     both(g, "three-buffers", words, File(listed))
+    for width in (17, 21):
+        file, name = File(listed, alignment=2**width), f"file/three-buffers/alignment-2-{width}"
+        g.accept(name, words, file, "file.buffer-placement", RULING)
+    head, *members = composite.group(t.INT8, (1,), *listed)
+    grouped = (replace(head, name=b"head"), *members, replace(SMALL, name=b"after"))
+    for container in (Stream(grouped), File(grouped)):
+        both(g, "long-member", "A member with long buffers comes before another.", container)
 
 
 def _chunk_edges(g: Pack) -> None:

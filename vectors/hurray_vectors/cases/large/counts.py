@@ -8,7 +8,7 @@ from ... import element_types as t, kv, layouts
 from ...authoring import Pack
 from ...container import File, Stream
 from ...fresh.dice import Dice
-from ...numeric import composite
+from ...numeric import composite, question
 from ...request import Plain, Request, reading, values_of, writing
 from ...sections import BASE
 from ...sizing import describe
@@ -24,6 +24,8 @@ _PAIRED, _LISTED = 1100, 4200
 # A head has none of these, so they cannot be listed for a composite's tensors all at once.
 _OF_BUFFERS = ("buffer", "descriptor_length")
 _BARE = File((SMALL,))
+# At these ranks, the two descriptors are equally long.
+(_EMPTY,), _LAST = composite.group(t.UINT8, (1, 1)), filled(describe(t.UINT8, (3,)))
 
 
 def add(g: Pack) -> None:
@@ -127,40 +129,55 @@ def _many_members(g: Pack) -> None:
             g.reject(f"{name}/{label}", None, twin.edit(field, value), clause)
 
 
+def _heads(count: int) -> dict[str, Value | int | bytes]:
+    """The tensor list of a group whose members are empty groups, but for the last."""
+    head = replace(_EMPTY.descriptor, layout=layouts.Composite(layouts.GROUP, count - 1)).encode()
+    others = Piece(Hex.of(_EMPTY.descriptor.encode()), len(head) * (count - 2))
+    listed = (Piece(Hex.of(head)), others, Piece(Hex.of(_LAST.descriptor.encode())))
+    return {
+        "tensor_count": count,
+        "tensor[*].descriptor": Recipe(listed, len(head)),
+        f"tensor[{count - 1}].data[0]": _LAST.data[0],
+    }
+
+
 def _many_heads(g: Pack) -> None:
-    """A head takes no page of a file, so groups of no members can be more than 2^16."""
-    (empty,) = composite.group(t.UINT8, (1,))
-    head = replace(empty.descriptor, layout=layouts.Composite(layouts.GROUP, COUNT - 2)).encode()
-    others = Piece(Hex.of(empty.descriptor.encode()), len(head) * (COUNT - 1))
-    given: dict[str, Value | int] = {"kv_count": 0, "tensor_count": COUNT}
-    given["tensor[*].name"] = Hex.of(*_keys())
-    given["tensor[*].descriptor"] = Recipe((Piece(Hex.of(head)), others), len(head))
-    request = replace(writing(File((replace(empty, name=b"empty"),))), input=values_of(given))
-    expect: dict[str, int | bytes] = {"tensor_count": COUNT, "tensor[0].member_count": COUNT - 2}
-    expect[f"tensor[{COUNT - 1}].name"] = _keys()[-1]
-    words = f"A group of {COUNT - 2:,} empty groups, and another after it."
-    g.accept("file/heads/write", words, request, "file.composite-order", RULING, expect=expect)
+    """An empty group takes no page of a file and no item of a reply, so there can be many."""
+    words = "Of a group's {:,} members, all but the last are empty groups."
+    few = question.elements(composite.group(t.UINT8, (1, 1), _EMPTY, _LAST))
+    request = replace(few, input=values_of(_heads(COUNT)))
+    g.accept("composite/group", words.format(COUNT - 1), request, "", RULING)
+
+    names, last = _keys()[:_LISTED], _LISTED - 1
+    given = _heads(_LISTED)
+    given |= {"kv_count": 0, "tensor[*].name": Hex.of(*names)}
+    request = replace(writing(File((replace(_EMPTY, name=b"empty"),))), input=values_of(given))
+    expect = {name: value for name, value in given.items() if "descriptor" not in name}
+    expect["tensor[0].member_count"] = last
+    clause = "file.composite-order"
+    g.accept("file/heads/write", words.format(last), request, clause, RULING, expect=expect)
 
 
 def _many_entries(g: Pack) -> None:
     """Field by field these would take seconds to make, so all items but the first are one run."""
     seeds = pattern(COUNT)
     numbers = [(seed - 126) * 3**35 for seed in seeds]
-    words = [b"%04d" % seed for seed in seeds]
+    # The count is one field whatever the type, so only one array need pass 2^16.
+    words = [b"%04d" % seed for seed in seeds[:_LISTED]]
     flags = [seed % 2 for seed in seeds]
     for name, tag, values, items in (
         ("int64", kv.INT64, numbers, integers(numbers)),
         ("strings", kv.STRING, words, Hex.of(*words)),
-        ("bools", kv.BOOL, flags, integers(flags)),
+        ("bools", kv.BOOL, flags[:_LISTED], integers(flags[:_LISTED])),
     ):
         first, form = kv.Entry(b"a", tag, (values[0],)), FORMATS.get(kv.KINDS.get(tag, ""))
         rest = [struct.pack(form, v) if form else struct.pack("<I4s", 4, v) for v in values[1:]]
         named: dict[str, Value | int | bytes]
         named = {"kv_count": 1, "kv[0].key": first.key, "kv[0].tag": kv.ARRAY}
-        named |= {"kv[0].element_tag": tag, "kv[0].count": COUNT, "kv[0].value[*]": items}
+        named |= {"kv[0].element_tag": tag, "kv[0].count": len(values), "kv[0].value[*]": items}
         section = _Section(g, f"array-{name}", "kv[0].count", first, rest)
         twin = section.valid(named)
-    section.fault(twin, "late-2", f"kv[0].value[{2**16}]", b"\x02", "kv.bool")
+    section.fault(twin, "late-2", "kv[0].value[{}]", b"\x02", "kv.bool")
 
     keys = _keys()
     rest = [_flag(key, flag) for key, flag in zip(keys, flags, strict=True)]
@@ -169,7 +186,7 @@ def _many_entries(g: Pack) -> None:
     section = _Section(g, "keys", "kv_count", kv.Entry(keys[0], kv.BOOL, flags[0]), rest[1:])
     twin = section.valid(named)
     for name, key in (("first-again", keys[0]), ("late-again", keys[-1])):
-        section.fault(twin, name, f"kv[{2**16}]", _flag(key, 0), "kv.key-unique")
+        section.fault(twin, name, "kv[{}]", _flag(key, 0), "kv.key-unique")
 
 
 def _flag(key: bytes, value: int) -> bytes:
@@ -188,19 +205,21 @@ class _Section:
 
     def _reading(self, rest: Sequence[bytes]) -> Request:
         file = replace(_BARE, kv=(self.first,), kv_trailing=b"".join(rest))
-        return reading(_BARE, edit(file.wire(), self.count, COUNT))
+        return reading(_BARE, edit(file.wire(), self.count, 1 + len(rest)))
 
     def valid(self, named: Plain) -> Valid:
         """`named` is the whole KV as an operation has it."""
-        read, words = self._reading(self.rest), f"{self.count} is {COUNT:,}."
+        read, words = self._reading(self.rest), f"{self.count} is {1 + len(self.rest):,}."
         written = replace(writing(_BARE).adding(**values_of(named)), wire=read.wire)
         for side, request in (("write", written), ("read", read)):
             name, expect = f"file/{self.name}/{side}", {**request.reply(), **named}
+            expect.pop("kv[*].tag", None)  # The values show it.
             twin = self.g.accept(name, words, request, "kv.encoding", RULING, expect=expect)
         return twin
 
     def fault(self, twin: Valid, name: str, field: str, item: bytes, clause: str) -> None:
-        """`item` stands at position 2^16, which is `field`."""
-        request = self._reading([*self.rest[: 2**16 - 1], item, *self.rest[2**16 :]])
-        variant = twin.becomes(f"{field} is {item.hex(' ')} (hex)", request)
+        """`item` stands at the last position that is a power of two, which completes `field`."""
+        at = 1 << len(self.rest).bit_length() - 1
+        request = self._reading([*self.rest[: at - 1], item, *self.rest[at:]])
+        variant = twin.becomes(f"{field.format(at)} is {item.hex(' ')} (hex)", request)
         self.g.reject(f"file/{self.name}/{name}", None, variant, clause)

@@ -4,6 +4,7 @@ A fault at entry 2^16 is past any shorter scan, and first in a chunk of any size
 """
 
 from dataclasses import replace
+from math import prod
 
 from ... import element_types as t, layouts
 from ...authoring import Pack
@@ -17,7 +18,7 @@ from ...recipes import PERIOD
 from ...schemes import Mxfp, PerChannel
 from ...sizing import describe
 from ...tensor import Tensor
-from ..ranges.common import QUESTIONS, TWIN, Fault
+from ..ranges.common import MANY, QUESTIONS, TWIN, Fault
 from .common import COUNT, RULING, filled, pattern
 from .tensors import MOST_OF_256, pool, scaled, stored
 
@@ -28,7 +29,15 @@ _RESERVED = "value.e8m0-reserved"
 
 
 def add(g: Pack) -> None:
-    for topic in (_indices, _pointers, _unsorted, _pages, _parameters, _exponents):
+    for topic in (
+        _indices,
+        _pointers,
+        _unsorted,
+        _pages,
+        _parameters,
+        _exponents,
+        _paged_exponents,
+    ):
         topic(g.under("large/scan"))
 
 
@@ -160,17 +169,36 @@ def _exponents(g: Pack) -> None:
         "aliasing": ((262, PERIOD + 1), Strided((1, 1))),
         "long-aliasing": ((2, row), Strided((1, 1))),
         "broadcast": ((1100, 2), Strided((1, 0))),
+        "first-broadcast": ((2, 1100), Strided((0, 1))),
+        "first-aliasing": ((1100, 1, 2), Strided((1, 0, 1))),
+        "nine-axes": ((6, 1, 1, 1, 2, 1, 1, 2, 6), Strided((1,) * 9)),
     }
     for name, (shape, layout) in subjects.items():
         tensor = filled(describe(t.FLOAT8_E8M0, shape, layout))
         fault = Fault(0, dense.span(layout, shape).stop - 1, t.UINT8, 0xFF, _RESERVED)
         _scan(g, f"exponents/{name}", tensor, [fault], "values")
-    sequences, lengths = _sequences()
-    table = [0] * _FAR + [1]
-    late = pool(BlockPaged(1, 2, 1), table, [0, len(table)])
-    for name, tensor, own in (("sequences", sequences, lengths), ("table", late, [len(table)])):
-        tensor = replace(tensor, descriptor=replace(tensor.descriptor, element_type=t.FLOAT8_E8M0))
+
+
+def _paged_exponents(g: Pack) -> None:
+    """The reserved code is in the last element of the last token, or of a token before it."""
+    long = [0] * _FAR + [1]
+    ragged = [5 * (1 + i % 2) for i in range(MANY)]
+    pages = sparse.pointers(length // 5 for length in ragged)
+    subjects = {
+        "sequences": _sequences(),
+        "table": (pool(BlockPaged(1, 2, 1), long, [0, len(long)]), [len(long)]),
+        "slots": (pool(BlockPaged(MANY, 6, 1), [5, 1, 0, 3, 4, 2], [0, 6]), [6 * MANY]),
+        "tokens": (
+            pool(BlockPaged(5, pages[-1], MANY), [*range(pages[-1])], pages, (2, 3)),
+            ragged,
+        ),
+    }
+    for name, (tensor, lengths) in subjects.items():
+        d = replace(tensor.descriptor, element_type=t.FLOAT8_E8M0)
         # Equal codes make the valid reply short.
-        tensor = replace(tensor, data=(b"\x80" * len(tensor.data[0]), *tensor.data[1:]))
-        fault = Fault(0, paged.slots(tensor, own)[-1], t.UINT8, 0xFF, _RESERVED)
-        _scan(g, f"exponents/{name}", tensor, [fault], "values", own)
+        tensor = Tensor(d, (b"\x80" * len(tensor.data[0]), *tensor.data[1:]))
+        slots, width = paged.slots(tensor, lengths), prod(d.shape[1:])
+        # The tokens that end the fifth page or sequence, and the page before the last.
+        tokens = {"slots": (5 * MANY - 1, -1), "tokens": (34, -6, -1)}.get(name, (-1,))
+        faults = [Fault(0, (slots[i] + 1) * width - 1, t.UINT8, 0xFF, _RESERVED) for i in tokens]
+        _scan(g, f"exponents/{name}", tensor, faults, "values", lengths)

@@ -9,7 +9,7 @@ from ...container import Stream
 from ...descriptor import Descriptor
 from ...fresh import tensors
 from ...fresh.dice import Dice
-from ...numeric import Array, codec, composite, dense, question
+from ...numeric import Array, codec, composite, dense, question, sparse
 from ...numeric.array import Index
 from ...sections import BASE, Shard
 from ...tensor import Tensor
@@ -18,7 +18,14 @@ from .common import LATE_RANK, MANY, NARROW, binding, wrapped
 
 def add(g: Pack) -> None:
     g = g.under("ranges/composite")
-    for topic in (_many_boxes, _many_corrections, _wide_sums, _vast_boxes, _late_overlay):
+    for topic in (
+        _many_boxes,
+        _many_corrections,
+        _one_element,
+        _wide_sums,
+        _vast_boxes,
+        _late_overlay,
+    ):
         topic(g)
     _vast_sparse(g)
 
@@ -87,6 +94,17 @@ def _many_corrections(g: Pack) -> None:
         changed = _changed(listed, MANY + 1, replace(listed[-1].descriptor, member_role=role))
         variant = twin.becomes("the last member is no correction", question.values(changed))
         g.reject(f"corrections/last-{name}", None, variant, clause)
+
+
+def _one_element(g: Pack) -> None:
+    """The base stores only the last element, and only the first correction has the first."""
+    base = sparse.coo(Array.of(t.INT32, (4,), [0, 0, 0, 7]))
+    first = ((0,), dense.build(Array.of(t.INT32, (2,), [-5, 1000])))
+    others = [((1,), dense.build(Array.of(t.INT32, (1,), [n]))) for n in range(1, MANY)]
+    for name, combine in (("add", layouts.ADD), ("replace", layouts.REPLACE)):
+        request = question.values(composite.overlay(t.INT32, combine, base, first, *others))
+        words = f"{MANY} corrections to a sparse base all have one element."
+        g.accept(f"one-element/{name}", words, request, "", "overlay-sparse-replace")
 
 
 def _wide_sums(g: Pack) -> None:

@@ -23,7 +23,7 @@ _ALIKE = [
 
 def add(g: Pack) -> None:
     g = g.under("ranges/file")
-    for topic in (_alike, _characters, _residues, _many_keys, _numbers, _lengths):
+    for topic in (_alike, _characters, _residues, _many_keys, _numbers, _arrays, _lengths):
         topic(g)
 
 
@@ -109,6 +109,16 @@ def _numbers(g: Pack) -> None:
         entries += [kv.Entry(b"%d.%d" % (tag, i), tag, value) for i, value in enumerate(values)]
         entries.append(kv.Entry(b"%d" % tag, tag, values))
     _both(g, "numbers", "Numbers that no narrower type holds.", File((_ONE,), tuple(entries)))
+
+
+def _arrays(g: Pack) -> None:
+    """Those of the other types are longer still, in the part `large`."""
+    entries = (
+        kv.Entry(b"bytes", kv.BYTES, tuple(bytes([i % 251]) * (i % 3) for i in range(MANY))),
+        kv.Entry(b"float64", kv.FLOAT64, tuple(i / 4 for i in range(MANY))),
+        kv.Entry(b"uint64", kv.UINT64, tuple(range(MANY))),
+    )
+    _both(g, "arrays", f"Arrays of {MANY} items.", File((_ONE,), entries))
 
 
 def _lengths(g: Pack) -> None:

@@ -1,7 +1,8 @@
 """Each layout and each scheme in each role of a composite, and the sums of each type."""
 
 import math
-from itertools import product
+from fractions import Fraction
+from itertools import combinations_with_replacement, product
 
 from ... import element_types as t
 from ...authoring import Pack
@@ -17,10 +18,11 @@ from ...tensor import Tensor
 
 _MERGE = "overlay-sparse-replace"
 _TERMS = 24
+_Sums = list[list[codec.Number]]
 
 
 def add(g: Pack) -> None:
-    for topic in (_layouts, _schemes, _sums):
+    for topic in (_layouts, _nested, _schemes, _sums, _edge_sums):
         topic(g.under("ranges/members"))
 
 
@@ -55,6 +57,17 @@ def _layouts(g: Pack) -> None:
         ask = question.values if role.endswith("add") else question.elements
         words = f"A {layout} member has the role {role}."
         g.accept(name, words, ask(in_role(dice, role, t.INT16, [member])), "", _MERGE)
+
+
+def _nested(g: Pack) -> None:
+    """No member lies at the origin of its head."""
+    for role in ("partition", "base-replace", "correction-add"):
+        dice = Dice(role)
+        listed = [dense.build(small(dice, t.INT16, (2, 3)))]
+        for each in (role, "partition", "partition", "partition"):
+            listed = in_role(dice, each, t.INT16, listed)
+        words = f"A member with the role {role} takes the offsets of three heads above its own."
+        g.accept(f"nested/{role}", words, question.values(listed), "", _MERGE)
 
 
 def _schemes(g: Pack) -> None:
@@ -99,8 +112,50 @@ def _sums(g: Pack) -> None:
         # No three powers of two add up exactly in every order.
         dice, most = Dice(each.name), 2 if each == t.FLOAT8_E8M0 else 3
         sums = [_terms(dice, each, count) for count in (most, 2) for _ in range(_TERMS // 2)]
-        sides = ([terms[k] for terms in sums if k < len(terms)] for k in range(most))
-        base, *others = (dense.build(Array.of(each, (len(side),), side)) for side in sides)
-        listed = composite.overlay(each, ADD, base, *(((0,), other) for other in others))
-        words = f"Sums that are exact in {each.name}, whatever their order."
-        g.accept(f"sums/{each.name}", words, question.values(listed), "", _MERGE)
+        _add_up(g, f"sums/{each.name}", f"Sums that are exact in {each.name}.", each, sums)
+
+
+def _add_up(g: Pack, name: str, words: str, each: ElementType, sums: _Sums) -> None:
+    """The sums with the most terms come first."""
+    sides = ([terms[k] for terms in sums if k < len(terms)] for k in range(len(sums[0])))
+    base, *others = (dense.build(Array.of(each, (len(side),), side)) for side in sides)
+    listed = composite.overlay(each, ADD, base, *(((0,), other) for other in others))
+    g.accept(name, words, question.values(listed), "", _MERGE)
+
+
+def _edge_pairs(each: ElementType) -> _Sums:
+    """The pairs of edge values, or of all values if they are few, that have an exact sum."""
+    if part := codec.COMPLEX_PARTS.get(each):
+        own = _edge_pairs(part)
+        return [[*map(complex, a, b)] for a, b in zip(own, reversed(own), strict=True)]
+    if form := codec.FLOAT_FORMATS.get(each):
+        normal, one, top = 1 << form.mantissa_bits, form.encode(1.0), form.largest
+        edges = {0, 1, normal - 1, normal, one - normal, one, top - normal, top - 1, top}
+        edges.add(form.encode(form.decode(top) - form.decode(top - 1)))
+        sizes = [
+            form.decode(code) for code in (range(top + 1) if each.bits <= 8 else sorted(edges))
+        ]
+        # The sign of a sum of zeros depends on where a reader starts it.
+        values = [*sizes, *(-size for size in sizes[1:])]
+    elif each == t.FLOAT8_E8M0:
+        return [[2.0**exponent] * 2 for exponent in range(-126, 127)]
+    else:
+        held = each.integer_range
+        values = sorted(
+            {n for n in (held[0], held[0] + 1, -1, 0, 1, held[-1] - 1, held[-1]) if n in held}
+        )
+    exact = [[a, b] for a, b in combinations_with_replacement(values, 2) if _holds(each, a, b)]
+    return [[*(pair[::-1] if i % 2 else pair)] for i, pair in enumerate(exact)]
+
+
+def _holds(each: ElementType, a: float, b: float) -> bool:
+    if each not in codec.FLOAT_FORMATS:
+        return a + b in each.integer_range
+    nearest = codec.rounded(each, a + b).real
+    return math.isfinite(nearest) and Fraction(nearest) == Fraction(a) + Fraction(b)
+
+
+def _edge_sums(g: Pack) -> None:
+    for each in places.SUMMED:
+        words = f"Exact sums that reach 0, 1, the least and the largest value of {each.name}."
+        _add_up(g, f"sums/{each.name}-edges", words, each, _edge_pairs(each))

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from fractions import Fraction
-from itertools import product
+from itertools import cycle, product
 
 from ... import element_types as t
 from ...arrays import after_buffers
@@ -19,11 +19,12 @@ from ...values import Numbers
 from .common import NARROW, TWIN, Fault
 
 _QUADRUPLE, _DOUBLE = codec.FLOAT_FORMATS[t.FLOAT128], codec.FLOAT_FORMATS[t.FLOAT64]
+_SPARSE = ("coo", "csr", "csc", "csf")
 
 
 def add(g: Pack) -> None:
     g = g.under("ranges/numbers")
-    for topic in (_elements, _inexact, _scales, _zero_points, _reserved_scales, _fills):
+    for topic in (_elements, _inexact, _scales, _zero_points, _reserved_scales, _zeros, _fills):
         topic(g)
 
 
@@ -128,6 +129,17 @@ def _reserved_scales(g: Pack) -> None:
             Fault(1, at % 3, kind, entry, clause).add(g, f"{name}/{label}", twin)
 
 
+def _zeros(g: Pack) -> None:
+    """Each type has a zero of its own, but for float8_e8m0, which has none."""
+    types = (each for each in t.TYPES if each != t.FLOAT8_E8M0)
+    for each, layout in zip(types, cycle(_SPARSE)):
+        dice, shape = Dice(each.name), (3, 4, 1)[: 2 + (layout == "csf")]
+        request = question.values(
+            mixed.in_layout(dice, layout, tensors.array(dice, each, shape), False)
+        )
+        g.accept(f"fill/{each.name}", "An element that is not stored has the value 0.", request)
+
+
 def _fills(g: Pack) -> None:
     """What is not stored is 0.0, or else the value of the code 0 (ruling sparse-data)."""
     schemes = [
@@ -137,7 +149,7 @@ def _fills(g: Pack) -> None:
         Nf4(1, 8),
         Mxfp(1, 16),
     ]
-    for scheme, layout in product(schemes, ("coo", "csr", "csc", "csf")):
+    for scheme, layout in product(schemes, _SPARSE):
         name, shape = f"fill/{scheme.name}/{layout}", (2, 16, 1)[: 2 + (layout == "csf")]
         dice = Dice(name)
         codes = mixed.in_layout(
