@@ -9,7 +9,7 @@ from ._arguments import optional_module, options, refuse_copy
 from ._errors import UnsupportedError
 from ._layouts import CooLayout
 from ._stored import Stored
-from ._to_dlpack import to_dlpack
+from ._to_dlpack import to_torch_capsule
 from ._types import is_numpy_type, numpy_type
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def to_torch(tensor: Stored, copy: bool | None) -> Any:
     if data.is_host and not data.is_writable and not copy:
         refuse_copy(copy, "the memory is read-only, and PyTorch would write to it regardless")
         copy = True
-    return torch.utils.dlpack.from_dlpack(to_dlpack(tensor, None, None, copy))
+    return torch.utils.dlpack.from_dlpack(to_torch_capsule(tensor, copy))
 
 
 def _to_float4_pairs(tensor: Stored, copy: bool | None) -> Any:

@@ -44,3 +44,17 @@ def to_dlpack(
     # A copy that the library made would be in host memory.
     exported = duplicate(tensor) if copy else tensor
     return _core.to_dlpack(exported, versioned, False, device, bool(copy))
+
+
+def to_torch_capsule(tensor: Stored, copy: bool | None) -> Any:
+    """PyTorch refuses DLPack's device types for pinned and unified memory.
+
+    So such a tensor goes as the CPU's, or as its GPU's if it is CUDA's unified memory.
+    """
+    device = tensor.device
+    if not (_core.is_placed(tensor) and _core.buffers_of(tensor)[0].is_host):
+        return to_dlpack(tensor, None, None, copy)
+    if (device.kind, device.memory_class) != ("cuda", "unified"):
+        return _core.to_dlpack(tensor, False, copy, None, False)
+    exported = duplicate(tensor) if copy else tensor
+    return _core.to_dlpack(exported, False, False, Device("cuda", device.device_id), bool(copy))

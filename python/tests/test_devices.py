@@ -1,8 +1,11 @@
 """Tensors on real devices. Each test runs on CUDA and on OpenCL, and skips one that is absent."""
 
+import ctypes
 import os
+import struct
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -195,6 +198,30 @@ def test_an_absent_device_is_a_clear_error(tmp_path):
 
 
 @pytest.mark.torch
+@pytest.mark.parametrize("memory_class", ["host_pinned", "unified"])
+def test_pytorch_is_given_a_device_type_that_it_takes(kind, memory_class, monkeypatch):
+    def from_dlpack(capsule):
+        pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        start = pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+        return struct.unpack("Pii", ctypes.string_at(start, struct.calcsize("Pii")))
+
+    utils = SimpleNamespace(dlpack=SimpleNamespace(from_dlpack=from_dlpack))
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(utils=utils))
+    tensor = hurray.to_device(WEIGHTS, hurray.Device(kind, 0, memory_class))
+    cpu, cuda = 1, 2
+    expected = cuda if (kind, memory_class) == ("cuda", "unified") else cpu
+    assert tensor.to_torch() == (address(tensor), expected, 0)
+    assert tensor.to_torch(copy=True)[0] != address(tensor)
+
+
+@pytest.mark.parametrize(("memory_class", "seen_as"), [("host_pinned", "cpu"), ("unified", "cuda")])
+def test_pytorch_shares_pinned_and_unified_memory(torch, memory_class, seen_as):
+    tensor = hurray.to_device(WEIGHTS, hurray.Device("cuda", 0, memory_class))
+    theirs = tensor.to_torch()
+    assert (theirs.device.type, theirs.data_ptr()) == (seen_as, address(tensor))
+    assert np.array_equal(theirs.cpu().numpy(), WEIGHTS)
+
+
 def test_pytorch_shares_cuda_memory_both_ways(torch):
     theirs = torch.from_numpy(WEIGHTS).cuda()
     for view in (theirs, theirs.T, theirs[1:, 3:], theirs[:0]):

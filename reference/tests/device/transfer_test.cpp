@@ -209,7 +209,7 @@ int run_consumer(const Context& context, int socket) {
     return std::ranges::count_if(copy.bytes(), std::identity{});
   };
   for (const Buffer& buffer : tensor.buffers) {
-    if (bytes_set(whole_block(context, buffer)) != bytes_set(buffer)) word = 'l';
+    if (word == 'e' && bytes_set(whole_block(context, buffer)) != bytes_set(buffer)) word = 'l';
   }
   CHECK(write(socket, &word, 1) == 1);
   return read(socket, &word, 1) == 1 ? 0 : 1;
