@@ -58,11 +58,11 @@ std::vector<std::uint8_t> inverted(std::vector<std::uint8_t> bytes) {
 
 std::string to_hex(std::span<const std::uint8_t> bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text;
-  text.reserve(2 * bytes.size());
+  std::string text(2 * bytes.size(), '0');
+  char* next = text.data();
   for (const std::uint8_t byte : bytes) {
-    text += kDigits[byte / 16];
-    text += kDigits[byte % 16];
+    *next++ = kDigits[byte / 16];
+    *next++ = kDigits[byte % 16];
   }
   return text;
 }

@@ -148,8 +148,8 @@ def _many_heads(g: Pack) -> None:
     request = replace(few, input=values_of(_heads(COUNT)))
     g.accept("composite/group", words.format(COUNT - 1), request, "", RULING)
 
-    names, last = _keys()[:_LISTED], _LISTED - 1
-    given = _heads(_LISTED)
+    names, last = _keys(), COUNT - 1
+    given = _heads(COUNT)
     given |= {"kv_count": 0, "tensor[*].name": Hex.of(*names)}
     request = replace(writing(File((replace(_EMPTY, name=b"empty"),))), input=values_of(given))
     expect = {name: value for name, value in given.items() if "descriptor" not in name}
