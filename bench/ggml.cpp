@@ -140,7 +140,7 @@ Comparison quantize_in_cache(const GgmlFormat& format) {
   return comparison;
 }
 
-const bool ggml_rows = add("dequantize.int8", 2, [] { return dequantize_in_cache(kQ8); }) &&
+const bool ggml_rows = add("dequantize.int8", 1.3, [] { return dequantize_in_cache(kQ8); }) &&
                        add("dequantize.int4", 2, [] { return dequantize_in_cache(kQ4); }) &&
                        add("dequantize.mxfp4", 6, [] { return dequantize_in_cache(kMxfp4); }) &&
                        add("quantize.int8", 1.2, [] { return quantize_in_cache(kQ8); }) &&

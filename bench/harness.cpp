@@ -18,7 +18,6 @@ namespace hurray::bench {
 namespace {
 
 constexpr double kTurnSeconds = 0.003;
-constexpr double kRowSeconds = 0.6;
 constexpr std::size_t kLeastRounds = 7;
 
 struct Results {
@@ -48,13 +47,13 @@ std::uint64_t times_per_turn(const Side& side) {
 
 // Each side's median time for one unit of its amount. The sides take turns, and each round starts
 // with the next one, so that drift and a neighbour's leftovers fall on all alike.
-std::vector<double> median_seconds(const std::vector<const Side*>& sides) {
+std::vector<double> median_seconds(const std::vector<const Side*>& sides, double row_seconds) {
   std::vector<std::uint64_t> times(sides.size());
   std::ranges::transform(sides, times.begin(), [](const Side* s) { return times_per_turn(*s); });
 
   std::vector<std::vector<double>> samples(sides.size());
   double spent = 0;
-  for (std::size_t round = 0; round < kLeastRounds || spent < kRowSeconds; ++round) {
+  for (std::size_t round = 0; round < kLeastRounds || spent < row_seconds; ++round) {
     for (std::size_t turn = 0; turn < sides.size(); ++turn) {
       const std::size_t i = (round + turn) % sides.size();
       const double seconds = seconds_for(*sides[i], times[i]);
@@ -84,7 +83,7 @@ std::pair<double, const char*> in_unit(double seconds, Unit unit) {
 Row compare(const Comparison& comparison) {
   std::vector<const Side*> sides = {&comparison.ours};
   for (const Side& side : comparison.baselines) sides.push_back(&side);
-  const std::vector<double> seconds = median_seconds(sides);
+  const std::vector<double> seconds = median_seconds(sides, comparison.seconds);
   comparison.check();
 
   const auto fastest = std::min_element(seconds.begin() + 1, seconds.end());

@@ -48,6 +48,9 @@ struct Comparison {
 
   /// Runs after the timing, and calls require() to check that the results agree.
   std::function<void()> check;
+
+  /// The sides take turns for at least this long.
+  double seconds = 0.6;
 };
 
 /// Figures that are not times, such as peak memory. Less is better.

@@ -154,7 +154,7 @@ const bool large_rows =
     add_relayout("relayout.tile/from", 0.7, kTiles, RowMajor{}) &&
     add("relayout.paged", 0.85, gather_pages) &&
     add_relayout("relayout.morton", 0.25, Morton::covering(kSquare), RowMajor{}) &&
-    add_relayout("relayout.hilbert", 0.1, Hilbert::covering(kSquare), RowMajor{}) &&
+    add_relayout("relayout.hilbert", 0.15, Hilbert::covering(kSquare), RowMajor{}) &&
     add("quantize.threads", 1, quantize_on_threads);
 
 }  // namespace

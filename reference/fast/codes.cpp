@@ -4,6 +4,7 @@
 
 #include "core/elements.hpp"
 #include "core/float_format.hpp"
+#include "hurray/quant/nf4.hpp"
 
 namespace hurray::kernels {
 namespace {
@@ -17,9 +18,10 @@ void set_level(Codes& codes, std::size_t entry, float level) {
 
 Codes float_codes(const ElementTypeInfo& type) {
   const FloatFormat format = float_format(type.type);
-  const auto largest = static_cast<float>(format.decode(format.largest_code()));
   const int bias = (1 << (format.exponent_bits - 1)) - 1;
-  Codes codes{Codes::Kind::Float, type.bits, -largest, largest, format.mantissa_bits, bias};
+  const auto nan = format.encode(std::numeric_limits<double>::quiet_NaN()).value_or(0);
+  Codes codes{Codes::Kind::Float, type.bits, format.mantissa_bits, bias,
+              static_cast<std::int32_t>(nan)};
   for (std::size_t entry = 0; entry < 16; ++entry) {
     const std::uint64_t code = type.bits == 4 ? entry : (entry - 4) & 0x7F;
     set_level(codes, entry, static_cast<float>(format.decode(code)));
@@ -27,70 +29,63 @@ Codes float_codes(const ElementTypeInfo& type) {
   return codes;
 }
 
-Codes integer_codes(const ElementTypeInfo& type, bool mxfp) {
-  const IntegerRange range = integer_range(type);
-  const auto highest = static_cast<float>(range.highest);
-  Codes codes{range.lowest < 0 ? Codes::Kind::Signed : Codes::Kind::Unsigned, type.bits,
-              mxfp ? -highest : static_cast<float>(range.lowest), highest};
-  for (std::size_t code = 0; code < 16; ++code) {
-    set_level(codes, code, static_cast<float>(to_double(decode_element(type.type, {code}))));
-  }
-  return codes;
+bool has_codes(const ElementTypeInfo& type) {
+  return type.bits <= 8 && type.type != ElementType::Float8E8M0;
 }
 
 struct CodeTables {
   CodeTables() {
+    using enum TypeCategory;
     for (std::size_t i = 0; i < kElementTypes.size(); ++i) {
       const ElementTypeInfo& type = kElementTypes[i];
-      if (type.bits > 8 || type.type == ElementType::Float8E8M0) continue;
-      const bool is_float = type.category == TypeCategory::Float;
-      mxfp[i] = is_float ? float_codes(type) : integer_codes(type, true);
-      if (!is_float) affine[i] = integer_codes(type, false);
+      if (!has_codes(type)) continue;
+      const Codes::Kind integer = type.category == Signed ? Codes::Kind::Signed
+                                  : type.category == Bool ? Codes::Kind::Bool
+                                                          : Codes::Kind::Unsigned;
+      by_type[i] = type.category == Float ? float_codes(type) : Codes{integer, type.bits};
     }
     for (std::size_t level = 0; level < kNf4Levels.size(); ++level) {
       set_level(nf4, level, kNf4Levels[level]);
     }
   }
 
-  std::array<Codes, kElementTypes.size()> affine{};
-  std::array<Codes, kElementTypes.size()> mxfp{};
+  std::array<Codes, kElementTypes.size()> by_type{};
   Codes nf4{Codes::Kind::Nf4, 4};
 };
 
-ScaleRule::Kind rule_kind(const QuantizeSpec& spec) {
-  using enum ScaleRule::Kind;
-  if (spec.scheme == Scheme::Nf4) return Magnitude;
-  if (spec.scheme == Scheme::Mxfp) return PowerOfTwo;
-  if (spec.full_range) return FullRange;
-  return spec.symmetric ? Symmetric : Asymmetric;
+const CodeTables& code_tables() {
+  static const CodeTables tables;
+  return tables;
 }
 
 }  // namespace
 
-const Codes* codes_for(Scheme scheme, ElementType storage) {
-  static const CodeTables tables;
-  const ElementTypeInfo* type = find_info(storage);
-  if (type == nullptr || type->bits > 8) return nullptr;
-  const auto row = static_cast<std::size_t>(type - kElementTypes.data());
-  switch (scheme) {
-    case Scheme::PerTensorAffine:
-    case Scheme::PerChannelAffine:
-    case Scheme::PerBlockAffine: return &tables.affine[row];
-    case Scheme::Nf4: return &tables.nf4;
-    case Scheme::Mxfp: return &tables.mxfp[row];
-  }
-  return nullptr;
+const Codes* codes_of(ElementType type) {
+  const ElementTypeInfo* info = find_info(type);
+  if (!has_codes(*info)) return nullptr;
+  return &code_tables().by_type[static_cast<std::size_t>(info - kElementTypes.data())];
 }
 
-ScaleRule scale_rule(const QuantizeSpec& spec, const Codes& codes) {
-  const FloatFormat format =
-      float_format(spec.scheme == Scheme::PerBlockAffine ? spec.scale_type : ElementType::Float32);
-  return {rule_kind(spec),
-          codes.lowest,
-          codes.highest,
-          format.mantissa_bits,
-          format.decode(std::uint64_t{1} << format.mantissa_bits),
-          format.decode(format.largest_code())};
+const Codes* codes_of(ElementType storage, Scheme scheme) {
+  switch (scheme) {
+    case Scheme::Nf4: return &code_tables().nf4;
+    case Scheme::PerTensorAffine:
+    case Scheme::PerChannelAffine:
+    case Scheme::PerBlockAffine:
+    case Scheme::Mxfp: break;
+  }
+  return codes_of(storage);
+}
+
+Bounds bounds_of(ElementType type) {
+  const ElementTypeInfo& info = *find_info(type);
+  if (info.category != TypeCategory::Float) {
+    const IntegerRange range = integer_range(info);
+    return {static_cast<double>(range.lowest), static_cast<double>(range.highest)};
+  }
+  const FloatFormat format = float_format(type);
+  const double largest = format.decode(format.largest_code());
+  return {-largest, largest};
 }
 
 }  // namespace hurray::kernels

@@ -1,14 +1,17 @@
-// The schemes' constants as the inner loops want them, taken from the plain path's own functions.
 #pragma once
 
 #include "fast/simd.hpp"
-#include "hurray/tensor/quantize.hpp"
+#include "hurray/quant/common.hpp"
 
 namespace hurray::kernels {
 
-/// Of a storage type that the scheme allows. Null if it has more than 8 bits.
-const Codes* codes_for(Scheme scheme, ElementType storage);
+/// Null for a type of more than 8 bits, and for float8_e8m0.
+const Codes* codes_of(ElementType type);
 
-ScaleRule scale_rule(const QuantizeSpec& spec, const Codes& codes);
+/// As codes_of(), for a quantized tensor's storage.
+const Codes* codes_of(ElementType storage, Scheme scheme);
+
+/// The least and greatest finite values of a bool, an integer, or a signed float up to float64.
+Bounds bounds_of(ElementType type);
 
 }  // namespace hurray::kernels

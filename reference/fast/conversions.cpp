@@ -45,17 +45,15 @@ Result<Tensor> quantize_to(Destination into, const Tensor& tensor, const Quantiz
 Result<Tensor> convert_to(Destination into, const Tensor& tensor, ElementType type,
                           const Layout& layout, const ViewOptions& options) {
   return run(
-      into, options,
-      [&](const Execution& how) {
-        return holds_dequantized(type) ? fast_dequantize(tensor, type, layout, how) : std::nullopt;
-      },
+      into, options, [&](const Execution& how) { return fast_convert(tensor, type, layout, how); },
       [&] { return plain_convert(tensor, type, layout, options); });
 }
 
 Result<Tensor> relayout_to(Destination into, const Tensor& tensor, const Layout& target,
                            const ViewOptions& options) {
   return run(
-      into, options, [&](const Execution& how) { return fast_relayout(tensor, target, how); },
+      into, options,
+      [&](const Execution& how) { return fast_convert(tensor, std::nullopt, target, how); },
       [&] { return plain_relayout(tensor, target, options); });
 }
 
@@ -110,8 +108,10 @@ Result<Tensor> convert_into(std::span<const Buffer> buffers, const Tensor& tenso
 
 Status read_box(MutableByteSpan out, const View& view, const Box& box, ElementType type,
                 const ViewOptions& options) {
-  HURRAY_TRY(simd_for(options.path));
+  HURRAY_ASSIGN(const kernels::Simd* simd, simd_for(options.path));
   HURRAY_ASSIGN(const BoxToRead plan, plan_box(out, view.source(), box, type));
+  if (simd != nullptr && kernels::fast_read_box(view.source(), plan, {*simd, options})) return {};
+  HURRAY_TRY(poll_stop());
   return plain_read_box(view.source(), plan);
 }
 
@@ -119,6 +119,17 @@ Status read_box(MutableByteSpan out, const Tensor& tensor, const Box& box, Eleme
                 const ViewOptions& options) {
   HURRAY_ASSIGN(const View view, View::open(tensor, options));
   return read_box(out, view, box, type, options);
+}
+
+Result<Statistics> compute_statistics(const Tensor& tensor, const ViewOptions& options) {
+  HURRAY_ASSIGN(const kernels::Simd* simd, simd_for(options.path));
+  const auto summarize = [&](const View::Source& source) -> Result<Summary> {
+    if (simd != nullptr) {
+      if (const auto summary = kernels::fast_summarize(source, {*simd, options})) return *summary;
+    }
+    return plain_summarize(source);
+  };
+  return statistics_by(summarize, tensor, options);
 }
 
 }  // namespace hurray

@@ -16,17 +16,20 @@
 namespace hurray::kernels {
 namespace {
 
-// So much takes a fraction of a second, after which the calling thread looks for a request to stop.
+// So much takes a fraction of a second, after which a thread sees whether the others have given up.
 constexpr std::uint64_t kBytesInOneTurn = std::uint64_t{32} << 20;
 
 }  // namespace
 
 bool Execution::share(std::size_t count, std::uint64_t bytes,
                       FunctionRef<bool(std::size_t, std::size_t)> work) const {
-  const std::uint64_t allowed =
-      options.threads != 0 ? options.threads : std::thread::hardware_concurrency();
-  const auto threads = static_cast<std::size_t>(
-      std::max<std::uint64_t>(1, std::min({allowed, bytes / thread_bytes, std::uint64_t{count}})));
+  auto threads = static_cast<std::size_t>(std::min<std::uint64_t>(count, bytes / thread_bytes));
+  // Counting the processors takes a system call, which small jobs are spared.
+  if (threads > 1) {
+    threads = std::min<std::size_t>(
+        threads, options.threads != 0 ? options.threads : std::thread::hardware_concurrency());
+  }
+  threads = std::max<std::size_t>(threads, 1);
   const std::uint64_t turns = bytes / threads / kBytesInOneTurn + 1;
   const auto parts = static_cast<std::size_t>(std::min<std::uint64_t>(count, threads * turns));
   const auto start = [&](std::size_t part) {
@@ -38,7 +41,7 @@ bool Execution::share(std::size_t count, std::uint64_t bytes,
   const auto run = [&](std::size_t first) {
     try {
       for (std::size_t part = first; part < parts && done; part = next++) {
-        if (!poll_stop(bytes / parts / 64) || !work(start(part), start(part + 1))) done = false;
+        if (!work(start(part), start(part + 1))) done = false;
       }
     } catch (const std::bad_alloc&) {
       done = false;
@@ -61,19 +64,17 @@ bool Execution::share(std::size_t count, std::uint64_t bytes,
   return done;
 }
 
-bool Execution::place(Tensor& tensor, const Descriptor& like, const Quantization* scheme,
-                      const Layout& layout, const Tensor& source, Budget& budget) const {
-  const auto no_elements = [](ElementVisitor /*visit*/) { return Status{}; };
-  Elements elements{like, std::nullopt, true, no_elements};
-  if (scheme != nullptr) elements.quantization = LogicalQuantization{*scheme};
+bool Execution::place(Tensor& tensor, const Elements& elements, const Layout& layout,
+                      const Tensor& source, Budget& budget) const {
   Result<Descriptor> described = describe_dense(elements, layout);
   if (!described) return false;
   const Descriptor& descriptor = tensor.descriptor = std::move(*described);
   for (const BufferHandle& handle : descriptor.buffers) {
     if (!budget.spend(handle.byte_size)) return false;
   }
-  const bool has_gaps = descriptor.buffers[0].byte_size * 8 !=
-                        *element_count(descriptor.shape) * *element_width(descriptor);
+  const bool has_gaps =
+      !elements.complete || descriptor.buffers[0].byte_size * 8 !=
+                                *element_count(descriptor.shape) * *element_width(descriptor);
   tensor.buffers.reserve(descriptor.buffers.size());
   for (const BufferHandle& handle : descriptor.buffers) {
     const std::size_t i = tensor.buffers.size();
@@ -90,6 +91,12 @@ bool Execution::place(Tensor& tensor, const Descriptor& like, const Quantization
     if (fits && zeroed) std::ranges::fill(buffer->writable_bytes(), std::uint8_t{0});
     if (!fits && !zeroed) prefer_huge_pages(buffer->writable_bytes());
     tensor.buffers.push_back(std::move(*buffer));
+  }
+  if (!elements.quantization) return true;
+  const std::vector<Parameters>& parameters = elements.quantization->parameters;
+  for (std::size_t entry = 0; entry < parameters.size(); ++entry) {
+    if (!poll_stop()) return false;
+    store_parameters(tensor, entry, parameters[entry]);
   }
   return true;
 }

@@ -1,295 +1,290 @@
+// quantize(): the pipeline twice over, to measure each group and to encode it. A tile that holds
+// whole groups does both while it is in the cache.
 #include <algorithm>
-#include <cstring>
 #include <mutex>
 #include <utility>
 
-#include "fast/codes.hpp"
 #include "fast/fast.hpp"
-#include "fast/scratch.hpp"
-#include "fast/spans.hpp"
-#include "tensor/plain.hpp"
+#include "fast/values.hpp"
 
 namespace hurray::kernels {
 namespace {
 
-// The ranges and then the parameters of consecutive slots, from `first`.
-struct Slots {
-  explicit Slots(std::size_t capacity)
-      : highs(capacity), lows(capacity), scales(capacity), zero_points(capacity) {}
-
-  void reset(std::size_t first_slot, std::size_t slots) {
-    first = first_slot;
-    count = slots;
-    std::fill_n(highs.data(), count + kLanes, 0);
-    std::fill_n(lows.data(), count + kLanes, 0U);
-    std::fill_n(scales.data() + count, kLanes, 1.0F);
-    std::fill_n(zero_points.data() + count, kLanes, 0.0F);
-  }
-
-  Ranges ranges(std::size_t slot) const {
-    return Ranges{highs.data(), lows.data()}.from(slot - first);
-  }
-
-  std::size_t first = 0;
-  std::size_t count = 0;
-  Scratch<std::int32_t> highs;
-  Scratch<std::uint32_t> lows;
-  Scratch<float> scales;
-  Scratch<float> zero_points;
-};
-
-// The steps of one conversion. It is shared between threads, and does not change.
-class Quantizer {
+// The ranges of some groups, and the parameters that follow from them.
+class Groups {
  public:
-  Quantizer(const Execution& execution, const Tensor& tensor, const QuantizeSpec& spec,
-            const Codes& codes, const Groups& groups)
-      : execution_(execution),
-        simd_(execution.simd),
-        codes_(codes),
-        groups_(groups),
-        rule_(scale_rule(spec, codes)),
-        type_(tensor.descriptor.type),
-        values_(tensor.buffers[0].bytes().data() + tensor.descriptor.byte_offset) {}
-
-  // Each piece is measured and encoded while it is in the cache.
-  bool in_one_pass(const Pieces& pieces, const Tensor& result) const {
-    return share(pieces.size(), [&](std::size_t begin, std::size_t end) {
-      Slots slots(kPiece >> groups_.block_shift);
-      Widened widened;
-      for (std::size_t i = begin; i < end; ++i) {
-        const Piece piece = pieces[i];
-        const Segment blocks = groups_.segment(piece.position, piece.length);
-        const std::uint8_t* in = floats(piece.position, piece.length, widened);
-        if (in == nullptr) return false;
-        slots.reset(blocks.slot, blocks.slots());
-        measure(in, blocks, slots, true);
-        if (!choose(slots)) return false;
-        store(slots, result);
-        encode(in, piece, slots, result);
-      }
-      return true;
-    });
+  Ranges reset(std::size_t count) {
+    count_ = count;
+    std::fill_n(highs_.room(count), count + kLanes, 0);
+    std::fill_n(lows_.room(count), count + kLanes, 0U);
+    return ranges();
   }
 
-  // The first of two passes: the parameters of every group.
-  bool choose_all(Slots& all) const {
-    all.reset(0, groups_.count);
-    const bool measured =
-        groups_.by == Grouping::By::Block ? measure_blocks(all) : measure_channels(all);
-    return measured && choose(all);
-  }
+  Ranges ranges() const { return {highs_.data(), lows_.data()}; }
+  std::size_t count() const { return count_; }
 
-  bool encode_all(const Pieces& pieces, const Slots& all, const Tensor& result) const {
-    store(all, result);
-    return share(pieces.size(), [&](std::size_t begin, std::size_t end) {
-      Widened widened;
-      for (std::size_t i = begin; i < end; ++i) {
-        const Piece piece = pieces[i];
-        const std::uint8_t* in = floats(piece.position, piece.length, widened);
-        if (in == nullptr) return false;
-        encode(in, piece, all, result);
-      }
-      return true;
-    });
+  // Nothing for a range that the plain path must judge.
+  std::optional<Applied> choose(const Simd& simd, const ScaleRule& rule, std::uint32_t shift) {
+    const bool has_zero_points = rule.kind == ScaleRule::Kind::Asymmetric;
+    float* zero_points = has_zero_points ? zero_points_.room(count_) : nullptr;
+    if (!simd.choose(rule, ranges(), count_, scales_.room(count_), zero_points))
+      return std::nullopt;
+    return Applied{scales_.data(), zero_points, shift};
   }
 
  private:
-  using Widened = std::array<float, kPiece>;
+  std::size_t count_ = 0;
+  Scratch<std::int32_t> highs_;
+  Scratch<std::uint32_t> lows_;
+  Scratch<float> scales_;
+  Scratch<float> zero_points_;
+};
 
-  bool share(std::size_t count, FunctionRef<bool(std::size_t, std::size_t)> work) const {
-    return execution_.share(count, groups_.elements * sizeof(float), work);
+Steps from_float32(const Simd& simd, ElementType type) {
+  Steps steps;
+  add_conversion(steps, simd, ElementType::Float32, type);
+  return steps;
+}
+
+// A Converter and a Writer, for one thread.
+class StripSink {
+ public:
+  StripSink(const Simd& simd, Grid grid, const Memory& memory, Steps steps)
+      : grid_(std::move(grid)), steps_(std::move(steps)), converter_(steps_), writer_(simd, grid_) {
+    grid_.memory = memory;
+  }
+  StripSink(const StripSink&) = delete;
+  StripSink& operator=(const StripSink&) = delete;
+
+  void move_to(const Tile& tile) { writer_.move_to(tile); }
+
+  bool write(std::size_t row, const void* floats, const Applied& applied = {}) {
+    Strip strip = writer_.room(row);
+    strip.in = static_cast<const std::uint8_t*>(floats);
+    strip.applied = applied;
+    const std::uint8_t* cells = converter_(strip);
+    if (cells != nullptr) writer_.write(cells);
+    return cells != nullptr;
   }
 
-  bool has_zero_points() const { return rule_.kind == ScaleRule::Kind::Asymmetric; }
+ private:
+  Grid grid_;
+  Steps steps_;
+  Converter converter_;
+  Writer writer_;
+};
 
-  // At most kPiece values as float32. Null if a 16-bit one is not finite.
-  const std::uint8_t* floats(std::size_t position, std::size_t length, Widened& widened) const {
-    if (type_ == ElementType::Float32) return values_ + position * sizeof(float);
-    if (!simd_.widen(type_, values_ + position * 2, length, widened.data())) return nullptr;
-    return reinterpret_cast<const std::uint8_t*>(widened.data());
+// One conversion. It is shared between threads.
+class Quantizer {
+ public:
+  Quantizer(const Execution& execution, const Input& input, const QuantizeSpec& spec,
+            Tensor& result, const Array& codes)
+      : execution_(execution),
+        simd_(execution.simd),
+        input_(input),
+        result_(result),
+        rule_(scale_rule(spec)),
+        encoding_(quantizing_steps(simd_, spec)),
+        parameters_(scales_of(result)),
+        walk_(execution, result.descriptor.shape, input.elements, codes,
+              {input.scales(), &parameters_.scales}),
+        codes_(walk_.grid(codes)) {
+    codes_.memory.shared_bytes = &mutex_;
+    walk_.hold_groups(parameters_.scales);
   }
 
-  // `alone` says that the segment starts a block, and that no other touches `slots`.
-  void measure(const std::uint8_t* in, const Segment& segment, const Slots& slots,
-               bool alone) const {
-    Ranges ranges = slots.ranges(segment.slot);
-    if (segment.shift == 0) return simd_.extend_ranges(in, segment.length, ranges);
-    const std::size_t block = std::size_t{1} << segment.shift;
-    std::size_t done = 0;
-    if (alone && block >= kLanes && segment.length >= block) {
-      const std::size_t whole = segment.length >> segment.shift;
-      simd_.block_ranges(in, whole, segment.shift, ranges);
-      done = whole << segment.shift;
-      ranges = ranges.from(whole);
-      *ranges.highs = 0;
-      *ranges.lows = 0;
+  bool run(std::size_t group_count) {
+    const Grid groups = walk_.shared_grid(parameters_.scales);
+    const Tile all = groups.entries({0, walk_.rows(), 0, walk_.columns()});
+    // A tensor's only scale is in its descriptor, which no tile writes.
+    if (all.rows * all.columns == group_count && result_.buffers.size() > 1) {
+      return in_one_pass(groups);
     }
-    for (; done < segment.length; ranges = ranges.from(1)) {
-      const std::size_t length =
-          std::min(segment.length - done, block - (segment.phase + done) % block);
-      simd_.extend_range(in + done * sizeof(float), length, ranges);
-      done += length;
-    }
+    return choose_all(groups, group_count) && encode_all();
   }
 
-  bool measure(std::size_t begin, std::size_t end, const Slots& slots) const {
-    Widened widened;
-    while (begin < end) {
-      const Segment segment = groups_.segment(begin, std::min(kPiece, end - begin));
-      const std::uint8_t* in = floats(begin, segment.length, widened);
-      if (in == nullptr) return false;
-      measure(in, segment, slots, false);
-      begin += segment.length;
-    }
-    return true;
-  }
+ private:
+  using Rows = std::span<const std::uint8_t* const>;
 
-  // Threads take whole rows of blocks, so no two meet in a slot.
-  bool measure_blocks(const Slots& all) const {
-    const auto start = [&](std::size_t row) {
-      const std::size_t along = (row % groups_.blocks) << groups_.block_shift;
-      return (row / groups_.blocks * groups_.extent + along) * groups_.inner;
-    };
-    return share(groups_.count / groups_.inner, [&](std::size_t begin, std::size_t end) {
-      return measure(start(begin), start(end), all);
-    });
-  }
+  // Gives `take` each row of a tile's groups, measured, with its number and its strips of floats.
+  class Measurer {
+   public:
+    Measurer(const Quantizer& job, const Grid& grid)
+        : simd_(job.simd_), grid_(grid), values_(job.simd_, job.walk_, job.input_) {}
 
-  // Any thread may meet any channel, so each measures apart. Maxima merge in any order.
-  bool measure_channels(const Slots& all) const {
-    std::mutex merging;
-    return share(groups_.elements, [&](std::size_t begin, std::size_t end) {
-      if (end - begin == groups_.elements) return measure(begin, end, all);
-      Slots own(all.count);
-      own.reset(0, all.count);
-      if (!measure(begin, end, own)) return false;
-      const std::lock_guard lock(merging);
-      for (std::size_t slot = 0; slot < all.count; ++slot) {
-        all.highs.data()[slot] = std::max(all.highs.data()[slot], own.highs.data()[slot]);
-        all.lows.data()[slot] = std::max(all.lows.data()[slot], own.lows.data()[slot]);
+    bool measure(const Tile& tile, FunctionRef<bool(std::size_t, Groups&, Rows)> take) {
+      values_.move_to(tile);
+      const std::size_t height = std::size_t{1} << grid_.row_shift;
+      const std::size_t pitch = pitch_for(tile.columns, sizeof(float));
+      std::uint8_t* room = floats_.room(std::min(height, tile.rows) * pitch);
+      for (std::size_t first = 0; first < tile.rows; first += height) {
+        const Ranges ranges = groups_.reset(grid_.entries(tile).columns);
+        rows_.resize(std::min(height, tile.rows - first));
+        for (std::size_t i = 0; i < rows_.size(); ++i) {
+          rows_[i] = values_.read(first + i, {nullptr, tile.columns, room + i * pitch});
+          if (rows_[i] == nullptr) return false;
+          simd_.measure(rows_[i], tile.columns, grid_.column_shift, ranges);
+        }
+        if (!take(first >> grid_.row_shift, groups_, rows_)) return false;
       }
       return true;
+    }
+
+   private:
+    const Simd& simd_;
+    const Grid& grid_;
+    Values values_;
+    Groups groups_;
+    Scratch<std::uint8_t> floats_;
+    SmallVector<const std::uint8_t*, 1> rows_;
+  };
+
+  bool in_one_pass(const Grid& grid) const {
+    return walk_.share(sizeof(float), [&](Walk::EachTile each_tile) {
+      Measurer measurer(*this, grid);
+      StripSink codes(simd_, codes_, codes_.memory, encoding_);
+      StripSink scales(simd_, grid, grid.memory, from_float32(simd_, parameters_.scale_type));
+      std::optional<StripSink> zero_points;
+      if (parameters_.zero_points != nullptr) {
+        zero_points.emplace(simd_, grid, Memory(parameters_.zero_points, 32),
+                            from_float32(simd_, ElementType::Int32));
+      }
+      const auto encode = [&](std::size_t row, Groups& groups, Rows floats) {
+        const std::optional<Applied> applied = groups.choose(simd_, rule_, grid.column_shift);
+        bool fine = applied && scales.write(row, applied->scales) &&
+                    (!zero_points || zero_points->write(row, applied->zero_points));
+        for (std::size_t i = 0; fine && i < floats.size(); ++i) {
+          fine = codes.write((row << grid.row_shift) + i, floats[i], *applied);
+        }
+        return fine;
+      };
+      return each_tile([&](const Tile& tile) {
+        codes.move_to(tile);
+        scales.move_to(tile);
+        if (zero_points) zero_points->move_to(tile);
+        return measurer.measure(tile, encode);
+      });
     });
   }
 
-  bool choose(const Slots& slots) const {
-    return simd_.choose(rule_, slots.ranges(slots.first), slots.count, slots.scales.data(),
-                        slots.zero_points.data());
+  // Any thread may meet any group. Maxima merge in any order.
+  bool measure_all(const Grid& grid, Ranges all) {
+    return walk_.share(sizeof(float), [&](Walk::EachTile each_tile) {
+      Measurer measurer(*this, grid);
+      TileSide columns(grid.columns, SIZE_MAX);
+      return each_tile([&](const Tile& tile) {
+        const Tile entries = grid.entries(tile);
+        columns.move_to(entries.column, entries.columns);
+        return measurer.measure(tile, [&](std::size_t row, Groups& groups, Rows /*floats*/) {
+          const Ranges found = groups.ranges();
+          const Ranges kept = all.from(static_cast<std::size_t>(grid.rows[entries.row + row]));
+          const std::span<const std::ptrdiff_t> places = columns.table();
+          const std::lock_guard lock(mutex_);
+          for (std::size_t i = 0; i < places.size(); ++i) {
+            kept.highs[places[i]] = std::max(kept.highs[places[i]], found.highs[i]);
+            kept.lows[places[i]] = std::max(kept.lows[places[i]], found.lows[i]);
+          }
+          return true;
+        });
+      });
+    });
   }
 
-  void store(const Slots& slots, const Tensor& result) const {
-    const std::optional<ParameterArrays> arrays = parameter_arrays(*result.descriptor.scheme());
-    if (!arrays) return;
-    store(slots, slots.scales.data(), arrays->scale_type, result.buffers[arrays->scale_buffer]);
-    if (arrays->zero_point_buffer) {
-      store(slots, slots.zero_points.data(), ElementType::Int32,
-            result.buffers[*arrays->zero_point_buffer]);
+  bool choose_all(const Grid& grid, std::size_t count) {
+    Groups all;
+    if (!measure_all(grid, all.reset(count))) return false;
+    const std::optional<Applied> chosen = all.choose(simd_, rule_, 0);
+    if (!chosen) return false;
+    if (std::holds_alternative<PerTensorAffine>(*result_.descriptor.scheme())) {
+      const auto first = [](const void* floats) { return *static_cast<const float*>(floats); };
+      const float zero_point = chosen->zero_points != nullptr ? first(chosen->zero_points) : 0;
+      result_.descriptor.quantization = QuantizationSection{
+          PerTensorAffine{first(chosen->scales), static_cast<std::int32_t>(zero_point)}};
+      return true;
     }
-  }
-
-  void store(const Slots& slots, const float* values, ElementType type,
-             const Buffer& buffer) const {
-    const std::size_t size = find_info(type)->bits / 8;
-    std::uint8_t* out = buffer.writable_bytes().data();
-    if (!groups_.is_transposed()) {
-      return simd_.narrow(type, values, slots.count, out + slots.first * size);
-    }
-    const std::size_t slab = groups_.blocks * groups_.inner;
-    const Scratch<std::uint8_t> narrowed(slab * size);
-    for (std::size_t first = 0; first < slots.count; first += slab) {
-      simd_.narrow(type, values + first, slab, narrowed.data());
-      simd_.transpose(
-          {narrowed.data(), static_cast<std::ptrdiff_t>(groups_.inner * size), out + first * size,
-           static_cast<std::ptrdiff_t>(groups_.blocks * size), groups_.blocks, groups_.inner},
-          size);
-    }
-  }
-
-  void encode(const std::uint8_t* in, const Piece& piece, const Slots& slots,
-              const Tensor& result) const {
-    const auto parameters = [&](const Segment& segment) {
-      const std::size_t at = segment.slot - slots.first;
-      return std::optional(Applied{slots.scales.data() + at,
-                                   has_zero_points() ? slots.zero_points.data() + at : nullptr,
-                                   segment.shift, segment.phase});
+    const auto store = [&](const void* floats, const void* out, ElementType type) {
+      const Input input{packed_array({floats, 32}, {count}), {}, from_float32(simd_, type)};
+      return transfer(execution_, {count}, input,
+                      packed_array({out, find_info(type)->bits}, {count}));
     };
-    std::uint8_t* out = result.buffers[0].writable_bytes().data() + piece.byte;
-    for_each_span(groups_, piece, parameters,
-                  [&](std::size_t offset, std::size_t length, Applied applied) {
-                    encode_span(in + offset * sizeof(float), length, applied,
-                                out + offset * codes_.width / 8);
-                  });
+    return store(chosen->scales, grid.memory.base, parameters_.scale_type) &&
+           (chosen->zero_points == nullptr ||
+            store(chosen->zero_points, parameters_.zero_points, ElementType::Int32));
   }
 
-  void encode_span(const std::uint8_t* in, std::size_t length, Applied applied,
-                   std::uint8_t* out) const {
-    alignas(64) std::array<std::uint8_t, kPiece> bytes;
-    const std::size_t whole = length / kStep * kStep;
-    simd_.encode(codes_, in, applied, whole, codes_.width == 8 ? out : bytes.data());
-    if (codes_.width != 8) simd_.pack(codes_.width, bytes.data(), whole, out);
-    if (whole == length) return;
-
-    const std::size_t rest = length - whole;
-    std::array<std::uint8_t, kStep * sizeof(float)> last{};
-    std::memcpy(last.data(), in + whole * sizeof(float), rest * sizeof(float));
-    applied.phase += whole;
-    simd_.encode(codes_, last.data(), applied, kStep, bytes.data());
-    std::memset(bytes.data() + rest, 0, kStep - rest);  // Padding bits are zero.
-    simd_.pack(codes_.width, bytes.data(), kStep, last.data());
-    std::memcpy(out + whole * codes_.width / 8, last.data(),
-                static_cast<std::size_t>(ceil_div(rest * codes_.width, 8)));
+  bool encode_all() const {
+    const ScaleArrays chosen = scales_of(result_);
+    return walk_.share(sizeof(float), [&](Walk::EachTile each_tile) {
+      Values values(simd_, walk_, input_);
+      Scales scales(simd_, walk_, chosen);
+      StripSink codes(simd_, codes_, codes_.memory, encoding_);
+      Scratch<std::uint8_t> scratch;
+      return each_tile([&](const Tile& tile) {
+        values.move_to(tile);
+        scales.move_to(tile);
+        codes.move_to(tile);
+        std::uint8_t* room = scratch.room(padded_size(tile.columns, sizeof(float)));
+        for (std::size_t row = 0; row < tile.rows; ++row) {
+          const std::uint8_t* floats = values.read(row, {nullptr, tile.columns, room});
+          const Applied* applied = scales.of(row);
+          if (floats == nullptr || applied == nullptr || !codes.write(row, floats, *applied)) {
+            return false;
+          }
+        }
+        return true;
+      });
+    });
   }
 
   const Execution& execution_;
   const Simd& simd_;
-  const Codes& codes_;
-  const Groups& groups_;
+  const Input& input_;
+  Tensor& result_;
   ScaleRule rule_;
-  ElementType type_;
-  const std::uint8_t* values_;
+  Steps encoding_;
+  ScaleArrays parameters_;
+  Walk walk_;
+  Grid codes_;
+  std::mutex mutex_;
 };
 
-bool is_fast_source(const Tensor& tensor) {
+// The plain path takes a value to float64 and then to float32, which rounds a 64-bit integer twice.
+std::optional<Input> float32_input(const Simd& simd, const View::Source& source) {
   using enum ElementType;
-  const Descriptor& like = tensor.descriptor;
-  return (like.type == Float32 || like.type == Float16 || like.type == BFloat16) &&
-         !is_empty(like.shape) && is_row_major(like.layout, like.shape) &&
-         validate_for_view(tensor) && std::ranges::all_of(tensor.buffers, &Buffer::is_host);
+  const Descriptor& like = source.data().descriptor();
+  const ElementType first = like.type == Int64 || like.type == UInt64 ? Float64 : Float32;
+  std::optional<Input> input = input_of(simd, source, whole_box(like.shape), first);
+  if (input) add_conversion(input->steps, simd, first, Float32);
+  return input;
 }
 
 }  // namespace
 
 std::optional<Tensor> fast_quantize(const Tensor& tensor, const QuantizeSpec& spec,
                                     const Execution& execution) {
-  if (!std::holds_alternative<RowMajor>(spec.layout) || !is_fast_source(tensor))
-    return std::nullopt;
   const Descriptor& like = tensor.descriptor;
-  Result<LogicalQuantization> logical = plan_quantization(spec, like.shape);
-  const Codes* codes = codes_for(spec.scheme, spec.storage_type());
-  if (!logical || codes == nullptr) return std::nullopt;
-  const Groups groups(grouping(logical->scheme), like.shape);
-  Budget budget(execution.options);
-  if (!budget.spend_on(groups.count, kBytesToChoose)) return std::nullopt;
-
-  const Quantizer quantizer(execution, tensor, spec, *codes, groups);
-  std::optional<Slots> all;
-  // The descriptor holds this scheme's parameters, so they come first.
-  if (auto* whole = std::get_if<PerTensorAffine>(&logical->scheme)) {
-    if (!quantizer.choose_all(all.emplace(1))) return std::nullopt;
-    *whole = {*all->scales.data(),
-              spec.symmetric ? 0 : static_cast<std::int32_t>(*all->zero_points.data())};
-  }
-  Tensor result;
-  if (!execution.place(result, retyped(like, spec.storage_type()), &logical->scheme, spec.layout,
-                       tensor, budget))
+  const Addressing from = addressing(like.layout);
+  if ((from != Addressing::Dense && from != Addressing::Indirect) ||
+      addressing(spec.layout) != Addressing::Dense || is_empty(like.shape) ||
+      !require_real(tensor)) {
     return std::nullopt;
-  const std::optional<Pieces> pieces = Pieces::of(result.descriptor, groups, codes->width);
-  if (!pieces) return std::nullopt;
-  const bool done = pieces->hold_whole(groups)
-                        ? quantizer.in_one_pass(*pieces, result)
-                        : (all || quantizer.choose_all(all.emplace(groups.count))) &&
-                              quantizer.encode_all(*pieces, *all, result);
-  if (!done) return std::nullopt;
+  }
+  Budget budget(execution.options);
+  const Result<SourcePtr> source = open_for_visiting(tensor, execution.options, budget);
+  if (!source) return std::nullopt;
+  const std::optional<Input> input = float32_input(execution.simd, **source);
+  Result<LogicalQuantization> logical = plan_quantization(spec, like.shape);
+  if (!input || !logical) return std::nullopt;
+  const Result<std::size_t> groups =
+      budget.spend_on(grouping(logical->scheme).count(like.shape), kBytesToChoose);
+
+  const Elements codes{retyped(like, spec.storage_type()), std::move(*logical), true, kNoElements};
+  std::optional<Tensor> result(std::in_place);
+  std::optional<Array> target;
+  if (groups && execution.place(*result, codes, spec.layout, tensor, budget)) {
+    target = elements_of(*result);
+  }
+  if (!target || !Quantizer(execution, *input, spec, *result, *target).run(*groups)) result.reset();
   return result;
 }
 

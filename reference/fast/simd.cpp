@@ -7,11 +7,12 @@
 #include "hurray/core/small_vector.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <numeric>
 #include <type_traits>
-#include <vector>
 
 #include "hurray/core/bytes.hpp"
 #include "hurray/quant/nf4.hpp"
@@ -43,18 +44,40 @@ namespace {
 
 #include "fast/simd/vectors.inc"
 //
+#include "fast/simd/numbers.inc"
+//
 #include "fast/simd/copy.inc"
 #include "fast/simd/decode.inc"
 #include "fast/simd/encode.inc"
-#include "fast/simd/floats.inc"
+#include "fast/simd/packing.inc"
 #include "fast/simd/ranges.inc"
+#include "fast/simd/summary.inc"
 
 constexpr CodePath kPath = HWY_TARGET == HWY_AVX2   ? CodePath::Avx2
                            : HWY_TARGET == HWY_SSE4 ? CodePath::Sse4
                                                     : CodePath::Neon;
-constexpr Simd kSimd{kPath,     decode,       encode,       pack,          widen,
-                     narrow,    block_ranges, extend_range, extend_ranges, choose,
-                     copy_rows, transpose,    fence};
+constexpr Simd kSimd{
+    .path = kPath,
+    .widen = widen,
+    .narrow = narrow,
+    .decode = decode,
+    .encode = encode,
+    .round_to_codes = round_to_codes,
+    .clamp_codes = clamp_codes,
+    .clamp_64_bits = each_vector<double, std::int64_t, clamp_64_bits>,
+    .float64_to_odd = each_vector<double, double, float64_to_odd>,
+    .integer_to_odd = each_vector<double, std::int64_t, integer_to_odd>,
+    .check_float32 = check_bounds<float>,
+    .check_float64 = check_bounds<double>,
+    .unpack = unpack,
+    .pack = pack,
+    .measure = measure,
+    .choose = choose,
+    .summarize = summarize,
+    .transpose = transpose,
+    .stream = stream,
+    .fence = fence,
+};
 
 }  // namespace
 }  // namespace hurray::kernels::HWY_NAMESPACE

@@ -1,5 +1,6 @@
 // The inner loops, of which there is one set for each instruction set. They know nothing of
-// tensors. Memory that belongs to a tensor is passed as bytes, since it can have any alignment.
+// tensors, and work on cells: an element of whole bytes as it is stored, or a smaller one in a byte
+// of its own, with its sign extended. Memory is passed as bytes, since it can have any alignment.
 #pragma once
 
 #include <array>
@@ -9,53 +10,83 @@
 
 #include "hurray/core/element_type.hpp"
 #include "hurray/tensor/code_path.hpp"
+#include "tensor/summary.hpp"
 
 namespace hurray::kernels {
 
-/// Codes are read and written this many at a time: whole vectors, and whole bytes of any width.
+/// Cells are read and written this many at a time: whole vectors, and whole bytes of any width.
 inline constexpr std::size_t kStep = 32;
 
-/// The 32-bit lanes of the widest vector. Arrays of floats have room for whole vectors.
+/// The 32-bit lanes of the widest vector.
 inline constexpr std::size_t kLanes = 8;
 
-/// The bytes that decode() may read after the last code, if codes have 2 or 6 bits.
-inline constexpr std::size_t kOverread = 4;
-
-/// As many float32 values as are worked on at once, so that they stay in the first-level cache.
-inline constexpr std::size_t kPiece = 4096;
+/// The most cells in a strip, so that it stays in the first-level cache from one step to the next.
+inline constexpr std::size_t kLongestStrip = 4096;
 
 inline constexpr std::size_t kCacheLine = 64;
 
 /// Asks for the cache line `ahead` bytes on, which need not exist.
-inline void prefetch(const void* address, std::size_t ahead) {
+inline void prefetch([[maybe_unused]] const void* address, [[maybe_unused]] std::size_t ahead) {
+#ifdef __GNUC__
   __builtin_prefetch(
       reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + ahead));
+#endif
 }
 
-/// Element `i` of a span uses parameters number `(phase + i) >> shift`. Either `shift` is 0, or
-/// runs start at multiples of kLanes.
+inline constexpr float kUnitScale = 1;
+
+/// Arrays of float32. Cell `i` of a strip uses entry `i >> shift`, and `shift` is 0 or spans whole
+/// vectors.
 struct Applied {
-  const float* scales;
-  const float* zero_points;  ///< Null if there are none.
-  std::uint32_t shift;
-  std::size_t phase;
+  const void* scales = &kUnitScale;
+  const void* zero_points = nullptr;  ///< Null if there are none.
+  std::uint32_t shift = 31;
 };
 
-/// What the codes of a scheme and a storage type stand for.
+/// Unless a loop only checks, it reads and writes `count` cells rounded up to a multiple of kStep.
+struct Strip {
+  const std::uint8_t* in;
+  std::size_t count;
+  std::uint8_t* out;
+  Applied applied = {};
+  bool stream = false;  ///< Whether Simd::decode is to write past the cache.
+};
+
+/// What the codes of a type of at most 8 bits stand for.
 struct Codes {
-  enum class Kind : std::uint8_t { Signed, Unsigned, Float, Nf4 };
+  enum class Kind : std::uint8_t { Signed, Unsigned, Bool, Float, Nf4 };
 
   Kind kind;
   std::uint32_t width;
-  float lowest = 0;  ///< Quantizing saturates at these.
-  float highest = 0;
-  int mantissa_bits = 0;  ///< Of a float.
+  int mantissa_bits = 0;  ///< Of a float, like the next two.
   int bias = 0;
+  std::int32_t nan = 0;
 
   /// Byte `b` of sixteen float32 values. For 4-bit codes they are the levels. For wider floats,
   /// entry `i` is that of the magnitude `(i - 4) & 0x7F`: the subnormals, the infinity and the
   /// NaNs.
   std::array<std::array<std::uint8_t, 16>, 4> level_bytes = {};
+};
+
+/// The values that a loop saturates at, or checks for.
+struct Bounds {
+  double lowest = 0;
+  double highest = 0;
+};
+
+struct Step;
+
+/// False for a value that the plain path must judge. A NaN that a loop converts keeps only its
+/// sign, as it does there.
+using Loop = bool (*)(const Step&, const Strip&);
+
+/// One stage of a conversion.
+struct Step {
+  Loop loop;
+  Bounds bounds = {};
+  const Codes* codes = nullptr;
+  bool only_checks = false;
+  std::uint8_t parts = 1;  ///< The numbers in one cell.
 };
 
 /// How a group's range gives its parameters.
@@ -79,58 +110,62 @@ struct Ranges {
   Ranges from(std::size_t group) const { return {highs + group, lows + group}; }
 };
 
-/// `rows` runs of bytes or elements, a fixed number of bytes apart on each side.
+/// `rows` runs of cells, a fixed number of bytes apart on each side.
 struct Plane {
   const std::uint8_t* in;
-  std::ptrdiff_t in_pitch;
+  std::size_t in_pitch;
   std::uint8_t* out;
-  std::ptrdiff_t out_pitch;
+  std::size_t out_pitch;
   std::size_t rows;
   std::size_t columns;
 };
 
-/// `stream` asks for stores that go past the cache; fence() orders them before what follows.
 struct Simd {
   CodePath path;
 
-  /// Dequantizes a multiple of kStep codes to float32.
-  void (*decode)(const Codes&, const std::uint8_t* in, Applied, std::size_t count,
-                 std::uint8_t* out, bool stream);
+  /// From a type to the float that holds it: float32 for a type of at most 16 bits, and float64 for
+  /// a wider one. 64-bit integers are rounded. Types with Codes go by decode().
+  Loop (*widen)(ElementType);
 
-  /// Quantizes a multiple of kStep finite float32 values, at most kPiece, to one code in each byte.
-  /// Reads whole vectors of scales.
-  void (*encode)(const Codes&, const std::uint8_t* in, Applied, std::size_t count,
+  /// The way back, as encode_element() does it. Integers saturate at the bounds, and take no NaN.
+  /// For float32 it is from float64. Types with Codes go by round_to_codes().
+  Loop (*narrow)(ElementType);
+
+  Loop decode;          ///< Codes to float32, dequantized. With no Codes, the cells are float32.
+  Loop encode;          ///< Finite float32 to codes, quantized. With no Codes, they stay float32.
+  Loop round_to_codes;  ///< float32 to codes, as encode_element() does.
+  Loop clamp_codes;     ///< Integer codes to others.
+  Loop clamp_64_bits;   ///< int64 to uint64, or the reverse if the upper bound is int64's.
+
+  /// float64 to float32, and a 64-bit integer to one that float64 holds, so that rounding the
+  /// result to a narrower type is as good as rounding once.
+  Loop float64_to_odd;
+  Loop integer_to_odd;
+
+  /// Whether all are within the bounds.
+  Loop check_float32;
+  Loop check_float64;
+
+  /// Between a multiple of kStep cells and elements of 1, 2, 4 or 6 bits. `sign` is an element's
+  /// sign bit, or 0.
+  void (*unpack)(std::uint32_t width, std::uint8_t sign, const std::uint8_t* in, std::size_t count,
                  std::uint8_t* out);
-
-  /// Packs a multiple of kStep such bytes into codes of `width` bits.
   void (*pack)(std::uint32_t width, const std::uint8_t* in, std::size_t count, std::uint8_t* out);
 
-  /// From float32, float16, bfloat16, float8_e8m0 or int32. False, with unspecified results, if any
-  /// is not finite, is reserved, or is an integer too large for exact float32 differences.
-  bool (*widen)(ElementType, const std::uint8_t* in, std::size_t count, float* out);
-
-  /// To those types or float64, as encode_element() does. NaNs have no payload.
-  void (*narrow)(ElementType, const float* in, std::size_t count, std::uint8_t* out);
-
-  /// Sets the ranges of `blocks` blocks of 2^`shift` float32 values, at least kLanes each. Writes
-  /// whole vectors.
-  void (*block_ranges)(const std::uint8_t* in, std::size_t blocks, std::uint32_t shift, Ranges);
-
-  /// Extends one range by `count` values.
-  void (*extend_range)(const std::uint8_t* in, std::size_t count, Ranges);
-
-  /// Extends `count` ranges by one value each.
-  void (*extend_ranges)(const std::uint8_t* in, std::size_t count, Ranges);
+  /// Extends range `i >> shift` by each float32 value `i`. `shift` is as in Applied.
+  void (*measure)(const std::uint8_t* in, std::size_t count, std::uint32_t shift, Ranges);
 
   /// Reads and writes whole vectors. False for a range that the plain path must judge.
   bool (*choose)(const ScaleRule&, Ranges, std::size_t count, float* scales, float* zero_points);
 
-  /// Columns are bytes.
-  void (*copy_rows)(Plane, bool stream);
+  /// Of one batch of float64 values. Reads a multiple of kStep.
+  Summary (*summarize)(const std::uint8_t* in, std::size_t count);
 
-  /// Columns of `in` become rows of `out`. Elements have 1, 2, 4 or 8 bytes.
-  void (*transpose)(Plane, std::size_t size);
+  /// Columns of `in` become rows of `out`.
+  void (*transpose)(Plane, std::size_t cell_size);
 
+  /// Copies past the cache. fence() orders such stores before what follows.
+  void (*stream)(const std::uint8_t* in, std::size_t size, std::uint8_t* out);
   void (*fence)();
 };
 

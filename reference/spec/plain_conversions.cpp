@@ -3,6 +3,7 @@
 #include "hurray/tensor/relayout.hpp"
 #include "tensor/entry.hpp"
 #include "tensor/plain.hpp"
+#include "tensor/summary.hpp"
 
 namespace hurray {
 
@@ -66,6 +67,11 @@ Status read_box(MutableByteSpan out, const Tensor& tensor, const Box& box, Eleme
                 const ViewOptions& options) {
   HURRAY_ASSIGN(const View view, View::open(tensor, options));
   return read_box(out, view, box, type, options);
+}
+
+Result<Statistics> compute_statistics(const Tensor& tensor, const ViewOptions& options) {
+  HURRAY_TRY(require_portable(options.path));
+  return statistics_by(&plain_summarize, tensor, options);
 }
 
 }  // namespace hurray

@@ -1,10 +1,5 @@
 // Moving bytes.
 
-template <typename Byte>
-HWY_INLINE Byte* row_at(Byte* first, std::ptrdiff_t pitch, std::size_t row) {
-  return first + pitch * static_cast<std::ptrdiff_t>(row);
-}
-
 HWY_INLINE void stream_line(const std::uint8_t* in, std::uint8_t* out) {
   prefetch(in, 4 * kCacheLine);
   HWY_UNROLL(4)
@@ -14,7 +9,7 @@ HWY_INLINE void stream_line(const std::uint8_t* in, std::uint8_t* out) {
 
 // Only whole cache lines go past the cache. The two halves of a long run are read side by side,
 // which keeps more reads under way.
-HWY_INLINE void stream_bytes(const std::uint8_t* in, std::size_t count, std::uint8_t* out) {
+void stream(const std::uint8_t* in, std::size_t count, std::uint8_t* out) {
   std::size_t i = std::min(count, (0 - reinterpret_cast<std::uintptr_t>(out)) % kCacheLine);
   if (i > 0) std::memcpy(out, in, i);
   if (count >= 8192) {
@@ -29,23 +24,11 @@ HWY_INLINE void stream_bytes(const std::uint8_t* in, std::size_t count, std::uin
   if (i < count) std::memcpy(out + i, in + i, count - i);
 }
 
-void copy_rows(const Plane plane, bool stream) {
-  for (std::size_t row = 0; row < plane.rows; ++row) {
-    const std::uint8_t* in = row_at(plane.in, plane.in_pitch, row);
-    std::uint8_t* out = row_at(plane.out, plane.out_pitch, row);
-    if (stream) {
-      stream_bytes(in, plane.columns, out);
-    } else {
-      std::memcpy(out, in, plane.columns);
-    }
-  }
-}
-
 // Transposes 16 bytes of as many rows as a vector has lanes. Each half of a vector is a square of
 // its own, and each round of interleaving moves one bit of a lane's number into its row's.
 template <typename T>
-HWY_INLINE void transpose_patch(const std::uint8_t* in, std::ptrdiff_t in_pitch, std::uint8_t* out,
-                                std::ptrdiff_t out_pitch) {
+HWY_INLINE void transpose_patch(const std::uint8_t* in, std::size_t in_pitch, std::uint8_t* out,
+                                std::size_t out_pitch) {
   constexpr std::size_t kSide = 16 / sizeof(T);
   const hn::ScalableTag<T> tag;
   hn::Vec<decltype(tag)> rows[kSide];
@@ -53,10 +36,10 @@ HWY_INLINE void transpose_patch(const std::uint8_t* in, std::ptrdiff_t in_pitch,
   for (std::size_t r = 0; r < kSide; ++r) {
 #if HWY_TARGET == HWY_AVX2
     const hn::Half<decltype(tag)> half;
-    rows[r] = hn::Combine(tag, load(half, row_at(in, in_pitch, r + kSide)),
-                          load(half, row_at(in, in_pitch, r)));
+    rows[r] =
+        hn::Combine(tag, load(half, in + (r + kSide) * in_pitch), load(half, in + r * in_pitch));
 #else
-    rows[r] = load(tag, row_at(in, in_pitch, r));
+    rows[r] = load(tag, in + r * in_pitch);
 #endif
   }
   HWY_UNROLL(4)
@@ -71,7 +54,18 @@ HWY_INLINE void transpose_patch(const std::uint8_t* in, std::ptrdiff_t in_pitch,
     for (std::size_t r = 0; r < kSide; ++r) rows[r] = mixed[r];
   }
   HWY_UNROLL(16)
-  for (std::size_t r = 0; r < kSide; ++r) store(rows[r], row_at(out, out_pitch, r));
+  for (std::size_t r = 0; r < kSide; ++r) store(rows[r], out + r * out_pitch);
+}
+
+// What is left around the first `rows` and `columns`.
+template <std::size_t kSize>
+void transpose_rest(const Plane plane, std::size_t rows, std::size_t columns) {
+  for (std::size_t r = columns < plane.columns ? 0 : rows; r < plane.rows; ++r) {
+    for (std::size_t c = r < rows ? columns : 0; c < plane.columns; ++c) {
+      std::memcpy(plane.out + c * plane.out_pitch + r * kSize,
+                  plane.in + r * plane.in_pitch + c * kSize, kSize);
+    }
+  }
 }
 
 template <typename T>
@@ -82,30 +76,20 @@ void transpose_as(const Plane plane) {
   const std::size_t columns = plane.columns / kColumns * kColumns;
   for (std::size_t r = 0; r < rows; r += kRows) {
     for (std::size_t c = 0; c < columns; c += kColumns) {
-      // Rows that lie far apart are too short for the processor to see coming.
-      if (c * sizeof(T) % kCacheLine == 0 && r + 2 * kRows <= rows) {
-        for (std::size_t next = r + kRows; next < r + 2 * kRows; ++next) {
-          prefetch(row_at(plane.in, plane.in_pitch, next), c * sizeof(T));
-        }
-      }
-      transpose_patch<T>(row_at(plane.in, plane.in_pitch, r) + c * sizeof(T), plane.in_pitch,
-                         row_at(plane.out, plane.out_pitch, c) + r * sizeof(T), plane.out_pitch);
+      transpose_patch<T>(plane.in + r * plane.in_pitch + c * sizeof(T), plane.in_pitch,
+                         plane.out + c * plane.out_pitch + r * sizeof(T), plane.out_pitch);
     }
   }
-  for (std::size_t r = 0; r < plane.rows; ++r) {
-    for (std::size_t c = r < rows ? columns : 0; c < plane.columns; ++c) {
-      std::memcpy(row_at(plane.out, plane.out_pitch, c) + r * sizeof(T),
-                  row_at(plane.in, plane.in_pitch, r) + c * sizeof(T), sizeof(T));
-    }
-  }
+  transpose_rest<sizeof(T)>(plane, rows, columns);
 }
 
-void transpose(Plane plane, std::size_t size) {
-  switch (size) {
+void transpose(Plane plane, std::size_t cell_size) {
+  switch (cell_size) {
     case 1: return transpose_as<std::uint8_t>(plane);
     case 2: return transpose_as<std::uint16_t>(plane);
     case 4: return transpose_as<std::uint32_t>(plane);
-    default: return transpose_as<std::uint64_t>(plane);
+    case 8: return transpose_as<std::uint64_t>(plane);
+    default: return transpose_rest<16>(plane, 0, 0);
   }
 }
 

@@ -1,12 +1,10 @@
 // float32 to codes. An encoder takes values divided by their scales, and gives codes in the low 16
 // bits of each lane; `finish` then sees those of two vectors at once.
 
-using I16 = hn::Vec<decltype(i16)>;
-
 struct IntegerEncoder {
-  HWY_INLINE explicit IntegerEncoder(const Codes& codes)
-      : lowest(hn::Set(i16, static_cast<std::int16_t>(codes.lowest))),
-        highest(hn::Set(i16, static_cast<std::int16_t>(codes.highest))) {}
+  HWY_INLINE explicit IntegerEncoder(const Step& step)
+      : lowest(hn::Set(i16, static_cast<std::int16_t>(step.bounds.lowest))),
+        highest(hn::Set(i16, static_cast<std::int16_t>(step.bounds.highest))) {}
 
   // The sum's last bit is worth one, so it is rounded to even and its low bits are the integer.
   HWY_INLINE I32 operator()(F32 steps) const {
@@ -17,25 +15,38 @@ struct IntegerEncoder {
   I16 lowest, highest;
 };
 
-struct FloatEncoder {
-  HWY_INLINE explicit FloatEncoder(const Codes& codes)
-      : magnitudes(codes.mantissa_bits, codes.bias),
-        highest(hn::Set(f32, codes.highest)),
-        sign(hn::Set(i32, 1 << (codes.width - 1))) {}
+// For values that no scale has brought near the codes.
+struct AnyIntegerEncoder : IntegerEncoder {
+  HWY_INLINE explicit AnyIntegerEncoder(const Step& step) : IntegerEncoder(step) {}
 
   HWY_INLINE I32 operator()(F32 value) const {
-    return hn::OrAnd(magnitudes(hn::Min(hn::Abs(value), highest)), sign,
-                     hn::BroadcastSignBit(hn::BitCast(i32, value)));
+    return IntegerEncoder::operator()(clamped(value, {-256, 256}));
+  }
+};
+
+struct BoolEncoder {
+  HWY_INLINE explicit BoolEncoder(const Step& /*step*/) {}
+
+  HWY_INLINE I32 operator()(F32 value) const {
+    return hn::Min(hn::BitCast(i32, hn::Abs(value)), hn::Set(i32, 1));
+  }
+  static HWY_INLINE I16 finish(I16 codes) { return codes; }
+};
+
+template <bool kFinite>
+struct FloatEncoder {
+  HWY_INLINE explicit FloatEncoder(const Step& step) : round(*step.codes, step.bounds.highest) {}
+
+  HWY_INLINE I32 operator()(F32 value) const {
+    return kFinite ? round.finite(value) : round(value);
   }
   static HWY_INLINE I16 finish(I16 codes) { return codes; }
 
-  MagnitudeEncoder magnitudes;
-  F32 highest;
-  I32 sign;
+  FloatRounder round;
 };
 
 struct Nf4Encoder {
-  HWY_INLINE explicit Nf4Encoder(const Codes& /*codes*/) {}
+  HWY_INLINE explicit Nf4Encoder(const Step& /*step*/) {}
 
   // A scale of zero makes NaNs, which are above no midpoint and below none: level 7, which is zero.
   HWY_INLINE I32 operator()(F32 value) const {
@@ -56,6 +67,14 @@ HWY_INLINE I16 side_by_side(I32 even, I32 odd) {
   return hn::OddEven(hn::BitCast(i16, hn::ShiftLeft<16>(odd)), hn::BitCast(i16, even));
 }
 
+struct NoDivider {
+  static constexpr Sharing kShared = Sharing::Four;
+
+  HWY_INLINE Four operator()(Four v, const Applied& /*applied*/, std::size_t /*i*/) const {
+    return v;
+  }
+};
+
 template <Sharing kSharing>
 struct Divider {
   static constexpr Sharing kShared = kSharing;
@@ -74,15 +93,14 @@ class ReciprocalDivider {
  public:
   static constexpr Sharing kShared = Sharing::Four;
 
-  // For at most kPiece values. False if a scale is too long or too far from 1.
+  // False if a scale is too long or too far from 1.
   HWY_INLINE bool prepare(const Applied& applied, std::size_t count) {
-    first_ = applied.phase >> applied.shift;
-    const std::size_t slots = ((applied.phase + count - 1) >> applied.shift) + 1 - first_;
+    const std::size_t slots = ((count - 1) >> applied.shift) + 1;
     const F32 one = hn::Set(f32, 1);
     auto fine = hn::Eq(one, one);
     for (std::size_t i = 0; i < slots; i += kFloats) {
-      const F32 scale = hn::IfThenElse(hn::FirstN(f32, slots - i),
-                                       hn::LoadU(f32, applied.scales + first_ + i), one);
+      const F32 scale =
+          hn::IfThenElse(hn::FirstN(f32, slots - i), load(f32, float_at(applied.scales, i)), one);
       const F32 shortened = hn::And(hn::BitCast(f32, hn::Set(u32, 0x7FFFE000)), scale);
       const F32 usable = hn::Min(hn::Max(shortened, hn::Set(f32, 0x1p-60F)), hn::Set(f32, 0x1p60F));
       fine = hn::And(fine, hn::Eq(usable, hn::Abs(scale)));
@@ -99,7 +117,7 @@ class ReciprocalDivider {
   }
 
   HWY_INLINE Four operator()(Four v, const Applied& applied, std::size_t i) const {
-    const std::size_t slot = (i >> applied.shift) - first_;
+    const std::size_t slot = i >> applied.shift;
     const F32 high = hn::Set(f32, highs_[slot]);
     const F32 low = hn::Set(f32, lows_[slot]);
     return {hn::MulAdd(v.a, high, hn::Mul(v.a, low)), hn::MulAdd(v.b, high, hn::Mul(v.b, low)),
@@ -107,9 +125,8 @@ class ReciprocalDivider {
   }
 
  private:
-  std::size_t first_ = 0;
-  std::array<float, kPiece / kBytes + kFloats> highs_;
-  std::array<float, kPiece / kBytes + kFloats> lows_;
+  std::array<float, kLongestStrip / kBytes + kFloats> highs_;
+  std::array<float, kLongestStrip / kBytes + kFloats> lows_;
 };
 
 template <bool kZeroPoints, typename Encoder>
@@ -119,19 +136,18 @@ HWY_INLINE I32 code_of(const Encoder& encoder, F32 steps, F32 zero_point) {
 }
 
 template <typename Encoder, bool kZeroPoints, typename Divide>
-void encode_span(const Divide& divide, const Codes& codes, const std::uint8_t* in,
-                 const Applied applied, std::size_t count, std::uint8_t* out) {
+void encode_strip(const Divide& divide, const Step& step, const Strip strip) {
   static constexpr std::uint8_t kByVector[] = {0, 4, 8,  12, 1, 5, 9,  13,
                                                2, 6, 10, 14, 3, 7, 11, 15};
   static constexpr std::int32_t kJoinHalves[] = {0, 4, 1, 5, 2, 6, 3, 7};
-  const Encoder encoder(codes);
-  for (std::size_t i = applied.phase; i < applied.phase + count; i += kBytes) {
-    // The next piece arrives while this one is worked on.
+  const Encoder encoder(step);
+  const Applied& applied = strip.applied;
+  for (std::size_t i = 0; i < strip.count; i += kBytes) {
+    const std::uint8_t* in = strip.in + 4 * i;
+    // The next strip arrives while this one is worked on.
     for (std::size_t line = 0; line < 4 * kBytes; line += kCacheLine)
-      prefetch(in, 4 * kPiece + line);
-    const Four v = divide({load(f32, in), load(f32, in + kBytes), load(f32, in + 2 * kBytes),
-                           load(f32, in + 3 * kBytes)},
-                          applied, i);
+      prefetch(in, 4 * kLongestStrip + line);
+    const Four v = divide(load_four(in), applied, i);
     const F32 zero = hn::Zero(f32);
     const Four z = kZeroPoints ? parameters<Divide::kShared>(applied.zero_points, applied.shift, i)
                                : Four{zero, zero, zero, zero};
@@ -142,70 +158,69 @@ void encode_span(const Divide& divide, const Codes& codes, const std::uint8_t* i
     const I16 abcd =
         hn::OrAnd(hn::ShiftLeft<8>(encoder.finish(bd)), encoder.finish(ac), hn::Set(i16, 0xFF));
     const U8 halves = hn::TableLookupBytes(hn::BitCast(u8, abcd), hn::LoadDup128(u8, kByVector));
-    store(across_halves(halves, kJoinHalves), out);
-    in += 4 * kBytes;
-    out += kBytes;
+    store(across_halves(halves, kJoinHalves), strip.out + i);
   }
 }
 
 template <typename Encoder, bool kZeroPoints = false>
-void encode_by(const Codes& codes, const std::uint8_t* in, Applied applied, std::size_t count,
-               std::uint8_t* out) {
+void encode_by(const Step& step, const Strip& strip) {
   const auto with = [&](const auto& divide) {
-    encode_span<Encoder, kZeroPoints>(divide, codes, in, applied, count, out);
+    encode_strip<Encoder, kZeroPoints>(divide, step, strip);
   };
-  const Sharing sharing = sharing_of(applied);
+  const Sharing sharing = sharing_of(strip.applied);
   if (sharing == Sharing::None) return with(Divider<Sharing::None>());
   if (sharing == Sharing::Vector) return with(Divider<Sharing::Vector>());
   // NF4's scales are any float32, and SSE4 cannot multiply and add with one rounding.
   if constexpr (!std::is_same_v<Encoder, Nf4Encoder> && HWY_TARGET != HWY_SSE4) {
     ReciprocalDivider reciprocals;
-    if (count > 0 && reciprocals.prepare(applied, count)) return with(reciprocals);
+    if (reciprocals.prepare(strip.applied, strip.count)) return with(reciprocals);
   }
   with(Divider<Sharing::Four>());
 }
 
-void encode(const Codes& codes, const std::uint8_t* in, Applied applied, std::size_t count,
-            std::uint8_t* out) {
-  const auto span = codes.kind == Codes::Kind::Float ? encode_by<FloatEncoder>
-                    : codes.kind == Codes::Kind::Nf4 ? encode_by<Nf4Encoder>
-                    : applied.zero_points == nullptr ? encode_by<IntegerEncoder>
-                                                     : encode_by<IntegerEncoder, true>;
-  span(codes, in, applied, count, out);
-}
-
-// Joins the low `kBits` bits of each lane's two halves.
-template <int kBits, typename D, typename V>
-HWY_INLINE hn::Vec<D> join_pairs(D tag, V halves) {
-  constexpr int kHalf = 4 * sizeof(hn::TFromD<D>);
-  const auto lanes = hn::BitCast(tag, halves);
-  return hn::Or(
-      hn::And(lanes, hn::Set(tag, (1 << kBits) - 1)),
-      hn::And(hn::ShiftRight<kHalf - kBits>(lanes), hn::Set(tag, ((1 << kBits) - 1) << kBits)));
-}
-
-void pack(std::uint32_t width, const std::uint8_t* in, std::size_t count, std::uint8_t* out) {
-  if (width == 4) {
-    const hn::Rebind<std::uint8_t, decltype(i16)> bytes;
-    for (std::size_t i = 0; i < count; i += kBytes) {
-      store(hn::DemoteTo(bytes, join_pairs<4>(i16, load(u8, in + i))), out + i / 2);
-    }
-  } else if (width == 2) {
-    const hn::Rebind<std::uint8_t, decltype(i32)> bytes;
-    for (std::size_t i = 0; i < count; i += kBytes) {
-      store(hn::DemoteTo(bytes, join_pairs<4>(i32, join_pairs<2>(i16, load(u8, in + i)))),
-            out + i / 4);
-    }
-  } else if (width == 6) {
-    static constexpr std::uint8_t kThrees[] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0};
-    for (std::size_t i = 0; i < count; i += kBytes) {
-      const I32 groups = join_pairs<12>(i32, join_pairs<6>(i16, load(u8, in + i)));
-      std::uint8_t halves[kBytes];
-      store(hn::TableLookupBytes(hn::BitCast(u8, groups), hn::LoadDup128(u8, kThrees)), halves);
-      for (std::size_t at = 0; at < kBytes; at += 16)
-        std::memcpy(out + (i + at) / 4 * 3, halves + at, 12);
-    }
-  } else {
-    std::memcpy(out, in, count);
+// Codes of more than 8 bits, which a later step narrows.
+void encode_wide(const Strip strip) {
+  const std::uint32_t shift = strip.applied.shift;
+  const auto parameter = [&](const void* floats, std::size_t i) HWY_ATTR {
+    if (floats == nullptr) return hn::Zero(f32);
+    return shift == 0 ? load(f32, float_at(floats, i)) : broadcast(floats, i >> shift);
+  };
+  for (std::size_t i = 0; i < strip.count; i += kFloats) {
+    const F32 steps = hn::Div(load(f32, strip.in + 4 * i), parameter(strip.applied.scales, i));
+    store(hn::Add(hn::Round(steps), parameter(strip.applied.zero_points, i)), strip.out + 4 * i);
   }
+}
+
+bool encode(const Step& step, const Strip& strip) {
+  if (step.codes == nullptr) {
+    encode_wide(strip);
+  } else if (step.codes->kind == Codes::Kind::Float) {
+    encode_by<FloatEncoder<true>>(step, strip);
+  } else if (step.codes->kind == Codes::Kind::Nf4) {
+    encode_by<Nf4Encoder>(step, strip);
+  } else if (strip.applied.zero_points == nullptr) {
+    encode_by<IntegerEncoder>(step, strip);
+  } else {
+    encode_by<IntegerEncoder, true>(step, strip);
+  }
+  return true;
+}
+
+bool round_to_codes(const Step& step, const Strip& strip) {
+  if (step.codes->kind == Codes::Kind::Float) {
+    encode_strip<FloatEncoder<false>, false>(NoDivider(), step, strip);
+  } else if (step.codes->kind == Codes::Kind::Bool) {
+    encode_strip<BoolEncoder, false>(NoDivider(), step, strip);
+  } else {
+    encode_strip<AnyIntegerEncoder, false>(NoDivider(), step, strip);
+  }
+  return true;
+}
+
+// The Codes say how to take the cells.
+bool clamp_codes(const Step& step, const Strip& strip) {
+  if (step.codes->kind == Codes::Kind::Signed) {
+    return each_vector<std::int8_t, std::int8_t, clamped<hn::Vec<decltype(i8)>>>(step, strip);
+  }
+  return each_vector<std::uint8_t, std::uint8_t, clamped<U8>>(step, strip);
 }

@@ -28,7 +28,6 @@ HWY_INLINE V fold(V a, V b) {
   if constexpr (kBlocks == 1) {
     return hn::Max(hn::InterleaveLower(tag, a, b), hn::InterleaveUpper(tag, a, b));
   } else if constexpr (kBlocks == 2) {
-    const hn::ScalableTag<std::uint64_t> u64;
     const auto x = hn::BitCast(u64, a);
     const auto y = hn::BitCast(u64, b);
     return hn::Max(hn::BitCast(tag, hn::InterleaveLower(u64, x, y)),
@@ -38,34 +37,22 @@ HWY_INLINE V fold(V a, V b) {
   }
 }
 
-// Of `kBlocks` blocks from `first`. The last block stands in for any after it.
+// Of `kBlocks` blocks of `size` values.
 template <std::size_t kBlocks>
-HWY_INLINE Extremes scan_blocks(const std::uint8_t* in, std::size_t first, std::size_t last,
-                                std::size_t size) {
+HWY_INLINE Extremes scan_blocks(const std::uint8_t* in, std::size_t size) {
   if constexpr (kBlocks == 1) {
-    return scan(in + std::min(first, last) * size * 4, size);
+    return scan(in, size);
   } else {
-    const Extremes a = scan_blocks<kBlocks / 2>(in, first, last, size);
-    const Extremes b = scan_blocks<kBlocks / 2>(in, first + kBlocks / 2, last, size);
+    const Extremes a = scan_blocks<kBlocks / 2>(in, size);
+    const Extremes b = scan_blocks<kBlocks / 2>(in + kBlocks / 2 * size * 4, size);
     return {fold<kBlocks / 2>(a.high, b.high), fold<kBlocks / 2>(a.low, b.low)};
   }
 }
 
-HWY_INLINE void scan_all_blocks(const std::uint8_t* in, std::size_t blocks, std::size_t last,
-                                std::size_t size, Ranges ranges) {
-  for (std::size_t b = 0; b < blocks; b += kFloats) {
-    const Extremes found =
-        scan_blocks<kFloats>(in + b * size * 4, 0, last == SIZE_MAX ? last : last - b, size);
-    hn::StoreU(hn::Max(found.high, hn::Zero(i32)), i32, ranges.highs + b);
-    hn::StoreU(found.low, u32, ranges.lows + b);
-  }
-}
-
-void block_ranges(const std::uint8_t* in, std::size_t blocks, std::uint32_t shift, Ranges ranges) {
-  if (shift == 5 && blocks % kFloats == 0) {
-    return scan_all_blocks(in, blocks, SIZE_MAX, 32, ranges);  // The usual case, unrolled.
-  }
-  scan_all_blocks(in, blocks, blocks - 1, std::size_t{1} << shift, ranges);
+HWY_INLINE void extend_by_lanes(Extremes found, Ranges ranges) {
+  const Extremes both = merge({hn::LoadU(i32, ranges.highs), hn::LoadU(u32, ranges.lows)}, found);
+  hn::StoreU(both.high, i32, ranges.highs);
+  hn::StoreU(both.low, u32, ranges.lows);
 }
 
 HWY_INLINE void extend_by_one(const std::uint8_t* in, Ranges range) {
@@ -84,15 +71,20 @@ void extend_range(const std::uint8_t* in, std::size_t count, Ranges range) {
   for (std::size_t i = whole; i < count; ++i) extend_by_one(in + 4 * i, range);
 }
 
-void extend_ranges(const std::uint8_t* in, std::size_t count, Ranges ranges) {
-  std::size_t i = 0;
-  for (; i + kFloats <= count; i += kFloats) {
-    const Extremes both = merge({hn::LoadU(i32, ranges.highs + i), hn::LoadU(u32, ranges.lows + i)},
-                                extremes_of(in + 4 * i));
-    hn::StoreU(both.high, i32, ranges.highs + i);
-    hn::StoreU(both.low, u32, ranges.lows + i);
+// A vector of ranges at a time, and then one by one.
+void measure(const std::uint8_t* in, std::size_t count, std::uint32_t shift, Ranges ranges) {
+  const std::size_t size = std::size_t{1} << shift;
+  std::size_t block = 0;
+  for (; block + kFloats <= count >> shift; block += kFloats) {
+    const std::uint8_t* first = in + block * size * 4;
+    const Extremes found = size == 1    ? extremes_of(first)
+                           : size == 32 ? scan_blocks<kFloats>(first, 32)  // The usual, unrolled.
+                                        : scan_blocks<kFloats>(first, size);
+    extend_by_lanes(found, ranges.from(block));
   }
-  for (; i < count; ++i) extend_by_one(in + 4 * i, ranges.from(i));
+  for (; block * size < count; ++block) {
+    extend_range(in + block * size * 4, std::min(size, count - block * size), ranges.from(block));
+  }
 }
 
 template <typename V>

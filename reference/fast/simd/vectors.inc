@@ -5,6 +5,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr hn::ScalableTag<float> f32;
 constexpr hn::ScalableTag<double> f64;
+constexpr hn::ScalableTag<std::int64_t> i64;
+constexpr hn::ScalableTag<std::uint64_t> u64;
 constexpr hn::ScalableTag<std::int32_t> i32;
 constexpr hn::ScalableTag<std::uint32_t> u32;
 constexpr hn::ScalableTag<std::int16_t> i16;
@@ -14,8 +16,10 @@ constexpr hn::ScalableTag<std::uint8_t> u8;
 
 using F32 = hn::Vec<decltype(f32)>;
 using F64 = hn::Vec<decltype(f64)>;
+using I64 = hn::Vec<decltype(i64)>;
 using I32 = hn::Vec<decltype(i32)>;
 using U32 = hn::Vec<decltype(u32)>;
+using I16 = hn::Vec<decltype(i16)>;
 using U8 = hn::Vec<decltype(u8)>;
 
 constexpr std::size_t kFloats = hn::MaxLanes(f32);
@@ -50,44 +54,76 @@ enum class Sharing : std::uint8_t { Four, Vector, None };
 
 HWY_INLINE Sharing sharing_of(const Applied& applied) {
   if (applied.shift == 0) return Sharing::None;
-  const bool fours = (std::size_t{1} << applied.shift) >= kBytes && applied.phase % kBytes == 0;
-  return fours ? Sharing::Four : Sharing::Vector;
+  return (std::size_t{1} << applied.shift) >= kBytes ? Sharing::Four : Sharing::Vector;
 }
 
-// The parameters of the Four that starts at element `i` of a span.
+HWY_INLINE Four load_four(const std::uint8_t* in) {
+  return {load(f32, in), load(f32, in + kBytes), load(f32, in + 2 * kBytes),
+          load(f32, in + 3 * kBytes)};
+}
+
+HWY_INLINE void store_four(Four v, std::uint8_t* out) {
+  store(v.a, out);
+  store(v.b, out + kBytes);
+  store(v.c, out + 2 * kBytes);
+  store(v.d, out + 3 * kBytes);
+}
+
+HWY_INLINE const std::uint8_t* float_at(const void* floats, std::size_t i) {
+  return static_cast<const std::uint8_t*>(floats) + i * sizeof(float);
+}
+
+HWY_INLINE F32 broadcast(const void* floats, std::size_t i) {
+  float value = 0;
+  std::memcpy(&value, float_at(floats, i), sizeof value);
+  return hn::Set(f32, value);
+}
+
+// The parameters of the Four that starts at cell `i` of a strip.
 template <Sharing kSharing>
-HWY_INLINE Four parameters(const float* values, std::uint32_t shift, std::size_t i) {
-  if (kSharing == Sharing::None) {
-    return {hn::LoadU(f32, values + i), hn::LoadU(f32, values + i + kFloats),
-            hn::LoadU(f32, values + i + 2 * kFloats), hn::LoadU(f32, values + i + 3 * kFloats)};
-  }
-  const F32 first = hn::Set(f32, values[i >> shift]);
+HWY_INLINE Four parameters(const void* floats, std::uint32_t shift, std::size_t i) {
+  if (kSharing == Sharing::None) return load_four(float_at(floats, i));
+  const F32 first = broadcast(floats, i >> shift);
   if (kSharing == Sharing::Four) return {first, first, first, first};
-  return {first, hn::Set(f32, values[(i + kFloats) >> shift]),
-          hn::Set(f32, values[(i + 2 * kFloats) >> shift]),
-          hn::Set(f32, values[(i + 3 * kFloats) >> shift])};
+  return {first, broadcast(floats, (i + kFloats) >> shift),
+          broadcast(floats, (i + 2 * kFloats) >> shift),
+          broadcast(floats, (i + 3 * kFloats) >> shift)};
 }
 
-// Rounds magnitudes into a narrower float format, ties to even, and gives their codes. Adding a
-// power of two whose last bit is worth one step of the result makes the processor do the rounding.
-class MagnitudeEncoder {
+// Rounds into a narrower float format, ties to even, and gives the codes. Adding a power of two
+// whose last bit is worth one step of the result makes the processor do the rounding.
+class FloatRounder {
  public:
-  HWY_INLINE MagnitudeEncoder(int mantissa_bits, int bias)
-      : dropped_(23 - mantissa_bits),
-        least_normal_(hn::Set(i32, (128 - bias) << 23)),
-        raise_(hn::Set(i32, dropped_ << 23)) {}
+  // Larger magnitudes become `highest`: the largest value, or what the infinity's code would be.
+  HWY_INLINE FloatRounder(const Codes& codes, double highest)
+      : dropped_(23 - codes.mantissa_bits),
+        least_normal_(hn::Set(i32, (128 - codes.bias) << 23)),
+        raise_(hn::Set(i32, dropped_ << 23)),
+        highest_(hn::BitCast(i32, hn::Set(f32, static_cast<float>(highest)))),
+        nan_(hn::Set(i32, codes.nan)),
+        sign_(hn::Set(i32, 1 << (codes.width - 1))) {}
 
-  HWY_INLINE I32 operator()(F32 magnitude) const {
-    const I32 binade =
-        hn::Max(hn::And(hn::BitCast(i32, magnitude), hn::Set(i32, 0x7F800000)), least_normal_);
-    const I32 large = hn::Add(binade, raise_);
-    const I32 significand =
-        hn::Sub(hn::BitCast(i32, hn::Add(magnitude, hn::BitCast(f32, large))), large);
-    return hn::Add(significand, hn::ShiftRightSame(hn::Sub(binade, least_normal_), dropped_));
+  HWY_INLINE I32 operator()(F32 value) const {
+    const auto is_number = hn::RebindMask(i32, hn::Eq(value, value));
+    return with_sign(hn::IfThenElse(is_number, magnitude(value), nan_), value);
   }
+
+  HWY_INLINE I32 finite(F32 value) const { return with_sign(magnitude(value), value); }
 
  private:
+  HWY_INLINE I32 magnitude(F32 value) const {
+    const I32 bits = hn::Min(hn::BitCast(i32, hn::Abs(value)), highest_);
+    const I32 binade = hn::Max(hn::And(bits, hn::Set(i32, 0x7F800000)), least_normal_);
+    const I32 large = hn::Add(binade, raise_);
+    const F32 sum = hn::Add(hn::BitCast(f32, bits), hn::BitCast(f32, large));
+    return hn::Add(hn::Sub(hn::BitCast(i32, sum), large),
+                   hn::ShiftRightSame(hn::Sub(binade, least_normal_), dropped_));
+  }
+
+  HWY_INLINE I32 with_sign(I32 code, F32 value) const {
+    return hn::OrAnd(code, sign_, hn::BroadcastSignBit(hn::BitCast(i32, value)));
+  }
+
   int dropped_;
-  I32 least_normal_;
-  I32 raise_;
+  I32 least_normal_, raise_, highest_, nan_, sign_;
 };

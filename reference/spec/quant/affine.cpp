@@ -10,22 +10,9 @@
 namespace hurray {
 namespace {
 
-struct CodeRange {
-  double lowest;
-  double highest;
-};
-
 CodeRange code_range(ElementType storage) {
   const IntegerRange range = integer_range(*find_info(storage));
   return {static_cast<double>(range.lowest), static_cast<double>(range.highest)};
-}
-
-// float32 arithmetic cannot tell more than 2^22 codes apart.
-CodeRange usable_codes(ElementType storage) {
-  CodeRange codes = code_range(storage);
-  codes.lowest = std::max(codes.lowest, -0x1p21);
-  codes.highest = std::min(codes.highest, codes.lowest + 0x1p22 - 1);
-  return codes;
 }
 
 // The value of `bits`, which are `scale` rounded.
@@ -44,6 +31,13 @@ Result<float> round_scale_up(double scale, ElementType scale_type) {
 }
 
 }  // namespace
+
+CodeRange usable_codes(ElementType storage) {
+  CodeRange codes = code_range(storage);
+  codes.lowest = std::max(codes.lowest, -0x1p21);
+  codes.highest = std::min(codes.highest, codes.lowest + 0x1p22 - 1);
+  return codes;
+}
 
 float Affine::dequantize(ElementType storage, ElementBits code, Parameters parameters) {
   // Codes have at most 32 bits, so a double holds them exactly.

@@ -28,6 +28,15 @@ Status require_affine_scale(float scale, const Label& field, Clause clause);
 Status require_zero_point(std::int32_t zero_point, ElementType storage, const Label& field,
                           Clause clause);
 
+struct CodeRange {
+  double lowest;
+  double highest;
+};
+
+/// The codes that an affine scale is chosen to span. float32 arithmetic cannot tell more than 2^22
+/// apart.
+CodeRange usable_codes(ElementType storage);
+
 /// Reads `zero_point_buffer_index`, which a symmetric scheme must set to 0xFFFFFFFF.
 Status read_zero_point_index(WireReader& in, std::uint16_t flags, Clause symmetric_clause,
                              std::optional<std::uint32_t>& buffer);

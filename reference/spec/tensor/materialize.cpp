@@ -38,15 +38,6 @@ ElementBits scale_bits(float scale, ElementType type) {
   return *encode_element(type, double{scale});
 }
 
-// If so, a new buffer already holds every element that is not stored.
-bool zero_bits_mean_zero(const Elements& elements) {
-  if (!elements.quantization) return true;
-  const auto zero_code = scheme_functions(elements.quantization->scheme).zero_code;
-  return std::ranges::all_of(elements.quantization->parameters, [&](Parameters parameters) {
-    return zero_code(elements.like.type, parameters) == ElementBits{};
-  });
-}
-
 }  // namespace
 
 Result<Descriptor> describe(const Elements& elements, const Layout& layout,
@@ -94,6 +85,14 @@ void store_parameters(const Tensor& tensor, std::uint64_t entry, Parameters para
     store_entry(tensor.buffers[*arrays->zero_point_buffer].writable_bytes(), entry,
                 static_cast<std::uint32_t>(parameters.zero_point));
   }
+}
+
+bool zero_bits_mean_zero(const Elements& elements) {
+  if (!elements.quantization) return true;
+  const auto zero_code = scheme_functions(elements.quantization->scheme).zero_code;
+  return std::ranges::all_of(elements.quantization->parameters, [&](Parameters parameters) {
+    return zero_code(elements.like.type, parameters) == ElementBits{};
+  });
 }
 
 std::optional<ElementBits> zero_code_at(const Elements& elements, const Index& index) {

@@ -58,11 +58,29 @@ Result<Descriptor> describe(const Elements& elements, const Layout& layout,
 /// describe(), for a dense layout whose defaults are still to be filled in.
 Result<Descriptor> describe_dense(const Elements& elements, Layout target);
 
+/// describe(), for a sparse layout with no entries yet. It shows whether the layout can hold the
+/// tensor, and spends for its pointers.
+Result<Descriptor> describe_empty_sparse(const Elements& elements, Layout target, Budget& budget);
+
+/// The dimensions by which a sparse layout sorts its entries, the most significant first.
+PerDimension<std::uint32_t> storage_order(const Descriptor& sparse);
+
+/// What is spent on each entry of a new sparse tensor while the entries are put in order.
+std::uint64_t bytes_to_collect(std::uint32_t width, std::size_t rank);
+
+/// allocate_within(), for `nnz` entries in the layout that describe_empty_sparse() gave, with any
+/// index `arrays` that have been built.
+Result<Tensor> allocate_sparse(const Elements& elements, Layout layout, std::uint64_t nnz,
+                               const IndexArrays& arrays, Budget& budget);
+
 /// Allocates the buffers, and writes the parameters unless they go by slot.
 Result<Tensor> allocate_within(Descriptor descriptor, const Elements& elements, Budget& budget);
 
 /// Sets entry `entry` of a quantized tensor's parameter buffers.
 void store_parameters(const Tensor& tensor, std::uint64_t entry, Parameters parameters);
+
+/// Whether a new buffer, which is all zeros, already holds every element that is not stored.
+bool zero_bits_mean_zero(const Elements& elements);
 
 /// The code that stands for zero at `index` of quantized elements, if any does.
 std::optional<ElementBits> zero_code_at(const Elements& elements, const Index& index);
@@ -72,7 +90,7 @@ Status scatter(const Elements& elements, const Tensor& tensor, Budget& budget,
                FunctionRef<std::int64_t(const Index&)> offset_of);
 
 Result<Tensor> materialize_dense(const Elements& elements, const Layout& target, Budget& budget);
-Result<Tensor> materialize_sparse(const Elements& elements, Layout target, Budget& budget);
+Result<Tensor> materialize_sparse(const Elements& elements, const Layout& target, Budget& budget);
 Result<Tensor> materialize_paged(const Elements& elements, BlockPaged target,
                                  const SequenceLengths& lengths, Budget& budget);
 

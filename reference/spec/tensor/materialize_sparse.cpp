@@ -1,3 +1,4 @@
+#include <type_traits>
 #include <utility>
 
 #include "core/elements.hpp"
@@ -31,9 +32,7 @@ Result<Entries> collect(const Elements& elements, const PerDimension<std::uint32
       return zero ? Status{} : visit(index, element);
     });
   };
-  // For each entry: its value, its key twice to sort, and its coordinates once whole and in up to
-  // two growing index arrays.
-  const std::uint64_t working_size = ceil_div(width, 8) + 2 * sizeof(Keyed) + 5 * order.size() * 8;
+  const std::uint64_t working_size = bytes_to_collect(width, order.size());
   std::size_t count = 0;
   HURRAY_TRY(for_each_non_zero([&](const Index& /*index*/, ElementRef /*element*/) {
     ++count;
@@ -70,56 +69,77 @@ Result<std::vector<std::uint64_t>> coordinates_of(const Entries& entries, const 
   return coordinates;
 }
 
-template <SparseLayout L>
-Result<Tensor> write_sparse(const Elements& elements, L layout, Budget& budget) {
+// Calls `use` with the fields of a sparse layout.
+template <typename AnyLayout, typename Use>
+void with_sparse(AnyLayout& layout, Use use) {
+  std::visit(
+      [&]<typename L>(L& fields) {
+        if constexpr (SparseLayout<std::remove_const_t<L>>) use(fields);
+      },
+      layout);
+}
+
+}  // namespace
+
+PerDimension<std::uint32_t> storage_order(const Descriptor& sparse) {
+  PerDimension<std::uint32_t> order;
+  with_sparse(sparse.layout,
+              [&](const auto& fields) { order = fields.storage_order(sparse.rank()); });
+  return order;
+}
+
+std::uint64_t bytes_to_collect(std::uint32_t width, std::size_t rank) {
+  // Its value, its key twice to sort, and its coordinates once whole and in up to two growing index
+  // arrays.
+  return ceil_div(width, 8) + 2 * sizeof(Keyed) + 5 * rank * 8;
+}
+
+Result<Descriptor> describe_empty_sparse(const Elements& elements, Layout target, Budget& budget) {
   const std::size_t rank = elements.like.rank();
-  // The empty tensor shows whether the layout can hold this one, and what its pointers take.
-  layout.nnz = 0;
-  HURRAY_ASSIGN(const Descriptor empty, describe(elements, layout));
-  for (std::size_t i = 0; i < layout_buffer_count(empty.layout, rank); ++i) {
+  if (auto* coo = std::get_if<Coo>(&target)) coo->is_sorted = true;
+  if (auto* csf = std::get_if<Csf>(&target); csf != nullptr && csf->mode_order.empty()) {
+    csf->mode_order = axes_in_order(rank);
+  }
+  with_sparse(target, [](auto& fields) { fields.nnz = 0; });
+  HURRAY_ASSIGN(Descriptor empty, describe(elements, target));
+  for (std::size_t i = 0; i < layout_buffer_count(target, rank); ++i) {
     HURRAY_TRY(budget.spend(empty.buffers[i].byte_size));
   }
-  HURRAY_ASSIGN(const std::uint32_t width, element_width(empty));
-  const PerDimension<std::uint32_t> order = layout.storage_order(rank);
-  HURRAY_ASSIGN(const Entries entries, collect(elements, order, width, budget));
-  HURRAY_ASSIGN(const auto coordinates, coordinates_of(entries, empty.shape, order));
-  const IndexArrays arrays = layout.build(empty.shape, coordinates);
+  return empty;
+}
 
-  layout.nnz = entries.sorted.size();
+Result<Tensor> allocate_sparse(const Elements& elements, Layout layout, std::uint64_t nnz,
+                               const IndexArrays& arrays, Budget& budget) {
+  with_sparse(layout, [&](auto& fields) { fields.nnz = nnz; });
   HURRAY_ASSIGN(Descriptor descriptor, describe(elements, layout));
   for (std::size_t i = 0; i < arrays.size(); ++i) {
     descriptor.buffers[i + 1].byte_size = std::uint64_t{arrays[i].size()} * 8;
   }
   HURRAY_ASSIGN(Tensor tensor, allocate_within(std::move(descriptor), elements, budget));
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    const MutableByteSpan stored = tensor.buffers[i + 1].writable_bytes();
+    for (std::size_t j = 0; j < arrays[i].size(); ++j) store_entry(stored, j, arrays[i][j]);
+  }
+  return tensor;
+}
+
+Result<Tensor> materialize_sparse(const Elements& elements, const Layout& target, Budget& budget) {
+  HURRAY_ASSIGN(const Descriptor empty, describe_empty_sparse(elements, target, budget));
+  HURRAY_ASSIGN(const std::uint32_t width, element_width(empty));
+  const PerDimension<std::uint32_t> order = storage_order(empty);
+  HURRAY_ASSIGN(const Entries entries, collect(elements, order, width, budget));
+  HURRAY_ASSIGN(const auto coordinates, coordinates_of(entries, empty.shape, order));
+  IndexArrays arrays;
+  with_sparse(empty.layout,
+              [&](const auto& fields) { arrays = fields.build(empty.shape, coordinates); });
+  HURRAY_ASSIGN(Tensor tensor,
+                allocate_sparse(elements, empty.layout, entries.sorted.size(), arrays, budget));
   for (std::size_t i = 0; i < entries.sorted.size(); ++i) {
     HURRAY_TRY(poll_stop_at(i));
     copy_element({entries.values.bytes().data(), static_cast<std::int64_t>(entries.sorted[i].item)},
                  tensor.buffers[0].writable_bytes().data(), static_cast<std::int64_t>(i), width);
   }
-  for (std::size_t i = 0; i < arrays.size(); ++i) {
-    for (std::size_t j = 0; j < arrays[i].size(); ++j) {
-      store_entry(tensor.buffers[i + 1].writable_bytes(), j, arrays[i][j]);
-    }
-  }
   return tensor;
-}
-
-}  // namespace
-
-Result<Tensor> materialize_sparse(const Elements& elements, Layout target, Budget& budget) {
-  if (auto* coo = std::get_if<Coo>(&target)) coo->is_sorted = true;
-  if (auto* csf = std::get_if<Csf>(&target); csf != nullptr && csf->mode_order.empty()) {
-    csf->mode_order = axes_in_order(elements.like.rank());
-  }
-  return std::visit(
-      [&]<typename L>(const L& layout) -> Result<Tensor> {
-        if constexpr (SparseLayout<L>) {
-          return write_sparse(elements, layout, budget);
-        } else {
-          return Error(ErrorKind::InvalidArgument, "the target layout is not sparse");
-        }
-      },
-      target);
 }
 
 }  // namespace hurray

@@ -27,6 +27,9 @@ Result<BoxToRead> plan_box(MutableByteSpan out, const View::Source& source, cons
                            ElementType type);
 Status plain_read_box(const View::Source& source, const BoxToRead& box);
 
+/// Fails for a complex type, or one whose values are not known.
+Status require_real(const Tensor& tensor);
+
 /// What dequantize() asks of its arguments before it is convert().
 Status check_dequantize(const Tensor& tensor, ElementType type);
 

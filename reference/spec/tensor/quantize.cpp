@@ -10,13 +10,6 @@
 namespace hurray {
 namespace {
 
-Status require_real(const Tensor& tensor) {
-  const ElementTypeInfo* info = find_info(tensor.descriptor.type);
-  HURRAY_EXPECT(info != nullptr && info->category != TypeCategory::Complex, Unsupported,
-                "the element type", "a real one", name(tensor.descriptor.type));
-  return {};
-}
-
 Result<float> as_float32(const Number& value) {
   const double wide = to_double(value);
   // The midpoint between the largest float32 and 2^128.
@@ -74,6 +67,13 @@ Status choose_parameters(LogicalQuantization& logical, const View::Source& sourc
 }
 
 }  // namespace
+
+Status require_real(const Tensor& tensor) {
+  const ElementTypeInfo* info = find_info(tensor.descriptor.type);
+  HURRAY_EXPECT(info != nullptr && info->category != TypeCategory::Complex, Unsupported,
+                "the element type", "a real one", name(tensor.descriptor.type));
+  return {};
+}
 
 ElementType usual_storage(Scheme scheme) {
   return scheme == Scheme::Nf4 ? ElementType::UInt4 : ElementType::Int8;

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <unordered_map>
 
-#include "tensor/source.hpp"
 #include "tensor/strides.hpp"
+#include "tensor/summary.hpp"
 
 namespace hurray {
 namespace {
@@ -17,32 +16,11 @@ bool is_zero(const Number& value) {
   return to_double(value) == 0 && (complex == nullptr || complex->imag == 0);
 }
 
-// Running moments by Welford's method, which a sum of squares would lose to cancellation.
-struct Moments {
-  double count = 0;
-  double mean = 0;
-  double squares = 0;
-  double lowest = std::numeric_limits<double>::infinity();
-  double highest = -std::numeric_limits<double>::infinity();
-
-  void add(double value, double times) {
-    const double distance = value - mean;
-    const double before = count;
-    count += times;
-    mean += distance * (times / count);
-    squares += distance * distance * (before * times / count);
-    lowest = std::min(lowest, value);
-    highest = std::max(highest, value);
-  }
-};
-
-// Visits the stored values of a valid `tensor`, cut down to `shape`.
-Status for_each_value_within(Tensor tensor, const Shape& shape, const ViewOptions& options,
-                             ValueVisitor visit) {
+// The source of a valid `tensor`, cut down to `shape`.
+Result<SourcePtr> open_within(Tensor tensor, const Shape& shape, const ViewOptions& options) {
   tensor.descriptor.shape = shape;
   Budget budget(options);
-  HURRAY_ASSIGN(const SourcePtr source, open_for_visiting(tensor, options, budget));
-  return source->for_each_value(visit);
+  return open_for_visiting(tensor, options, budget);
 }
 
 Status check_pattern(const Tensor& tensor, const Statistics& declared, const ViewOptions& options) {
@@ -54,56 +32,52 @@ Status check_pattern(const Tensor& tensor, const Statistics& declared, const Vie
   // The non-zeros in each group, by its first element: a page of counts where there are any.
   constexpr std::size_t kPage = 64;
   std::unordered_map<std::uint64_t, std::array<std::uint8_t, kPage>> non_zeros;
-  return for_each_value_within(
-      tensor, shape, options, [&](const Index& index, const Number& value) -> Status {
-        if (is_zero(value)) return {};
-        Index first = index;
-        first.back() -= first.back() % declared.nm_m;
-        const std::uint64_t group = row_major_position(shape, first);
-        const std::uint32_t count = ++non_zeros[group / kPage][group % kPage];
-        HURRAY_REQUIRE(count <= declared.nm_n, "statistics.unknown-omitted"_clause,
-                       InvalidStatistics, "stats.nm_n",
-                       cat("at least ", count, " for the group at ", first), declared.nm_n);
-        return {};
-      });
+  HURRAY_ASSIGN(const SourcePtr source, open_within(tensor, shape, options));
+  return source->for_each_value([&](const Index& index, const Number& value) -> Status {
+    if (is_zero(value)) return {};
+    Index first = index;
+    first.back() -= first.back() % declared.nm_m;
+    const std::uint64_t group = row_major_position(shape, first);
+    const std::uint32_t count = ++non_zeros[group / kPage][group % kPage];
+    HURRAY_REQUIRE(count <= declared.nm_n, "statistics.unknown-omitted"_clause, InvalidStatistics,
+                   "stats.nm_n", cat("at least ", count, " for the group at ", first),
+                   declared.nm_n);
+    return {};
+  });
 }
 
 }  // namespace
 
-Result<Statistics> compute_statistics(const Tensor& tensor, const ViewOptions& options) {
+Result<Statistics> statistics_by(Summarize summarize, const Tensor& tensor,
+                                 const ViewOptions& options) {
   HURRAY_TRY(validate_for_view(tensor));
   HURRAY_ASSIGN(const std::uint64_t total, element_count(tensor.descriptor.shape));
   // A broadcast repeats every value equally often, which changes only the counts.
   const Shape shape = shape_without_broadcast(tensor.descriptor);
   HURRAY_ASSIGN(const std::uint64_t distinct, element_count(shape));
+  HURRAY_ASSIGN(const SourcePtr source, open_within(tensor, shape, options));
+  HURRAY_ASSIGN(Summary summary, summarize(*source));
+  auto& [moments, tally] = summary;
   Statistics stats{.computed_mask = Statistics::kNnzValid | Statistics::kNanInfValid};
-  Moments moments;
-  std::uint64_t stored = 0;
-  HURRAY_TRY(for_each_value_within(
-      tensor, shape, options, [&](const Index& /*index*/, const Number& value) -> Status {
-        const auto* complex = std::get_if<Complex>(&value);
-        for (const double part : {to_double(value), complex != nullptr ? complex->imag : 0.0}) {
-          if (std::isnan(part)) stats.has_nan = 1;
-          if (std::isinf(part)) stats.has_inf = 1;
-        }
-        stats.nnz += is_zero(value) ? 0 : total / distinct;
-        moments.add(to_double(value), 1);
-        ++stored;
-        return {};
-      }));
-  if (stored < distinct) moments.add(0, static_cast<double>(distinct - stored));
-  stats.nnz = layout_nnz(tensor.descriptor.layout).value_or(stats.nnz);
   if (total == 0) return stats;
 
+  if (const double unstored = static_cast<double>(distinct) - moments.count; unstored > 0) {
+    moments.merge({.count = unstored});
+    tally.merge({.lowest = 0, .highest = 0});
+  }
+  stats.has_nan = tally.has_nan;
+  stats.has_inf = tally.lowest == -HUGE_VAL || tally.highest == HUGE_VAL;
+  stats.nnz = layout_nnz(tensor.descriptor.layout).value_or(tally.non_zeros * (total / distinct));
   stats.computed_mask |= Statistics::kSparsityValid;
   stats.sparsity_ratio = static_cast<double>(total - stats.nnz) / static_cast<double>(total);
   const ElementTypeInfo* info = find_info(tensor.descriptor.type);
   if (stats.has_nan != 0 || info == nullptr || info->category == TypeCategory::Complex)
     return stats;
   stats.computed_mask |= Statistics::kValueRangeValid;
-  stats.value_min = moments.lowest;
-  stats.value_max = moments.highest;
-  stats.value_abs_max = std::max(std::fabs(moments.lowest), std::fabs(moments.highest));
+  // Adding zero makes -0 into 0, so that it does not matter which of the two came first.
+  stats.value_min = tally.lowest + 0.0;
+  stats.value_max = tally.highest + 0.0;
+  stats.value_abs_max = std::max(std::fabs(tally.lowest), std::fabs(tally.highest));
   if (!std::isfinite(moments.mean) || !std::isfinite(moments.squares)) return stats;
   stats.computed_mask |= Statistics::kValueStatsValid;
   stats.value_mean = moments.mean;
@@ -114,7 +88,7 @@ Result<Statistics> compute_statistics(const Tensor& tensor, const ViewOptions& o
 Status check_statistics(const Tensor& tensor, const ViewOptions& options) {
   if (!tensor.descriptor.statistics) return {};
   const Statistics& declared = *tensor.descriptor.statistics;
-  HURRAY_ASSIGN(const Statistics actual, compute_statistics(tensor, options));
+  HURRAY_ASSIGN(const Statistics actual, statistics_by(&plain_summarize, tensor, options));
   constexpr Clause kTruthful = "statistics.unknown-omitted"_clause;
   HURRAY_REQUIRE(!declared.has(Statistics::kNnzValid) || declared.nnz == actual.nnz, kTruthful,
                  InvalidStatistics, "stats.nnz", actual.nnz, declared.nnz);

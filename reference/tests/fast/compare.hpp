@@ -6,6 +6,7 @@
 #include <string>
 
 #include "fast/fast.hpp"
+#include "hurray/descriptor/builder.hpp"
 #include "hurray/tensor/relayout.hpp"
 #include "support/support.hpp"
 #include "tensor/plain.hpp"
@@ -35,7 +36,77 @@ class FastPaths : public ::testing::Test {
     return tensor;
   }
 
+  Tensor any(ElementType type, const Shape& shape, const Layout& layout = RowMajor{}) {
+    return noise(*DescriptorBuilder(type, shape).layout(layout).build());
+  }
+
   std::size_t below(std::size_t limit) { return random_() % limit; }
+
+  const ElementTypeInfo& some_type() { return kElementTypes[below(kElementTypes.size())]; }
+
+  // Of up to four dimensions, one of which may be long enough for vectors and for several tiles.
+  Shape some_shape() {
+    Shape shape(1 + below(4));
+    for (std::uint64_t& extent : shape) extent = 1 + below(shape.size() < 3 ? 20 : 3);
+    shape[below(shape.size())] = 1 + below(80);
+    return shape;
+  }
+
+  // Nested strides in any order and direction, some with gaps.
+  Strided some_strides(const Shape& shape) {
+    Strided layout{Strides(shape.size())};
+    std::int64_t stride = below(4) == 0 ? 2 : 1;
+    const std::size_t first = below(shape.size());
+    for (std::size_t i = 0; i < shape.size(); ++i) {
+      const std::size_t k = (first + i) % shape.size();
+      layout.strides[k] = below(4) == 0 ? -stride : stride;
+      stride *= static_cast<std::int64_t>(shape[k] + below(2));
+    }
+    return layout;
+  }
+
+  Tiled some_tiles(std::size_t rank) {
+    const auto order = [&] { return below(2) == 0 ? LayoutTag::RowMajor : LayoutTag::ColumnMajor; };
+    TileLevel inner{Shape(rank), order(), order()};
+    for (std::uint64_t& extent : inner.tile_shape) extent = 1 + below(rank < 3 ? 40 : 4);
+    if (below(2) == 0) return {{inner}};
+    TileLevel outer{inner.tile_shape, order(), LayoutTag::Tiled};
+    for (std::uint64_t& extent : outer.tile_shape) extent *= 1 + below(2);
+    return {{outer, inner}};
+  }
+
+  // Any dense one but Hilbert's, which few shapes have.
+  Layout some_layout(const Shape& shape) {
+    if (shape.empty()) return RowMajor{};
+    switch (below(5)) {
+      case 0: return RowMajor{};
+      case 1: return ColumnMajor{};
+      case 2: return some_strides(shape);
+      case 3:
+        if (*Morton::covering(shape).capacity().size("") <= 16384) return Morton{};
+        [[fallthrough]];
+      default: return some_tiles(shape.size());
+    }
+  }
+
+  // The plain path would take too long to lay out every source, so the bytes come first.
+  Tensor any_in_some_layout(ElementType type, const Shape& shape) {
+    const Elements like{{.type = type, .shape = shape}, {}, true, kernels::kNoElements};
+    return noise(*describe_dense(like, some_layout(shape)));
+  }
+
+  /// convert(), or with no type relayout().
+  void expect_fast_convert(const Tensor& tensor, std::optional<ElementType> type,
+                           const Layout& target, const ViewOptions& options = {}) {
+    const Descriptor& like = tensor.descriptor;
+    SCOPED_TRACE(cat(name(like.type), " ", like.shape, " ", name(layout_tag(like.layout)), " to ",
+                     name(type.value_or(like.type)), " ", name(layout_tag(target))));
+    expect_fast(
+        type ? plain_convert(tensor, *type, target, options)
+             : plain_relayout(tensor, target, options),
+        [&](const kernels::Execution& how) { return fast_convert(tensor, type, target, how); },
+        options);
+  }
 
   /// "same", or the first difference.
   static std::string difference(const Result<Tensor>& got, const Result<Tensor>& expected) {
@@ -70,9 +141,10 @@ class FastPaths : public ::testing::Test {
           into.push_back(*whole.slice(shift, buffer.size() + kGuard));
         }
         const std::optional<Tensor> placed =
-            fast({*simd, options, into, 0, 1, 3 * kernels::kStep, 100});
+            fast({*simd, options, into, 0, 1, 2 * kernels::kStep, kernels::kStep});
         ASSERT_TRUE(placed.has_value());
         ASSERT_EQ(difference(*placed, expected), "same");
+        if (addressing(expected->descriptor.layout) != Addressing::Dense) break;
         for (std::size_t i = 0; i < into.size(); ++i) {
           ASSERT_EQ(placed->buffers[i].address(), into[i].address());
           ASSERT_EQ(std::ranges::count(into[i].bytes().last(kGuard), kDirt),

@@ -12,20 +12,21 @@ using enum ElementType;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 
-// Every scheme with every storage type of at most 8 bits, and every way to choose its parameters.
+// Every scheme with every storage type, and every way to choose its parameters.
 std::vector<QuantizeSpec> every_spec() {
   std::vector<QuantizeSpec> specs = {{.scheme = Scheme::Nf4, .storage = UInt4}};
   for (const ElementType type :
        {Float8E4M3, Float8E5M2, Float4E2M1, Float6E2M3, Float6E3M2, Int8, Int4}) {
     specs.push_back({.scheme = Scheme::Mxfp, .storage = type});
   }
-  for (const ElementType type : {Int8, UInt8, Int4, UInt4, Int2, UInt2}) {
+  for (const ElementType type :
+       {Int8, UInt8, Int4, UInt4, Int2, UInt2, Int16, UInt16, Int32, UInt32}) {
     const bool is_signed = find_info(type)->category == TypeCategory::Signed;
     for (int way = 0; way < (is_signed ? 3 : 2); ++way) {
       QuantizeSpec spec{.storage = type, .symmetric = way != 0, .full_range = way == 2};
       for (const ElementType scale_type : {Float16, BFloat16, Float32}) {
         spec.scale_type = scale_type;
-        specs.push_back(spec);
+        if (find_info(type)->bits <= 8) specs.push_back(spec);
       }
       for (const Scheme scheme : {Scheme::PerTensorAffine, Scheme::PerChannelAffine}) {
         spec.scheme = scheme;
@@ -74,6 +75,8 @@ class FastQuantization : public FastPaths {
   // Any codes at all, with scales from the whole of their type and zero points beyond the codes.
   Tensor scrambled(const Tensor& like) {
     Tensor tensor = noise(like.descriptor);
+    // float32 would not hold the differences of larger ones from their zero points.
+    if (find_info(like.descriptor.type)->bits == 32) tensor.buffers[0] = like.buffers[0];
     const std::optional<ParameterArrays> arrays = parameter_arrays(*like.descriptor.scheme());
     if (!arrays) return tensor;
     const std::uint32_t width = find_info(arrays->scale_type)->bits;
@@ -97,9 +100,7 @@ class FastQuantization : public FastPaths {
   }
 
   void expect_fast_dequantize(const Tensor& codes, ElementType type) {
-    expect_fast(plain_convert(codes, type, RowMajor{}, {}), [&](const kernels::Execution& how) {
-      return fast_dequantize(codes, type, RowMajor{}, how);
-    });
+    expect_fast_convert(codes, type, RowMajor{});
   }
 
   void expect_both_ways(const QuantizeSpec& spec, const Shape& shape, ElementType type = Float32) {
@@ -140,7 +141,30 @@ TEST_F(FastQuantization, OddSizesPartialBlocksAndEveryAxis) {
   }
 }
 
-TEST_F(FastQuantization, MoreThanOnePieceAndMoreThanOneWindow) {
+TEST_F(FastQuantization, FromAnyRealTypeAndBetweenAnyDenseLayouts) {
+  const std::vector<QuantizeSpec> specs = every_spec();
+  for (int round = 0; round < 150; ++round) {
+    QuantizeSpec spec = round % 4 == 0 ? specs[below(8)] : specs[below(specs.size())];
+    Shape shape(1 + below(3));
+    for (std::uint64_t& extent : shape) extent = 1 + below(shape.size() == 2 ? 36 : 4);
+    spec.axis = static_cast<std::uint32_t>(below(shape.size()));
+    spec.block_size = 16U << below(2);
+    shape[spec.axis] =
+        spec.block_size * (1 + below(2)) + (spec.scheme == Scheme::Mxfp ? 0 : below(2) * 5);
+    spec.layout = some_layout(shape);
+    const ElementTypeInfo& type = some_type();
+    if (type.category == TypeCategory::Complex || type.type == Float8E8M0) continue;
+    SCOPED_TRACE(cat(label(spec, shape), " from ", type.name));
+    const Tensor real = *convert(values(Float32, shape, spec, 0, 9), type.type, some_layout(shape));
+    Tensor codes;
+    ASSERT_NO_FATAL_FAILURE(expect_fast_quantize(real, spec, codes));
+    expect_fast_convert(codes, some_type().bits > 8 ? Float32 : Int8, some_layout(shape));
+    expect_fast_convert(codes, std::nullopt, some_layout(shape));
+    if (round % 3 == 0) expect_fast_quantize(Tensor(codes), spec, codes);
+  }
+}
+
+TEST_F(FastQuantization, MoreThanOneStrip) {
   expect_both_ways({.storage = Int4, .block_size = 2, .symmetric = false}, {8263});
   expect_both_ways({.storage = Int8, .axis = 1, .block_size = 8}, {2, 4133});
   expect_both_ways({.storage = Int8, .block_size = 8192}, {8192 + 45});

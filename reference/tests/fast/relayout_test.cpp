@@ -13,69 +13,34 @@ using enum ElementType;
 
 class FastRelayout : public FastPaths {
  protected:
-  Tensor any(ElementType type, const Shape& shape, const Layout& layout = RowMajor{}) {
-    return noise(*DescriptorBuilder(type, shape).layout(layout).build());
-  }
-
   void expect_fast_relayout(const Tensor& tensor, const Layout& target,
                             const ViewOptions& options = {}) {
-    const Descriptor& like = tensor.descriptor;
-    SCOPED_TRACE(cat(name(like.type), " ", like.shape, " ", name(layout_tag(like.layout)), " to ",
-                     name(layout_tag(target))));
-    expect_fast(
-        plain_relayout(tensor, target, options),
-        [&](const kernels::Execution& how) { return fast_relayout(tensor, target, how); }, options);
-  }
-
-  // Nested strides in any order and direction, some with gaps.
-  Strided some_strides(const Shape& shape) {
-    Strided layout{Strides(shape.size())};
-    std::int64_t stride = below(4) == 0 ? 2 : 1;
-    const std::size_t first = below(shape.size());
-    for (std::size_t i = 0; i < shape.size(); ++i) {
-      const std::size_t k = (first + i) % shape.size();
-      layout.strides[k] = below(4) == 0 ? -stride : stride;
-      stride *= static_cast<std::int64_t>(shape[k] + below(2));
-    }
-    return layout;
-  }
-
-  Tiled some_tiles(std::size_t rank) {
-    const auto order = [&] { return below(2) == 0 ? LayoutTag::RowMajor : LayoutTag::ColumnMajor; };
-    TileLevel inner{Shape(rank), order(), order()};
-    for (std::uint64_t& extent : inner.tile_shape) extent = 1 + below(rank < 3 ? 20 : 4);
-    if (below(2) == 0) return {{inner}};
-    TileLevel outer{inner.tile_shape, order(), LayoutTag::Tiled};
-    for (std::uint64_t& extent : outer.tile_shape) extent *= 1 + below(2);
-    return {{outer, inner}};
-  }
-
-  Layout some_layout(const Shape& shape) {
-    switch (below(4)) {
-      case 0: return RowMajor{};
-      case 1: return ColumnMajor{};
-      case 2: return some_strides(shape);
-      default: return some_tiles(shape.size());
-    }
+    expect_fast_convert(tensor, std::nullopt, target, options);
   }
 };
 
 TEST_F(FastRelayout, TransposesEveryElementSize) {
-  for (const ElementType type : {UInt8, Float16, Float32, Int64, Complex128}) {
+  for (const ElementType type :
+       {Bool, Int2, Int4, Float6E2M3, UInt8, Float16, Float32, Int64, Complex128}) {
     expect_fast_relayout(any(type, {67, 37}), ColumnMajor{});
   }
   expect_fast_relayout(any(Float64, {131, 133}, ColumnMajor{}), RowMajor{});
   expect_fast_relayout(any(Complex128, {17000}), RowMajor{});
 }
 
-TEST_F(FastRelayout, BetweenAnyStridesAndTiles) {
-  for (int round = 0; round < 200; ++round) {
-    Shape shape(1 + below(4));
-    for (std::uint64_t& extent : shape) extent = 1 + below(shape.size() < 3 ? 40 : 6);
-    const ElementType type = std::array{UInt8, Float16, Float32, Int64, Complex128}[below(5)];
-    const Tensor tensor = *plain_relayout(any(type, shape), some_layout(shape), {});
-    expect_fast_relayout(tensor, some_layout(shape));
+TEST_F(FastRelayout, AnyTypeBetweenAnyDenseLayouts) {
+  for (int round = 0; round < 300; ++round) {
+    const Shape shape = some_shape();
+    expect_fast_relayout(any_in_some_layout(some_type().type, shape), some_layout(shape));
   }
+}
+
+TEST_F(FastRelayout, APrivateTypeOfThreeBytes) {
+  const auto type = static_cast<ElementType>(0xF1);
+  const Result<Descriptor> descriptor =
+      DescriptorBuilder(type, {70, 40}).extension_type({.bit_width = 24}).build();
+  ASSERT_OK(descriptor);
+  expect_fast_relayout(noise(*descriptor), ColumnMajor{});
 }
 
 TEST_F(FastRelayout, ReadsWhatNoWriterOfOursMakes) {
@@ -101,8 +66,8 @@ TEST_F(FastRelayout, GathersShuffledPagesOfUnevenSequences) {
     store_entry(paged.buffers[1].writable_bytes(), i,
                 static_cast<std::uint32_t>((i * 5 + 3) % pages));
   }
-  for (const Layout& target :
-       std::vector<Layout>{RowMajor{}, ColumnMajor{}, Tiled{{{{5, 3, 8}}}}}) {
+  for (const Layout& target : std::vector<Layout>{RowMajor{}, ColumnMajor{}, Tiled{{{{5, 3, 8}}}},
+                                                  BlockPaged{.page_size = 3}}) {
     expect_fast_relayout(paged, target, options);
   }
   store_entry(paged.buffers[1].writable_bytes(), 2, static_cast<std::uint32_t>(pages));
@@ -123,16 +88,17 @@ TEST_F(FastRelayout, ToAndFromCurves) {
   both_ways(Complex128, {4099}, Morton{});
   both_ways(Float64, {1, 1}, Morton{});
   both_ways(Float16, {8, 8}, Hilbert{});
+  both_ways(Int4, {64, 64}, Hilbert{});
 }
 
 // Large enough that cubes come turned in the same way more than once, and in different ways.
 TEST_F(FastRelayout, FromHilbertCurvesOfManyCubes) {
-  for (const Shape& shape : {Shape{256, 256}, Shape(5, 8), Shape(7, 4)}) {
+  for (const Shape& shape : {Shape{256, 256}, Shape(3, 32), Shape(5, 8), Shape(7, 4)}) {
     const Tensor curve = any(Int16, shape, Hilbert::covering(shape));
     const Result<Tensor> expected = plain_relayout(curve, RowMajor{}, {});
     const ViewOptions options;
-    const auto fast =
-        kernels::fast_relayout(curve, RowMajor{}, {*kernels::available_simd()[0], options});
+    const auto fast = kernels::fast_convert(curve, std::nullopt, RowMajor{},
+                                            {*kernels::available_simd()[0], options});
     ASSERT_TRUE(fast.has_value());
     EXPECT_EQ(difference(*fast, expected), "same");
   }
@@ -144,6 +110,12 @@ TEST_F(FastRelayout, KeepsQuantization) {
   const Tensor codes = *quantize(real, {.axis = 1, .block_size = 2, .symmetric = false});
   expect_fast_relayout(codes, ColumnMajor{});
   expect_fast_relayout(*plain_relayout(codes, ColumnMajor{}, {}), RowMajor{});
+
+  const QuantizeSpec by_token{.block_size = 4, .scale_type = Float16, .layout = BlockPaged{4}};
+  const Tensor paged = *quantize(any(Int8, {10, 2, 40}), by_token);
+  expect_fast_relayout(paged, RowMajor{});
+  expect_fast_relayout(paged, BlockPaged{8});
+  expect_fast_convert(paged, BFloat16, ColumnMajor{});
 }
 
 TEST_F(FastRelayout, WorkersAreJoinedBeforeTheCallReturns) {

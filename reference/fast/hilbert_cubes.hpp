@@ -1,0 +1,40 @@
+// Hilbert's offsets are no sum of terms, but they follow from Morton's. Both curves fill an aligned
+// cube before they leave it, and Hilbert's does so in few different ways. Each way is learnt once
+// from the plain path, as a table, and then serves every cube like it.
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "hurray/layout/hilbert.hpp"
+
+namespace hurray::kernels {
+
+class HilbertCubes {
+ public:
+  /// A cube has at most 2 to this power elements, which is also the highest rank that has any.
+  static constexpr std::uint32_t kMostBits = 10;
+
+  explicit HilbertCubes(const Hilbert& curve);
+
+  /// The offset of each element whose Morton code is `first + codes[i]`.
+  void translate(std::ptrdiff_t first, std::span<const std::ptrdiff_t> codes, std::ptrdiff_t* out);
+
+ private:
+  struct Cube {
+    std::size_t number = SIZE_MAX;
+    std::size_t start = 0;
+    const std::uint16_t* places = nullptr;  // From `start`, by the low bits of the code.
+  };
+
+  std::size_t offset_of(std::size_t code) const;
+  Cube learn(std::size_t number);
+
+  Hilbert curve_;
+  std::uint32_t bits_;
+  std::vector<Cube> recent_;  // By the low bits of their numbers.
+  std::map<std::array<std::uint16_t, kMostBits + 1>, std::vector<std::uint16_t>> ways_;
+};
+
+}  // namespace hurray::kernels

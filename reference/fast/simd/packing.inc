@@ -1,0 +1,92 @@
+// Between elements of 1, 2, 4 or 6 bits and cells. No byte outside the elements is touched.
+
+// One element in the low bits of each byte, and zeros above.
+template <int kWidth>
+HWY_INLINE U8 spread(const std::uint8_t* in) {
+  if constexpr (kWidth == 1) {
+    std::uint8_t bits[8] = {};
+    std::memcpy(bits, in, kBytes / 8);
+    return hn::IfThenElseZero(hn::LoadMaskBits(u8, bits), hn::Set(u8, 1));
+  } else if constexpr (kWidth == 2) {
+    const I32 bytes = hn::PromoteTo(i32, load(hn::Rebind<std::uint8_t, decltype(i32)>(), in));
+    const I32 pairs = hn::Or(bytes, hn::ShiftLeft<12>(bytes));
+    return hn::And(hn::BitCast(u8, hn::Or(pairs, hn::ShiftLeft<6>(pairs))), hn::Set(u8, 3));
+  } else {
+    const I16 bytes = hn::PromoteTo(i16, load(hn::Rebind<std::uint8_t, decltype(i16)>(), in));
+    return hn::And(hn::BitCast(u8, hn::Or(bytes, hn::ShiftLeft<4>(bytes))), hn::Set(u8, 15));
+  }
+}
+
+template <int kWidth>
+void unpack_as(std::uint8_t sign, const std::uint8_t* in, std::size_t count, std::uint8_t* out) {
+  const U8 signs = hn::Set(u8, sign);
+  HWY_UNROLL(2)
+  for (std::size_t i = 0; i < count; i += kBytes, in += kBytes * kWidth / 8) {
+    store(hn::Sub(hn::Xor(spread<kWidth>(in), signs), signs), out + i);
+  }
+}
+
+// Sixteen elements from the twelve bytes that start `skipped` bytes into `in`. Each 16-bit lane
+// gets two: in its low twelve bits, or every other time its high twelve.
+HWY_INLINE void unpack_six_bits(const std::uint8_t* in, std::uint8_t skipped, std::uint8_t* out) {
+  static constexpr std::uint8_t kPairs[] = {0, 1, 1, 2, 3, 4, 4, 5, 6, 7, 7, 8, 9, 10, 10, 11};
+  constexpr hn::Full128<std::uint8_t> bytes;
+  constexpr hn::Full128<std::uint16_t> words;
+  const auto order = hn::Add(hn::LoadU(bytes, kPairs), hn::Set(bytes, skipped));
+  const auto lanes = hn::BitCast(words, hn::TableLookupBytes(hn::LoadU(bytes, in), order));
+  const auto pairs = hn::OddEven(hn::ShiftRight<4>(lanes), lanes);
+  store(hn::Or(hn::And(pairs, hn::Set(words, 0x3F)),
+               hn::And(hn::ShiftLeft<2>(pairs), hn::Set(words, 0x3F00))),
+        out);
+}
+
+void unpack(std::uint32_t width, std::uint8_t sign, const std::uint8_t* in, std::size_t count,
+            std::uint8_t* out) {
+  if (width == 1) return unpack_as<1>(sign, in, count, out);
+  if (width == 2) return unpack_as<2>(sign, in, count, out);
+  if (width == 4) return unpack_as<4>(sign, in, count, out);
+  for (std::size_t i = 0; i < count; i += kStep, in += 24) {
+    unpack_six_bits(in, 0, out + i);
+    unpack_six_bits(in + 8, 4, out + i + 16);
+  }
+}
+
+// Joins the low `kBits` bits of each lane's two halves.
+template <int kBits, typename D, typename V>
+HWY_INLINE hn::Vec<D> join_pairs(D tag, V halves) {
+  constexpr int kHalf = 4 * sizeof(hn::TFromD<D>);
+  const auto lanes = hn::BitCast(tag, halves);
+  return hn::Or(
+      hn::And(lanes, hn::Set(tag, (1 << kBits) - 1)),
+      hn::And(hn::ShiftRight<kHalf - kBits>(lanes), hn::Set(tag, ((1 << kBits) - 1) << kBits)));
+}
+
+void pack(std::uint32_t width, const std::uint8_t* in, std::size_t count, std::uint8_t* out) {
+  if (width == 4) {
+    const hn::Rebind<std::uint8_t, decltype(i16)> bytes;
+    for (std::size_t i = 0; i < count; i += kBytes) {
+      store(hn::DemoteTo(bytes, join_pairs<4>(i16, load(u8, in + i))), out + i / 2);
+    }
+  } else if (width == 2) {
+    const hn::Rebind<std::uint8_t, decltype(i32)> bytes;
+    for (std::size_t i = 0; i < count; i += kBytes) {
+      store(hn::DemoteTo(bytes, join_pairs<4>(i32, join_pairs<2>(i16, load(u8, in + i)))),
+            out + i / 4);
+    }
+  } else if (width == 6) {
+    static constexpr std::uint8_t kThrees[] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0};
+    for (std::size_t i = 0; i < count; i += kBytes) {
+      const I32 groups = join_pairs<12>(i32, join_pairs<6>(i16, load(u8, in + i)));
+      std::uint8_t halves[kBytes];
+      store(hn::TableLookupBytes(hn::BitCast(u8, groups), hn::LoadDup128(u8, kThrees)), halves);
+      for (std::size_t at = 0; at < kBytes; at += 16)
+        std::memcpy(out + (i + at) / 4 * 3, halves + at, 12);
+    }
+  } else {
+    for (std::size_t i = 0; i < count; i += kBytes) {
+      std::uint8_t bits[8];
+      hn::StoreMaskBits(u8, hn::TestBit(load(u8, in + i), hn::Set(u8, 1)), bits);
+      std::memcpy(out + i / 8, bits, kBytes / 8);
+    }
+  }
+}

@@ -1,0 +1,107 @@
+// The two ends of the pipeline: gathering a tile's strips from a grid, and scattering them to one.
+// Each thread has its own Reader and Writer.
+#pragma once
+
+#include "fast/hilbert_cubes.hpp"
+#include "fast/scratch.hpp"
+#include "fast/walk.hpp"
+
+namespace hurray::kernels {
+
+/// The offsets along one side of a tile: as runs if those are long, and as a table.
+class TileSide {
+ public:
+  struct Run {
+    std::ptrdiff_t offset;
+    std::size_t length;
+  };
+
+  TileSide(const Offsets& offsets, std::size_t least_run);
+
+  void move_to(std::size_t first, std::size_t count);
+
+  std::size_t count() const { return count_; }
+  bool has_runs() const { return has_runs_; }
+  std::span<const Run> runs() const { return runs_; }
+  std::span<const std::ptrdiff_t> table();
+
+ private:
+  const Offsets& offsets_;
+  bool has_runs_;
+  bool tabulated_ = false;
+  std::size_t first_ = 0;
+  std::size_t count_ = 0;
+  SmallVector<Run, 4> runs_;
+  Scratch<std::ptrdiff_t> table_;
+};
+
+/// What reading and writing share.
+class TileCursor {
+ public:
+  TileCursor(const Simd& simd, const Grid& grid);
+
+  void move_to(const Tile& tile);
+
+  /// The cells in a strip.
+  std::size_t length() const { return columns_.count(); }
+
+ protected:
+  std::ptrdiff_t start_of(std::size_t row) { return grid_.origin + rows_.table()[row]; }
+
+  /// Where a strip lies, if an inner loop can work on it there. Otherwise null.
+  std::uint8_t* in_place(std::ptrdiff_t start) const;
+
+  /// Of a strip's elements. They count from `start`, which this may change.
+  std::span<const std::ptrdiff_t> scattered(std::ptrdiff_t& start);
+
+  /// Asks for the memory of runs that are too short for the processor to see coming.
+  void prefetch_runs(std::ptrdiff_t start, const TileSide& side) const;
+
+  const Simd& simd_;
+  const Grid& grid_;
+  TileSide rows_;
+  TileSide columns_;
+
+ private:
+  std::optional<HilbertCubes> cubes_;
+  Scratch<std::ptrdiff_t> translated_;
+};
+
+class Reader : public TileCursor {
+ public:
+  using TileCursor::TileCursor;
+
+  void move_to(const Tile& tile);
+
+  /// The cells of a row of the tile: where they lie already, or else in `room`. Either has
+  /// padded_size() bytes.
+  const std::uint8_t* read(std::size_t row, std::uint8_t* room);
+
+ private:
+  void transpose();
+
+  bool transposes_ = false;
+  Scratch<std::uint8_t> by_column_;
+  Scratch<std::uint8_t> by_row_;
+};
+
+class Writer : public TileCursor {
+ public:
+  /// `stream` is for a result that would only push its input out of the cache.
+  Writer(const Simd& simd, const Grid& grid, bool stream = false)
+      : TileCursor(simd, grid), stream_(stream && grid.memory.width >= 8) {}
+
+  /// Where to make a row's cells: at best, in their place. With streaming stores that is only for
+  /// a maker that has its own.
+  Strip room(std::size_t row, bool maker_streams = false);
+
+  /// Takes the cells of the row that room() was last asked for, wherever they are.
+  void write(const std::uint8_t* cells);
+
+ private:
+  bool stream_;
+  std::ptrdiff_t start_ = 0;
+  Scratch<std::uint8_t> cells_;
+};
+
+}  // namespace hurray::kernels

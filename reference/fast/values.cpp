@@ -1,0 +1,113 @@
+#include "fast/values.hpp"
+
+#include <utility>
+
+#include "tensor/plain.hpp"
+
+namespace hurray::kernels {
+
+std::optional<Input> input_of(const Simd& simd, const View::Source& source, const Box& box,
+                              std::optional<ElementType> type) {
+  std::optional<Array> elements = elements_of(source, box);
+  if (!elements) return std::nullopt;
+  std::optional<Input> input = Input{std::move(*elements)};
+  const Descriptor& stored = source.data().descriptor();
+  if (!type || keeps_bits(stored, *type)) return input;
+  if (find_info(stored.type) == nullptr || find_info(*type) == nullptr) return std::nullopt;
+  if (stored.quantization) {
+    if (!source.is_complete()) return std::nullopt;
+    input->parameters = scales_of(source, box);
+    add_dequantizing(input->steps, simd, stored, input->parameters->zero_points != nullptr);
+  }
+  const ElementType from = stored.quantization ? ElementType::Float32 : stored.type;
+  if (!add_conversion(input->steps, simd, from, *type)) input.reset();
+  return input;
+}
+
+StripSource::StripSource(const Simd& simd, Grid grid, Steps steps)
+    : grid_(std::move(grid)), steps_(std::move(steps)), reader_(simd, grid_), converter_(steps_) {}
+
+const std::uint8_t* StripSource::read(std::size_t row, Strip strip) {
+  std::uint8_t* room = converter_.keeps_cells()
+                           ? strip.out
+                           : cells_.room(padded_size(length(), grid_.memory.cell()));
+  strip.in = reader_.read(row, room);
+  return converter_(strip);
+}
+
+Scales::Scales(const Simd& simd, const Walk& walk, const ScaleArrays& arrays)
+    : scales_(simd, walk.shared_grid(arrays.scales), parameter_steps(simd, arrays.scale_type)) {
+  applied_.shift = scales_.grid().column_shift;
+  if (arrays.zero_points == nullptr) return;
+  Grid grid = scales_.grid();
+  grid.memory = {arrays.zero_points, 32};
+  zero_points_.emplace(simd, std::move(grid), parameter_steps(simd, ElementType::Int32));
+}
+
+void Scales::move_to(const Tile& tile) {
+  scales_.move_to(tile);
+  if (zero_points_) zero_points_->move_to(tile);
+  held_ = SIZE_MAX;
+}
+
+const Applied* Scales::of(std::size_t row) {
+  row >>= scales_.grid().row_shift;
+  if (row == held_) return &applied_;
+  const auto floats = [&](StripSource& source, Scratch<std::uint8_t>& room) {
+    const std::size_t count = source.length();
+    return source.read(row, {nullptr, count, room.room(padded_size(count, sizeof(float)))});
+  };
+  applied_.scales = floats(scales_, floats_[0]);
+  if (zero_points_) applied_.zero_points = floats(*zero_points_, floats_[1]);
+  if (applied_.scales == nullptr || (zero_points_ && applied_.zero_points == nullptr))
+    return nullptr;
+  held_ = row;
+  return &applied_;
+}
+
+Values::Values(const Simd& simd, const Walk& walk, const Input& input)
+    : elements_(simd, walk.grid(input.elements), input.steps) {
+  if (input.parameters) scales_.emplace(simd, walk, *input.parameters);
+}
+
+void Values::move_to(const Tile& tile) {
+  elements_.move_to(tile);
+  if (scales_) scales_->move_to(tile);
+}
+
+const std::uint8_t* Values::read(std::size_t row, Strip strip) {
+  if (scales_) {
+    const Applied* applied = scales_->of(row);
+    if (applied == nullptr) return nullptr;
+    strip.applied = *applied;
+  }
+  return elements_.read(row, strip);
+}
+
+bool transfer(const Execution& execution, const Shape& shape, const Input& input,
+              const Array& target) {
+  const Simd& simd = execution.simd;
+  const Walk walk(execution, shape, input.elements, target, {input.scales()});
+  std::mutex shared_bytes;
+  Grid written = walk.grid(target);
+  written.memory.shared_bytes = &shared_bytes;
+  const std::size_t cell = target.memory.cell();
+  const bool stream = std::uint64_t{walk.rows()} * walk.columns() * cell >= execution.stream_bytes;
+  const bool steps_stream = !input.steps.empty() && input.steps.back().loop == simd.decode;
+  return walk.share(std::max(cell, input.elements.memory.cell()), [&](Walk::EachTile each_tile) {
+    Values values(simd, walk, input);
+    Writer writer(simd, written, stream);
+    return each_tile([&](const Tile& tile) {
+      values.move_to(tile);
+      writer.move_to(tile);
+      for (std::size_t row = 0; row < tile.rows; ++row) {
+        const std::uint8_t* cells = values.read(row, writer.room(row, steps_stream));
+        if (cells == nullptr) return false;
+        writer.write(cells);
+      }
+      return true;
+    });
+  });
+}
+
+}  // namespace hurray::kernels

@@ -1,0 +1,181 @@
+#include "fast/walk.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "hurray/core/stop.hpp"
+
+namespace hurray::kernels {
+namespace {
+
+// A shorter strip does not pay for the calls of its steps.
+constexpr std::size_t kLeastColumns = 64;
+
+// The elements of a tile, which stays in the second-level cache.
+constexpr std::size_t kTileArea = 32768;
+
+// The rows of scales that fill a cache line, if they are stored down the columns.
+constexpr std::size_t kScaleRows = 16;
+
+std::size_t volume_of(std::span<const std::uint32_t> group, const Shape& shape) {
+  std::size_t volume = 1;
+  for (const std::uint32_t axis : group) volume *= static_cast<std::size_t>(shape[axis]);
+  return volume;
+}
+
+std::size_t shrunk(std::size_t count, std::uint32_t bits) { return ((count - 1) >> bits) + 1; }
+
+std::uint32_t bits_to_cover(std::size_t count) {
+  return static_cast<std::uint32_t>(std::bit_width(count - 1));
+}
+
+void sort_by_pitch(Axes& axes, const Array& array) {
+  std::ranges::sort(axes, std::greater(),
+                    [&](std::uint32_t axis) { return std::pair(array.pitch(axis), ~axis); });
+}
+
+}  // namespace
+
+Axes axes_by_pitch(const Array& array, const Shape& shape) {
+  Axes axes;
+  for (std::uint32_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1) axes.push_back(axis);
+  }
+  sort_by_pitch(axes, array);
+  return axes;
+}
+
+Tile Grid::entries(const Tile& tile) const {
+  return {tile.row >> row_shift, shrunk(tile.rows, row_shift), tile.column >> column_shift,
+          shrunk(tile.columns, column_shift)};
+}
+
+Walk::Walk(const Execution& execution, const Shape& shape, const Array& source, const Array& target,
+           std::initializer_list<const Array*> scales)
+    : execution_(execution), shape_(shape) {
+  // The columns take the target's fastest dimensions until they are long enough, and then those
+  // that merely continue them in every array.
+  const Axes axes = axes_by_pitch(target, shape);
+  const std::span<const std::uint32_t> all = axes;
+  std::size_t taken = 0;
+  const auto continues = [&](const Array* array) {
+    return array == nullptr || array->along(all.last(taken + 1), shape).digits().size() <=
+                                   array->along(all.last(taken), shape).digits().size();
+  };
+  while (taken < all.size() &&
+         (volume_of(all.last(taken), shape) < kLeastColumns ||
+          (continues(&source) && continues(&target) && std::ranges::all_of(scales, continues)))) {
+    ++taken;
+  }
+  column_axes_ = Axes(all.last(taken));
+  row_axes_ = Axes(all.first(all.size() - taken));
+  sort_by_pitch(row_axes_, source);
+  cut(source, target.along(column_axes_, shape).run_from(0));
+
+  for (const Array* array : scales) {
+    if (array == nullptr || rows_ == 1 || tile_column_bits_ <= bits_to_cover(execution.tile_side)) {
+      continue;
+    }
+    const std::size_t sharing = std::size_t{1} << array->along(row_axes_, shape).shared_bits(5);
+    if (sharing > 1) set_tile(sharing * kScaleRows, std::size_t{1} << tile_column_bits_);
+  }
+}
+
+Walk::Walk(const Execution& execution, Shape shape, Axes row_axes, Axes column_axes,
+           const Array& source)
+    : execution_(execution),
+      shape_(std::move(shape)),
+      row_axes_(std::move(row_axes)),
+      column_axes_(std::move(column_axes)) {
+  cut(source, SIZE_MAX);
+}
+
+// Long strips if both sides have long runs, and otherwise squares.
+void Walk::cut(const Array& source, std::size_t target_run) {
+  rows_ = volume_of(row_axes_, shape_);
+  columns_ = volume_of(column_axes_, shape_);
+  const std::size_t side = execution_.tile_side;
+  const std::size_t source_run = source.along(column_axes_, shape_).run_from(0);
+  if (source_run >= std::min(columns_, side) && target_run >= std::min(columns_, kStep)) {
+    return set_tile(kTileArea / std::min(columns_, kLongestStrip), kLongestStrip);
+  }
+  const std::size_t rows = std::min(side / 2, std::bit_ceil(rows_));
+  set_tile(rows, side * side / 2 / rows);
+  downwards_ =
+      !row_axes_.empty() && source.pitch(row_axes_.back()) < source.pitch(column_axes_.back());
+}
+
+void Walk::set_tile(std::size_t rows, std::size_t columns) {
+  tile_row_bits_ = bits_to_cover(std::min(rows, rows_));
+  tile_column_bits_ =
+      bits_to_cover(std::max(kStep, std::min({columns, columns_, execution_.longest_strip})));
+}
+
+void Walk::hold_groups(const Array& scales) {
+  const std::uint32_t down = scales.along(row_axes_, shape_).shared_bits(bits_to_cover(rows_));
+  const std::uint32_t across =
+      scales.along(column_axes_, shape_).shared_bits(bits_to_cover(columns_));
+  const std::uint32_t area = bits_to_cover(kTileArea);
+  if (down + std::max(across, bits_to_cover(kLeastColumns)) <= area) {
+    tile_row_bits_ = std::max(tile_row_bits_, down);
+    tile_column_bits_ = std::min(std::max(tile_column_bits_, across), area - down);
+  } else {
+    tile_row_bits_ = std::min(tile_row_bits_, area - std::min(area, tile_column_bits_));
+  }
+  tile_column_bits_ = std::min(tile_column_bits_, bits_to_cover(execution_.longest_strip));
+}
+
+void Walk::widen_tiles(std::size_t columns) {
+  tile_column_bits_ = std::max(tile_column_bits_, bits_to_cover(columns));
+}
+
+void Walk::keep_order(std::size_t longest) {
+  longest = std::min(longest, execution_.longest_strip);
+  downwards_ = false;
+  set_tile(columns_ <= longest ? kTileArea / columns_ : 1, longest);
+}
+
+Grid Walk::grid(const Array& array) const {
+  return {array.memory, array.origin, array.curve, array.along(row_axes_, shape_),
+          array.along(column_axes_, shape_)};
+}
+
+Grid Walk::shared_grid(const Array& scales) const {
+  Grid shared = grid(scales);
+  shared.row_shift = shared.rows.shared_bits(tile_row_bits_);
+  shared.column_shift = shared.columns.shared_bits(tile_column_bits_);
+  if (std::size_t{1} << shared.column_shift < kLanes) shared.column_shift = 0;
+  shared.rows = shared.rows.coarser(shared.row_shift);
+  shared.columns = shared.columns.coarser(shared.column_shift);
+  return shared;
+}
+
+bool Walk::share(std::size_t cell_size, FunctionRef<bool(EachTile)> work) const {
+  const std::uint64_t bytes = std::uint64_t{rows_} * columns_ * cell_size;
+  return execution_.share(size(), bytes, [&](std::size_t begin, std::size_t end) {
+    return work(
+        [&](FunctionRef<bool(const Tile&)> visit) { return visit_tiles(begin, end, visit); });
+  });
+}
+
+std::size_t Walk::size() const {
+  return shrunk(rows_, tile_row_bits_) * shrunk(columns_, tile_column_bits_);
+}
+
+// It polls at every tile, since the first few of a transposition fault in all the result's pages.
+bool Walk::visit_tiles(std::size_t begin, std::size_t end,
+                       FunctionRef<bool(const Tile&)> visit) const {
+  const std::size_t in_line =
+      downwards_ ? shrunk(rows_, tile_row_bits_) : shrunk(columns_, tile_column_bits_);
+  for (std::size_t i = begin; i < end; ++i) {
+    const std::size_t row = (downwards_ ? i % in_line : i / in_line) << tile_row_bits_;
+    const std::size_t column = (downwards_ ? i / in_line : i % in_line) << tile_column_bits_;
+    const Tile tile{row, std::min(rows_ - row, std::size_t{1} << tile_row_bits_), column,
+                    std::min(columns_ - column, std::size_t{1} << tile_column_bits_)};
+    if (!poll_stop(tile.rows * tile.columns) || !visit(tile)) return false;
+  }
+  return true;
+}
+
+}  // namespace hurray::kernels
