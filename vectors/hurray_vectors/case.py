@@ -36,6 +36,8 @@ OPERATIONS: dict[str, frozenset[str]] = {
     "client_put": frozenset({"network.client", "network.client.put"}),
     "decode_message": frozenset({"network.messages"}),
     "encode_message": frozenset({"network.messages", "writer"}),
+    "handoff": frozenset(),
+    "write_file.shared": frozenset({"file", "writer", "handoff.shared_memory"}),
     "pack": frozenset({"pack"}),
     "relay.permissive": frozenset({"permissive", "stream", "writer"}),
 }

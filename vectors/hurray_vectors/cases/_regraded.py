@@ -10,6 +10,10 @@ from fnmatch import fnmatchcase
 PATTERNS = [
     "ranges/*",
     "large/*",
+    "handoff/*",
+    "c-abi/symbols",
+    "c-abi/unwinding/*",
+    "c-abi/debug/*",
     "c-abi/buffer/alignment/empty-1",
     "c-abi/buffer/empty-null",
     "c-abi/list/reentry",

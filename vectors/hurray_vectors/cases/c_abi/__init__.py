@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 from ...authoring import Pack
 from ...case import Case
-from . import buffers, handles, misuse
+from . import buffers, handles, misuse, packaging
 
 
 def cases() -> Iterator[Case]:
     g = Pack("c-abi", ruling="c-header")
-    for module in (buffers, handles, misuse):
+    for module in (buffers, handles, misuse, packaging):
         module.add(g)
     yield from g.cases

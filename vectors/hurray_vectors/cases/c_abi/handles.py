@@ -22,7 +22,7 @@ _DESTROYED = {
     "nulled": 1,
     "second_destroy_status": OK,
 }
-_ROUNDS: dict[str, Plain] = {
+ROUNDS: dict[str, Plain] = {
     "buffer": {"handle": "buffer"},
     "list": {"handle": "list"},
     "context": {"handle": "context", "bytes": DESCRIPTOR},
@@ -196,7 +196,7 @@ def _many(g: Pack) -> None:
         g.accept(
             f"threads/{handle}",
             f"Four threads at once make and destroy {handle}s of their own.",
-            checking("concurrency", _ROUNDS[handle]),
+            checking("concurrency", ROUNDS[handle]),
             "abi.thread-handoff abi.release-once",
             expect=released,
         )
@@ -211,7 +211,7 @@ def _many(g: Pack) -> None:
         "abi.destroy abi.context-lifetime",
         expect=released,
     )
-    for name, given in _ROUNDS.items():
+    for name, given in ROUNDS.items():
         check = checking("repetition", given)
         g.tolerated(
             f"leak/{name}",
