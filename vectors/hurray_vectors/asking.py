@@ -15,7 +15,7 @@ from .numeric.read import Lengths
 from .request import Positions, Request, reading, writing
 from .subjects import Subject, named
 from .tensor import Tensor
-from .validity import require_valid
+from .validity import require_valid, writer_faults
 
 _MOST_OFFSETS = 4096
 _OF_DESCRIPTORS = ("decode", "encode", "sizes", "offsets")
@@ -81,11 +81,14 @@ def encoding_clauses(d: Descriptor) -> str:
 
 def _about_descriptor(d: Descriptor, operation: str) -> Asked:
     rulings = list(doubts.about_descriptor(d))
-    if operation in ("decode", "encode"):
-        if operation == "encode" and (d.version_minor or d.quantization_padding):
+    if operation == "decode":
+        return Asked(reading(d), d, rulings, encoding_clauses(d))
+    if operation == "encode":
+        if d.version_minor or d.quantization_padding:
             raise ValueError("encode writes version 1.0, with no padding")
-        request = writing(d) if operation == "encode" else reading(d)
-        return Asked(request, d, rulings, encoding_clauses(d))
+        for clause, words in writer_faults(d).items():
+            raise ValueError(f"no writer may emit this descriptor: {words} ({clause})")
+        return Asked(writing(d), d, rulings, encoding_clauses(d))
     if DYNAMIC in d.shape or isinstance(d.layout, layouts.Composite):
         raise ValueError(f"{operation} needs a tensor with static extents and a buffer")
     _require_whole(set(rules.unaddressable(d)))

@@ -44,6 +44,11 @@ def handle_faults(buffer: Buffer) -> Faults:
     return _broken(_handle(buffer))
 
 
+def writer_faults(descriptor: Descriptor) -> Faults:
+    """What a reader may let pass, and a writer must not emit (ruling writer-only-rules)."""
+    return _broken(_written(descriptor))
+
+
 def _broken(rules: _Rules) -> Faults:
     found: Faults = {}
     for holds, clause, words in rules:
@@ -262,6 +267,30 @@ def _buffers(d: Descriptor) -> _Rules:
     yield len(places) <= 1, "handle.colocation", "the buffers differ in device or memory class"
     for buffer in d.buffers:
         yield from _handle(buffer)
+
+
+def _written(d: Descriptor) -> _Rules:
+    row_major = d.layout == layouts.RowMajor()
+    yield d.rank or row_major or not d.buffers, "shape.scalar-layout", "a scalar is row-major"
+    named = {getattr(d.quantization, name, None) for name in ("scale_buffer", "zero_point_buffer")}
+    needed = _layout_buffers(d) + len(named - {None})
+    yield len(d.buffers) <= needed, "buffers.surplus", "nothing uses one of the buffers"
+    reserved = any(len(_CLASSES) <= b.device_tag < PRIVATE_TAGS.start for b in d.buffers)
+    yield not reserved, "handle.device-reserved", "the device tag is reserved"
+    if s := d.statistics:
+        for bit, holds, rule, words in [
+            (0, s.nnz == getattr(d.layout, "nnz", s.nnz), "sparse-nnz", "nnz is not the layout's"),
+            (1, 0 <= s.sparsity_ratio <= 1, "sparsity-range", "sparsity_ratio is no fraction"),
+            (3, not s.value_stddev < 0, "stddev", "value_stddev is negative"),
+            (4, s.nm_n <= s.nm_m, "nm-order", "nm_n is above nm_m"),
+        ]:
+            yield holds or not s.computed_mask >> bit & 1, f"statistics.{rule}", words
+    if (e := d.extension_type) and e.is_float:
+        yield not e.is_signed, "extension.float-unsigned", "a float type has is_signed set"
+        yield e.sign_bits <= 1, "extension.sign-bits", "there are several sign bits"
+    elif e:
+        fields = (e.sign_bits, e.exponent_bits, e.mantissa_bits, e.exponent_bias)
+        yield not any(fields), "extension.integer-fields", "an integer type has a float's fields"
 
 
 def _handle(b: Buffer) -> _Rules:

@@ -105,6 +105,8 @@ PATTERNS = [
     "permissive/elements/torn",
     "permissive/values/torn",
     "file/write/names/given-plain*",
+    "guards/encode/valid/buffers-256",
+    "guards/encode/valid/device/tag-09",
     "guards/encode/tiled/*outer-?",
     "guards/encode/tiled/*inner-?",
     "guards/encode/per_block/scale-type*",

@@ -10,10 +10,10 @@ from dataclasses import replace
 from ... import element_types as t
 from ...authoring import Pack
 from ...descriptor import DYNAMIC, Descriptor, fields_to_encode
-from ...layouts import Strided
+from ...layouts import ColumnMajor, Strided
 from ...request import Request
 from ...schemes import PerChannel, PerTensor
-from ...sections import BASE, ExtensionType, Shard
+from ...sections import BASE, ExtensionType, Shard, Statistics
 from ...sizing import describe
 from ...variants import Valid
 from ...wire import Scalar, Wire, describe_edit, edit
@@ -44,6 +44,7 @@ _OTHER_MUSTS: list[_Edit] = [
     ("cpu-event", EXAMPLE, "buffer[0].sync_mode", 1, "handle.cpu-sync-mode"),
     ("cpu-peer", EXAMPLE, "buffer[0].memory_class", 3, "handle.device-class"),
     ("mixed-classes", sample("csr"), "buffer[1].memory_class", 1, "handle.colocation"),
+    ("reserved-device", EXAMPLE, "buffer[0].device_tag", 0x09, "handle.device-reserved"),
     ("offset-past-end", EXAMPLE, "byte_offset", 196, "offset.within-buffer"),
     ("zero-tile", sample("tiled"), "tile_shape[1]", 0, "tiled.tile-size"),
     ("zero-bits", sample("morton"), "morton_bits[1]", 0, "morton.bits"),
@@ -56,6 +57,11 @@ _OTHER_MUSTS: list[_Edit] = [
     ("shard-outside", having("shard"), "shard_offset[0]", 8, "shard.bounds"),
     ("dynamic-parent", having("shard"), "parent_shape[0]", DYNAMIC, "shard.dynamic"),
     ("packing", having("extension"), "ext_type.packing_factor", 2, "extension.packing-factor"),
+    ("signed-float", having("extension"), "ext_type.is_signed", 1, "extension.float-unsigned"),
+    ("two-signs", having("extension"), "ext_type.sign_bits", 2, "extension.sign-bits"),
+    ("integer-exponent", having("extension"), "ext_type.is_float", 0, "extension.integer-fields"),
+    ("n-above-m", having("statistics"), "stats.nm_n", 5, "statistics.nm-order"),
+    ("negative-stddev", having("statistics"), "stats.value_stddev", -1.0, "statistics.stddev"),
     ("zero-scale", quantized("per_tensor"), "scale", 0.0, "per-tensor.scale"),
     ("zero-point", quantized("per_tensor"), "zero_point", 128, "per-tensor.zero-point"),
     ("per-channel-axis", quantized("per_channel"), "axis", 2, "per-channel.axis"),
@@ -69,9 +75,10 @@ _OTHER_MUSTS: list[_Edit] = [
     ("mxfp-scales", quantized("mxfp", t.INT8), "scale_buffer_index", 2, "mxfp.buffer-index"),
 ]
 
-# Only a ruling forbids these, so no other writer is held to them.
+# No MUST forbids these, so no other writer is held to them.
 _OUR_OWN: list[_Edit] = [
     ("no-members", sample("composite"), "member_count", 0, "partition.no-members"),
+    ("sparsity", having("statistics"), "stats.sparsity_ratio", 1.5, "statistics.sparsity-range"),
     ("dynamic-head", sample("composite"), "shape[0]", DYNAMIC, "composite.dynamic"),
 ]
 
@@ -113,6 +120,27 @@ def _misfits() -> list[tuple[str, Valid, str, Descriptor, str]]:
             "a CSR tensor has two buffers",
             sized(csr.descriptor, *sizes_of(csr.descriptor)[:2]),
             "buffers.layout-count",
+        ),
+        (
+            "surplus-buffer",
+            EXAMPLE,
+            "a row-major tensor has two buffers",
+            sized(EXAMPLE.descriptor, 192, 64),
+            "buffers.surplus",
+        ),
+        (
+            "other-nnz",
+            csr,
+            "the statistics count one entry more than the CSR layout",
+            replace(csr.descriptor, statistics=Statistics(1, nnz=12)),
+            "statistics.sparse-nnz",
+        ),
+        (
+            "column-major-scalar",
+            SCALAR,
+            "a scalar is column-major",
+            describe(t.FLOAT64, (), ColumnMajor()),
+            "shape.scalar-layout",
         ),
         (
             "strided-scalar",

@@ -7,13 +7,17 @@ from ... import element_types as t
 from ...authoring import Pack
 from ...descriptor import Descriptor, fields_to_encode
 from ...layouts import PrivateLayout, Strided, Tiled
+from ...parsing import Cursor
+from ...parsing.descriptors import descriptor
 from ...request import Request
 from ...sections import Buffer
 from ...sizing import describe
+from ...validity import writer_faults
 from ...values import Stored, Value
 from ...variants import Valid
 from ...wire import Wire
 from .._further.faults import Fault, faults, short_id
+from ..descriptor.examples import EXAMPLE
 from ..descriptor.matrix import sample
 from ..descriptor.sections import having
 
@@ -38,14 +42,20 @@ class _Fields(Pack):
     def valid(self, name: str, wire: Wire, features: frozenset[str]) -> Valid:
         """Each descriptor has one case, however many faults are made from it."""
         if wire.encode() not in self._twins:
-            self._twins[wire.encode()] = self.tolerated(
-                f"valid/{name}",
-                "Fields that the reference writes, for the cases that change them.",
-                Request(fields_to_encode(wire), features),
-                "header.encoding",
-                ours={"bytes": Stored(wire.encode())},
-            )
+            self._twins[wire.encode()] = self._twin_for(f"valid/{name}", wire, features)
         return self._twins[wire.encode()]
+
+    def _twin_for(self, name: str, wire: Wire, features: frozenset[str]) -> Valid:
+        """A reader may take what no writer may emit. The worked example then stands in for it."""
+        data, request = wire.encode(), Request(fields_to_encode(wire), features)
+        read = descriptor(Cursor(data, range(len(data)), "header.truncated", {}))
+        for clause, words in writer_faults(read).items():
+            plain = self.valid("example/metadata", EXAMPLE.descriptor.wire(), frozenset())
+            self.refused(name, None, plain.becomes(words, request), clause)
+            return plain
+        description = "Fields that the reference writes, for the cases that change them."
+        ours = {"bytes": Stored(data)}
+        return self.tolerated(name, description, request, "header.encoding", ours=ours)
 
     def changed(
         self, name: str, base: Descriptor, changes: dict[str, str | None], clause: str

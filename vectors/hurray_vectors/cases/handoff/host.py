@@ -10,7 +10,7 @@ from .._containers.samples import CSR, EMPTY, MATRIX, PER_CHANNEL
 from ..tensor.samples import laid_out
 from .requests import DEVICE_TAGS, checking, checking_bytes, distinct, given, paged, released
 
-_PRODUCED = "buffer.base-alignment buffer.declared-alignment buffer.immutable"
+_PRODUCED = "buffer.base-alignment buffer.declared-alignment buffer.immutable buffer.stable-address"
 _CONSUMED = "buffer.release-once buffer.use-after-release"
 _PASSED = "buffer.no-copy buffer.release-once"
 
