@@ -215,11 +215,11 @@ def test_the_count_is_exact_and_a_larger_one_only_adds(many):
 
 def test_random_cases_reach_every_operation_and_feature(many, committed):
     apart = ("c_abi", "network.", "pack", "permissive", "guards", "limits", "by_name")
-    apart += ("large", "incremental", "unseekable")
+    apart += ("large", "incremental", "unseekable", "handoff")
     assert {case.operation for case in many} == {
         operation
         for operation, needs in hv.case.OPERATIONS.items()
-        if not any(feature.startswith(apart) for feature in needs)
+        if not any(name.startswith(apart) for name in (operation, *needs))
     }
     features = {f for case in committed.values() for f in case.get("features", ())}
     reached = {f for case in many for f in case.features | hv.case.OPERATIONS[case.operation]}

@@ -11,7 +11,7 @@ from hurray_vectors import element_types
 
 CLAUSES = Path(__file__).resolve().parents[2] / "conformance" / "clauses"
 # `sizes` is the sum that a writer does before it declares a buffer.
-WRITING = ("encode", "write_stream", "write_file", "write_file.unseekable", "sizes", "pack")
+WRITING = ("encode", "write_stream", "write_file", "sizes", "pack")
 SIDES = {"serve": "server", "client_get": "client", "client_put": "client"}
 
 
@@ -26,7 +26,7 @@ def can_show(case, clause):
         return True
     if "refuses" in clause["text"]:
         return False
-    return clause["binds"] != "writer" or case["operation"].removesuffix(".guards") in WRITING
+    return clause["binds"] != "writer" or case["operation"].partition(".")[0] in WRITING
 
 
 @pytest.fixture(scope="module")

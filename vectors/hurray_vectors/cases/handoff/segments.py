@@ -47,7 +47,7 @@ def _send(g: Pack) -> None:
         alternatives=declared[1:],
     )
 
-    values = {"device": "opencl", "sync_mode": CONSUMER_STREAM}
+    values: Plain = {"device": "opencl", "sync_mode": CONSUMER_STREAM}
     listed = tensor_list([lent("opencl", CONSUMER_STREAM)])
     request = Request(values_of({**values, **listed}), operation="write_file.shared")
     g.tolerated(
