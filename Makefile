@@ -11,7 +11,7 @@ GENERATOR = $$(command -v ninja >/dev/null && echo '-G Ninja')
 TOOL_PACKAGES := g++ cmake ninja-build ccache nlohmann-json3-dev libcli11-dev libfmt-dev libasio-dev \
 	libhwy-dev
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev pkg-config ocl-icd-opencl-dev \
-	pocl-opencl-icd
+	pocl-opencl-icd libucx-dev
 FULL_CHECKS :=
 
 # configure(directory, flags): the generator is chosen once, when the directory is made.

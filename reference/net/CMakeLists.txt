@@ -14,13 +14,31 @@ endif()
 find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(hurray_net STATIC ${sources})
+
+# UCX is loaded at run time, so the build needs only its headers.
+option(HURRAY_UCX "Build the RDMA data plane, if UCX's headers are found" ON)
+if(HURRAY_UCX AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+  find_path(HURRAY_UCX_INCLUDE_DIR ucp/api/ucp.h DOC "The headers of UCX")
+endif()
+set(ucx_sources ${CMAKE_CURRENT_SOURCE_DIR}/ucx/absent.cpp)
+set(HURRAY_HAS_UCX OFF CACHE INTERNAL "")
+if(HURRAY_UCX AND HURRAY_UCX_INCLUDE_DIR)
+  set(HURRAY_HAS_UCX ON CACHE INTERNAL "")
+  file(GLOB ucx_sources CONFIGURE_DEPENDS ucx/*.cpp)
+  list(FILTER ucx_sources EXCLUDE REGEX "absent\\.cpp$")
+endif()
+
+add_library(hurray_net STATIC ${ucx_sources} ${sources})
 add_library(hurray::net ALIAS hurray_net)
 set_target_properties(hurray_net PROPERTIES EXPORT_NAME net)
 target_include_directories(hurray_net PRIVATE .. ../spec)
 target_include_directories(hurray_net SYSTEM PRIVATE ${asio_headers})
 # Plain flags, so that the installed package needs no other package.
 target_link_libraries(hurray_net PUBLIC hurray::reference PRIVATE ${CMAKE_THREAD_LIBS_INIT})
+if(HURRAY_HAS_UCX)
+  target_include_directories(hurray_net SYSTEM PRIVATE ${HURRAY_UCX_INCLUDE_DIR})
+  target_link_libraries(hurray_net PRIVATE ${CMAKE_DL_LIBS})
+endif()
 
 if(HURRAY_INSTALL)
   install(TARGETS hurray_net EXPORT hurray-targets)

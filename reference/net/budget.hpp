@@ -75,6 +75,15 @@ inline bool is_on_a_device(const Tensor& tensor) {
          std::ranges::any_of(tensor.members, is_on_a_device);
 }
 
+/// What a buffer for a device or for RDMA declares (handle.page-alignment).
+inline constexpr std::uint32_t kPageAlignment = 4096;
+
+/// We register only host memory, so no other tensor goes by RDMA (rdma.destination-device).
+inline bool is_for_the_cpu(const Descriptor& descriptor) {
+  return std::ranges::all_of(
+      descriptor.buffers, [](const BufferHandle& handle) { return handle.device == Device::Cpu; });
+}
+
 /// What a tensor costs beyond its data, so that empty and over-aligned ones are not free.
 inline std::uint64_t overhead(const Descriptor& descriptor) {
   std::uint64_t size = sizeof(Tensor) + encoded_size(descriptor);

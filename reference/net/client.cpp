@@ -43,13 +43,15 @@ struct Client::State {
     }
     if (*connected) return io_error("connect", *connected);
     prepare(socket);
+    rdma = RdmaLink(socket, options.rdma);
+    session = ClientSession(options, rdma.plane);
     drive([&] { return session.peer() || !session.status(); });
     return session.peer() ? Status{} : session.status();
   }
 
-  void await(Socket::wait_type event, bool& waiting) {
+  static void await(Socket& source, Socket::wait_type event, bool& waiting) {
     if (std::exchange(waiting, true)) return;
-    socket.async_wait(event, [&waiting](const std::error_code&) { waiting = false; });
+    source.async_wait(event, [&waiting](const std::error_code&) { waiting = false; });
   }
 
   // Until `done`, which must hold once the session has ended.
@@ -65,8 +67,9 @@ struct Client::State {
       if (const Status patience = check_patience(deadline); !patience) {
         session.abort(patience.error());
       } else if (!more) {
-        if (!session.receive_buffer().empty()) await(Socket::wait_read, reading);
-        if (!session.send_buffers().empty()) await(Socket::wait_write, writing);
+        if (!session.receive_buffer().empty()) await(socket, Socket::wait_read, reading);
+        if (!session.send_buffers().empty()) await(socket, Socket::wait_write, writing);
+        if (rdma.events.is_open()) await(rdma.events, Socket::wait_read, awaiting_rdma);
         run_one(deadline);
       }
     }
@@ -82,6 +85,22 @@ struct Client::State {
     return std::move(reply).value_or(Reply{});
   }
 
+  // Waits for an exchange that `start` began, when `failures` writes had failed. One more is the
+  // likely cause of an error, and has turned RDMA off.
+  Reply finish(const Result<std::uint32_t>& stream, std::uint64_t failures,
+               FunctionRef<Result<std::uint32_t>()> start) {
+    Reply reply = wait(stream);
+    const bool retries =
+        options.retry_in_frames && !reply.status && session.status() && failed_writes() > failures;
+    return retries ? wait(start()) : std::move(reply);
+  }
+
+  Reply exchange(FunctionRef<Result<std::uint32_t>()> start) {
+    return finish(start(), failed_writes(), start);
+  }
+
+  std::uint64_t failed_writes() const { return session.rdma_report().failures; }
+
   std::int64_t process = os::process_id();
   std::string address;
   ClientOptions options;
@@ -89,9 +108,11 @@ struct Client::State {
   std::optional<std::error_code> connected;
   bool reading = false;
   bool writing = false;
+  bool awaiting_rdma = false;
   Clock::time_point next_question = after(kPollInterval);
   asio::io_context io;
   Socket socket{io};
+  RdmaLink rdma{io.get_executor()};
 };
 
 Client::Client(std::shared_ptr<State> state) : state_(std::move(state)) {}
@@ -117,9 +138,14 @@ Status Client::connect_after_fork() {
 
 const Hello& Client::server() const { return state_->session.peer().value(); }
 
+RdmaReport Client::rdma_report() const {
+  return state_->rdma.status ? state_->session.rdma_report()
+                             : RdmaReport{.fallback = state_->rdma.status};
+}
+
 Result<Tensor> Client::get(const TensorRequest& request) {
   HURRAY_TRY(connect_after_fork());
-  Reply reply = state_->wait(state_->session.get(request));
+  Reply reply = state_->exchange([&] { return state_->session.get(request); });
   if (reply.tensor) return std::move(*reply.tensor);
   return reply.status.error();
 }
@@ -131,18 +157,21 @@ std::vector<Reply> Client::get_many(std::span<const TensorRequest> requests) {
   }
   std::vector<Result<std::uint32_t>> streams;
   std::vector<Reply> replies;
+  const std::uint64_t failures = state_->failed_writes();
   while (replies.size() < requests.size()) {
     while (streams.size() < std::min(requests.size(), replies.size() + kRequestsAtOnce)) {
       streams.push_back(state_->session.get(requests[streams.size()]));
     }
-    replies.push_back(state_->wait(streams[replies.size()]));
+    const std::size_t next = replies.size();
+    replies.push_back(state_->finish(streams[next], failures,
+                                     [&] { return state_->session.get(requests[next]); }));
   }
   return replies;
 }
 
 Status Client::put(const std::string& key, const Tensor& tensor) {
   HURRAY_TRY(connect_after_fork());
-  return state_->wait(state_->session.put(key, tensor)).status;
+  return state_->exchange([&] { return state_->session.put(key, tensor); }).status;
 }
 
 Status Client::ping() {

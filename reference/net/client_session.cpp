@@ -14,11 +14,11 @@ namespace {
 
 class ClientEndpoint final : public Endpoint {
  public:
-  explicit ClientEndpoint(const ClientOptions& options)
+  ClientEndpoint(const ClientOptions& options, std::shared_ptr<DataPlane> plane)
       : Endpoint(options, std::make_shared<MemoryBudget>(options.memory_limit),
-                 MessageType::ServerHello) {
+                 MessageType::ServerHello, std::move(plane)) {
     ClientHello hello{hello_for(options)};
-    hello.capabilities = kParallelStreams;
+    hello.capabilities = kParallelStreams | rdma_capabilities();
     if (Result<Bytes> bytes = encode_message(kHelloStream, hello)) {
       outbox().add_reply(std::move(*bytes));
     } else {
@@ -43,7 +43,8 @@ class ClientEndpoint final : public Endpoint {
     const auto opening = [&](Descriptor descriptor, std::uint64_t total) -> Message {
       return TensorPut{key, std::move(descriptor), total};
     };
-    HURRAY_ASSIGN(Transfer transfer, make_transfer(stream, tensor, opening));
+    HURRAY_ASSIGN(Transfer transfer,
+                  make_transfer(stream, tensor, /*may_offer_rdma=*/true, opening));
     puts_.insert(stream);
     outbox().add(std::move(transfer));
     return stream;
@@ -146,7 +147,7 @@ class ClientEndpoint final : public Endpoint {
 
   Status on_end(Gets::iterator entry, std::uint32_t stream) {
     Get& get = entry->second;
-    HURRAY_ASSIGN(std::optional<Tensor> whole, get.streams.at(stream).end());
+    HURRAY_ASSIGN(std::optional<Tensor> whole, end_tensor(get.streams.at(stream)));
     if (!whole) return {};
     get.streams.erase(stream);
     if (get.shards.is_started()) {
@@ -218,8 +219,8 @@ ClientEndpoint& as_client(Endpoint& endpoint) { return static_cast<ClientEndpoin
 
 }  // namespace
 
-ClientSession::ClientSession(const ClientOptions& options)
-    : Session(std::make_unique<ClientEndpoint>(options)) {}
+ClientSession::ClientSession(const ClientOptions& options, std::shared_ptr<DataPlane> plane)
+    : Session(std::make_unique<ClientEndpoint>(options, std::move(plane))) {}
 
 Result<std::uint32_t> ClientSession::get(const TensorRequest& request) {
   return as_client(endpoint()).get(request);

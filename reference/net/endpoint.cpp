@@ -56,10 +56,12 @@ Hello hello_for(const Options& options) {
           .memory_classes = {MemoryClass::Standard}};
 }
 
-Endpoint::Endpoint(Options options, std::shared_ptr<MemoryBudget> budget, MessageType greeting)
+Endpoint::Endpoint(Options options, std::shared_ptr<MemoryBudget> budget, MessageType greeting,
+                   std::shared_ptr<DataPlane> plane)
     : options_(std::move(options)),
       budget_(std::move(budget)),
       greeting_(greeting),
+      plane_(std::move(plane)),
       payload_lease_(budget_) {}
 
 MutableByteSpan Endpoint::receive_buffer() {
@@ -123,6 +125,7 @@ void Endpoint::on_header() {
   }
   if (is_closed(stream) && type != MessageType::Ping && type != MessageType::Pong) {
     if (!reopens(stream, type)) {
+      if (type == MessageType::RdmaRegister && has_agreed_on_rdma()) refuse_offer_again(stream);
       expect(Phase::Skip, length);
       return;
     }
@@ -157,8 +160,8 @@ Status Endpoint::start_payload() {
 void Endpoint::on_frame_offset() {
   const auto offset = load_le<std::uint64_t>(ByteSpan(prefix_).last(kFramePrefixSize).data());
   const std::size_t size = header_.payload_length - kFramePrefixSize;
-  const Inbound* target = inbound(header_.stream);
-  const Status status = target != nullptr ? target->check_frame(offset, size)
+  Inbound* target = inbound(header_.stream);
+  const Status status = target != nullptr ? target->begin_frame(offset, size)
                                           : unexpected(header_.type, header_.stream);
   expect(status ? Phase::FrameData : Phase::Skip, size);
   if (!status) reject(status.error());
@@ -199,10 +202,19 @@ void Endpoint::on_payload() {
   } else if (type == MessageType::Pong) {
     on_pong(stream);
   } else {
-    status = on_message(stream, std::move(*message));
+    status = dispatch(stream, std::move(*message));
     if (status) ++steps_;
   }
   if (!status) reject(status.error());
+}
+
+Status Endpoint::dispatch(std::uint32_t stream, Message message) {
+  if (has_agreed_on_rdma()) {
+    if (auto* region = std::get_if<RdmaRegister>(&message))
+      return on_register(stream, std::move(*region));
+    if (std::holds_alternative<RdmaReady>(message)) return on_ready(stream);
+  }
+  return on_message(stream, std::move(message));
 }
 
 Status Endpoint::greet(const Hello& hello) {
@@ -211,6 +223,8 @@ Status Endpoint::greet(const Hello& hello) {
                  hello.max_message_size);
   HURRAY_TRY(on_hello(header_.stream, hello));
   peer_ = hello;
+  if (plane_ && !can_write())
+    rdma_.fallback = Error(ErrorKind::Unsupported, "the peer does not offer RDMA");
   outbox_.set_message_limit(hello.max_message_size);
   ++steps_;
   return {};
@@ -226,6 +240,8 @@ void Endpoint::on_error(const ErrorMessage& message) {
     return;
   }
   last_refusal_ = error;
+  if (is_declined(header_.stream, error, message.code)) return;
+  note_failed_write(header_.stream, error);
   on_stream_failed(header_.stream, error, message.code);
   close_stream(header_.stream);
 }
@@ -235,22 +251,28 @@ void Endpoint::reject(const Error& error) {
     abort(error, header_.stream);
     return;
   }
+  const bool is_offer = header_.type == MessageType::RdmaRegister && has_agreed_on_rdma() &&
+                        outbox_.held(header_.stream) == nullptr;
   fail_stream(header_.stream, error);
+  if (is_offer) refuse_offer_again(header_.stream);
 }
 
 void Endpoint::fail_stream(std::uint32_t stream, const Error& error) {
+  last_failure_.emplace(stream, error);
+  note_failed_write(stream, error);
   send_error(stream, error);
   on_stream_failed(stream, error, std::nullopt);
   close_stream(stream);
 }
 
-void Endpoint::send_error(std::uint32_t stream, const Error& error) {
+void Endpoint::send_error(std::uint32_t stream, const Error& error, std::optional<ErrorCode> code) {
   std::string text = error.message();
   if (!error.clause().id.empty()) text += cat(" [", error.clause().id, "]");
   const std::size_t room = peer_ ? peer_->max_message_size - 8 : kMaxErrorText;
   text.resize(std::min({text.size(), room, kMaxErrorText}));
   while (!is_utf8(text)) text.pop_back();
-  outbox_.add_reply(*encode_message(stream, ErrorMessage{code_for(error), std::move(text)}));
+  outbox_.add_reply(
+      *encode_message(stream, ErrorMessage{code.value_or(code_for(error)), std::move(text)}));
 }
 
 void Endpoint::close_stream(std::uint32_t stream) {
@@ -303,22 +325,24 @@ Result<Bytes> Endpoint::encode_for_peer(std::uint32_t stream, const Message& mes
   return bytes;
 }
 
-Result<Transfer> Endpoint::make_transfer(
-    std::uint32_t stream, const Tensor& tensor,
-    FunctionRef<Message(Descriptor, std::uint64_t)> opening) const {
+Result<Transfer> Endpoint::make_transfer(std::uint32_t stream, const Tensor& tensor,
+                                         bool may_offer_rdma,
+                                         FunctionRef<Message(Descriptor, std::uint64_t)> opening) {
   Transfer transfer{stream};
   HURRAY_ASSIGN(const std::optional<Tensor> compact, compacted(tensor));
   for (const Tensor* part : flatten(compact ? *compact : tensor)) {
     Descriptor descriptor = part->descriptor;
     std::uint64_t total = 0;
+    for (const BufferHandle& handle : descriptor.buffers) total += handle.byte_size;
+    std::unique_ptr<RdmaSource> source = may_offer_rdma ? source_for(*part, total) : nullptr;
     for (BufferHandle& handle : descriptor.buffers) {
       handle.sync_mode = SyncMode::ProducerSynced;
       handle.memory_class = MemoryClass::Standard;  // What a receiver of frames allocates.
       handle.alignment = io::wanted_alignment(handle);
-      total += handle.byte_size;
+      if (source) handle.alignment = std::max(handle.alignment, kPageAlignment);
     }
     HURRAY_ASSIGN(Bytes bytes, encode_for_peer(stream, opening(std::move(descriptor), total)));
-    transfer.add_tensor(std::move(bytes), *part);
+    transfer.add_tensor(std::move(bytes), *part, std::move(source));
   }
   return transfer;
 }

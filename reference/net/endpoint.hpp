@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "hurray/net/messages.hpp"
 #include "hurray/net/options.hpp"
@@ -34,6 +35,8 @@ class Endpoint {
   void abort(const Error& reason, std::uint32_t stream = kHelloStream);
   std::vector<ByteSpan> send_buffers() const { return outbox_.front(); }
   void sent(std::size_t count);
+  bool advance_rdma();
+  const RdmaReport& rdma_report() const { return rdma_; }
   const std::optional<Hello>& peer() const { return peer_; }
   const Status& status() const { return status_; }
   bool is_busy() const;
@@ -41,11 +44,13 @@ class Endpoint {
 
  protected:
   /// `greeting` is the HELLO that the peer must open with.
-  Endpoint(Options options, std::shared_ptr<MemoryBudget> budget, MessageType greeting);
+  Endpoint(Options options, std::shared_ptr<MemoryBudget> budget, MessageType greeting,
+           std::shared_ptr<DataPlane> plane);
 
   virtual Status on_hello(std::uint32_t stream, const Hello& hello) = 0;
 
-  /// A message other than HELLO, TENSOR_DATA, ERROR, PING and PONG. An error fails its stream.
+  /// A message that opens, ends or acknowledges a transfer, or has no place. An error fails its
+  /// stream.
   virtual Status on_message(std::uint32_t stream, Message message) = 0;
   virtual void on_pong(std::uint32_t /*stream*/) {}
 
@@ -79,11 +84,20 @@ class Endpoint {
 
   /// The messages that send `tensor` and its members. `opening` makes each one's first message
   /// from its descriptor, as the network carries it, and its total.
-  Result<Transfer> make_transfer(std::uint32_t stream, const Tensor& tensor,
-                                 FunctionRef<Message(Descriptor, std::uint64_t)> opening) const;
+  Result<Transfer> make_transfer(std::uint32_t stream, const Tensor& tensor, bool may_offer_rdma,
+                                 FunctionRef<Message(Descriptor, std::uint64_t)> opening);
 
-  /// Sends ERROR.
-  void send_error(std::uint32_t stream, const Error& error);
+  /// Inbound::end(), which also counts what came by RDMA.
+  Result<std::optional<Tensor>> end_tensor(Inbound& target);
+
+  /// The flags that our HELLO has for RDMA.
+  std::uint64_t rdma_capabilities() const;
+
+  /// Whether a tensor of `size` bytes for the CPU is to go by RDMA.
+  bool would_offer(std::uint64_t size) const;
+
+  /// Sends ERROR, by default with the code that fits `error`.
+  void send_error(std::uint32_t stream, const Error& error, std::optional<ErrorCode> code = {});
 
   /// Sends ERROR, and ends the stream.
   void fail_stream(std::uint32_t stream, const Error& error);
@@ -111,10 +125,25 @@ class Endpoint {
   void on_payload();
   Status start_payload();
   Result<Message> decode() const;
+  Status dispatch(std::uint32_t stream, Message message);
   Status greet(const Hello& hello);
   void on_error(const ErrorMessage& message);
   void reject(const Error& error);
   void end(const Error& reason);
+
+  // In endpoint_rdma.cpp.
+  bool has_agreed_on_rdma() const;
+  bool can_write() const;
+  std::unique_ptr<RdmaSource> source_for(const Tensor& tensor, std::uint64_t total);
+  Status on_register(std::uint32_t stream, RdmaRegister region);
+  Status on_offer(std::uint32_t stream, const RdmaRegister& source);
+  Status accept_offer(std::uint32_t stream, Inbound& target, const RdmaRegister& source);
+  Status on_ready(std::uint32_t stream);
+  bool is_declined(std::uint32_t stream, const Error& error, ErrorCode code);
+  void refuse_offer_again(std::uint32_t stream);
+  void note_failed_write(std::uint32_t stream, const Error& error);
+  bool advance_write(std::uint32_t stream);
+  static Error cannot_write(const Error& cause);
 
   Options options_;
   std::shared_ptr<MemoryBudget> budget_;
@@ -122,6 +151,10 @@ class Endpoint {
   std::optional<Hello> peer_;
   Status status_;
   std::optional<Error> last_refusal_;  // The peer's latest message, if that was an ERROR.
+  std::optional<std::pair<std::uint32_t, Error>> last_failure_;  // The stream that we last failed.
+  std::shared_ptr<DataPlane> plane_;
+  RdmaReport rdma_;
+  std::set<std::uint32_t> written_to_;  // The streams that may have a destination.
   Outbox outbox_;
 
   Phase phase_ = Phase::Header;

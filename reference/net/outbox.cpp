@@ -18,8 +18,15 @@ Buffer owned(Bytes bytes) {
 
 }  // namespace
 
-void Transfer::add_tensor(Bytes opening, const Tensor& tensor) {
+void Transfer::add_tensor(Bytes opening, const Tensor& tensor, std::unique_ptr<RdmaSource> source) {
   steps.push_back({.message = std::move(opening)});
+  if (source) {
+    const RdmaRegister offer = source->registration();
+    steps.push_back(
+        {.message = *encode_message(stream, offer),
+         .handshake = std::make_shared<Handshake>(Handshake{std::move(source), offer.length})});
+    has_offers = true;
+  }
   std::uint64_t offset = 0;  // One unpadded concatenation (ruling network-profile).
   for (const Buffer& buffer : tensor.buffers) {
     if (buffer.size() > 0) steps.push_back({.data = buffer, .offset = offset});
@@ -41,10 +48,46 @@ void Outbox::add(Transfer transfer) {
 
 void Outbox::cancel(std::uint32_t stream) {
   std::erase_if(transfers_, [&](const Transfer& transfer) { return transfer.stream == stream; });
+  held_.erase(stream);
+}
+
+void Outbox::cancel_all() {
+  transfers_.clear();
+  held_.clear();
+}
+
+Transfer* Outbox::held(std::uint32_t stream) {
+  const auto found = held_.find(stream);
+  return found == held_.end() ? nullptr : &found->second;
+}
+
+std::vector<std::uint32_t> Outbox::held_streams() const {
+  std::vector<std::uint32_t> streams;
+  streams.reserve(held_.size());
+  for (const auto& [stream, transfer] : held_) streams.push_back(stream);
+  return streams;
+}
+
+void Outbox::resume_with_frames(std::uint32_t stream) {
+  Transfer transfer = std::move(held_.extract(stream).mapped());
+  transfer.handshake.reset();
+  add(std::move(transfer));
+}
+
+void Outbox::resume_after_write(std::uint32_t stream) {
+  std::deque<Transfer::Step>& steps = held_.at(stream).steps;
+  while (steps.front().data.size() > 0) steps.pop_front();
+  resume_with_frames(stream);
+}
+
+std::size_t Outbox::offering_streams() const {
+  return held_.size() +
+         static_cast<std::size_t>(std::ranges::count(transfers_, true, &Transfer::has_offers));
 }
 
 bool Outbox::is_sending(std::uint32_t stream) const {
-  return std::ranges::find(transfers_, stream, &Transfer::stream) != transfers_.end();
+  return held_.contains(stream) ||
+         std::ranges::find(transfers_, stream, &Transfer::stream) != transfers_.end();
 }
 
 std::vector<ByteSpan> Outbox::front() const {
@@ -92,8 +135,14 @@ void Outbox::refill() {
       step.data = *step.data.slice(size, step.data.size() - size);
       step.offset += size;
     }
+    transfer.handshake = std::move(step.handshake);
     if (step.data.size() == 0) transfer.steps.pop_front();
-    if (!transfer.steps.empty()) transfers_.push_back(std::move(transfer));
+    if (transfer.handshake) {
+      const std::uint32_t stream = transfer.stream;
+      held_.emplace(stream, std::move(transfer));
+    } else if (!transfer.steps.empty()) {
+      transfers_.push_back(std::move(transfer));
+    }
   }
 }
 

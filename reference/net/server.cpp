@@ -4,13 +4,11 @@
 #include <algorithm>
 #include <array>
 #include <asio/basic_socket_acceptor.hpp>
-#include <asio/ip/tcp.hpp>
 #include <asio/post.hpp>
 #include <asio/steady_timer.hpp>
 #include <asio/strand.hpp>
 #include <asio/thread_pool.hpp>
 #include <atomic>
-#include <cstring>
 #include <functional>
 #include <thread>
 #include <utility>
@@ -66,7 +64,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
              std::atomic<std::size_t>& count)
       : socket_(std::move(socket)),
         timer_(socket_.get_executor()),
-        session_(service, std::bind_front(&Connection::offload, this)),
+        rdma_(socket_, service.options().rdma),
+        session_(service, std::bind_front(&Connection::offload, this), rdma_.plane),
         options_(service.options()),
         workers_(workers),
         count_(count) {
@@ -108,8 +107,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
       step_soon();
       return;
     }
-    if (lingering_ || !session_.receive_buffer().empty()) await(Socket::wait_read, reading_);
-    if (sending) await(Socket::wait_write, writing_);
+    if (lingering_ || !session_.receive_buffer().empty())
+      await(socket_, Socket::wait_read, reading_);
+    if (sending) await(socket_, Socket::wait_write, writing_);
+    if (rdma_.events.is_open()) await(rdma_.events, Socket::wait_read, awaiting_rdma_);
   }
 
   // Closing with input unread would reset the connection, and could lose our last ERROR.
@@ -130,9 +131,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     });
   }
 
-  void await(Socket::wait_type event, bool& waiting) {
+  void await(Socket& socket, Socket::wait_type event, bool& waiting) {
     if (std::exchange(waiting, true)) return;
-    socket_.async_wait(event, [self = shared_from_this(), &waiting](const std::error_code&) {
+    socket.async_wait(event, [self = shared_from_this(), &waiting](const std::error_code&) {
       waiting = false;
       self->step();
     });
@@ -162,11 +163,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
     --count_;
     hang_up(socket_);
     timer_.cancel();
+    std::error_code ignored;
+    rdma_.events.close(ignored);
     if (session_.is_working()) session_.abort(Error(ErrorKind::Io, "the connection is closed"));
   }
 
   Socket socket_;
   asio::steady_timer timer_;
+  RdmaLink rdma_;
   ServerSession session_;
   const ServerOptions& options_;
   Workers& workers_;
@@ -175,6 +179,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::chrono::milliseconds timeout_ = {};
   bool reading_ = false;
   bool writing_ = false;
+  bool awaiting_rdma_ = false;
   bool posted_ = false;
   bool lingering_ = false;
 };
@@ -216,9 +221,7 @@ struct Server::State {
     if (is_unix) {
       address = wanted;
     } else {
-      const Protocol::endpoint bound = loop->acceptor.local_endpoint();
-      asio::ip::tcp::endpoint tcp;
-      std::memcpy(tcp.data(), bound.data(), bound.size());
+      const asio::ip::tcp::endpoint tcp = as_tcp(loop->acceptor.local_endpoint());
       const std::string host = tcp.address().to_string();
       address = cat(tcp.address().is_v6() ? cat("[", host, "]") : host, ":", tcp.port());
     }
@@ -278,6 +281,8 @@ Server::~Server() = default;
 Result<Server> Server::listen(Store store, const std::string& address,
                               const ServerOptions& options) {
   HURRAY_TRY(check_options(options));
+  // Now, so that it is not loaded beside threads of ours. Without it, connections use frames.
+  if (options.rdma.transport != RdmaTransport::Off) static_cast<void>(load_ucx());
   return at_address<Server>(address, [&]() -> Result<Server> {
     auto state = make_for_this_process<State>(Service(std::move(store), options));
     HURRAY_TRY(state->listen(address));

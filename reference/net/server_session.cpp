@@ -12,16 +12,18 @@ namespace hurray::net {
 namespace {
 
 constexpr std::size_t kRememberedComposites = 4096;
-constexpr std::uint32_t kPageAlignment = 4096;  // For a device (handle.page-alignment).
 
 // No further tensor is made ready for a client that has this many to take.
 constexpr std::size_t kTransfersAhead = 2;
 
+// The most transfers of one client that offer RDMA. Further ones go in frames.
+constexpr std::uint32_t kMostOffers = 16;
+
 class ServerEndpoint final : public Endpoint {
  public:
   ServerEndpoint(Store store, const ServerOptions& options, std::shared_ptr<MemoryBudget> budget,
-                 Offload offload)
-      : Endpoint(options, std::move(budget), MessageType::ClientHello),
+                 Offload offload, std::shared_ptr<DataPlane> plane)
+      : Endpoint(options, std::move(budget), MessageType::ClientHello, std::move(plane)),
         store_(std::move(store)),
         server_(options),
         offload_(std::move(offload)) {}
@@ -52,6 +54,7 @@ class ServerEndpoint final : public Endpoint {
     HURRAY_REQUIRE(client.protocol_version >= kProtocolVersion, "hello.version"_clause, Unsupported,
                    "protocol_version", cat(kProtocolVersion, " or later"), client.protocol_version);
     ServerHello hello{hello_for(server_)};
+    hello.capabilities = rdma_capabilities();
     if (server_.transcode_limit > 0) hello.capabilities |= kTranscoding;
     if (server_.max_shards > 1) hello.capabilities |= kParallelStreams;
     HURRAY_ASSIGN(Bytes bytes, encode_message(stream, hello));
@@ -96,7 +99,9 @@ class ServerEndpoint final : public Endpoint {
     HURRAY_ASSIGN(Offer offer, store_.offer(request.key));
     HURRAY_ASSIGN(const Device device,
                   select_device(server_.devices, *peer(), request.device, offer.size));
-    const std::uint32_t shards = (request.flags & kParallelOk) != 0 ? free_streams(stream) : 1;
+    const bool is_one_write = device == Device::Cpu && would_offer(offer.size);
+    const std::uint32_t shards =
+        (request.flags & kParallelOk) != 0 && !is_one_write ? free_streams(stream) : 1;
     auto order =
         std::make_shared<Order>(std::move(offer), request, device, shards, server_, budget());
     if (!offload_ || !order->work()) {
@@ -111,7 +116,7 @@ class ServerEndpoint final : public Endpoint {
   // One order of each kind at a time, so that no client takes all the threads, or makes us hold
   // what it does not read.
   void start_work() {
-    if (outbox().streams() >= kTransfersAhead) return;
+    if (outbox().flowing_streams() >= kTransfersAhead) return;
     for (const Work kind : {Work::Reading, Work::Transcoding}) {
       const auto next =
           std::ranges::find(pending_, kind, [](const Pending& p) { return p.order->work(); });
@@ -148,6 +153,10 @@ class ServerEndpoint final : public Endpoint {
                                                ? std::span(answer.shards)
                                                : std::span(&answer.whole, 1);
     const Device device = order.device();
+    // Offers alone must not saturate the connection, or their answers would never be read.
+    const std::size_t offers = outbox().offering_streams() + shards.size();
+    const bool may_offer =
+        device == Device::Cpu && offers <= kMostOffers && offers < server_.max_streams;
 
     // All are made before any is sent, so that a failure sends nothing but ERROR.
     std::vector<Transfer> transfers;
@@ -161,7 +170,7 @@ class ServerEndpoint final : public Endpoint {
         }
         return TensorDescriptor{std::move(descriptor), total, k, count};
       };
-      HURRAY_ASSIGN(Transfer transfer, make_transfer(stream + k, shards[k], opening));
+      HURRAY_ASSIGN(Transfer transfer, make_transfer(stream + k, shards[k], may_offer, opening));
       transfer.lease = order.lease();
       transfers.push_back(std::move(transfer));
     }
@@ -197,7 +206,7 @@ class ServerEndpoint final : public Endpoint {
 
   Status on_end(std::uint32_t stream) {
     Put& put = puts_.at(stream);
-    HURRAY_ASSIGN(std::optional<Tensor> whole, put.inbound.end());
+    HURRAY_ASSIGN(std::optional<Tensor> whole, end_tensor(put.inbound));
     if (!whole) return {};
     composites_.erase(stream);
     if (server_.devices.upload && server_.devices.download) {
@@ -264,9 +273,10 @@ Service::Service(Store store, const ServerOptions& options)
 
 std::uint64_t Service::memory_in_flight() const { return budget_->used(); }
 
-ServerSession::ServerSession(const Service& service, Offload offload)
+ServerSession::ServerSession(const Service& service, Offload offload,
+                             std::shared_ptr<DataPlane> plane)
     : Session(std::make_unique<ServerEndpoint>(service.store_, service.options_, service.budget_,
-                                               std::move(offload))) {}
+                                               std::move(offload), std::move(plane))) {}
 
 bool ServerSession::is_working() const {
   return static_cast<const ServerEndpoint&>(endpoint()).is_working();

@@ -32,6 +32,8 @@ void Session::end_of_input() { endpoint_->end_of_input(); }
 void Session::abort(const Error& reason) { endpoint_->abort(reason); }
 std::vector<ByteSpan> Session::send_buffers() const { return endpoint_->send_buffers(); }
 void Session::sent(std::size_t count) { endpoint_->sent(count); }
+bool Session::advance_rdma() { return endpoint_->advance_rdma(); }
+const RdmaReport& Session::rdma_report() const { return endpoint_->rdma_report(); }
 const std::optional<Hello>& Session::peer() const { return endpoint_->peer(); }
 const Status& Session::status() const { return endpoint_->status(); }
 bool Session::is_busy() const { return endpoint_->is_busy(); }

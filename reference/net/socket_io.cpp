@@ -3,9 +3,11 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <asio/ip/tcp.hpp>
 #include <asio/local/stream_protocol.hpp>
 #include <charconv>
+#include <cstring>
+
+#include "net/ucx.hpp"
 
 namespace hurray::net {
 namespace {
@@ -26,7 +28,43 @@ bool read_once(Socket& socket, Session& session) {
   return true;
 }
 
+Bytes ip_bytes(const Protocol::endpoint& endpoint) {
+  const asio::ip::address address = as_tcp(endpoint).address();
+  const auto listed = [](const auto& ip) { return Bytes(ip.begin(), ip.end()); };
+  if (address.is_v4()) return listed(address.to_v4().to_bytes());
+  if (!address.to_v6().is_v4_mapped()) return listed(address.to_v6().to_bytes());
+  return listed(asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6()).to_bytes());
+}
+
+// That of a Unix socket is loopback.
+Result<Route> route_of(const Socket& socket) {
+  std::error_code code;
+  const Protocol::endpoint local = socket.local_endpoint(code);
+  const Protocol::endpoint peer = code ? local : socket.remote_endpoint(code);
+  if (code) return io_error("find the connection's addresses", code);
+  if (local.protocol().family() == AF_UNIX) return Route{};
+  return Route{ip_bytes(local), ip_bytes(peer)};
+}
+
 }  // namespace
+
+asio::ip::tcp::endpoint as_tcp(const Protocol::endpoint& endpoint) {
+  asio::ip::tcp::endpoint tcp;
+  std::memcpy(tcp.data(), endpoint.data(), endpoint.size());
+  return tcp;
+}
+
+RdmaLink::RdmaLink(Socket& socket, const RdmaOptions& options) : events(socket.get_executor()) {
+  if (options.transport == RdmaTransport::Off) return;
+  status = [&]() -> Status {
+    HURRAY_ASSIGN(Route route, route_of(socket));
+    HURRAY_ASSIGN(UcxPlane opened, open_ucx(options.transport, std::move(route)));
+    // It is no socket, but is only ever waited for and closed.
+    if (opened.events != -1) events.assign(Protocol(AF_UNSPEC, 0), opened.events);
+    plane = std::move(opened.plane);
+    return {};
+  }();
+}
 
 Clock::time_point after(std::chrono::milliseconds timeout) {
   return Clock::now() + std::min<std::chrono::milliseconds>(timeout, std::chrono::years(100));
@@ -110,8 +148,9 @@ bool write_once(Socket& socket, Session& session) {
 bool pump(Socket& socket, Session& session) {
   for (int round = 0; round < kRoundsPerTurn; ++round) {
     const bool wrote = write_once(socket, session);
-    if (!read_once(socket, session) && !wrote) return false;
+    if (!read_once(socket, session) && !wrote) return session.advance_rdma();
   }
+  session.advance_rdma();
   return true;
 }
 

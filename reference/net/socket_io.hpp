@@ -4,6 +4,7 @@
 
 #include <asio/generic/stream_protocol.hpp>
 #include <asio/io_context.hpp>
+#include <asio/ip/tcp.hpp>
 #include <chrono>
 #include <memory>
 #include <string>
@@ -55,6 +56,9 @@ std::shared_ptr<T> make_for_this_process(Args&&... args) {
 /// At least one address, or an error.
 Result<Addresses> resolve(asio::io_context& io, const std::string& address);
 
+/// Only for an address that is no Unix socket's.
+asio::ip::tcp::endpoint as_tcp(const Protocol::endpoint& endpoint);
+
 /// A program that the caller starts must not keep our sockets open.
 void close_on_exec(int fd);
 
@@ -64,10 +68,22 @@ void prepare(Socket& socket);
 /// Ends the connection for the peer, even if a forked child still has the socket open.
 void hang_up(Socket& socket);
 
+/// A connection's data plane, if its options ask for one and UCX can be had.
+struct RdmaLink {
+  explicit RdmaLink(const Socket::executor_type& executor) : events(executor) {}
+
+  /// For the connected `socket`. Notes a failure in `status`, and then frames are used.
+  RdmaLink(Socket& socket, const RdmaOptions& options);
+
+  Status status;
+  std::shared_ptr<DataPlane> plane;
+  Socket events;  ///< If it is open, it is readable when the session should be pumped.
+};
+
 /// Sends what the socket takes at once. Gives false if there was nothing to send, or no room.
 bool write_once(Socket& socket, Session& session);
 
-/// Moves bytes both ways for one turn. Gives whether more could be moved at once.
+/// Moves bytes both ways for one turn, by RDMA too. Gives whether more could be moved at once.
 bool pump(Socket& socket, Session& session);
 
 }  // namespace hurray::net

@@ -23,6 +23,11 @@ target_include_directories(fast_tests PRIVATE .. ../spec)
 file(GLOB tests CONFIGURE_DEPENDS net/*.cpp)
 hurray_add_test(net_tests SOURCES ${tests} LIBRARIES hurray::net)
 set_target_properties(net_tests PROPERTIES UNITY_BUILD ON)  # GoogleTest's headers are read once.
+if(HURRAY_HAS_UCX)  # The tests of the UCX plane play its peer.
+  target_compile_definitions(net_tests PRIVATE HURRAY_HAS_UCX)
+  target_include_directories(net_tests PRIVATE ..)
+  target_include_directories(net_tests SYSTEM PRIVATE ${HURRAY_UCX_INCLUDE_DIR})
+endif()
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   add_executable(kv_cache_handover ${PROJECT_SOURCE_DIR}/examples/cpp/kv_cache_handover.cpp)

@@ -60,6 +60,20 @@ inline std::string transcript(ByteSpan bytes) {
   return text;
 }
 
+inline Bytes drain(net::Session& session) {
+  Bytes bytes;
+  for (auto parts = session.send_buffers(); !parts.empty(); parts = session.send_buffers()) {
+    bytes.insert(bytes.end(), parts[0].begin(), parts[0].end());
+    session.sent(parts[0].size());
+  }
+  return bytes;
+}
+
+inline std::string answer(net::Session& session, const Bytes& input) {
+  session.feed(input);
+  return transcript(drain(session));
+}
+
 inline net::ServerOptions taking_puts() {
   net::ServerOptions options;
   options.allow_put = true;

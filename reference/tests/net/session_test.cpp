@@ -10,20 +10,6 @@ namespace {
 
 using namespace net;
 
-Bytes drain(Session& session) {
-  Bytes bytes;
-  for (auto parts = session.send_buffers(); !parts.empty(); parts = session.send_buffers()) {
-    bytes.insert(bytes.end(), parts[0].begin(), parts[0].end());
-    session.sent(parts[0].size());
-  }
-  return bytes;
-}
-
-std::string answer(Session& session, const Bytes& input) {
-  session.feed(input);
-  return transcript(drain(session));
-}
-
 ServerSession greeted(const Service& service, const Hello& hello = plain_hello()) {
   ServerSession server(service);
   EXPECT_EQ(answer(server, wire(1, {ClientHello{hello}})), "1 SERVER_HELLO");

@@ -46,7 +46,7 @@ enum class MessageType : std::uint32_t {
   RdmaReady = 0x0D,
 };
 
-/// The last three are ours, from the range that is left to implementations.
+/// The last four are ours, from the range that is left to implementations.
 enum class ErrorCode : std::uint32_t {
   ProtocolVersionMismatch = 0x01,
   UnknownTensor = 0x02,
@@ -59,6 +59,7 @@ enum class ErrorCode : std::uint32_t {
   Refused = 0xF0,
   LimitExceeded = 0xF1,
   TimedOut = 0xF2,
+  RdmaDeclined = 0xF3,  ///< In place of RDMA_READY: the stream goes on, with frames.
 };
 
 /// The specification's name, such as "TENSOR_DATA", or else the number.

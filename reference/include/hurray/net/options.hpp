@@ -29,6 +29,26 @@ struct Devices {
   std::function<Result<Tensor>(const Tensor& stored)> download = {};
 };
 
+/// How UCX may move a tensor's bytes. It is used only where both ends choose the same.
+enum class RdmaTransport : std::uint8_t {
+  Off,
+  /// Between processes of one user on one machine. A peer can reach nothing but the one buffer.
+  SharedMemory,
+  /// The RDMA adapter of the connection's interface, or else TCP on that interface. UCX does not
+  /// confine a peer here: during a transfer, whoever can reach the interface can read and write all
+  /// of this process's memory.
+  TrustedNetwork,
+};
+
+/// The RDMA data plane (docs/network.md). Where it cannot be set up, frames are used.
+struct RdmaOptions {
+  /// For Client and Server. A session that you drive yourself is given a DataPlane instead.
+  RdmaTransport transport = RdmaTransport::Off;
+
+  /// A tensor of fewer bytes is sent in frames, since a write takes milliseconds to set up.
+  std::uint64_t threshold = std::uint64_t{1} << 20;
+};
+
 /// What both ends have.
 struct Options {
   /// The largest payload that is accepted. More than 8.
@@ -47,9 +67,13 @@ struct Options {
   Limits limits = {};
   DescriptorOptions descriptor = {};
   Devices devices = {};
+  RdmaOptions rdma = {};
 };
 
-struct ClientOptions : Options {};
+struct ClientOptions : Options {
+  /// Whether Client repeats a get or a put, in frames, after its RDMA write has failed.
+  bool retry_in_frames = true;
+};
 
 struct ServerOptions : Options {
   ServerOptions() {

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "hurray/net/data_plane.hpp"
 #include "hurray/net/messages.hpp"
 #include "hurray/net/options.hpp"
 #include "hurray/net/store.hpp"
@@ -50,6 +51,13 @@ class Session {
   /// The first `count` bytes of send_buffers() have gone.
   void sent(std::size_t count);
 
+  /// Does a small part of each RDMA write, and gives whether more can be done at once. With a
+  /// DataPlane, call it after receiving or sending, and when the plane's library has an event.
+  bool advance_rdma();
+
+  /// What went by RDMA so far, and why anything did not.
+  const RdmaReport& rdma_report() const;
+
   /// The peer's HELLO, once it has been accepted.
   const std::optional<Hello>& peer() const;
 
@@ -82,7 +90,8 @@ struct Reply {
 /// at once; each of these functions starts one and gives its stream.
 class ClientSession : public Session {
  public:
-  explicit ClientSession(const ClientOptions& options = {});
+  /// With a `plane`, it advertises RDMA.
+  explicit ClientSession(const ClientOptions& options = {}, std::shared_ptr<DataPlane> plane = {});
 
   /// Shards are put together again, in row-major order.
   Result<std::uint32_t> get(const TensorRequest& request);
@@ -126,8 +135,10 @@ using Offload =
 /// Answers one client.
 class ServerSession : public Session {
  public:
-  /// Without `offload`, each request is worked on as it is received.
-  explicit ServerSession(const Service& service, Offload offload = {});
+  /// Without `offload`, each request is worked on as it is received. With a `plane`, it
+  /// advertises RDMA.
+  explicit ServerSession(const Service& service, Offload offload = {},
+                         std::shared_ptr<DataPlane> plane = {});
 
   /// Whether offloaded work has yet to give something to send.
   bool is_working() const;

@@ -12,6 +12,9 @@
 
 namespace hurray::net {
 
+/// Loads UCX, which an RdmaTransport needs, or says why it cannot be had.
+Status load_ucx();
+
 /// One connection, for one thread at a time. Calls block, up to the options' timeout or until a
 /// StopScope ends them. After a refusal the connection can go on; after a timeout, a stop or a
 /// loss, every call gives that error. In a forked child, the first call makes a connection of its
@@ -27,6 +30,9 @@ class Client {
 
   /// What the server offers.
   const Hello& server() const;
+
+  /// What went by RDMA so far, and why anything did not.
+  RdmaReport rdma_report() const;
 
   /// A whole tensor, valid to the Full depth. NotFound for a key that the server lacks.
   Result<Tensor> get(const TensorRequest& request);

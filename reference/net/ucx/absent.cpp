@@ -1,0 +1,15 @@
+#include "hurray/net/sockets.hpp"
+#include "net/ucx.hpp"
+
+namespace hurray::net {
+
+Status load_ucx() {
+  return Error(ErrorKind::Unsupported, "this build has no UCX, which needs Linux and libucx-dev");
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+Result<UcxPlane> open_ucx(RdmaTransport /*transport*/, Route /*route*/) {
+  return load_ucx().error();
+}
+
+}  // namespace hurray::net
