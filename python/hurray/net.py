@@ -2,6 +2,10 @@
 
 An address is "HOST:PORT", "[IPV6]:PORT" or "unix:PATH". The protocol has no authentication and no
 encryption. Timeouts are in seconds; docs/network.md has the limits and their defaults.
+
+With the same `rdma` at both ends, tensors of `rdma_threshold` bytes or more are written by UCX, or
+go in frames where that fails. "shm" is for one user's processes on one machine. "trusted-network"
+lets whoever can reach the interface read and write all of the process's memory during a transfer.
 """
 
 from __future__ import annotations
@@ -13,6 +17,7 @@ import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from socket import socket as Socket
+from typing import NamedTuple
 
 from . import _core
 from ._arguments import path_bytes
@@ -23,7 +28,19 @@ from ._placement import device_count, upload
 from ._reading import File, Lengths
 from ._tensor import Composite, Tensor
 
-__all__ = ["Client", "Loan", "NetworkError", "NetworkTimeoutError", "Server", "receive", "share"]
+__all__ = [
+    "Client",
+    "Loan",
+    "NetworkError",
+    "NetworkTimeoutError",
+    "RdmaReport",
+    "Server",
+    "receive",
+    "share",
+    "ucx_problem",
+]
+
+_RDMA_TRANSPORTS = {None: 0, "shm": 1, "trusted-network": 2}
 
 
 def _milliseconds(timeout: float) -> int:
@@ -39,6 +56,27 @@ def _require_sockets() -> None:
         raise UnsupportedError(
             "this package was built without Asio (libasio-dev): it has no sockets"
         )
+
+
+def _rdma_options(rdma: str | None, threshold: int | None) -> dict[str, int]:
+    if rdma not in _RDMA_TRANSPORTS:
+        raise ValueError(f'rdma is {rdma!r}; expected "shm", "trusted-network" or None')
+    return _given(rdma=_RDMA_TRANSPORTS[rdma], rdma_threshold=threshold)
+
+
+def ucx_problem() -> str | None:
+    """Loads UCX, which `rdma` needs. Gives why it cannot be had, or else None."""
+    _require_sockets()
+    return _core.ucx_problem()
+
+
+class RdmaReport(NamedTuple):
+    """How one connection has used RDMA, in both directions."""
+
+    bytes: int
+    """Those of the writes that were completed."""
+    fallback: str | None
+    """The latest reason for using frames although RDMA was wanted."""
 
 
 def _names_a_device(item: Tensor | Composite) -> bool:
@@ -62,11 +100,14 @@ class Client:
         memory_limit: int | None = None,
         work_limit: int | None = None,
         max_message_size: int | None = None,
+        rdma: str | None = None,
+        rdma_threshold: int | None = None,
     ) -> None:
         _require_sockets()
         limits = _given(
             memory_limit=memory_limit, work_limit=work_limit, max_message_size=max_message_size
         )
+        limits |= _rdma_options(rdma, rdma_threshold)
         self._locks: dict[int, threading.Lock] = {}
         self._client: _core.NetClient | None
         self._client = _core.NetClient.connect(address, _milliseconds(timeout), limits)
@@ -111,6 +152,11 @@ class Client:
         with self._turn() as client:
             client.ping()
 
+    def rdma_report(self) -> RdmaReport:
+        """What went by RDMA so far, and why anything did not."""
+        with self._turn() as client:
+            return RdmaReport(*client.rdma_report())
+
     def close(self) -> None:
         """Closes the connection, once a call under way has ended."""
         self._client = None
@@ -144,6 +190,8 @@ class Server:
         transcode_limit: int | None = None,
         put_limit: int | None = None,
         devices: Iterable[str] | None = None,
+        rdma: str | None = None,
+        rdma_threshold: int | None = None,
     ) -> None:
         _require_sockets()
         if devices is None:
@@ -163,6 +211,7 @@ class Server:
             max_connections=max_connections,
             transcode_limit=transcode_limit,
         )
+        limits |= _rdma_options(rdma, rdma_threshold)
         server = _core.NetServer.listen(
             self._store, address, allow_put, _milliseconds(timeout), limits, tags
         )

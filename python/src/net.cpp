@@ -48,9 +48,17 @@ void assign_limits(const py::dict& limits, std::int64_t timeout, net::Options& o
   assign_given(limits, "max_message_size", options.max_message_size);
   assign_given(limits, "memory_limit", options.memory_limit);
   assign_given(limits, "work_limit", options.work_limit);
+  assign_given(limits, "rdma_threshold", options.rdma.threshold);
+  if (limits.contains("rdma"))
+    options.rdma.transport = net::RdmaTransport{limits["rdma"].cast<std::uint8_t>()};
+}
+
+py::object reason_of(const Status& status) {
+  return status ? py::object(py::none()) : py::str(printable(status.error().message()));
 }
 
 void bind_net_client(py::module_& module) {
+  module.def("ucx_problem", [] { return reason_of(net::load_ucx()); });
   py::class_<net::Client>(module, "NetClient", py::module_local())
       .def_static("connect",
                   [](const std::string& address, std::int64_t timeout, const py::dict& limits) {
@@ -73,6 +81,11 @@ void bind_net_client(py::module_& module) {
       .def("put",
            [](net::Client& self, const std::string& key, const Tensor& tensor) {
              transport_work([&] { return self.put(key, tensor); });
+           })
+      .def("rdma_report",
+           [](const net::Client& self) {
+             const net::RdmaReport report = self.rdma_report();
+             return py::make_tuple(report.bytes, reason_of(report.fallback));
            })
       .def("ping", [](net::Client& self) { transport_work([&] { return self.ping(); }); });
 }

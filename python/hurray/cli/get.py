@@ -7,6 +7,7 @@ import argparse
 from pathlib import Path
 
 from ._options import seconds, size
+from ._rdma import add_rdma, note_frames
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,14 +19,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--parallel", action="store_true", help="let the server send it as shards")
     add("--timeout", type=seconds, default=60, metavar="SECONDS", help="for a stalled server")
     add("--memory-limit", type=size, metavar="SIZE", help="the most to receive")
+    add_rdma(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     from .._writing import save
     from ..net import Client
 
-    client = Client(options.address, timeout=options.timeout, memory_limit=options.memory_limit)
+    client = Client(
+        options.address,
+        timeout=options.timeout,
+        memory_limit=options.memory_limit,
+        rdma=options.rdma,
+    )
     with client:
         tensor = client.get(options.name, layouts=options.layout, parallel=options.parallel)
+        note_frames("get", client.rdma_report().fallback)
     save(options.output, {options.name: tensor})
     return 0

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from ._options import seconds
+from ._rdma import add_rdma, note_frames
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", type=Path, metavar="FILE")
     add("names", nargs="*", metavar="NAME", help="only these tensors")
     add("--timeout", type=seconds, default=60, metavar="SECONDS", help="for a stalled server")
+    add_rdma(parser)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -22,7 +24,8 @@ def run(options: argparse.Namespace) -> int:
         names = dict.fromkeys(options.names or file.keys())
         for name in names:
             file.descriptor(name)  # A wrong name is found before anything is sent.
-        with Client(options.address, timeout=options.timeout) as client:
+        with Client(options.address, timeout=options.timeout, rdma=options.rdma) as client:
             for name in names:
                 client.put(name, file[name])
+            note_frames("put", client.rdma_report().fallback)
     return 0

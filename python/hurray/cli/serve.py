@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from ._options import seconds, size
+from ._rdma import add_rdma, note_frames
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,10 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--transcode-limit", type=size, metavar="SIZE", help="for one transcoding; 0 for none")
     add("--work-limit", type=size, metavar="N", help="elements visited beyond those stored")
     add("--put-limit", type=size, metavar="SIZE", help="for all the puts that are kept")
+    add_rdma(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    from ..net import Server
+    from ..net import Server, ucx_problem
 
     if not options.files and not options.allow_put:
         raise ValueError("there is nothing to serve: name a FILE, or pass --allow-put")
@@ -42,10 +44,13 @@ def run(options: argparse.Namespace) -> int:
         work_limit=options.work_limit,
         put_limit=options.put_limit,
         devices=options.device,
+        rdma=options.rdma,
     )
     with server:
         if not server.address.startswith(("127.", "[::1]", "unix:")):
             print("hurray serve: warning: whoever can reach it can use it", file=sys.stderr)
+        if options.rdma:
+            note_frames("serve", ucx_problem())
         _wait_for_signal(server.address)
     return 0
 

@@ -1,0 +1,290 @@
+"""The RDMA data plane between processes, over shared memory and loopback."""
+
+import ctypes.util
+import os
+import socket
+import struct
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hurray
+from hurray import net
+
+LARGE = np.arange(1 << 19, dtype=np.float32).reshape(512, -1)
+HURRAY = [sys.executable, "-m", "hurray.cli"]
+TRANSPORTS = {"shm": 1, "trusted-network": 2}
+REQUEST, DESCRIPTOR, END, PUT, ERROR, REGISTER, READY = 3, 4, 6, 7, 9, 12, 13
+TIMED_OUT, INVALID_MESSAGE = 0xF2, 6
+
+needs_ucx = pytest.mark.skipif(net.ucx_problem() is not None, reason=str(net.ucx_problem()))
+on_both = pytest.mark.parametrize("rdma", TRANSPORTS)
+
+
+def python(code, **environment):
+    command = [sys.executable, "-c", code]
+    env = os.environ | environment
+    return subprocess.run(command, capture_output=True, text=True, timeout=60, env=env)
+
+
+def listening():
+    """This process's listening TCP sockets, as /proc spells their addresses."""
+    links = set()
+    for fd in Path("/proc/self/fd").iterdir():
+        with suppress(OSError):
+            links.add(os.readlink(fd))
+    tables = [Path("/proc/net", name) for name in ("tcp", "tcp6")]
+    rows = [line.split() for t in tables if t.exists() for line in t.read_text().splitlines()[1:]]
+    return sorted(r[1].split(":")[0] for r in rows if r[3] == "0A" and f"socket:[{r[9]}]" in links)
+
+
+def held():
+    return listening(), Path("/proc/self/maps").read_text().count("/SYSV")
+
+
+def returns_to(before):
+    deadline = time.monotonic() + 20
+    while held() != before and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return held() == before
+
+
+def counted(data):
+    return struct.pack("<I", len(data)) + data
+
+
+class Peer:
+    """A client that is played by hand."""
+
+    def __init__(self, connection, rdma):
+        self.connection, self.rdma = connection, rdma
+        self.send(1, struct.pack("<IIQHHB", 1, 1 << 24, 12, 0, 1, 0), stream=1)
+        self.receive()
+
+    def send(self, kind, payload=b"", stream=2):
+        self.connection.sendall(struct.pack("<III", kind, stream, len(payload)) + payload)
+
+    def receive(self):
+        kind, _, size = struct.unpack("<III", self.connection.recv(12, socket.MSG_WAITALL))
+        return kind, self.connection.recv(size, socket.MSG_WAITALL) if size else b""
+
+    def error_code(self):
+        kind, payload = self.receive()
+        assert kind == ERROR
+        return struct.unpack_from("<I", payload)[0]
+
+    def ask(self):
+        """Gives the descriptor of "w", which the server has then offered."""
+        self.send(REQUEST, counted(b"w") + struct.pack("<HBII", 0, 0, 64, 0), stream=9)
+        (first, descriptor), (second, _) = self.receive(), self.receive()
+        assert (first, second) == (DESCRIPTOR, REGISTER)
+        return descriptor[:-16]
+
+    def offer(self, length=LARGE.nbytes):
+        descriptor = self.ask()
+        self.send(PUT, counted(b"p") + counted(descriptor) + struct.pack("<Q", LARGE.nbytes))
+        key = b"HUCX" + bytes([TRANSPORTS[self.rdma]]) + os.urandom(16)
+        self.send(REGISTER, struct.pack("<QQ", 0, length) + counted(key))
+
+    def get_leave_to_write(self):
+        self.offer()
+        assert (self.receive()[0], self.receive()[0]) == (REGISTER, READY)
+
+
+@contextmanager
+def played(rdma, **options):
+    """A peer of a server. Once it has gone, the server must hold nothing of it, and go on."""
+    with net.Server({"w": LARGE}, allow_put=True, rdma=rdma, devices=[], **options) as server:
+        before = held()
+        host, port = server.address.split(":")
+        with socket.create_connection((host, int(port))) as connection:
+            yield Peer(connection, rdma)
+        assert returns_to(before)
+        assert server.keys() == ["w"]
+        with net.Client(server.address) as client:
+            np.testing.assert_array_equal(client.get("w").to_numpy(), LARGE)
+
+
+def test_it_is_off_unless_asked_for():
+    ran = python(
+        "import numpy; from hurray import net\n"
+        "server = net.Server({'w': numpy.zeros(1 << 20)})\n"
+        "net.Client(server.address).get('w')\n"
+        "assert 'libucp' not in open('/proc/self/maps').read()"
+    )
+    assert ran.returncode == 0, ran.stderr
+    with pytest.raises(ValueError, match="trusted-network"):
+        net.Server(rdma="tcp")
+
+
+def test_an_installed_ucx_is_loaded():
+    """So that the other tests do not skip for a fault of ours."""
+    if not ctypes.util.find_library("ucp") or "this build" in str(net.ucx_problem()):
+        pytest.skip("UCX or its headers were not installed")
+    assert net.ucx_problem() is None
+
+
+def test_without_ucx_frames_are_used_and_the_report_says_why(tmp_path):
+    (tmp_path / "libucp.so.0").write_text("not a library")
+    ran = python(
+        "import numpy; from hurray import net\n"
+        "server = net.Server({'w': numpy.ones(1 << 20)}, rdma='shm')\n"
+        "client = net.Client(server.address, rdma='shm')\n"
+        "print(client.get('w').to_numpy().sum(), *client.rdma_report())",
+        LD_LIBRARY_PATH=str(tmp_path),
+    )
+    assert ran.stdout.startswith("1048576.0 0 "), ran.stderr
+    assert "UCX" in ran.stdout
+
+
+@needs_ucx
+@on_both
+@pytest.mark.parametrize("address", ["127.0.0.1:0", "[::1]:0", "unix:socket"])
+def test_large_tensors_go_by_rdma_and_small_ones_in_frames(rdma, address, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    if address.startswith("[") and "lo" not in Path("/proc/net/if_inet6").read_text():
+        pytest.skip("no IPv6 loopback")
+    with (
+        net.Server({"w": LARGE, "row": LARGE[0]}, address, allow_put=True, rdma=rdma) as server,
+        net.Client(server.address, rdma=rdma) as client,
+    ):
+        np.testing.assert_array_equal(client.get("w").to_numpy(), LARGE)
+        np.testing.assert_array_equal(client.get("row").to_numpy(), LARGE[0])
+        client.put("p", -LARGE)
+        np.testing.assert_array_equal(server.get("p").to_numpy(), -LARGE)
+        assert client.rdma_report() == (2 * LARGE.nbytes, None)
+
+
+@needs_ucx
+@on_both
+def test_the_commands_use_it_and_say_when_they_do_not(rdma, tmp_path):
+    def run(*arguments):
+        ran = subprocess.run([*HURRAY, *arguments], cwd=tmp_path, capture_output=True, text=True)
+        assert (ran.returncode, ran.stdout) == (0, ""), ran.stderr
+        return ran.stderr
+
+    hurray.save(tmp_path / "more.hrry", {"v": LARGE})
+    serve = [*HURRAY, "serve", "--allow-put", "--rdma", rdma]
+    with subprocess.Popen(serve, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().strip()
+            assert run("put", address, "more.hrry", "--rdma", rdma) == ""
+            assert run("get", address, "v", "-o", "out.hrry", "--rdma", rdma) == ""
+            (other,) = TRANSPORTS.keys() - {rdma}
+            assert "frames in place" in run("get", address, "v", "-o", "2.hrry", "--rdma", other)
+        finally:
+            server.terminate()
+        assert server.stdout.read() == ""
+    assert server.returncode == 0
+    np.testing.assert_array_equal(hurray.load(tmp_path / "out.hrry")["v"].to_numpy(), LARGE)
+
+
+@needs_ucx
+@pytest.mark.parametrize(("rdma", "sockets"), [("shm", 0), ("trusted-network", 1)])
+def test_it_listens_on_the_servers_interface_during_a_transfer_only(rdma, sockets):
+    loopback = f"{struct.unpack('=I', socket.inet_aton('127.0.0.1'))[0]:08X}"
+    before = listening()
+    with played(rdma) as peer:
+        assert listening() == sorted([*before, loopback])
+        peer.get_leave_to_write()
+        assert listening() == sorted(before + [loopback] * (1 + sockets))
+
+
+@needs_ucx
+@on_both
+def test_a_peer_that_dies_during_its_write_leaves_nothing(rdma):
+    with played(rdma) as peer:
+        before = held()
+        peer.get_leave_to_write()
+        assert held() != before
+
+
+@needs_ucx
+@on_both
+@pytest.mark.parametrize("stage", [Peer.ask, Peer.get_leave_to_write])
+def test_a_peer_that_stalls_meets_the_timeout(rdma, stage):
+    with played(rdma, timeout=1) as peer:
+        stage(peer)
+        assert peer.error_code() == TIMED_OUT
+
+
+@needs_ucx
+@on_both
+def test_a_peer_that_lies_gets_an_error(rdma):
+    for length in (LARGE.nbytes - 1, 1 << 60):
+        with played(rdma) as peer:
+            peer.offer(length)
+            assert peer.error_code() == INVALID_MESSAGE
+    with played(rdma) as peer:
+        peer.get_leave_to_write()
+        peer.send(END)
+        assert peer.error_code() == INVALID_MESSAGE
+
+
+@needs_ucx
+def test_a_write_that_cannot_be_made_is_repeated_in_frames():
+    """A server in an IPC namespace of its own is as one on another machine."""
+    apart = ["unshare", "--ipc", *HURRAY, "serve", "--allow-put", "--rdma", "shm"]
+    if subprocess.run([*apart[:2], "true"], capture_output=True).returncode != 0:
+        pytest.skip("no leave to make an IPC namespace")
+    with subprocess.Popen(apart, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().strip()
+            with (
+                net.Client(address, rdma="shm") as putter,
+                net.Client(address, rdma="shm") as getter,
+            ):
+                putter.put("p", LARGE)
+                np.testing.assert_array_equal(getter.get("p").to_numpy(), LARGE)
+                assert putter.rdma_report().bytes == getter.rdma_report().bytes == 0
+                assert "cannot write" in putter.rdma_report().fallback
+        finally:
+            server.terminate()
+
+
+HOST_PROGRAM = """
+import ctypes, os, signal, numpy
+from hurray import net
+
+libc = ctypes.CDLL(None)
+
+def state():
+    found = []
+    for number in (signal.SIGHUP, signal.SIGILL, signal.SIGBUS, signal.SIGFPE, signal.SIGSEGV):
+        action = ctypes.create_string_buffer(256)
+        libc.sigaction(number, None, action)
+        found.append(action.raw[:8])
+    stack = ctypes.create_string_buffer(24)
+    libc.sigaltstack(None, stack)
+    hooked = (libc.mmap, libc.munmap, libc.madvise, libc.shmat, libc.brk)
+    libc.getenv.restype = ctypes.c_char_p
+    found.append(libc.getenv(b"UCX_MEM_EVENTS"))
+    return found, stack.raw, [ctypes.string_at(function, 16) for function in hooked]
+
+def transfer(rdma):
+    with net.Server({"w": numpy.ones(1 << 18)}, rdma=rdma, devices=[]) as server:
+        client = net.Client(server.address, rdma=rdma)
+        assert client.get("w").to_numpy().all()
+        return client.rdma_report().bytes
+
+signal.signal(signal.SIGHUP, print)
+before = state()
+assert transfer("shm") and transfer("trusted-network")
+assert state() == before
+if os.fork() == 0:
+    os._exit(transfer("shm") != 0)
+assert os.wait()[1] == 0
+"""
+
+
+@needs_ucx
+def test_the_host_program_keeps_its_signals_its_allocator_and_its_output():
+    # Left to itself, UCX would warn of the first on standard output, and obey the others.
+    settings = {"UCX_NO_SUCH_SETTING": "1", "UCX_TLS": "self", "UCX_RCACHE_ENABLE": "y"}
+    ran = python(HOST_PROGRAM, **settings)
+    assert (ran.returncode, ran.stdout) == (0, ""), ran.stderr
