@@ -14,7 +14,7 @@ using namespace hurray;
 
 constexpr const char* kUsage =
     "usage: reference-server [--allow-put] [--port N] [--max-message-size BYTES]\n"
-    "                        [--transcode-limit BYTES] [--max-shards N] [FILE...]\n";
+    "                        [--transcode-limit BYTES] [--max-shards N] [--rdma] [FILE...]\n";
 
 template <typename T>
 Status parse(std::string_view flag, std::string_view text, T& value) {
@@ -35,6 +35,8 @@ Result<net::Server> start(std::span<char*> arguments) {
     };
     if (argument == "--allow-put") {
       options.allow_put = true;
+    } else if (argument == "--rdma") {
+      options.rdma = {net::RdmaTransport::SharedMemory, /*threshold=*/1024};
     } else if (argument == "--port") {
       HURRAY_TRY(number(port));
     } else if (argument == "--max-message-size") {

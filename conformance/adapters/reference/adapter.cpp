@@ -64,7 +64,7 @@ std::string features() {
     if (type.tier() == 2) list += cat(" type.", type.name);
   }
 #ifdef HURRAY_HAS_NET
-  list += " network.messages network.client network.client.parallel network.client.put";
+  list += " " + network_features();
 #endif
 #ifdef HURRAY_HAS_HANDOFF
   list += handoff_features();

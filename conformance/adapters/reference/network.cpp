@@ -14,7 +14,10 @@ std::string text_of(ByteSpan bytes) { return {bytes.begin(), bytes.end()}; }
 Bytes copy_of(ByteSpan bytes) { return {bytes.begin(), bytes.end()}; }
 
 Result<Client> connect(const Request& request) {
-  return Client::connect(cat(request.text("host"), ":", request.text("port")));
+  ClientOptions options;
+  options.retry_in_frames = false;  // An operation makes one transfer.
+  if (request.get("rdma") != 0) options.rdma = {RdmaTransport::SharedMemory, /*threshold=*/1024};
+  return Client::connect(cat(request.text("host"), ":", request.text("port")), options);
 }
 
 // A message's fields under their names, once for reading and for writing.
@@ -130,6 +133,11 @@ Message blank_message(MessageType type) {
 }
 
 }  // namespace
+
+std::string network_features() {
+  return cat("network.messages network.client network.client.parallel network.client.put",
+             load_ucx() ? " network.client.rdma network.client.rdma.profile" : "");
+}
 
 Result<NamedValues> answer_client_get(const Request& request) {
   const bool parallel = request.get("parallel") != 0;

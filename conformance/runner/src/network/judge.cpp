@@ -83,6 +83,10 @@ CaseResult judge(const Case& c, const Script& script, Played played, Reply reply
   if (played.end == End::Moot && !reply.broke()) {
     return {.vector = &c, .message = played.violation.message, .moot = true};
   }
+  if (c.lists("network.client.rdma") && played.hello &&
+      (played.hello->capabilities & kRdmaDataPlane) == 0 && !reply.broke()) {
+    return {.vector = &c, .message = "its hello does not offer RDMA", .moot = true};
+  }
   if (reply.status == Reply::Status::Unsupported) return grade(c, reply, rules);
 
   std::vector<BrokenRule> broken = conduct(c, script, played, reply, rules);
@@ -114,6 +118,9 @@ CaseResult judge(const Case& c, const Script& script, Played played, Reply reply
   if (c.lists("network.server.parallel")) {
     const std::string_view shards = reply.value("sent.total_shards");
     result.shows_use = parse_number(shards).value_or(0) > 1;
+  }
+  if (c.lists("network.server.rdma.profile") || c.lists("network.client.rdma.profile")) {
+    result.shows_use = result.shows_use && played.wrote;
   }
   result.broken_rules = std::move(broken);
   if (result.fault != Fault::None) result.transcript = std::move(played.transcript);

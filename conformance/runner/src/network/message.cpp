@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
+#include "hurray/core/wire.hpp"
 #include "support/text.hpp"
 
 namespace hurray::runner::network {
@@ -32,6 +34,10 @@ Message Message::parse(ByteSpan bytes) {
   const ByteSpan payload = rest.first(std::min<std::size_t>(rest.size(), message.length));
   message.payload.assign(payload.begin(), payload.end());
   return message;
+}
+
+Message Message::of(Type type, std::uint32_t stream, Bytes payload) {
+  return {type, stream, static_cast<std::uint32_t>(payload.size()), std::move(payload)};
 }
 
 Bytes Message::encode() const {
@@ -89,6 +95,23 @@ TensorRequest TensorRequest::parse(const Message& message) {
                         in.integer<std::uint32_t>()};
   in.finish();
   return request;
+}
+
+Region Region::parse(const Message& message) {
+  Fields in(message, "rdma.encoding"_clause);
+  Region region{in.integer<std::uint64_t>(), in.integer<std::uint64_t>(),
+                in.counted<std::uint32_t>()};
+  in.finish();
+  return region;
+}
+
+Message Region::on(std::uint32_t stream) const {
+  return Message::of(Type::RdmaRegister, stream, written_by([&](WireWriter& out) {
+                       out.write(address);
+                       out.write(length);
+                       out.write(static_cast<std::uint32_t>(key.size()));
+                       out.write_bytes(key);
+                     }));
 }
 
 }  // namespace hurray::runner::network

@@ -31,11 +31,18 @@ std::string name(Type type);
 inline constexpr std::size_t kHeaderSize = 12;
 inline constexpr std::uint64_t kTranscoding = 1;
 inline constexpr std::uint64_t kParallelStreams = 2;
+inline constexpr std::uint64_t kRdmaDataPlane = 4;
+inline constexpr std::uint64_t kRdmaGpuDirect = 8;
 
 /// What is thrown at the first rule that the peer breaks.
 struct Violation {
   std::string clause;
   std::string message;
+};
+
+/// What is thrown when the peer has broken no rule, but the case can show nothing.
+struct OutOfReach {
+  std::string why;
 };
 
 void require(bool holds, Clause clause, const std::string& message);
@@ -48,6 +55,7 @@ struct Message {
 
   /// From a whole header and whatever there is of its payload.
   static Message parse(ByteSpan bytes);
+  static Message of(Type type, std::uint32_t stream, Bytes payload = {});
   Bytes encode() const;
 
   /// "PING, stream 1, 0 bytes", and the start of the payload.
@@ -104,6 +112,16 @@ struct TensorRequest {
 
   bool allows_shards() const { return (flags & 2U) != 0; }
   static TensorRequest parse(const Message& message);
+};
+
+/// The payload of RDMA_REGISTER.
+struct Region {
+  std::uint64_t address = 0;
+  std::uint64_t length = 0;
+  Bytes key = {};
+
+  static Region parse(const Message& message);
+  Message on(std::uint32_t stream) const;
 };
 
 }  // namespace hurray::runner::network

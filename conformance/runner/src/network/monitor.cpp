@@ -13,10 +13,7 @@ namespace {
 // Hundreds of times the largest tensor of any case.
 constexpr std::uint64_t kMostBytes = 16 << 20;
 
-constexpr std::uint64_t kRdmaDataPlane = 4;
-constexpr std::uint64_t kRdmaGpuDirect = 8;
-
-bool may_send(Role role, Type type) {
+bool may_send(Role role, Type type, bool has_rdma) {
   switch (type) {
     case Type::ClientHello:
     case Type::Request:
@@ -24,8 +21,9 @@ bool may_send(Role role, Type type) {
     case Type::ServerHello:
     case Type::Descriptor:
     case Type::PutAck: return role == Role::Server;
-    default:
-      return type >= Type::ClientHello && type <= Type::Pong;  // No case goes through with RDMA.
+    case Type::RdmaRegister:
+    case Type::RdmaReady: return has_rdma;
+    default: return type >= Type::ClientHello && type <= Type::Pong;
   }
 }
 
@@ -53,16 +51,6 @@ Event on_request(const Message& message) {
           {{"key", to_hex(request.key)}, {"parallel", request.allows_shards() ? "1" : "0"}}};
 }
 
-Event on_error(const Message& message) {
-  Fields in(message, "net.error-encoding"_clause);
-  const auto code = in.integer<std::uint32_t>();
-  const Bytes text = in.counted<std::uint32_t>();
-  in.finish();
-  return {"error",
-          message.stream,
-          {{"error_code", std::to_string(code)}, {"error_message", {text.begin(), text.end()}}}};
-}
-
 }  // namespace
 
 void Monitor::sent(const Message& message) {
@@ -80,6 +68,11 @@ void Monitor::sent(const Message& message) {
   }
 }
 
+bool Monitor::both_have(std::uint64_t flags) const {
+  return our_hello_ && their_hello_ &&
+         (our_hello_->capabilities & their_hello_->capabilities & flags) == flags;
+}
+
 void Monitor::check_header(const Message& message) const {
   const auto tag = static_cast<std::uint32_t>(message.type);
   const std::string what = name(message.type);
@@ -92,7 +85,7 @@ void Monitor::check_header(const Message& message) const {
     require(message.type == Type::ServerHello || message.type == Type::Error,
             "hello.server-first"_clause, "it began with " + what);
   }
-  require(may_send(peer_, message.type), "net.header"_clause,
+  require(may_send(peer_, message.type, both_have(kRdmaDataPlane)), "net.header"_clause,
           fmt::format("it sent {}, which has no place here", what));
   // A peer cannot keep to a limit too small for a refusal.
   const bool is_limited = our_hello_ && their_hello_ && message.type != Type::Error;
@@ -114,8 +107,12 @@ std::optional<Event> Monitor::received(const Message& message) {
       Fields(message, "put.encoding"_clause).finish();
       require(std::exchange(stream_of(message).awaits_ack, false), "net.header"_clause,
               fmt::format("TENSOR_PUT_ACK is on stream {}, where nothing was put", message.stream));
+      require(!our_offer(message.stream), "rdma.read-after-end"_clause,
+              "TENSOR_PUT_ACK came before our TENSOR_DATA_END");
       return Event{"ack", message.stream};
-    case Type::Error: streams_[message.stream].failed = true; return on_error(message);
+    case Type::RdmaRegister: return on_register(message);
+    case Type::RdmaReady: return on_ready(message);
+    case Type::Error: return on_error(message);
     case Type::Pong:
       return Event{"pong", message.stream, {{"pong_stream", std::to_string(message.stream)}}};
     default: break;
@@ -218,6 +215,7 @@ Arrival& Monitor::open_tensor(const Message& message) {
 
 void Monitor::on_data(const Message& message) {
   Arrival& tensor = open_tensor(message);
+  if (const auto& offer = their_offer(message.stream)) offer->check_frame();
   require(tensor.total_bytes != 0, "transfer.empty-no-frames"_clause,
           "a frame came although total_data_bytes is 0");
   Fields in(message, "transfer.encoding"_clause);
@@ -229,9 +227,55 @@ void Monitor::on_data(const Message& message) {
   tensor.data.insert(tensor.data.end(), in.rest().begin(), in.rest().end());
 }
 
+std::optional<Event> Monitor::on_register(const Message& message) {
+  Region region = Region::parse(message);
+  if (std::optional<OurOffer>& ours = our_offer(message.stream)) {
+    ours->take_destination(std::move(region), both_have(kRdmaGpuDirect));
+    return std::nullopt;
+  }
+  const Stream& stream = streams_[message.stream];
+  require(!stream.failed, "net.error-closes"_clause,
+          fmt::format("RDMA_REGISTER follows its ERROR on stream {}", message.stream));
+  if (!stream.open || !stream.open->data.empty() || stream.their_offer) {
+    throw Violation{
+        std::string(("rdma.register-order"_clause).id),
+        fmt::format("RDMA_REGISTER does not come straight after a descriptor on stream {}",
+                    message.stream)};
+  }
+  for (const BufferHandle& handle : stream.open->descriptor.buffers) {
+    require(handle.byte_size == 0 || handle.alignment >= 4096, "handle.page-alignment"_clause,
+            fmt::format("it offers RDMA for a buffer whose alignment is {}", handle.alignment));
+  }
+  their_offer(message.stream).emplace(region, stream.open->total_bytes);
+  return Event{"offer", message.stream};
+}
+
+Event Monitor::on_ready(const Message& message) {
+  Fields(message, "rdma.encoding"_clause).finish();
+  std::optional<OurOffer>& ours = our_offer(message.stream);
+  require(ours && ours->take_answer(), "rdma.destination-order"_clause,
+          fmt::format("RDMA_READY answers no offer on stream {}", message.stream));
+  return {"ready", message.stream};
+}
+
+// In place of RDMA_READY it leaves the stream open (ruling network-profile).
+Event Monitor::on_error(const Message& message) {
+  Fields in(message, "net.error-encoding"_clause);
+  const auto code = in.integer<std::uint32_t>();
+  const Bytes text = in.counted<std::uint32_t>();
+  in.finish();
+  Stream& stream = streams_[message.stream];
+  const bool declines = stream.our_offer && stream.our_offer->take_answer();
+  if (!declines) stream.failed = true;
+  return {declines ? "declined" : "error",
+          message.stream,
+          {{"error_code", std::to_string(code)}, {"error_message", {text.begin(), text.end()}}}};
+}
+
 std::optional<Event> Monitor::on_end(const Message& message) {
   Arrival tensor = std::move(open_tensor(message));
   Fields(message, "transfer.encoding"_clause).finish();
+  if (const auto offer = std::exchange(their_offer(message.stream), {})) offer->end(tensor.data);
   require(tensor.data.size() == tensor.total_bytes,
           tensor.data.empty() ? "transfer.has-frames"_clause : "transfer.frames-total"_clause,
           fmt::format("the frames hold {} bytes, and total_data_bytes is {}", tensor.data.size(),

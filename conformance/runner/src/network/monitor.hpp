@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "network/arrival.hpp"
+#include "network/handshake.hpp"
 #include "network/message.hpp"
 
 namespace hurray::runner::network {
@@ -14,7 +15,9 @@ enum class Role : std::uint8_t { Server, Client };
 
 /// Something whole that the peer has said.
 struct Event {
-  std::string kind;  ///< As a script awaits it: hello, request, tensor, ack, pong or error.
+  /// As a script awaits it: hello, request, tensor, offer, ack, pong or error. The answer to our
+  /// own offer is `ready` or `declined`.
+  std::string kind;
   std::uint32_t stream = 0;
   ReplyValues values = {};
   std::vector<Arrival> tensors = {};  ///< One, a composite listed flat, or the shards of one.
@@ -33,6 +36,15 @@ class Monitor {
 
   const std::optional<Hello>& their_hello() const { return their_hello_; }
 
+  /// Whether both hellos have these capability flags.
+  bool both_have(std::uint64_t flags) const;
+
+  /// The RDMA handshake under way on `stream`, in which the peer sends or receives.
+  std::optional<TheirOffer>& their_offer(std::uint32_t stream) {
+    return streams_[stream].their_offer;
+  }
+  std::optional<OurOffer>& our_offer(std::uint32_t stream) { return streams_[stream].our_offer; }
+
  private:
   struct Stream {
     std::uint64_t owed = 0;  ///< The tensors still to come, members included.
@@ -41,12 +53,17 @@ class Monitor {
     Bytes key = {};
     bool awaits_ack = false;
     bool failed = false;  ///< The peer has sent ERROR on it.
+    std::optional<TheirOffer> their_offer = {};
+    std::optional<OurOffer> our_offer = {};
   };
 
   Event on_hello(const Message& message);
   void on_descriptor(const Message& message);
   void on_put(const Message& message);
   void on_data(const Message& message);
+  std::optional<Event> on_register(const Message& message);
+  Event on_ready(const Message& message);
+  Event on_error(const Message& message);
   std::optional<Event> on_end(const Message& message);
   std::optional<Event> on_shard(Arrival shard);
   Stream& stream_of(const Message& message);

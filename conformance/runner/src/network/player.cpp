@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <utility>
+
+#include "hurray/core/wire.hpp"
 
 namespace hurray::runner::network {
 namespace {
@@ -12,6 +15,8 @@ using End = Played::End;
 
 // How long a server may take to close once we have. Nobody is failed for taking longer.
 constexpr double kSecondsToClose = 0.25;
+
+constexpr double kSecondsOfWrongBytes = 0.05;
 
 // To pass a larger limit would take too long.
 constexpr std::uint64_t kLargestOversize = 256 << 20;
@@ -33,6 +38,9 @@ class Player {
         if (played_.end == End::Complete) take(step);
       }
       if (played_.end != End::Silent && played_.end != End::Moot) wind_down();
+      if (played_.end == End::Refused) require_an_offer();
+    } catch (const OutOfReach& reason) {
+      moot(reason.why);
     } catch (const Violation& violation) {
       played_.end = End::Violated;
       played_.violation = violation;
@@ -50,6 +58,7 @@ class Player {
       case Step::Verb::Send: return send(message);
       case Step::Verb::Oversize: return send_oversize(message);
       case Step::Verb::Await: return await(step);
+      case Step::Verb::Offer: return offer(step, message.stream + step.stream.value_or(0));
       case Step::Verb::HangUp:
         played_.gave_up = true;
         note("we    hang up");
@@ -161,6 +170,8 @@ class Player {
     }
     if (std::optional<Event> event = monitor_.received(message)) {
       if (event->kind == "error" && !played_.error) played_.error = event;
+      if (event->kind == "offer" || event->kind == "error") answer(*event);
+      if (event->kind == "tensor") require_an_offer();
       events_.push_back(std::move(*event));
     }
     return Connection::Got::Bytes;
@@ -169,6 +180,11 @@ class Player {
   bool reads_on(const Deadline& deadline) { return read(deadline) == Connection::Got::Bytes; }
 
   void await(const Step& step) {
+    if (const std::optional<Event> event = next(step)) keep(*event);
+  }
+
+  // Nothing if the script cannot go on.
+  std::optional<Event> next(const Step& step) {
     played_.awaited = step.kinds.front();
     const auto is_awaited = [&](const Event& event) {
       return std::count(step.kinds.begin(), step.kinds.end(), event.kind) != 0 &&
@@ -177,19 +193,92 @@ class Player {
     while (true) {
       if (const auto found = std::find_if(events_.begin(), events_.end(), is_awaited);
           found != events_.end()) {
-        const Event event = std::move(*found);
+        Event event = std::move(*found);
         events_.erase(found);
-        return keep(event);
+        return event;
       }
       if (std::any_of(events_.begin(), events_.end(),
                       [](const Event& event) { return event.kind == "error"; })) {
         played_.end = End::Refused;
-        return;
+        return std::nullopt;
       }
       if (!reads_on(deadline_)) {
         played_.end = ended_ ? End::HungUp : End::Silent;
-        return;
+        return std::nullopt;
       }
+    }
+  }
+
+  // A sender may always use frames, or refuse.
+  void require_an_offer() const {
+    if (script_.answer && !played_.offered) throw OutOfReach{"it did not offer RDMA"};
+  }
+
+  // Answers the peer's offer, or hears how the peer took our answer.
+  void answer(const Event& event) {
+    std::optional<TheirOffer>& offer = monitor_.their_offer(event.stream);
+    if (!offer || hung_up_) return;
+    if (event.kind == "error") return offer->take_error();
+    played_.offered = true;
+    played_.offered_our_profile = offer->has_our_key();
+    const Answer answer = script_.answer.value_or(Answer::Decline);
+    played_.wrote = answer == Answer::Accept;
+    for (const Message& message :
+         offer->answer(answer, event.stream, monitor_.both_have(kRdmaGpuDirect)))
+      queue(message);
+  }
+
+  // Everything from our offer to TENSOR_DATA_END.
+  void offer(const Step& step, std::uint32_t stream) {
+    const ByteSpan data = step.message.payload;
+    if (!monitor_.both_have(kRdmaDataPlane)) throw OutOfReach{"its hello does not offer RDMA"};
+    OurOffer& offer = monitor_.our_offer(stream).emplace(data.size());
+    queue(offer.source(step.manner).on(stream));
+    const std::optional<Event> answer = await_answer(stream);
+    if (!answer) return;
+    if (answer->kind == "ready") {
+      if (!offer.has_destination()) hear_out();  // It may yet send one, too late.
+      write(offer.segment(), data, step.manner);
+    } else if (step.manner == Manner::Foreign) {
+      send_frames(stream, data);
+    } else if (step.manner == Manner::Long) {
+      played_.error = answer;
+      played_.end = End::Refused;
+      return;
+    } else {
+      throw OutOfReach{"it declined RDMA"};
+    }
+    if (step.manner == Manner::Abandon) return;
+    monitor_.our_offer(stream).reset();
+    queue(Message::of(Type::DataEnd, stream));
+  }
+
+  std::optional<Event> await_answer(std::uint32_t stream) {
+    std::optional<Event> answer = next({Step::Verb::Await, {}, {"ready", "declined"}, stream});
+    require(answer || played_.end == End::Refused || connection_.was_reset(),
+            peer_ == Role::Client ? "rdma.either-path"_clause : "rdma.setup-failure"_clause,
+            "it answered RDMA_REGISTER with neither RDMA_READY nor ERROR");
+    return answer;
+  }
+
+  // A peer that reads before the end gets wrong bytes (rdma.read-after-end).
+  void write(const Segment& segment, ByteSpan data, Manner manner) {
+    if (manner == Manner::Unwritten) return;
+    if (manner == Manner::Abandon) data = data.first(data.size() / 2);
+    std::ranges::transform(data, segment.bytes().begin(), std::bit_not<std::uint8_t>());
+    for (const Deadline pause(kSecondsOfWrongBytes); reads_on(pause);) continue;
+    std::ranges::copy(data, segment.bytes().begin());
+    note(fmt::format("we    write {}", counted(data.size(), "byte")));
+    played_.wrote = manner == Manner::Write;
+  }
+
+  void send_frames(std::uint32_t stream, ByteSpan data) {
+    constexpr std::size_t kFrameSize = kLeastUsefulLimit - sizeof(std::uint64_t);
+    for (std::size_t at = 0; at < data.size(); at += kFrameSize) {
+      queue(Message::of(Type::Data, stream, written_by([&](WireWriter& out) {
+                          out.write(std::uint64_t{at});
+                          out.write_bytes(data.subspan(at, std::min(kFrameSize, data.size() - at)));
+                        })));
     }
   }
 
@@ -213,6 +302,10 @@ class Player {
     const bool waits_for_peer =
         peer_ == Role::Client ? played_.end == End::Complete : script_.demands.contains("close");
     while (waits_for_peer && reads_on(deadline_)) continue;
+    hear_out();
+  }
+
+  void hear_out() {
     hang_up();
     const Deadline grace(kSecondsToClose);
     while (reads_on(peer_ == Role::Client ? deadline_ : grace)) continue;

@@ -29,6 +29,9 @@ struct Played {
   bool gave_up = false;             ///< We sent ERROR or hung up.
   bool closed = false;              ///< The peer closed the connection before we did.
   bool was_reset = false;
+  bool offered = false;  ///< The peer offered RDMA.
+  bool offered_our_profile = false;
+  bool wrote = false;  ///< One side wrote a whole tensor into the other's segment.
   ReplyValues values = {};
   Strings transcript = {};
 };

@@ -37,7 +37,7 @@ ReferenceServer::ReferenceServer(const Path& program, const Path& fixture, doubl
 #endif
     dup2(ends[1], STDOUT_FILENO);
     // The limit lies between the sizes of the fixture's `matrix` and `large`.
-    execl(program.c_str(), program.c_str(), "--allow-put", "--transcode-limit", "4096",
+    execl(program.c_str(), program.c_str(), "--allow-put", "--rdma", "--transcode-limit", "4096",
           "--max-message-size", "65536", fixture.c_str(), nullptr);
     _exit(127);
   }

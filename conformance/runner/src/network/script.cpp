@@ -2,10 +2,23 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 
 namespace hurray::runner::network {
 namespace {
+
+// In the order of their enums.
+constexpr std::array kAnswers = {"none", "decline", "no-destination", "unusable", "accept", "long"};
+constexpr std::array kManners = {"foreign", "write", "abandon", "unwritten", "long"};
+
+template <typename Enum, typename List>
+bool choose(const List& names, const Value& value, Enum& chosen) {
+  const auto found = std::find(names.begin(), names.end(), value.text);
+  if (found != names.end()) chosen = static_cast<Enum>(found - names.begin());
+  return found != names.end();
+}
 
 Names words(const Value& value) {
   const auto found = split(value.text);
@@ -30,6 +43,12 @@ bool add(Script& script, const Value& value) {
     return !kinds.empty();
   } else if (key == "stream" && !script.steps.empty()) {
     script.steps.back().stream = number(value);
+  } else if (key == "offer") {
+    script.steps.push_back({Step::Verb::Offer, {.payload = value.bytes()}});
+  } else if (key == "manner" && !script.steps.empty()) {
+    return choose(kManners, value, script.steps.back().manner);
+  } else if (key == "answer") {
+    return choose(kAnswers, value, script.answer.emplace());
   } else if (key == "hang_up") {
     script.steps.push_back({Step::Verb::HangUp});
   } else if (key == "piece" && number(value) != 0) {
@@ -62,6 +81,9 @@ std::string Step::to_string() const {
     case Verb::Oversize: return "send " + name(message.type) + ", one byte over the peer's limit";
     case Verb::Await:
       return "await " + joined(kinds, " or ") + (stream ? fmt::format(", stream {}", *stream) : "");
+    case Verb::Offer:
+      return fmt::format("offer {} by RDMA, stream {}: {}", counted(message.payload.size(), "byte"),
+                         stream.value_or(0), kManners.at(static_cast<std::size_t>(manner)));
     default: return "hang up";
   }
 }

@@ -24,13 +24,18 @@ inline bool is_network(std::string_view feature) { return feature.starts_with("n
 /// Such a value is the runner's, and is kept from the testee.
 inline bool is_script_value(const Value& value) { return value.name.starts_with("script"); }
 
+/// How the runner answers a peer's offer of RDMA, and how it makes its own.
+enum class Answer : std::uint8_t { None, Decline, NoDestination, Unusable, Accept, Long };
+enum class Manner : std::uint8_t { Foreign, Write, Abandon, Unwritten, Long };
+
 struct Step {
-  enum class Verb : std::uint8_t { Send, Oversize, Await, HangUp };
+  enum class Verb : std::uint8_t { Send, Oversize, Await, Offer, HangUp };
 
   Verb verb = Verb::HangUp;
-  Message message = {};                      ///< To send.
+  Message message = {};                      ///< To send. An offer has its data as the payload.
   Strings kinds = {};                        ///< To await: any one of them.
-  std::optional<std::uint32_t> stream = {};  ///< On which to await it.
+  std::optional<std::uint32_t> stream = {};  ///< On which to await or offer it.
+  Manner manner = Manner::Foreign;
 
   std::string to_string() const;
 };
@@ -42,6 +47,7 @@ struct Script {
   std::string code;              ///< The code of that refusal.
   Names binding;                 ///< The clauses that fail a peer even in an `either` case.
   std::string cause;             ///< A clause that the reference may cite in place of the case's.
+  std::optional<Answer> answer;  ///< If given, the case needs an offer of RDMA.
 
   /// Throws CannotRun, naming the case.
   static Script of(const Case& c);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "hurray/layout/layout.hpp"
 
@@ -12,21 +13,44 @@ namespace {
 using End = Played::End;
 using Status = Reply::Status;
 
-// Version 1, messages of up to 16 MiB, no capabilities; row-major, the CPU, standard memory.
-Script greeting() {
-  Message hello{Type::ClientHello, 1};
-  from_hex(
+constexpr std::uint64_t kBothRdmaFlags = kRdmaDataPlane | kRdmaGpuDirect;
+
+Step sending(Type type, const std::string& hex) {
+  Bytes payload;
+  from_hex(hex, payload);
+  return {Step::Verb::Send, Message::of(type, 1, std::move(payload))};
+}
+
+// Version 1, messages of up to 16 MiB, the capabilities; row-major, the CPU, standard memory.
+Script greeting(std::uint64_t capabilities = 0) {
+  const std::string hello = fmt::format(
       "01000000"
       "00000001"
-      "0000000000000000"
+      "{:02x}00000000000000"
       "010001"
       "010000"
       "010000",
-      hello.payload);
-  hello.length = static_cast<std::uint32_t>(hello.payload.size());
+      capabilities);
   Script script;
-  script.steps = {{Step::Verb::Send, hello}, {Step::Verb::Await, {}, {"hello"}}};
+  script.steps = {sending(Type::ClientHello, hello), {Step::Verb::Await, {}, {"hello"}}};
   return script;
+}
+
+// Asks for `large` in no particular layout, on the CPU, with an alignment of 64 and no flags.
+Script asking_for_an_offer() {
+  Script script = greeting(kBothRdmaFlags);
+  script.steps.push_back(sending(Type::Request,
+                                 "050000006c61726765"
+                                 "0000"
+                                 "00"
+                                 "40000000"
+                                 "00000000"));
+  script.steps.push_back({Step::Verb::Await, {}, {"offer", "tensor"}});
+  return script;
+}
+
+bool is_loopback(const Address& address) {
+  return address.host == "localhost" || address.host == "::1" || address.host.starts_with("127.");
 }
 
 Names features_in(const Hello& hello) {
@@ -34,6 +58,7 @@ Names features_in(const Hello& hello) {
   Names features = {server};
   if ((hello.capabilities & kTranscoding) != 0) features.insert(server + ".transcoding");
   if ((hello.capabilities & kParallelStreams) != 0) features.insert(server + ".parallel");
+  if ((hello.capabilities & kRdmaDataPlane) != 0) features.insert(server + ".rdma");
   if (std::count(hello.layouts.begin(), hello.layouts.end(),
                  static_cast<std::uint8_t>(LayoutTag::Composite)) != 0) {
     features.insert(server + ".composite");
@@ -57,7 +82,13 @@ ServerExaminer::ServerExaminer(const std::string& address, const GradingRules& r
   std::string why;
   const std::optional<Played> greeted = converse(greeting(), why);
   if (!greeted) throw CannotRun(fmt::format("cannot connect to {}: {}", address, why));
-  features_ = features_in(greeted->hello.value_or(Hello{}));
+  const Hello hello = greeted->hello.value_or(Hello{});
+  features_ = features_in(hello);
+  if ((hello.capabilities & kBothRdmaFlags) == kBothRdmaFlags && is_loopback(address_)) {
+    const std::optional<Played> asked = converse(asking_for_an_offer(), why);
+    if (asked && asked->offered_our_profile)
+      features_.insert(std::string(kServer) + ".rdma.profile");
+  }
 }
 
 std::optional<Played> ServerExaminer::converse(const Script& script, std::string& why) const {
