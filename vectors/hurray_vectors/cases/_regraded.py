@@ -111,6 +111,7 @@ PATTERNS = [
     "guards/encode/tiled/*inner-?",
     "guards/encode/per_block/scale-type*",
     "network/client/put/sync-mode",
+    "network/*/rdma/*",
 ]
 
 

@@ -26,6 +26,12 @@ def dense(element: t.ElementType, *shape: int) -> Tensor:
     return filled(describe(element, shape))
 
 
+def page_aligned(tensor: Tensor, **handle: int) -> Tensor:
+    """With the alignment that a writer declares for a device, another process or RDMA."""
+    handles = (replace(each, alignment=4096, **handle) for each in tensor.descriptor.buffers)
+    return replace(tensor, descriptor=replace(tensor.descriptor, buffers=tuple(handles)))
+
+
 def _packed(code: str, *items: float) -> bytes:
     return struct.pack(f"<{len(items)}{code}", *items)
 

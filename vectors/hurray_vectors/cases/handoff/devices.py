@@ -7,7 +7,8 @@ case that lends one is `either`, and binds whoever takes it.
 from ...authoring import Pack
 from ...request import Plain, Request
 from ...tensor import Tensor
-from .requests import ALIGNED, DEVICE_TAGS, checking, distinct, paged, released
+from .._containers.samples import page_aligned
+from .requests import ALIGNED, DEVICE_TAGS, checking, distinct, released
 
 PRODUCER_SYNCED, EVENT, CONSUMER_STREAM = range(3)
 _SIZE = 1024
@@ -27,7 +28,7 @@ def add(g: Pack) -> None:
 
 
 def lent(device: str, mode: int) -> Tensor:
-    return paged(distinct(_SIZE, "lent"), device_tag=DEVICE_TAGS[device], sync_mode=mode)
+    return page_aligned(distinct(_SIZE, "lent"), device_tag=DEVICE_TAGS[device], sync_mode=mode)
 
 
 def _on(device: str, check: str, tensor: Tensor, **more: int) -> tuple[Request, Plain]:

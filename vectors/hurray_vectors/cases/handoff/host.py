@@ -6,9 +6,9 @@ from ...container import Stream
 from ...numeric import question
 from ...request import Plain, Request, reading
 from ...tensor import Tensor
-from .._containers.samples import CSR, EMPTY, MATRIX, PER_CHANNEL
+from .._containers.samples import CSR, EMPTY, MATRIX, PER_CHANNEL, page_aligned
 from ..tensor.samples import laid_out
-from .requests import DEVICE_TAGS, checking, checking_bytes, distinct, given, paged, released
+from .requests import DEVICE_TAGS, checking, checking_bytes, distinct, given, released
 
 _PRODUCED = "buffer.base-alignment buffer.declared-alignment buffer.immutable buffer.stable-address"
 _CONSUMED = "buffer.release-once buffer.use-after-release"
@@ -31,7 +31,7 @@ def _produce(g: Pack) -> None:
     for name, description, tensors, more in [
         ("one-size", "Four tensors could all use one scratch buffer.", alike, ""),
         ("odd-sizes", "Small tensors could be packed one after another.", odd, ""),
-        ("page", "Two tensors declare the alignment of a page.", [*map(paged, odd[2:])], ""),
+        ("page", "Two tensors declare the alignment of a page.", [*map(page_aligned, odd[2:])], ""),
         ("sparse", "A tensor has three buffers.", [CSR, MATRIX], ""),
         (
             "quantized",
@@ -83,7 +83,7 @@ def _consume(g: Pack) -> None:
     )
     for device in ("cuda", "rocm"):
         tag = DEVICE_TAGS[device]
-        tensor = paged(MATRIX, device_tag=tag)
+        tensor = page_aligned(MATRIX, device_tag=tag)
         request, _ = _reading("consume", tensor, alignment=4096, device_tag=tag, may_refuse=1)
         g.accept(
             f"{device}-on-host",

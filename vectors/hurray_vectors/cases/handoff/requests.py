@@ -9,7 +9,6 @@ from ...sizing import describe
 from ...tensor import Tensor, features_of, tensor_list
 from ...values import integers
 from .._containers.samples import noise
-from ..descriptor.samples import with_handles
 
 ALIGNED: Plain = {"below_64": 0, "below_declared": 0}
 DEVICE_TAGS = {"cuda": 0x01, "rocm": 0x02, "opencl": 0x08}
@@ -37,11 +36,6 @@ def checking_bytes(check: str, tensors: Sequence[Tensor], source: Request) -> Re
 def distinct(size: int, seed: str) -> Tensor:
     """Bytes that no other tensor has, so that memory which is used twice shows it."""
     return Tensor(describe(t.UINT8, (size,)), (noise(size, seed.encode()),))
-
-
-def paged(tensor: Tensor, **handle: int) -> Tensor:
-    """`tensor` with the alignment that a device or another process is due."""
-    return replace(tensor, descriptor=with_handles(tensor.descriptor, alignment=4096, **handle))
 
 
 def released(tensor: Tensor) -> Plain:

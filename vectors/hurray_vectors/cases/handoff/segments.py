@@ -6,9 +6,9 @@ from ...authoring import Pack
 from ...container import File
 from ...request import Plain, Request, reading, values_of, writing
 from ...tensor import Tensor, tensor_list
-from .._containers.samples import CSR, MATRIX, VECTOR
+from .._containers.samples import CSR, MATRIX, VECTOR, page_aligned
 from .devices import CONSUMER_STREAM, lent
-from .requests import checking_bytes, given, paged
+from .requests import checking_bytes, given
 
 _PROFILE = "network-profile"
 _LOAN = "buffer.segment-lifetime buffer.segment-release"
@@ -32,7 +32,7 @@ def _sending(*tensors: Tensor) -> Request:
 
 
 def _send(g: Pack) -> None:
-    request = _sending(paged(MATRIX), paged(VECTOR))
+    request = _sending(page_aligned(MATRIX), page_aligned(VECTOR))
     description = "A segment stays whole and unchanged until its consumer has let go."
     g.accept("two", description, request, _LOAN, _PROFILE, expect={**request.reply(), **_KEPT})
 
@@ -65,7 +65,7 @@ def _send(g: Pack) -> None:
 
 
 def _receive(g: Pack) -> None:
-    tensors = [paged(MATRIX), paged(CSR)]
+    tensors = [page_aligned(MATRIX), page_aligned(CSR)]
     request = checking_bytes("receive_segment", tensors, reading(_file(*tensors)))
     expect = {**given(tensors), "copied": 0, "signalled_early": 0, "signalled": 1}
     for name, description, asked in [

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ...authoring import Pack
 from ...case import Case
-from . import client, client_options, codec, server, server_options
+from . import client, client_options, codec, rdma, server, server_options
 
 
 def cases() -> Iterator[Case]:
@@ -21,4 +21,5 @@ def cases() -> Iterator[Case]:
     }.items():
         for module in modules:
             module.add(g.under(f"network/{part}"))
+    rdma.add(g)
     yield from g.cases

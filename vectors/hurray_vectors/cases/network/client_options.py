@@ -189,7 +189,7 @@ def _shard_fields(g: Pack, top: Tensor, bottom: Tensor, twin: Valid) -> None:
     )
 
 
-def _put(tensors: Sequence[Tensor], *steps: Step, **fields: Any) -> Transcript:
+def put(tensors: Sequence[Tensor], *steps: Step, **fields: Any) -> Transcript:
     case = raw(hello(**fields), Await("tensor"), *steps, key=b"pushed")
     return replace(case.giving(tensor_list(tensors)), operation="client_put").needing(
         *features_of(tensors)
@@ -202,7 +202,7 @@ def _puts(g: Pack) -> None:
     twin = g.accept(
         "put/matrix",
         "A put's frames follow each other and add up.",
-        _put([MATRIX], m.ACK),
+        put([MATRIX], m.ACK),
         f"put.encoding {frames}",
         _PROFILE,
         expect=key | sent(MATRIX),
@@ -210,7 +210,7 @@ def _puts(g: Pack) -> None:
     g.accept(
         "put/small-messages",
         "The server takes 4096 bytes a message.",
-        _put([LARGE], m.ACK, limit=4096),
+        put([LARGE], m.ACK, limit=4096),
         "net.message-size",
         _PROFILE,
         expect=sent(LARGE),
@@ -221,13 +221,13 @@ def _puts(g: Pack) -> None:
         ("composite", "A head and its members are put on one stream.", HALVES),
     ]:
         g.tolerated(
-            f"put/{name}", description, _put(tensors, m.ACK), "put.encoding", ours=sent(*tensors)
+            f"put/{name}", description, put(tensors, m.ACK), "put.encoding", ours=sent(*tensors)
         )
     clause, waiting = "net.sync-mode", placed(Buffer(48, 4096, device_tag=1, sync_mode=1))
     g.tolerated(
         "put/sync-mode",
         "A tensor whose handle waits on an event is put as producer-synced, or not at all.",
-        _put([waiting], m.ACK, devices=(0, 1)).binding(clause),
+        put([waiting], m.ACK, devices=(0, 1)).binding(clause),
         clause,
         ours=sent(waiting),
         grades=clause,
@@ -236,13 +236,13 @@ def _puts(g: Pack) -> None:
         "put/refused",
         "The server refuses a put.",
         twin.becomes(
-            "ERROR replaces the acknowledgement", _put([VECTOR], m.error(0xF0, "read only"))
+            "ERROR replaces the acknowledgement", put([VECTOR], m.error(0xF0, "read only"))
         ),
         "put.refusal",
     )
     g.reject(
         "put/unacknowledged",
         "The server hangs up on a put.",
-        twin.becomes("the acknowledgement never comes", _put([VECTOR], HangUp())),
+        twin.becomes("the acknowledgement never comes", put([VECTOR], HangUp())),
         "put.encoding",
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from ...case import Values
 from ...messages import Code, Message, Type
 from ...request import Request
+from ...tensor import Tensor
 from ...values import Hex, Value
 
 
@@ -30,7 +31,16 @@ class HangUp:
     pass
 
 
-Step = Message | Await | Oversize | HangUp
+@dataclass(frozen=True)
+class Offer:
+    """A tensor's data by RDMA, from the source's registration to the end message."""
+
+    tensor: Tensor
+    manner: str
+    stream: int
+
+
+Step = Message | Await | Oversize | HangUp | Offer
 REFUSAL = Await("refusal")
 
 
@@ -48,6 +58,10 @@ def _script(steps: Iterable[Step]) -> dict[str, Value]:
                     values[f"script[{i}].stream"] = str(stream)
             case HangUp():
                 values[f"script[{i}].hang_up"] = "1"
+            case Offer(tensor, manner, stream):
+                values[f"script[{i}].offer"] = Hex.of(b"".join(tensor.data))
+                values[f"script[{i}].stream"] = str(stream)
+                values[f"script[{i}].manner"] = manner
     return values
 
 
@@ -69,6 +83,10 @@ class Transcript(Request):
     def demanding(self, demands: str, code: Code | None = None) -> "Transcript":
         """What the text asks of a refusal. Unless it asks for `code`, that binds only us."""
         return self._with(demands=demands, code=str(int(code)) if code else "")
+
+    def answering(self, answer: str) -> "Transcript":
+        """How the runner answers the peer's offer to use RDMA."""
+        return self._with(answer=answer)
 
     def binding(self, clauses: str) -> "Transcript":
         """A peer that breaks one of these fails, although the case is `either`."""
