@@ -5,6 +5,11 @@
 
 The API is that of the specification's python-bindings.md and of its authors' package, pyhurray,
 with `open`, `quantize`, `dequantize`, `to_layout` and `validate` added.
+
+The element types of Tier 1 are here as well as in `hurray.dtype`: `bool`, `int8`, `int16`, `int32`,
+`int64`, `uint8`, `uint16`, `uint32`, `uint64`, `float16`, `bfloat16`, `float32` and `float64`.
+`MIN_BUFFER_ALIGNMENT` is the 64 bytes to which the format requires a buffer to be aligned, and
+`PAGE_ALIGNMENT` the 4096 that it asks of one that is mapped or shared.
 """
 
 from typing import TYPE_CHECKING

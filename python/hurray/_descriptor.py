@@ -33,6 +33,7 @@ class Described:
 
     @property
     def ndim(self) -> int:
+        """The rank, which is 0 for a scalar."""
         return len(self._fields.shape)
 
     @property
@@ -43,6 +44,7 @@ class Described:
 
     @property
     def layout(self) -> Layout:
+        """An object of one of Layout's subclasses, with that layout's fields."""
         return self._fields.layout
 
     @property
@@ -52,10 +54,12 @@ class Described:
 
     @property
     def buffer_count(self) -> int:
+        """The layout's buffers, and those of any scales and zero points."""
         return self._fields.buffer_count
 
     @property
     def buffer_handles(self) -> tuple[BufferHandle, ...]:
+        """What is declared about each buffer, in the order of the buffer table."""
         return tuple(
             BufferHandle(
                 handle.byte_size,
@@ -68,6 +72,7 @@ class Described:
 
     @property
     def quantization(self) -> Scheme | None:
+        """The scheme, or None. Raises UnsupportedError for one that this version does not know."""
         scheme = self._fields.scheme
         if scheme is None and self._fields.is_quantized:
             raise UnsupportedError("the quantization scheme is not one that this version knows")
@@ -75,14 +80,17 @@ class Described:
 
     @property
     def shard(self) -> Shard | None:
+        """Its place in a larger tensor, if it declares one."""
         return self._fields.shard
 
     @property
     def statistics(self) -> Statistics | None:
+        """The figures that its writer declared, if any. They have not been checked."""
         return self._fields.statistics
 
     @property
     def extension_type(self) -> ExtensionType | None:
+        """The description of a private element type. None for any other."""
         return self._fields.extension_type
 
 
@@ -112,6 +120,7 @@ class Descriptor(Described):
 
     @property
     def encoded_len(self) -> int:
+        """The bytes that encode() gives, which is the `descriptor_length` field."""
         return self._fields.encoded_size
 
     @property
@@ -121,6 +130,7 @@ class Descriptor(Described):
 
     @property
     def version(self) -> tuple[int, int]:
+        """The major and minor version of the format, as it was read."""
         return self._fields.version
 
     @property

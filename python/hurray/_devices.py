@@ -29,7 +29,10 @@ def _name(tag: int, names: dict[str, int]) -> str:
 
 @dataclass(frozen=True, init=False)
 class Device:
-    """Where a descriptor says that its buffers are. Names and wire bytes are both accepted."""
+    """Where a descriptor says that its buffers are. Names and wire bytes are both accepted.
+
+    `tag` and `memory_class_tag` are the wire bytes.
+    """
 
     tag: int
     device_id: int
@@ -50,14 +53,17 @@ class Device:
 
     @property
     def kind(self) -> str:
+        """Such as "cpu" or "cuda"; "private" or "reserved" for a tag that has no name."""
         return _name(self.tag, _core.DEVICES)
 
     @property
     def memory_class(self) -> str:
+        """Such as "standard" or "unified"; "private" or "reserved" for a tag that has no name."""
         return _name(self.memory_class_tag, _core.MEMORY_CLASSES)
 
     @property
     def is_private(self) -> bool:
+        """Whether the tag is from 0xF0 to 0xFE, which are left to implementations."""
         return self.kind == "private"
 
     def __repr__(self) -> str:

@@ -4,7 +4,10 @@ import builtins
 
 
 class Error(Exception):
-    """The base of this package's exceptions. The attributes are None where they do not apply."""
+    """The base of this package's exceptions.
+
+    `kind`, `clause` and `offset` are None where they do not apply.
+    """
 
     kind: str | None = None
     """The library's name for the fault, such as "InvalidMagic"."""

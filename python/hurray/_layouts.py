@@ -71,10 +71,12 @@ class Layout:
 
     @property
     def tag(self) -> int:
+        """The byte that stands for the layout in a descriptor's header."""
         return self._tag
 
     @property
     def name(self) -> str:
+        """Such as "row_major" or "csr"; "extension" for a private or unknown layout."""
         return layout_name(self.tag)
 
     @property
@@ -88,10 +90,12 @@ class Layout:
 
     @property
     def is_dense(self) -> bool:
+        """Whether every element is stored, at an offset that follows from its index."""
         return _core.is_dense(self._tag)
 
     @property
     def is_virtual(self) -> bool:
+        """Whether this is the head of a composite, which has no buffers of its own."""
         return _core.is_virtual(self._tag)
 
     def validate_against_shape(self, shape: Sequence[int | None]) -> None:
@@ -132,14 +136,19 @@ class ColMajorLayout(Layout, name="col_major"):
 
 @dataclass(frozen=True)
 class StridedLayout(Layout, name="strided"):
-    """A stride for each dimension, in elements and not bytes. It may be negative or zero."""
+    """`strides` has an entry for each dimension, in elements. It may be negative or zero."""
 
     strides: Sequence[int]
 
 
 @dataclass(frozen=True, repr=False)
 class TiledLayout(Layout, name="tiled"):
-    """Uniform tiles. Strides go with a "strided" order, and `inner_tiled` with a "tiled" one."""
+    """Uniform tiles of `tile_shape`, each stored whole, also at the tensor's edge.
+
+    `outer_layout` orders the tiles and `inner_layout` the elements of each: "row_major",
+    "col_major" or "strided", and for the inner one also "tiled". A "strided" order needs
+    `outer_strides`, in tiles, or `inner_strides`, in elements. A "tiled" one needs `inner_tiled`.
+    """
 
     tile_shape: Sequence[int]
     outer_layout: str = "row_major"
@@ -168,7 +177,7 @@ class TiledLayout(Layout, name="tiled"):
 
 @dataclass(frozen=True)
 class MortonLayout(Layout, name="morton"):
-    """The Z-order curve, with the number of index bits of each dimension."""
+    """The Z-order curve. `morton_bits` has the number of index bits of each dimension."""
 
     morton_bits: Sequence[int]
 
@@ -178,7 +187,10 @@ class MortonLayout(Layout, name="morton"):
 
 @dataclass(frozen=True)
 class HilbertLayout(Layout, name="hilbert"):
-    """The Hilbert curve over a cube whose side is `2 ** hilbert_order`."""
+    """The Hilbert curve over a cube of `hilbert_rank` dimensions, which is at least 2.
+
+    Each side is 2 to the power of `hilbert_order`.
+    """
 
     hilbert_order: int
     hilbert_rank: int
@@ -190,7 +202,10 @@ class HilbertLayout(Layout, name="hilbert"):
 
 @dataclass(frozen=True)
 class CooLayout(Layout, name="coo"):
-    """A list of coordinates. Buffers: values, indices."""
+    """A list of `nnz` entries with their coordinates. Buffers: values, indices.
+
+    `is_sorted` promises that the coordinates are in lexicographic order.
+    """
 
     nnz: int
     is_sorted: bool = False
@@ -198,21 +213,24 @@ class CooLayout(Layout, name="coo"):
 
 @dataclass(frozen=True)
 class CsrLayout(Layout, name="csr"):
-    """Compressed rows. Buffers: values, col_indices, row_ptr."""
+    """Compressed rows, with `nnz` entries in all. Buffers: values, col_indices, row_ptr."""
 
     nnz: int
 
 
 @dataclass(frozen=True)
 class CscLayout(Layout, name="csc"):
-    """Compressed columns. Buffers: values, row_indices, col_ptr."""
+    """Compressed columns, with `nnz` entries in all. Buffers: values, row_indices, col_ptr."""
 
     nnz: int
 
 
 @dataclass(frozen=True)
 class CsfLayout(Layout, name="csf"):
-    """Compressed fibers. Buffers: values, then pos and crd for each level."""
+    """Compressed fibers, with `nnz` entries. Buffers: values, then pos and crd for each level.
+
+    `mode_order` has the dimension that each level of the tree stores.
+    """
 
     nnz: int
     mode_order: Sequence[int]
@@ -220,7 +238,12 @@ class CsfLayout(Layout, name="csf"):
 
 @dataclass(frozen=True)
 class BlockPagedLayout(Layout, name="block_paged"):
-    """A paged KV cache. Buffers: page_pool, block_table, seq_ptr."""
+    """A paged KV cache. Buffers: page_pool, block_table, seq_ptr.
+
+    The pool has `num_pages` pages of `page_size` tokens, for `num_seqs` sequences. `paged_axis`
+    must be 0. `kv_role` is "key", "value" or "fused", and `layer_index` the model's layer, if the
+    cache belongs to one. `block_table_index_type` is "uint32" or "uint64", for both index arrays.
+    """
 
     page_size: int
     num_pages: int
@@ -246,7 +269,11 @@ class BlockPagedLayout(Layout, name="block_paged"):
 
 @dataclass(frozen=True, repr=False)
 class CompositeLayout(Layout, name="composite"):
-    """The head of a Composite. An overlay, and nothing else, has a `combine_op`."""
+    """The head of a Composite. An overlay, and nothing else, has a `combine_op`.
+
+    `composition_rule` is "partition", "overlay" or "group", and `member_count` counts only the
+    direct members.
+    """
 
     composition_rule: str
     member_count: int
@@ -266,6 +293,8 @@ class PrivateExtensionLayout(Layout, name="private"):
     """An implementation's own layout, which is carried and not interpreted.
 
     Making one tells this process's readers that the id is known, so that they let it through.
+
+    `extension_layout_id` tells private layouts apart, and `extension_data` is their own fields.
     """
 
     extension_layout_id: int

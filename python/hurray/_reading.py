@@ -120,6 +120,7 @@ class File(Mapping[str, Any]):
         return TensorSlice(self._open_reader(), self._position(name), lengths, deliver)
 
     def close(self) -> None:
+        """Lets go of the file. What has been read stays valid."""
         self._reader = None
 
     def __getitem__(self, name: str) -> Any:

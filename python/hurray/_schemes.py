@@ -70,7 +70,7 @@ def _float32(value: float) -> float:
 
 @dataclass(frozen=True)
 class PerTensorAffine(Scheme, name="per_tensor"):
-    """value = scale * (code - zero_point). The scale is rounded to float32."""
+    """value = `scale` * (code - `zero_point`). The scale is rounded to float32."""
 
     scale: float
     zero_point: int
@@ -97,7 +97,10 @@ def _affine_repr(scheme: PerChannelAffine | PerBlockAffine) -> str:
 
 @dataclass(frozen=True, repr=False)
 class PerChannelAffine(Scheme, name="per_channel"):
-    """A float32 scale, and unless symmetric an int32 zero point, for each index along `axis`."""
+    """A float32 scale, and unless symmetric an int32 zero point, for each index along `axis`.
+
+    `scale_buffer_index` and `zero_point_buffer_index` count the data as buffer 0.
+    """
 
     axis: int
     scale_buffer_index: int
@@ -107,18 +110,24 @@ class PerChannelAffine(Scheme, name="per_channel"):
 
     @staticmethod
     def symmetric(axis: int, scale_buffer_index: int) -> PerChannelAffine:
+        """With no zero points: value = scale * code."""
         return PerChannelAffine(axis, scale_buffer_index, None)
 
     @staticmethod
     def asymmetric(
         axis: int, scale_buffer_index: int, zero_point_buffer_index: int
     ) -> PerChannelAffine:
+        """With a buffer of zero points: value = scale * (code - zero_point)."""
         return PerChannelAffine(axis, scale_buffer_index, zero_point_buffer_index)
 
 
 @dataclass(frozen=True, repr=False)
 class PerBlockAffine(Scheme, name="per_block", block_size=32):
-    """A scale, and unless symmetric an int32 zero point, for each block along `axis`."""
+    """A scale, and unless symmetric an int32 zero point, for each block along `axis`.
+
+    A block has `block_size` elements, a power of two. `scale_type` is float16, bfloat16 or float32.
+    `scale_buffer_index` and `zero_point_buffer_index` count the data as buffer 0.
+    """
 
     axis: int
     block_size: int
@@ -136,6 +145,7 @@ class PerBlockAffine(Scheme, name="per_block", block_size=32):
     def symmetric(
         axis: int, block_size: int, scale_buffer_index: int, scale_type: Dtype
     ) -> PerBlockAffine:
+        """With no zero points: value = scale * code."""
         return PerBlockAffine(axis, block_size, scale_buffer_index, None, scale_type)
 
     @staticmethod
@@ -146,6 +156,7 @@ class PerBlockAffine(Scheme, name="per_block", block_size=32):
         zero_point_buffer_index: int,
         scale_type: Dtype,
     ) -> PerBlockAffine:
+        """With a buffer of zero points: value = scale * (code - zero_point)."""
         return PerBlockAffine(
             axis, block_size, scale_buffer_index, zero_point_buffer_index, scale_type
         )
@@ -153,7 +164,10 @@ class PerBlockAffine(Scheme, name="per_block", block_size=32):
 
 @dataclass(frozen=True)
 class NF4(Scheme, name="nf4", storage=dtype.uint4, block_size=64):
-    """Sixteen fixed levels, and a float32 scale for each block along `axis`."""
+    """Sixteen fixed levels, and a float32 scale for each block along `axis`.
+
+    `block_size` is a power of two, at least 8. `scale_buffer_index` counts the data as buffer 0.
+    """
 
     axis: int
     block_size: int
@@ -162,7 +176,11 @@ class NF4(Scheme, name="nf4", storage=dtype.uint4, block_size=64):
 
 @dataclass(frozen=True)
 class MXFP(Scheme, name="mxfp", storage=dtype.float8_e4m3, block_size=32):
-    """OCP microscaling: a float8_e8m0 scale for each block along `axis`."""
+    """OCP microscaling: a float8_e8m0 scale for each block along `axis`.
+
+    `block_size` is a power of two from 16 to 2048 that divides the axis. `scale_buffer_index`
+    counts the data as buffer 0.
+    """
 
     axis: int
     block_size: int

@@ -20,7 +20,7 @@ def _repr_of_given(section: Statistics | ExtensionType) -> str:
 
 @dataclass(frozen=True)
 class Shard:
-    """Where a tensor lies in a larger one."""
+    """Where a tensor lies in one of `parent_shape`: its first element is at `shard_offset`."""
 
     parent_shape: Sequence[int]
     shard_offset: Sequence[int]
@@ -41,7 +41,13 @@ class Shard:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Statistics:
-    """Advisory figures. Fields that share a bit of `computed_mask` are given together."""
+    """Advisory figures. Fields that share a bit of `computed_mask` are given together.
+
+    `nnz` counts the elements that are not zero, and `sparsity_ratio` is the fraction that are zero.
+    `value_min`, `value_max` and `value_abs_max` share a bit, as do `value_mean` and `value_stddev`;
+    all five are of the dequantized values. At most `nm_n` of each `nm_m` consecutive elements are
+    not zero. `has_nan` and `has_inf` share the last bit. None means that a figure is not known.
+    """
 
     nnz: int | None = None
     sparsity_ratio: float | None = None
@@ -67,12 +73,18 @@ class Statistics:
 
     @property
     def computed_mask(self) -> int:
+        """The wire field that has a bit for each group of figures that is given."""
         return _core.computed_mask(self)
 
 
 @dataclass(frozen=True, repr=False)
 class ExtensionType:
-    """What a private element type (a tag from 0xF0 to 0xFE) says of itself."""
+    """What a private element type (a tag from 0xF0 to 0xFE) says of itself.
+
+    `bit_width` is 1, 2, 4, or 8 and up. With `is_float`, the encoding is given by `sign_bits`,
+    `exponent_bits`, `mantissa_bits` and `exponent_bias`, and `has_nan` and `has_inf` say which
+    special values it has. Otherwise it is an integer type, which may be `is_signed`.
+    """
 
     bit_width: int
     _: KW_ONLY
@@ -105,7 +117,11 @@ _core.RECORDS.update(Shard=Shard, Statistics=Statistics, ExtensionType=Extension
 
 @dataclass(frozen=True)
 class BufferHandle:
-    """What a descriptor declares about one buffer."""
+    """What a descriptor declares about one buffer.
+
+    `byte_size` and `alignment` are in bytes. `sync_mode` is "producer_synced", "event" or
+    "consumer_stream", and `device` includes the memory class.
+    """
 
     byte_size: int
     alignment: int
@@ -114,4 +130,5 @@ class BufferHandle:
 
     @property
     def is_empty(self) -> bool:
+        """Whether it has no bytes, in which case it needs no alignment."""
         return self.byte_size == 0

@@ -66,6 +66,7 @@ class TensorSlice:
         self._descriptor = descriptor_of(reader.descriptor(position))
 
     def get_shape(self) -> list[int | None]:
+        """The whole tensor's extents, as a list like that of safetensors. It reads no data."""
         return list(self._descriptor.shape)
 
     def get_dtype(self) -> str:

@@ -102,18 +102,22 @@ class Stored(Item, Described):
 
     @property
     def col_indices(self) -> Self:
+        """CSR's column of each stored element, as a view of uint64."""
         return self._component(1, dtype.uint64, [self._sparse_nnz("col_indices", "csr")])
 
     @property
     def row_ptr(self) -> Self:
+        """CSR's position of each row's first stored element, and then `nnz`, as uint64."""
         return self._pointers("row_ptr", "csr", 0)
 
     @property
     def row_indices(self) -> Self:
+        """CSC's row of each stored element, as a view of uint64."""
         return self._component(1, dtype.uint64, [self._sparse_nnz("row_indices", "csc")])
 
     @property
     def col_ptr(self) -> Self:
+        """CSC's position of each column's first stored element, and then `nnz`, as uint64."""
         return self._pointers("col_ptr", "csc", 1)
 
     def _copy(self) -> Self:

@@ -175,28 +175,34 @@ class Composite(Item):
 
     @property
     def dtype(self) -> Dtype:
+        """The head's type, which the merged elements have. A group's means nothing."""
         return self.descriptor.dtype
 
     @property
     def shape(self) -> tuple[int | None, ...]:
+        """The head's extents, with None for one that is dynamic. A group's mean nothing."""
         return self.descriptor.shape
 
     @property
     def ndim(self) -> int:
+        """The head's rank."""
         return self.descriptor.ndim
 
     @property
     def layout(self) -> CompositeLayout:
+        """The head's own layout. Each member has another."""
         layout = self._fields.layout
         assert isinstance(layout, CompositeLayout)
         return layout
 
     @property
     def members(self) -> tuple[Tensor | Composite, ...]:
+        """In write order, so an overlay's base comes first. They share their buffers with it."""
         return tuple(member._on(self._device_id) for member in _core.members_of(self))
 
     @property
     def member_count(self) -> int:
+        """The direct members: one that is a composite counts once."""
         return self.layout.member_count
 
     @property

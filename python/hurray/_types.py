@@ -15,7 +15,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, init=False)
 class Dtype:
-    """An element type. There is one object for each: see `hurray.dtype`."""
+    """An element type. There is one object for each: see `hurray.dtype`.
+
+    `name` is the specification's and `tag` its wire byte. `element_alignment` is in bytes. `tier`
+    is 1 for the types that every implementation supports, and 2 for optional ones. `is_integer` and
+    `is_signed` say how the bits are read.
+    """
 
     tag: int
     name: str
@@ -48,6 +53,7 @@ class Dtype:
 
     @property
     def is_sub_byte(self) -> bool:
+        """Whether elements are packed, several to a byte, as those of bool and int4 are."""
         return 0 < self.bit_width < 8
 
     @property

@@ -44,7 +44,10 @@ class Unsupported(Exception):
 
 @dataclass(frozen=True)
 class Encoded:
-    """A tensor in a request. Only `write_file` gives a `name`."""
+    """A tensor in a request: its encoded `descriptor`, and in `data` the bytes of each buffer.
+
+    Only `write_file` gives a `name`.
+    """
 
     descriptor: bytes
     data: Sequence[bytes]
@@ -53,7 +56,10 @@ class Encoded:
 
 @dataclass(frozen=True)
 class Decoded:
-    """A tensor in a reply. A head's `members` are positions in the list that holds it."""
+    """A tensor in a reply: its descriptor's `fields`, and in `data` the bytes of each buffer.
+
+    Only `read_file` gives a `name`. A head's `members` are positions in the list that holds it.
+    """
 
     fields: Fields
     data: Sequence[bytes]
@@ -63,7 +69,10 @@ class Decoded:
 
 @dataclass(frozen=True)
 class Entry:
-    """A KV entry with its value tag. An array has tag 7, a list and an `element_tag`."""
+    """A KV entry: a `key`, a `value` and the wire `tag` of its type.
+
+    An array has tag 7, a list and an `element_tag`.
+    """
 
     key: str | bytes
     tag: int
@@ -75,6 +84,8 @@ class Testee:
     """An operation that is not overridden is unsupported; one that is claims its feature.
 
     To refuse an input, raise `Reject` or one of `rejections`. Any other exception is a crash.
+
+    `name` and `version` are those of the implementation, for the report.
     """
 
     __test__ = False  # pytest collects classes whose names start with Test.
@@ -87,31 +98,42 @@ class Testee:
     """The errors by which the implementation documents that an input is not valid."""
 
     def decode(self, data: bytes) -> Fields:
+        """The fields of the descriptor at the start of `data`, named as in docs/operations.md."""
         raise Unsupported
 
     def encode(self, fields: Fields) -> bytes:
+        """The descriptor that has these fields. The writer works out the lengths and flags."""
         raise Unsupported
 
     def sizes(self, descriptor: bytes) -> Iterable[int]:
+        """The bytes that each buffer of the encoded descriptor needs."""
         raise Unsupported
 
     def offsets(self, descriptor: bytes, indices: Sequence[tuple[int, ...]]) -> Iterable[int]:
+        """For each logical index, its offset in elements in a dense layout."""
         raise Unsupported
 
     def elements(
         self, tensors: Sequence[Encoded], sequence_lengths: Sequence[int] | None
     ) -> Iterable[bytes]:
+        """Each logical element's stored bits as little-endian bytes, in row-major order.
+
+        `tensors` is one tensor, or a head and its members. `sequence_lengths` is for a paged one.
+        """
         raise Unsupported
 
     def values(
         self, tensors: Sequence[Encoded], sequence_lengths: Sequence[int] | None
     ) -> Iterable[complex]:
+        """As `elements`, with each element as a number, dequantized."""
         raise Unsupported
 
     def read_stream(self, data: bytes, chunks: Sequence[int]) -> Iterable[Decoded]:
+        """Every tensor in write order. Feed `data` to the reader in the sizes of `chunks`."""
         raise Unsupported
 
     def write_stream(self, tensors: Sequence[Encoded]) -> bytes:
+        """A stream of the tensors, in which each head is followed by its members."""
         raise Unsupported
 
     def read_file(self, path: Path) -> tuple[Sequence[Decoded], Sequence[Entry]]:
@@ -119,6 +141,7 @@ class Testee:
         raise Unsupported
 
     def write_file(self, path: Path, tensors: Sequence[Encoded], kv: Sequence[Entry]) -> None:
+        """Creates the file at `path`, with the tensors under their names and `kv` as metadata."""
         raise Unsupported
 
     @classmethod

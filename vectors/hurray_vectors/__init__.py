@@ -7,6 +7,8 @@
 
 The names in `__all__` are the public interface, which docs/golden-vectors.md describes. Nothing in
 this package imports or runs the C++ library.
+
+`DYNAMIC` is the extent of a dimension that is not known yet.
 """
 
 from . import element_types, kv, layouts, numeric, pack, schemes, sections

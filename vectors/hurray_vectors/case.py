@@ -70,6 +70,11 @@ class Case:
 
     `subject` is what the input stands for, and `wire` the fields that a reader is given. Neither is
     written to a pack: range coverage is measured on them.
+
+    The other fields are the manifest's keys, which docs/vectors.md defines: `id` and `description`;
+    the request, in `operation` and `input`; the answers that pass, in `expect` and `alternatives`;
+    `grade`, `interop_grade`, and the `clauses` and `rulings` behind them; an invalid case's `twin`
+    and `edit`; and the `hint` that is shown with a failure.
     """
 
     id: str
@@ -121,4 +126,5 @@ class Case:
 
     @property
     def reference_accepts(self) -> bool:
+        """Whether our library takes the input: by the grade, or for `either` by `reference`."""
         return (self.reference or self.grade) == "accept"

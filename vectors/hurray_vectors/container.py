@@ -31,12 +31,13 @@ def crc32c(data: bytes) -> int:
 
 @dataclass(frozen=True)
 class Stream:
-    """`chunks` are the sizes of the reads in which a testee is given the bytes."""
+    """`tensors` in write order, which a testee is given in reads of the sizes in `chunks`."""
 
     tensors: tuple[Tensor, ...]
     chunks: str = "65536"
 
     def wire(self) -> Wire:
+        """Every field and buffer in order, by name, so that one can be edited."""
         return stream_wire(self.tensors)
 
 
@@ -48,6 +49,10 @@ class File:
     position; by default all do, in write order or sorted. `gaps` adds bytes to the padding
     fields of those names, which are `_padding.` and the name of what comes next. With `padded`, a
     tensor's last buffer is padded to `alignment` too, as the Writer Protocol has it.
+
+    `tensors` are in write order. `version_minor` and `first_descriptor_offset` go into the header,
+    as does `count_hint`, which by default is the true count. `sorted_index` and `checksum` turn
+    those two features on. `kv_trailing` and `index_trailing` follow the entries of their sections.
     """
 
     tensors: tuple[Tensor, ...] = ()
@@ -73,6 +78,7 @@ class File:
 
     @property
     def indexed(self) -> tuple[int, ...]:
+        """The positions of the tensors that have an entry, in the order of the index."""
         if self.index is not None:
             return self.index
         order = range(len(self.tensors))
@@ -81,6 +87,7 @@ class File:
         return tuple(order)
 
     def wire(self) -> Wire:
+        """Every field, buffer and run of padding in order, by name, so that one can be edited."""
         return self._wire
 
     @cached_property

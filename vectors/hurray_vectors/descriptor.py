@@ -21,6 +21,11 @@ class Descriptor:
     """Any descriptor, valid or not. Rank, flags, counts and lengths follow from the rest.
 
     `sizing.describe` makes one with buffers of the right sizes.
+
+    `element_type`, `shape`, `layout`, `byte_offset`, `buffers` and `version_minor` are in every
+    descriptor. The sections `quantization`, `shard`, `statistics`, `extension_type` and
+    `member_role` are left out if None. `quantization_padding` follows the scheme's fields inside
+    their section, and `trailing` follows the last section.
     """
 
     element_type: ElementType
@@ -39,10 +44,12 @@ class Descriptor:
 
     @property
     def rank(self) -> int:
+        """The header's field, which is always the length of `shape`."""
         return len(self.shape)
 
     @property
     def flags(self) -> int:
+        """The header's field, with a bit for each section that is not None."""
         by_bit = (
             self.quantization,
             self.shard,
@@ -67,6 +74,7 @@ class Descriptor:
         return frozenset(features)
 
     def wire(self) -> Wire:
+        """Every field in order, by name, so that one can be edited."""
         body = [
             *array("shape", "u64", self.shape),
             Field("byte_offset", "u64", self.byte_offset),
@@ -93,6 +101,7 @@ class Descriptor:
         )
 
     def encode(self) -> bytes:
+        """The bytes of wire(). Nothing is validated."""
         return self.wire().encode()
 
     def _section_fields(self) -> list[Field]:

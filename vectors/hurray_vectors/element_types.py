@@ -1,13 +1,23 @@
-"""The element types of element-types.md."""
+"""The element types of element-types.md.
+
+Those of Tier 1, which every implementation supports, are `BOOL`, `INT8`, `INT16`, `INT32`, `INT64`,
+`UINT8`, `UINT16`, `UINT32`, `UINT64`, `FLOAT16`, `BFLOAT16`, `FLOAT32` and `FLOAT64`. Those of Tier
+2 are `INT2`, `INT4`, `UINT2`, `UINT4`, `FLOAT4_E2M1`, `FLOAT6_E2M3`, `FLOAT6_E3M2`, `FLOAT8_E4M3`,
+`FLOAT8_E5M2`, `FLOAT8_E8M0`, `FLOAT128`, `COMPLEX64` and `COMPLEX128`. `TYPES`, `TIER_1` and
+`TIER_2` list them by tag, and `BY_NAME` and `BY_TAG` look them up.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
 
 Category = Literal["float", "int", "uint", "bool", "complex", "private"]
+"""How an element's bits are read as a number."""
 
 
 @dataclass(frozen=True)
 class ElementType:
+    """A row of the table of types: its `name`, wire `tag`, width in `bits` and `category`."""
+
     name: str
     tag: int
     bits: int
@@ -15,12 +25,14 @@ class ElementType:
 
     @property
     def features(self) -> frozenset[str]:
+        """What a testee must claim before it is asked about this type. Nothing for Tier 1."""
         if self.category == "private":
             return frozenset({"extension_type"})
         return frozenset({f"type.{self.name}"} if self.tag >= 0x40 else ())
 
     @property
     def integer_range(self) -> range:
+        """Every value of an integer or bool type. Raises ValueError for any other."""
         if self.category == "int":
             return range(-(2 ** (self.bits - 1)), 2 ** (self.bits - 1))
         if self.category in ("uint", "bool"):

@@ -1,4 +1,8 @@
-"""The layout-specific fields of a descriptor, in wire order. Nothing here checks validity."""
+"""The layout-specific fields of a descriptor, in wire order. Nothing here checks validity.
+
+The rule of a composite is `PARTITION`, `OVERLAY` or `GROUP`, and an overlay combines by `REPLACE`
+or `ADD`. `NO_LAYER` is the layer of a paged cache that belongs to none.
+"""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -11,30 +15,43 @@ NO_LAYER = U32_MAX
 
 
 class Layout:
+    """The base of the layouts, which docs/layouts.md describes.
+
+    `name` is the one that `from_array` takes, and `features` are what a testee must claim.
+    """
+
     name: ClassVar[str]
     features: ClassVar[frozenset[str]] = frozenset()
     _TAG: ClassVar[int]
 
     @property
     def tag(self) -> int:
+        """The byte that stands for the layout in a descriptor's header."""
         return self._TAG
 
     def fields(self) -> list[Field]:
+        """What follows `byte_offset` on the wire, reserved bytes included."""
         return []
 
 
 @dataclass(frozen=True)
 class RowMajor(Layout):
+    """The last index varies fastest."""
+
     name, _TAG = "row_major", 0x01
 
 
 @dataclass(frozen=True)
 class ColumnMajor(Layout):
+    """The first index varies fastest."""
+
     name, _TAG = "column_major", 0x02
 
 
 @dataclass(frozen=True)
 class Strided(Layout):
+    """`strides` has an entry for each dimension, in elements. It may be negative or zero."""
+
     name, _TAG = "strided", 0x03
     strides: tuple[int, ...]
 
@@ -44,7 +61,7 @@ class Strided(Layout):
 
 @dataclass(frozen=True)
 class Tiled(Layout):
-    """A strided `outer` counts in tiles, a strided `inner` in elements."""
+    """Tiles of `tile_shape`. A strided `outer` counts in tiles, a strided `inner` in elements."""
 
     name, _TAG = "tiled", 0x04
     tile_shape: tuple[int, ...]
@@ -64,6 +81,8 @@ class Tiled(Layout):
 
 @dataclass(frozen=True)
 class Morton(Layout):
+    """The Z-order curve, with the number of index `bits` of each dimension."""
+
     name, _TAG = "morton", 0x05
     bits: tuple[int, ...]
 
@@ -73,6 +92,8 @@ class Morton(Layout):
 
 @dataclass(frozen=True)
 class Coo(Layout):
+    """`nnz` entries with their coordinates, which are in lexicographic order if `is_sorted`."""
+
     name, _TAG = "coo", 0x06
     nnz: int
     is_sorted: int = 1
@@ -87,6 +108,8 @@ class Coo(Layout):
 
 @dataclass(frozen=True)
 class Csr(Layout):
+    """A matrix of `nnz` stored entries, grouped by row."""
+
     name, _TAG = "csr", 0x07
     nnz: int
 
@@ -96,6 +119,8 @@ class Csr(Layout):
 
 @dataclass(frozen=True)
 class Csc(Layout):
+    """A matrix of `nnz` stored entries, grouped by column."""
+
     name, _TAG = "csc", 0x08
     nnz: int
 
@@ -105,6 +130,8 @@ class Csc(Layout):
 
 @dataclass(frozen=True)
 class Csf(Layout):
+    """A tree of `nnz` leaves, each of whose levels stores the dimension that `mode_order` gives."""
+
     name, _TAG = "csf", 0x09
     nnz: int
     mode_order: tuple[int, ...]
@@ -119,6 +146,12 @@ class Csf(Layout):
 
 @dataclass(frozen=True)
 class BlockPaged(Layout):
+    """`num_seqs` sequences in a pool of `num_pages` pages, each of `page_size` tokens.
+
+    `kv_role` is 0 for keys, 1 for values and 2 for both, of the layer `layer_index`. `index_type`
+    is 0 for uint32 and 1 for uint64. Only a `paged_axis` of 0 is valid.
+    """
+
     name, _TAG = "block_paged", 0x0A
     features = frozenset({"layout.block_paged"})
     page_size: int
@@ -144,6 +177,8 @@ class BlockPaged(Layout):
 
 @dataclass(frozen=True)
 class Composite(Layout):
+    """A head with `member_count` direct members. `combine_op` is 0 unless `rule` is OVERLAY."""
+
     name, _TAG = "composite", 0x0B
     features = frozenset({"layout.composite"})
     rule: int
@@ -161,6 +196,8 @@ class Composite(Layout):
 
 @dataclass(frozen=True)
 class Hilbert(Layout):
+    """The Hilbert curve over a cube of `rank` dimensions, whose side is 2 to the power `order`."""
+
     name, _TAG = "hilbert", 0x40
     features = frozenset({"layout.hilbert"})
     order: int
@@ -172,6 +209,11 @@ class Hilbert(Layout):
 
 @dataclass(frozen=True)
 class PrivateLayout(Layout):
+    """An implementation's own layout, known by `layout_id`, whose fields are the bytes `data`.
+
+    `private_tag` is from 0xF0 to 0xFE.
+    """
+
     name = "private"
     layout_id: int
     data: bytes = b""

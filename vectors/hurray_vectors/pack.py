@@ -1,4 +1,7 @@
-"""Turns cases into a pack: the manifest, its parts and the files that they refer to."""
+"""Turns cases into a pack: the manifest, its parts and the files that they refer to.
+
+Every manifest states its `FORMAT`, the `SUITE_VERSION` and the `SPECIFICATION` that it follows.
+"""
 
 import hashlib
 import json
@@ -15,6 +18,7 @@ SUITE_VERSION = "0.1.0"
 SPECIFICATION = {"version": "0.1.0-draft", "commit": "2a2db9615b8e287f715b05885ae5ded56718e0cb"}
 
 Parts = Mapping[str, Sequence[Case]]
+"""The cases of each JSON file of a pack, by that file's name."""
 
 _RANGES = "ranges.md"
 _FILE_VALUE = re.compile(r'"file":\s*"([^"]+\.hrr[ys])"')
@@ -158,6 +162,8 @@ class Part:
         self._paths: dict[tuple[bytes, str], str] = {}
 
     def case(self, case: Case) -> dict[str, object]:
+        """The case as its JSON object. The bytes that it stores are added to `files`."""
+
         def values(named: Values) -> dict[str, object]:
             return {name: self._value(value, case.id) for name, value in named.items()}
 

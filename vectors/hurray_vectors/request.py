@@ -40,6 +40,8 @@ class Request:
     the input breaks, or None where that is not worked out. `lax` is what a testee must show if it
     takes the input although it is invalid. A `sequential` file can be read without seeking.
     `subject` and `wire` are those of `Case`.
+
+    `operation`, `input`, `features` and `alternatives` go into the case as they are.
     """
 
     input: Values
@@ -56,15 +58,19 @@ class Request:
     wire: Wire | None = None
 
     def adding(self: _Self, **values: Value) -> _Self:
+        """A copy with more values in its input, or with some replaced."""
         return replace(self, input={**self.input, **values})
 
     def needing(self: _Self, *features: str) -> _Self:
+        """A copy that is put only to a testee which claims these features too."""
         return replace(self, features=self.features | set(features))
 
     def expecting(self: _Self, reply: Plain) -> _Self:
+        """A copy whose answer is `reply`, in place of one that is worked out."""
         return replace(self, answer=lambda _: values_of(reply))
 
     def reply(self, ungraded: Positions = ()) -> Values:
+        """What a testee must answer, but for the positions `ungraded`. Empty with no `answer`."""
         return self.answer(ungraded) if self.answer else {}
 
 

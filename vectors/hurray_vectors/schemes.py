@@ -1,4 +1,7 @@
-"""The quantization descriptors, in wire order. Nothing here checks validity."""
+"""The quantization descriptors, in wire order. Nothing here checks validity.
+
+A scheme with no zero points has the flag `SYMMETRIC`, and `NO_BUFFER` as the index of their buffer.
+"""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -14,12 +17,20 @@ _WIDE = (t.INT16, t.UINT16, t.INT32, t.UINT32)
 
 
 class Scheme:
+    """The base of the schemes. `name` is the one that `from_array` takes, and `tag` the wire's.
+
+    `storage_types` are the types that its codes may have, and `features` what a testee must claim.
+    Where parameters are in buffers, `scale_buffer` is an index into the buffer table. They are
+    shared along `axis`, by one index or by a block of `block_size` elements.
+    """
+
     name: ClassVar[str]
     tag: ClassVar[int]
     storage_types: ClassVar[tuple[t.ElementType, ...]]
     features: ClassVar[frozenset[str]] = frozenset({"quantization"})
 
     def fields(self) -> list[Field]:
+        """The payload of the quantization section, with its four-byte header."""
         raise NotImplementedError
 
     def _header(self, flags: int = 0) -> list[Field]:
@@ -32,6 +43,8 @@ class Scheme:
 
 @dataclass(frozen=True)
 class PerTensor(Scheme):
+    """value = `scale` * (code - `zero_point`), for every element."""
+
     name, tag, storage_types = "per_tensor", 0x01, _NARROW + _WIDE
     scale: float
     zero_point: int = 0
@@ -68,7 +81,7 @@ class PerChannel(Scheme):
 
 @dataclass(frozen=True)
 class PerBlock(Scheme):
-    """Symmetric when `zero_point_buffer` is None."""
+    """Symmetric when `zero_point_buffer` is None. `scale_type` is a float of 16 or 32 bits."""
 
     name, tag, storage_types = "per_block", 0x03, _NARROW
     axis: int
@@ -107,12 +120,16 @@ class _ScaledBlocks(Scheme):
 
 @dataclass(frozen=True)
 class Nf4(_ScaledBlocks):
+    """Each 4-bit code picks one of sixteen fixed levels, with a float32 scale for each block."""
+
     name, tag, storage_types = "nf4", 0x04, (t.UINT4,)
     features = frozenset({"quantization", "quantization.nf4"})
 
 
 @dataclass(frozen=True)
 class Mxfp(_ScaledBlocks):
+    """OCP microscaling: each block has a scale of one byte, which is a power of two."""
+
     name, tag = "mxfp", 0x05
     storage_types = (
         t.INT8,

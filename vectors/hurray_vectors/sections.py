@@ -1,4 +1,7 @@
-"""Buffer handles and the optional sections of a descriptor, in wire order."""
+"""Buffer handles and the optional sections of a descriptor, in wire order.
+
+The role of an overlay's member is `BASE` or `CORRECTION`.
+"""
 
 from dataclasses import dataclass
 
@@ -6,7 +9,6 @@ from .wire import Field, array, prefixed, zeros
 
 CORRECTION, BASE = 0, 1
 
-# The fields that each bit of computed_mask marks valid.
 STATISTICS_BY_BIT = (
     ("nnz",),
     ("sparsity_ratio",),
@@ -15,11 +17,16 @@ STATISTICS_BY_BIT = (
     ("nm_n", "nm_m"),
     ("has_nan", "has_inf"),
 )
+"""The fields that each bit of computed_mask marks valid."""
 
 
 @dataclass(frozen=True)
 class Buffer:
-    """A buffer handle, as buffer-protocol.md has it (ruling handle-bytes)."""
+    """A buffer handle, as buffer-protocol.md has it (ruling handle-bytes).
+
+    `byte_size` and `alignment` are in bytes. `device_tag`, `sync_mode` and `memory_class` are wire
+    bytes, whose zeros mean ordinary CPU memory that is ready.
+    """
 
     byte_size: int
     alignment: int = 64
@@ -28,6 +35,7 @@ class Buffer:
     memory_class: int = 0
 
     def fields(self) -> list[Field]:
+        """Its 16 bytes, under names that still lack "buffer[i]."."""
         return [
             Field("byte_size", "u64", self.byte_size),
             Field("alignment", "u32", self.alignment),
@@ -40,10 +48,13 @@ class Buffer:
 
 @dataclass(frozen=True)
 class Shard:
+    """Where a tensor lies in one of `parent_shape`: its first element is at `offset`."""
+
     parent_shape: tuple[int, ...]
     offset: tuple[int, ...]
 
     def fields(self) -> list[Field]:
+        """The section as it is on the wire."""
         return [
             *array("parent_shape", "u64", self.parent_shape),
             *array("shard_offset", "u64", self.offset),
@@ -52,6 +63,12 @@ class Shard:
 
 @dataclass(frozen=True)
 class Statistics:
+    """Advisory figures, each of which counts only if `computed_mask` has its bit.
+
+    From bit 0 up, these are `nnz`; `sparsity_ratio`; `value_min`, `value_max` and `value_abs_max`;
+    `value_mean` and `value_stddev`; `nm_n` and `nm_m`; and `has_nan` and `has_inf`.
+    """
+
     computed_mask: int
     nnz: int = 0
     sparsity_ratio: float = 0.0
@@ -66,6 +83,7 @@ class Statistics:
     has_inf: int = 0
 
     def fields(self) -> list[Field]:
+        """The section as it is on the wire, under names that start with "stats."."""
         return prefixed(
             "stats.",
             [
@@ -89,6 +107,12 @@ class Statistics:
 
 @dataclass(frozen=True)
 class ExtensionType:
+    """A private element type of `bit_width` bits, of which a byte holds `packing_factor`.
+
+    With `is_float`, the encoding is given by `sign_bits`, `exponent_bits`, `mantissa_bits`,
+    `exponent_bias`, `has_nan` and `has_inf`. Otherwise it is an integer, which may be `is_signed`.
+    """
+
     bit_width: int
     packing_factor: int = 1
     is_float: int = 0
@@ -101,6 +125,7 @@ class ExtensionType:
     has_inf: int = 0
 
     def fields(self) -> list[Field]:
+        """The section as it is on the wire, under names that start with "ext_type."."""
         return prefixed(
             "ext_type.",
             [

@@ -11,7 +11,7 @@ from .wire import Field, Wire, prefixed
 
 @dataclass(frozen=True)
 class Tensor:
-    """A descriptor and one `bytes` for each of its buffers. Only files use `name`.
+    """A `descriptor`, and in `data` one `bytes` for each of its buffers. Only files use `name`.
 
     `lengths` are the token counts of a block-paged tensor's sequences, which no field holds.
     """

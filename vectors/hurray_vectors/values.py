@@ -24,7 +24,7 @@ def spelled(items: NDArray[np.float64], spell: Callable[[float], str]) -> NDArra
 
 @dataclass(frozen=True)
 class Hex:
-    """Bytes, or a list of them, written into the JSON."""
+    """Bytes, or a list of them, whose hex digits in `text` are written into the JSON."""
 
     text: str
 
@@ -39,6 +39,8 @@ class Stored:
     """Bytes kept in a file: all of `content`, or a slice of it.
 
     The pack writer stores equal contents once, under the id of the first case that uses them.
+
+    The slice is `length` bytes from `offset`, and `suffix` ends the file's name.
     """
 
     content: bytes
@@ -51,18 +53,21 @@ class Stored:
             raise ValueError(f"{self.offset}+{self.length} is outside {len(self.content)} bytes")
 
     def slice(self, offset: int, length: int) -> "Stored":
+        """A part of this slice, which shares its file. `offset` counts from this one's start."""
         return Stored(self.content, self.suffix, self.offset + offset, length)
 
     @property
     def data(self) -> bytes:
+        """The bytes of the slice alone."""
         return self.content[self.offset :][: self.length]
 
 
 @dataclass(frozen=True)
 class Numbers:
-    """A number or a list of them, compared after rounding to `type`.
+    """A number or a list of them in `text`, compared after rounding to `type`.
 
-    `within` is an absolute tolerance for each item, or one for all.
+    They may then be `ulp` steps apart. `within` is an absolute tolerance for each item, or one for
+    all.
     """
 
     text: str

@@ -41,6 +41,7 @@ class Variant:
 
     @property
     def request(self) -> Request:
+        """What a reader is asked, with the changed bytes as its input."""
         if isinstance(self.subject, Request):
             return self.subject
         return reading(self.subject, self.wire, self.length).needing(*self.features)
@@ -48,25 +49,28 @@ class Variant:
 
 @dataclass(frozen=True)
 class Valid:
-    """An input that the reference accepts, and the id of the case that shows it."""
+    """A `subject` that the reference accepts, and the `id` of the case that shows it."""
 
     id: str
     subject: Encodable | Request | None = None
 
     @property
     def encodable(self) -> Encodable:
+        """The subject. Raises ValueError unless it is a descriptor, a stream or a file."""
         if not isinstance(self.subject, Encodable):
             raise ValueError(f"{self.id} is no descriptor, stream or file, so it has no fields")
         return self.subject
 
     @property
     def descriptor(self) -> Descriptor:
+        """The subject. Raises ValueError unless it is a descriptor."""
         if not isinstance(self.subject, Descriptor):
             raise ValueError(f"{self.id} is not a descriptor")
         return self.subject
 
     @property
     def container(self) -> Stream | File:
+        """The subject. Raises ValueError unless it is a stream or a file."""
         if not isinstance(self.subject, Stream | File):
             raise ValueError(f"{self.id} is not a stream or a file")
         return self.subject
@@ -103,9 +107,11 @@ class Valid:
         return replace(variant, edit=f"byte {index % len(value)} of {name} = 1")
 
     def cut(self, length: int) -> Variant:
+        """Only the first `length` bytes are left, and no length field is mended."""
         return replace(self.rewired(f"cut to {length} bytes", self.encodable.wire()), length=length)
 
     def rewired(self, change: str, wire: Wire) -> Variant:
+        """The bytes of `wire` stand in for the subject's. `change` says how they differ."""
         return Variant(self.encodable, wire, self.id, change)
 
     def becomes(self, change: str, subject: Encodable | Request) -> Variant:

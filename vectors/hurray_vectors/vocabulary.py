@@ -52,12 +52,14 @@ class Vocabulary:
 
     @property
     def cases(self) -> list[Case]:
+        """Every case so far, in the order in which it was added."""
         return list(self._cases.values())
 
     def __len__(self) -> int:
         return len(self._cases)
 
     def id_of(self, name: str) -> str:
+        """The id that a case of this name gets. Raises ValueError if it would be malformed."""
         id = f"{self.name}/{arguments.of_kind('a name', name, str, 'text')}"
         if not re.fullmatch(ID_PATTERN, id):
             raise ValueError(f"case {id}: the id is not lower-case words joined by /")

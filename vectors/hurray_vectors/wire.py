@@ -26,13 +26,17 @@ FORMATS = {
 
 @dataclass(frozen=True)
 class Field:
-    """One little-endian field."""
+    """One little-endian field: a `value` of the `kind` "u32", "f64", "bytes" and so on.
+
+    Its `name` is the one that docs/operations.md gives it, such as "buffer[0].alignment".
+    """
 
     name: str
     kind: Kind
     value: Scalar
 
     def encode(self) -> bytes:
+        """Raises ValueError if the value does not fit its kind."""
         if self.kind == "bytes":
             if not isinstance(self.value, bytes):
                 raise ValueError(f"{self.name} holds bytes, not {self.value!r}")
@@ -86,12 +90,14 @@ class Wire:
         return self._fields[name]
 
     def integer(self, name: str) -> int:
+        """The value of the field `name`. Raises ValueError if it is of another kind."""
         value = self[name].value
         if not isinstance(value, int):
             raise ValueError(f"{name} is not an integer")
         return value
 
     def encode(self) -> bytes:
+        """The fields' bytes one after another, with nothing added or mended."""
         return b"".join(field.encode() for field in self)
 
     def spans(self) -> dict[str, range]:

@@ -21,6 +21,8 @@ class Report:
     """What was written. `notes` says what a user may not expect, such as a matrix not quantized.
 
     `errors` has, for each tensor that was quantized, the norm of its error over that of its values.
+
+    `tensors`, `quantized` and `metadata_keys` are counts, and `size` is in bytes.
     """
 
     tensors: int

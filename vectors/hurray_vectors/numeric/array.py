@@ -66,7 +66,10 @@ def index_array(shape: tuple[int, ...]) -> Indices:
 
 @dataclass(frozen=True)
 class Array:
-    """One code for each element, in row-major order."""
+    """One of `codes` for each element of `shape`, in row-major order.
+
+    A code is the stored bits of an element of `element_type`, as an unsigned integer.
+    """
 
     element_type: ElementType
     shape: tuple[int, ...]
@@ -80,6 +83,7 @@ class Array:
     def of(
         element_type: ElementType, shape: tuple[int, ...], values: Iterable[codec.Number]
     ) -> "Array":
+        """From numbers in row-major order, each rounded to the type."""
         return Array(element_type, shape, tuple(codec.encode(element_type, v) for v in values))
 
     @staticmethod
@@ -99,6 +103,7 @@ class Array:
 
     @staticmethod
     def of_codes(element_type: ElementType, shape: tuple[int, ...], codes: codec.Codes) -> "Array":
+        """From a NumPy array of stored bits, in row-major order."""
         array = Array(element_type, shape, tuple(codes.tolist()))
         vars(array)["all"] = codes  # Saves making it again.
         return array
@@ -109,6 +114,7 @@ class Array:
         return codec.as_codes(self.element_type, self.codes)
 
     def items(self) -> Iterator[tuple[Index, int]]:
+        """Each logical index with its code, in row-major order."""
         return zip(indices(self.shape), self.codes, strict=True)
 
     def box(self, offset: Index, shape: tuple[int, ...]) -> "Array":

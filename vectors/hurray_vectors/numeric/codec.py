@@ -16,13 +16,18 @@ from .. import element_types as t
 from ..element_types import ElementType
 
 Number = int | float | complex
-# uint64, or Python integers for an element of over 64 bits.
+"""The value of one element."""
 Codes = NDArray[Any]
+"""Stored bits as uint64, or as Python integers for an element of over 64 bits."""
 
 
 @dataclass(frozen=True)
 class FloatFormat:
-    """A signed float, decoded from its field widths and bias (ruling minifloat-values)."""
+    """A signed float, decoded from its field widths and bias (ruling minifloat-values).
+
+    It has a sign, `exponent_bits` and `mantissa_bits`. `specials` says whether the highest codes
+    are IEEE 754's infinities and NaNs, one NaN, or numbers like the rest.
+    """
 
     exponent_bits: int
     mantissa_bits: int
@@ -30,10 +35,12 @@ class FloatFormat:
 
     @property
     def bias(self) -> int:
+        """What is subtracted from the exponent field, by IEEE 754's rule."""
         return (1 << self.exponent_bits - 1) - 1
 
     @property
     def sign(self) -> int:
+        """The mask of the sign bit."""
         return 1 << self.exponent_bits + self.mantissa_bits
 
     @property
@@ -43,6 +50,7 @@ class FloatFormat:
         return self.sign - 1 - reserved[self.specials]
 
     def decode(self, code: int) -> float:
+        """The value of a code, subnormal ones included."""
         magnitude = code & self.sign - 1
         exponent, mantissa = divmod(magnitude, 1 << self.mantissa_bits)
         if magnitude > self.largest:
@@ -98,8 +106,11 @@ FLOAT_FORMATS = {
     t.FLOAT6_E3M2: FloatFormat(3, 2, "none"),
     t.FLOAT4_E2M1: FloatFormat(2, 1, "none"),
 }
+"""The encoding of each signed float type."""
 COMPLEX_PARTS = {t.COMPLEX64: t.FLOAT32, t.COMPLEX128: t.FLOAT64}
+"""The type of each half of a complex element."""
 E8M0_RESERVED = frozenset({0x00, 0xFF})
+"""The float8_e8m0 codes that a strict reader rejects (ruling e8m0-zero)."""
 _IEEE = {t.FLOAT32: "<f4", t.FLOAT64: "<f8", t.COMPLEX64: "<c8", t.COMPLEX128: "<c16"}
 
 
@@ -168,6 +179,7 @@ def nearest(element_type: ElementType, value: float) -> int:
 
 
 def rounded(element_type: ElementType, value: Number) -> Number:
+    """What `value` reads back as, once it has been stored in the type."""
     return decode(element_type, encode(element_type, value))
 
 
@@ -196,6 +208,7 @@ def encode_all(element_type: ElementType, values: ArrayLike) -> Codes:
 
 
 def as_codes(element_type: ElementType, codes: Iterable[int]) -> Codes:
+    """The codes as an array. Raises ValueError for one that has more bits than the type."""
     if not isinstance(codes, np.ndarray):
         codes = np.array(list(codes), object)
     for code in (int(codes.min()), int(codes.max())) if len(codes) else ():
@@ -247,4 +260,5 @@ def unpack_all(element_type: ElementType, data: bytes, count: int | None = None)
 
 
 def unpack(element_type: ElementType, data: bytes, count: int | None = None) -> list[int]:
+    """As `unpack_all`, as a list of Python integers."""
     return list(unpack_all(element_type, data, count).tolist())

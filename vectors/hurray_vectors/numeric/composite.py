@@ -12,10 +12,13 @@ from ..tensor import Tensor
 from .array import Index
 
 Tensors = Tensor | Sequence[Tensor]
+"""One tensor, or a head followed by its members."""
 Placed = tuple[Index, Tensors]
+"""A member, after the index in the head at which it starts."""
 
 
 def flat(tensors: Tensors) -> list[Tensor]:
+    """As a list, also of one. Raises ValueError if an item is not a Tensor."""
     listed: list[Any] = list(tensors) if isinstance(tensors, list | tuple) else [tensors]
     if not all(isinstance(each, Tensor) for each in listed):
         raise ValueError("a Tensor is needed here; from_array makes one from an array")
@@ -33,6 +36,7 @@ def partition(element_type: ElementType, shape: tuple[int, ...], *members: Place
 def overlay(
     element_type: ElementType, combine_op: int, base: Tensor, *corrections: Placed
 ) -> list[Tensor]:
+    """A head of the base's shape. Each correction comes with its offset. They apply in order."""
     shape = flat(base)[0].descriptor.shape
     layout = Composite(OVERLAY, 1 + len(corrections), combine_op)
     tensors = [Tensor(Descriptor(element_type, shape, layout))]
@@ -43,6 +47,7 @@ def overlay(
 
 
 def group(element_type: ElementType, shape: tuple[int, ...], *members: Tensors) -> list[Tensor]:
+    """Unrelated members, under a head whose type and shape are only advisory."""
     head = Tensor(Descriptor(element_type, shape, Composite(GROUP, len(members))))
     return [head, *(tensor for member in members for tensor in flat(member))]
 
@@ -55,6 +60,8 @@ def _member(member: Tensors, shard: Shard, role: int | None) -> list[Tensor]:
 
 @dataclass(frozen=True)
 class Tree:
+    """A `tensor`, with the `members` that it binds if it is a head."""
+
     tensor: Tensor
     members: tuple["Tree", ...]
 
@@ -74,10 +81,12 @@ class Tree:
         return Tree(tensor, tuple([Tree.of_next(tensors) for _ in range(count)]))
 
     def flat(self) -> list[Tensor]:
+        """In write order: each head, and then its members."""
         return [self.tensor, *(tensor for member in self.members for tensor in member.flat())]
 
     @property
     def descriptor(self) -> Descriptor:
+        """That of the root, which for a composite is the head."""
         return self.tensor.descriptor
 
     @property

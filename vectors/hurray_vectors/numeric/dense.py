@@ -100,6 +100,7 @@ def build(
 
 
 def load(tensor: Tensor, index: Indices) -> codec.Codes:
+    """The codes of the elements at `index`, which has a row for each axis."""
     d = tensor.descriptor
     places = offsets(d.layout, d.shape, index)
     return codec.load(d.element_type, tensor.data[0], places, d.byte_offset)

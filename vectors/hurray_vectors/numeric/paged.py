@@ -17,6 +17,7 @@ from .sparse import pointers
 
 
 def index_type(layout: BlockPaged) -> ElementType:
+    """The type of the entries of block_table and seq_ptr."""
     return UINT64 if layout.index_type else UINT32
 
 
@@ -52,6 +53,7 @@ def build(
 def require_room(
     layout: BlockPaged, lengths: Sequence[int], pages: Sequence[Sequence[int]]
 ) -> None:
+    """Raises ValueError unless each sequence has just the pages that it needs, all in the pool."""
     needs = [-(-length // layout.page_size) for length in lengths]
     if needs != [len(own) for own in pages] or len(pages) != layout.num_seqs:
         raise ValueError(f"{layout.num_seqs} sequences of {lengths} tokens do not fill {pages}")
@@ -60,6 +62,7 @@ def require_room(
 
 
 def slots_of(size: int, pages: Sequence[Sequence[int]], lengths: Sequence[int]) -> list[int]:
+    """The pool slot of every token, sequence after sequence, in pages of `size` tokens."""
     return [
         pages[s][token // size] * size + token % size
         for s, length in enumerate(lengths)

@@ -18,6 +18,7 @@ from .array import Indices
 from .sparse import Entries
 
 Buffered = PerChannel | PerBlock | Nf4 | Mxfp
+"""The schemes that keep their parameters in buffers."""
 
 NF4_LEVELS = (
     -1.0,
@@ -37,15 +38,18 @@ NF4_LEVELS = (
     0.7229568362236023,
     1.0,
 )
+"""The number that each NF4 code stands for, before it is scaled."""
 
 
 def scale_type(scheme: Buffered) -> ElementType:
+    """The element type of the scale buffer. Only per-block leaves it to the writer."""
     if isinstance(scheme, PerBlock):
         return scheme.scale_type
     return t.FLOAT8_E8M0 if isinstance(scheme, Mxfp) else t.FLOAT32
 
 
 def zero_point_buffer(scheme: Buffered) -> int | None:
+    """Its index in the buffer table, or None if the scheme has no zero points."""
     return scheme.zero_point_buffer if isinstance(scheme, PerChannel | PerBlock) else None
 
 

@@ -61,6 +61,8 @@ def offsets(descriptor: Descriptor, wanted: Iterable[Index] | None = None) -> Re
 
 
 def elements(tensors: Tensors, lengths: Lengths = None) -> Request:
+    """Asks for the stored bits of every logical element. `lengths` are a paged tensor's."""
+
     def answer(ungraded: Positions) -> Values:
         found = enumerate(read.elements(tensors, lengths))
         return {"elements": Hex.of(*(None if i in ungraded else bits for i, bits in found))}
@@ -69,6 +71,7 @@ def elements(tensors: Tensors, lengths: Lengths = None) -> Request:
 
 
 def values(tensors: Tensors, lengths: Lengths = None, ulp: int = 0) -> Request:
+    """Asks for every element's dequantized value, which may be off by `ulp` steps of its type."""
     schemes = [scheme for each in flat(tensors) if (scheme := each.descriptor.quantization)]
 
     def answer(ungraded: Positions) -> Values:

@@ -16,6 +16,7 @@ from .composite import Tensors, Tree
 from .sparse import Entries
 
 Lengths = Sequence[int] | None
+"""The token count of each sequence of a block-paged tensor, or None to deduce them."""
 
 
 def elements(tensors: Tensors, lengths: Lengths = None) -> list[bytes]:

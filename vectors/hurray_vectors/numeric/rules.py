@@ -34,7 +34,9 @@ from .composite import Tensors, Tree
 from .read import Lengths
 
 MAX_SIZE = 2**63 - 1
+"""A size or an offset above this counts as overflowing (ruling size-overflow)."""
 MAX_NESTED_HEADS = 8
+"""The most composite heads that may enclose a tensor."""
 _SHORT = "view.buffer-extent"
 _DEQUANTIZED = (t.FLOAT16, t.BFLOAT16, t.FLOAT32, t.FLOAT64)
 

@@ -15,6 +15,7 @@ class Seeded:
         self._state = zlib.crc32(seed.encode()) if isinstance(seed, str) else seed & _MASK
 
     def word(self) -> int:
+        """The next 64 bits, as an unsigned integer."""
         self._state = z = (self._state + 0x9E3779B97F4A7C15) & _MASK
         z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9 & _MASK
         z = (z ^ z >> 27) * 0x94D049BB133111EB & _MASK
@@ -25,4 +26,5 @@ class Seeded:
         return bounds.start + (self.word() * (bounds.stop - bounds.start) >> 64)
 
     def shuffled(self, items: Iterable[_T]) -> list[_T]:
+        """A new list of the items, in a random order."""
         return sorted(items, key=lambda _: self.word())

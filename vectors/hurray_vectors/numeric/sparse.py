@@ -15,11 +15,15 @@ from . import codec, dense
 from .array import Array, Index, Indices, index_array, require_listable
 
 LAYOUTS = (Coo, Csr, Csc, Csf)
+"""The classes of the sparse layouts, for `isinstance`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Entries:
-    """The elements that a tensor stores: a code for each column of `index`."""
+    """The elements that a tensor of `element_type` and `shape` stores.
+
+    There is one of `codes` for each column of `index`.
+    """
 
     element_type: ElementType
     shape: tuple[int, ...]
@@ -38,6 +42,7 @@ class Entries:
         return Entries(array.element_type, array.shape, index, codes)
 
     def sorted(self, axes: Iterable[int]) -> "Entries":
+        """A copy in lexicographic order, with the first of `axes` as the most significant."""
         order = np.lexsort(self.index[list(axes)][::-1])
         return Entries(self.element_type, self.shape, self.index[:, order], self.codes[order])
 
@@ -79,24 +84,29 @@ class Entries:
 
 
 def coo(array: Array, stored: Iterable[Index] | None = None) -> Tensor:
+    """Stores the indices `stored`, in that order; by default, each element with a bit set."""
     return Entries.of(array, stored).tensor(Coo(0))
 
 
 def csr(array: Array, stored: Iterable[Index] | None = None) -> Tensor:
+    """As `coo`, for a matrix, with the entries sorted by row."""
     return Entries.of(array, stored).tensor(Csr(0))
 
 
 def csc(array: Array, stored: Iterable[Index] | None = None) -> Tensor:
+    """As `coo`, for a matrix, with the entries sorted by column."""
     return Entries.of(array, stored).tensor(Csc(0))
 
 
 def csf(
     array: Array, stored: Iterable[Index] | None = None, mode_order: Index | None = None
 ) -> Tensor:
+    """As `coo`, for rank 3 or more. By default the levels store the axes in order."""
     return Entries.of(array, stored).tensor(Csf(0, mode_order or tuple(range(len(array.shape)))))
 
 
 def pointers(counts: Iterable[int]) -> list[int]:
+    """Where each run of `counts` starts, and then where the last one ends."""
     return list(itertools.accumulate(counts, initial=0))
 
 
