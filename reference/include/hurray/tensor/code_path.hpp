@@ -1,4 +1,4 @@
-// The ways in which quantize(), dequantize() and relayout() can do their work.
+// The ways in which the conversions, read_box() and compute_statistics() can do their work.
 #pragma once
 
 #include <cstdint>

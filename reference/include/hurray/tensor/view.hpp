@@ -28,7 +28,7 @@ struct ViewOptions {
   /// The most bytes that a function which makes a new tensor or list may allocate for it.
   std::uint64_t memory_limit = kDefaultMemoryLimit;
 
-  /// How quantize(), dequantize() and relayout() work. It changes nothing but their speed.
+  /// How conversions, boxes and statistics are worked out. It changes nothing but their speed.
   CodePath path = CodePath::Fastest;
 
   /// The most threads that a large conversion on a fast path may use, the caller's included; 0 is
