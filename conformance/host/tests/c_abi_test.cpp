@@ -2,40 +2,23 @@
 
 #include <gtest/gtest.h>
 
-#include <fstream>
 #include <map>
-#include <nlohmann/json.hpp>
 
-#include "shell.hpp"
-#include "support/support.hpp"
+#include "runs.hpp"
 
 namespace hurray::test {
 namespace {
 
 using Outcomes = std::map<std::string, std::string>;
 
-/// Writes a pack of the C ABI cases alone: loading all the vectors takes far longer than a check.
-std::string c_abi_pack(const ScratchDirectory& directory) {
-  auto manifest = nlohmann::json::parse(std::ifstream(source_path("vectors/data/manifest.json")));
-  manifest["parts"] = nlohmann::json::array({"c-abi.json"});
-  manifest.erase("ranges");
-  std::ofstream(directory / "manifest.json") << manifest;
-  write_bytes(directory / "c-abi.json", read_bytes(source_path("vectors/data/c-abi.json")));
-  return directory.path();
-}
-
-Outcomes run(const std::string& fault, std::string options,
+Outcomes run(const std::string& fault, const std::string& options,
              const std::string& library = "faulty_library.so") {
-  const ScratchDirectory scratch;
-  const std::string report = scratch / "report.json";
-  if (options.find("--case descriptor/") == std::string::npos) {
-    options += " --vectors '" + c_abi_pack(scratch) + "'";
-  }
-  output_of("HURRAY_FAULT=" + fault + " '" HURRAY_RUNNER "' run --library " + library +
-            " --json '" + report + "' " + options + " 2>&1");
-  const auto json = nlohmann::json::parse(std::ifstream(report));
+  const bool decodes = options.find("--case descriptor/") != std::string::npos;
   Outcomes outcomes;
-  for (const auto& entry : json.at("cases")) outcomes[entry.at("id")] = entry.at("outcome");
+  for (const auto& [id, report] : run_part(decodes ? "" : "c-abi.json", "HURRAY_FAULT=" + fault,
+                                           "--library " + library + " " + options)) {
+    outcomes[id] = report.at("outcome");
+  }
   return outcomes;
 }
 
@@ -120,6 +103,27 @@ TEST(CAbiCases, FindFaultsInDescriptorsAndArguments) {
       {"failed-push-releases", "c-abi/null/buffer_list_push/list"},
       {"refusal-releases-twice", "c-abi/null/buffer_from_ptr/out"},
   });
+}
+
+TEST(CAbiCases, FindFaultsInPackaging) {
+  for (const char* id : {"c-abi/symbols", "c-abi/unwinding/capacity-maximum"}) {
+    EXPECT_EQ(run("none", std::string("--case ") + id, "throwing_library.so")[id], "fail") << id;
+  }
+  expect_outcomes({
+      {"capacity-aborts", "c-abi/unwinding/capacity-2-61", "crash"},
+      {"capacity-half-builds", "c-abi/unwinding/capacity-2-61"},
+      {"capacity-panics", "c-abi/unwinding/capacity-2-61", "pass"},
+  });
+}
+
+TEST(CAbiCases, HoldADebugBuildToNoticingDeadHandles) {
+  const Outcomes ours =
+      run("none", "--features c_abi.debug --case c-abi/debug", "debug_library.so");
+  EXPECT_EQ(ours.size(), 8U);
+  for (const auto& [id, outcome] : ours) EXPECT_EQ(outcome, "pass") << id;
+  expect_outcomes({{"never-frees", "c-abi/debug/descriptor/read"},
+                   {"never-frees", "c-abi/debug/descriptor/destroy"}},
+                  "--features c_abi.debug");
 }
 
 TEST(CAbiCases, HoldOnlyTheReferenceToWhatTheTextLeavesOpen) {
