@@ -1,6 +1,7 @@
 // The first OpenCL device, through calls of version 1.2.
 
 #include <array>
+#include <vector>
 
 #include "driver.hpp"
 
@@ -52,7 +53,7 @@ class OpenCl final : public Driver {
     void* event = nullptr;
     cl_.must("clEnqueueMarkerWithWaitList", stream, 0U, nullptr, &event);
     cl_.must("clFlush", stream);
-    return event;
+    return made_.emplace_back(event);
   }
 
   bool is_done(void* event) override {
@@ -88,11 +89,11 @@ class OpenCl final : public Driver {
 
   // For a function that gives an object, and its status through a last argument.
   template <typename... Arguments>
-  void* create(const char* name, Arguments... arguments) const {
+  void* create(const char* name, Arguments... arguments) {
     std::int32_t status = 0;
     void* object = cl_.call<void*>(name, arguments..., &status);
     DriverLibrary::check(name, status);
-    return object;
+    return made_.emplace_back(object);
   }
 
   // For a command that waits for no event and gives none.
@@ -104,6 +105,7 @@ class OpenCl final : public Driver {
   DriverLibrary cl_{kOpenClLoader};
   void* device_;
   void* context_ = nullptr;
+  std::vector<void*> made_;  // So that a leak checker finds only what the testee has lost.
 };
 
 }  // namespace

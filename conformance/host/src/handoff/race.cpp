@@ -12,22 +12,20 @@ Driver& Race::proven_driver(const std::string& name) {
   static auto& proven = *new std::map<std::string, std::unique_ptr<Driver>>;
   if (const auto found = proven.find(name); found != proven.end()) return *found->second;
   if (name != "opencl" && name != "cuda") throw Refusal{Status::kUnsupported, "no device " + name};
-  const std::string device = name == "cuda" ? "CUDA device" : "OpenCL device";
-  try {
-    std::unique_ptr<Driver> driver = name == "cuda" ? open_cuda() : open_opencl();
-    Race race(*driver, std::vector<std::uint8_t>(64));
-    race.hold(race.producer_, kPatience / 2);
-    driver->copy(race.producer_, race.source_, race.memory_, race.right_.size());
-    race.read_now(race.stream, race.memory_, race.right_.size());
-    if (!*race.is_held_) throw absent(device + " that runs one stream while another waits");
-    return *proven.emplace(name, std::move(driver)).first->second;
-  } catch (const DriverError& error) {
-    throw absent(device + " (" + error.what() + ")");
-  }
+  std::unique_ptr<Driver> driver = name == "cuda" ? open_cuda() : open_opencl();
+  Race race(*driver, std::vector<std::uint8_t>(64));
+  race.hold(race.producer_, kPatience / 2);
+  driver->copy(race.producer_, race.source_, race.memory_, race.right_.size());
+  race.read_now(race.stream, race.memory_, race.right_.size());
+  if (!*race.is_held_) throw absent(name + " device that runs one stream while another waits");
+  return *proven.emplace(name, std::move(driver)).first->second;
 }
 
-Race::Race(const Request& request)
-    : Race(proven_driver(request.text("device")), request.bytes(data_name(0))) {}
+Race::Race(const Request& request) try
+    : Race(proven_driver(request.text("device")), request.bytes(data_name(0))) {
+} catch (const DriverError& error) {  // The testee has had no part in this.
+  throw absent("usable " + request.text("device") + " device (" + error.what() + ")");
+}
 
 // All is allocated here, since an allocation may wait for a stream that is held back.
 Race::Race(Driver& device, std::vector<std::uint8_t> bytes)
