@@ -5,9 +5,14 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(hurray VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "Reference implementation and conformance suite for the Hurray tensor format")
 
+set(top_level_posix ${PROJECT_IS_TOP_LEVEL})
+if(WIN32)
+  set(top_level_posix OFF)
+endif()
+
 option(HURRAY_BUILD_TOOLS "Build hurray-inspect and hurray-conformance" ${PROJECT_IS_TOP_LEVEL})
 option(HURRAY_BUILD_HOST "Without the tools, still build hurray-host and the reference adapter" OFF)
-option(HURRAY_BUILD_TESTS "Build the tests (they need the tools)" ${PROJECT_IS_TOP_LEVEL})
+option(HURRAY_BUILD_TESTS "Build the tests (they need the tools, and POSIX)" ${top_level_posix})
 option(HURRAY_BUILD_DEVICE_CHECKS "Without the tests, still build the device checks" OFF)
 option(HURRAY_INSTALL "Add the install rules of the libraries" ${PROJECT_IS_TOP_LEVEL})
 option(HURRAY_BUILD_PYTHON "Build the Python package for Python_EXECUTABLE (needs pybind11)" OFF)
@@ -17,6 +22,8 @@ option(HURRAY_DOWNLOAD_HIGHWAY "Download Highway if it is not found" ${PROJECT_I
 option(HURRAY_UNITY_BUILD "Compile each directory as one unit: quicker from cold, slower to edit" OFF)
 option(HURRAY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(HURRAY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(HURRAY_NATIVE_RUNNER "" CACHE FILEPATH
+    "A hurray-conformance for this machine. With it, CTest checks a cross build under its emulator")
 
 include(cmake/Toolchain.cmake)
 include(cmake/Systems.cmake)
@@ -33,9 +40,13 @@ endif()
 
 if(HURRAY_BUILD_TOOLS)
   add_subdirectory(inspect)
+  add_subdirectory(conformance/adapters/starters)
+endif()
+
+# The runner needs POSIX. It grades a Windows program from WSL (docs/installing.md).
+if(HURRAY_BUILD_TOOLS AND NOT WIN32)
   add_subdirectory(conformance/coverage)
   add_subdirectory(conformance/runner)
-  add_subdirectory(conformance/adapters/starters)
   add_subdirectory(conformance/adapters/network)
 endif()
 
@@ -48,6 +59,8 @@ if(HURRAY_BUILD_TESTS)
   add_subdirectory(examples/checks)
   add_subdirectory(conformance/proof)
   add_subdirectory(bench)
+elseif(HURRAY_NATIVE_RUNNER)
+  add_subdirectory(conformance/cross)
 endif()
 
 if(HURRAY_UNITY_BUILD)

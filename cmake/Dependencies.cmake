@@ -34,7 +34,7 @@ if(HURRAY_BUILD_TOOLS OR HURRAY_BUILD_TESTS)
   hurray_dependency(fmt 9)
 endif()
 
-if(HURRAY_BUILD_TESTS)
+if(HURRAY_BUILD_TESTS OR HURRAY_NATIVE_RUNNER)
   set(INSTALL_GTEST OFF)
   hurray_dependency(GTest 1.12)
   include(cmake/Testing.cmake)

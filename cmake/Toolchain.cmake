@@ -24,10 +24,20 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 # Dequantization is defined with no fused multiply-add (ruling dequant-arithmetic).
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off)
+if(MSVC)
+  # Its default, /fp:precise, fuses none from Visual Studio 2022 on. The sources are in UTF-8.
+  add_compile_options(/W3 /utf-8 /bigobj $<$<CXX_COMPILER_ID:MSVC>:/Zc:preprocessor>)
+else()
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off)
+endif()
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # g++ spills AVX registers to a stack that Windows aligns only to 16 bytes (GCC's bug 54412).
+  # A unit may also have more sections than the ordinary object format can number.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-muse-unaligned-vector-move,-mbig-obj>)
+endif()
 # Or g++ would inline no function with external linkage, in position-independent code.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-semantic-interposition>)
-if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND NOT WIN32)
   add_compile_definitions(_FILE_OFFSET_BITS=64)
 endif()
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
@@ -35,7 +45,7 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   add_compile_options(-Wno-deprecated-declarations)
 endif()
 if(HURRAY_WARNINGS_AS_ERRORS)
-  add_compile_options(-Werror)
+  add_compile_options($<IF:$<BOOL:${MSVC}>,/WX,-Werror>)
 endif()
 
 if(HURRAY_SANITIZE)

@@ -5,7 +5,8 @@ target_include_directories(hurray_spec_objects PRIVATE include spec)
 
 # Each library holds those objects, and defines the public conversions in its own way.
 add_library(hurray_spec STATIC $<TARGET_OBJECTS:hurray_spec_objects> spec/plain_conversions.cpp)
-file(GLOB sources CONFIGURE_DEPENDS access/*.cpp fast/*.cpp os/*.cpp os/posix/*.cpp faults/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS access/*.cpp fast/*.cpp os/*.cpp os/*/*.cpp faults/*.cpp)
+hurray_keep_this_system(sources)
 add_library(hurray_reference STATIC $<TARGET_OBJECTS:hurray_spec_objects> ${sources})
 target_include_directories(hurray_reference PRIVATE .)
 
@@ -21,7 +22,7 @@ add_subdirectory(fast)
 add_subdirectory(net)
 add_subdirectory(device)
 
-if(HURRAY_BUILD_TESTS)
+if(HURRAY_BUILD_TESTS OR HURRAY_NATIVE_RUNNER)
   add_subdirectory(tests)
 endif()
 if((HURRAY_BUILD_TESTS OR HURRAY_BUILD_DEVICE_CHECKS) AND CMAKE_SYSTEM_NAME STREQUAL Linux)

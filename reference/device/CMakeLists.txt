@@ -21,7 +21,7 @@ target_include_directories(hurray_device SYSTEM
 target_compile_definitions(hurray_device
   PRIVATE $<TARGET_PROPERTY:hurray_device_internals,INTERFACE_COMPILE_DEFINITIONS>)
 
-if(HURRAY_OPENCL AND NOT CMAKE_CROSSCOMPILING)
+if(HURRAY_OPENCL)
   find_path(HURRAY_OPENCL_INCLUDE_DIR CL/cl.h DOC "The headers of OpenCL")
 endif()
 if(HURRAY_OPENCL AND HURRAY_OPENCL_INCLUDE_DIR)
@@ -32,7 +32,7 @@ elseif(HURRAY_OPENCL)
                  "or set HURRAY_OPENCL_INCLUDE_DIR")
 endif()
 
-if(HURRAY_CUDA AND NOT CMAKE_CROSSCOMPILING)
+if(HURRAY_CUDA)
   include(${PROJECT_SOURCE_DIR}/cmake/Cuda.cmake)
 endif()
 

@@ -1,6 +1,10 @@
 #include "device/backend.hpp"
 
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <dlfcn.h>
+#endif
 
 namespace hurray::device {
 namespace {
@@ -33,6 +37,21 @@ Error unavailable(const char* api, const Text& why) {
   return {ErrorKind::Unsupported, cat(api, " is not available: ", why)};
 }
 
+#ifdef _WIN32
+
+Result<void*> load_library(const char* api, const char* file) {
+  // The flag keeps the working directory out of the search.
+  if (void* library = LoadLibraryExA(file, nullptr, LOAD_LIBRARY_SEARCH_DEFAULT_DIRS))
+    return library;
+  return unavailable(api, cat("its driver cannot be loaded (", file, ")"));
+}
+
+void* find_symbol(void* library, const char* symbol) {
+  return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(library), symbol));
+}
+
+#else
+
 Result<void*> load_library(const char* api, const char* file) {
   if (void* library = dlopen(file, RTLD_NOW | RTLD_LOCAL)) return library;
   const char* why = dlerror();
@@ -40,5 +59,7 @@ Result<void*> load_library(const char* api, const char* file) {
 }
 
 void* find_symbol(void* library, const char* symbol) { return dlsym(library, symbol); }
+
+#endif
 
 }  // namespace hurray::device

@@ -112,6 +112,17 @@ Result<std::unique_ptr<Backend>> open_opencl_queue(void* queue);
 /// "CUDA is not available: `why`".
 Error unavailable(const char* api, const Text& why);
 
+#if defined(_WIN32)
+inline constexpr const char* kCudaDriver = "nvcuda.dll";
+inline constexpr const char* kOpenClLoader = "OpenCL.dll";
+#elif defined(__APPLE__)
+inline constexpr const char* kCudaDriver = "libcuda.dylib";
+inline constexpr const char* kOpenClLoader = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
+#else
+inline constexpr const char* kCudaDriver = "libcuda.so.1";
+inline constexpr const char* kOpenClLoader = "libOpenCL.so.1";
+#endif
+
 /// A driver's library, which is never unloaded.
 Result<void*> load_library(const char* api, const char* file);
 

@@ -36,7 +36,7 @@ struct HostCopy {
 };
 
 Result<CudaDriver> load_cuda() {
-  HURRAY_ASSIGN(void* library, load_library("CUDA", "libcuda.so.1"));
+  HURRAY_ASSIGN(void* library, load_library("CUDA", kCudaDriver));
   CudaDriver cu;
 #define HURRAY_LOAD(function)                                                                \
   cu.function =                                                                              \

@@ -23,7 +23,7 @@ namespace hurray::device {
 namespace {
 
 Result<OpenClDriver> load_opencl() {
-  HURRAY_ASSIGN(void* library, load_library("OpenCL", "libOpenCL.so.1"));
+  HURRAY_ASSIGN(void* library, load_library("OpenCL", kOpenClLoader));
   OpenClDriver cl;
 #define HURRAY_FIND(function) \
   cl.function = reinterpret_cast<decltype(cl.function)>(find_symbol(library, #function));

@@ -1,6 +1,4 @@
 // The server's sockets, threads and deadlines. What it says is server_session.cpp's business.
-#include <sys/socket.h>
-
 #include <algorithm>
 #include <array>
 #include <asio/basic_socket_acceptor.hpp>
@@ -206,7 +204,9 @@ struct Server::State {
     HURRAY_ASSIGN(const Addresses found, resolve(loop->io, wanted));
     loop->acceptor.open(found[0].protocol());
     close_on_exec(loop->acceptor.native_handle());
+#ifndef _WIN32  // There it would let a second server take the port of one that is running.
     loop->acceptor.set_option(Socket::reuse_address(true));
+#endif
     const auto bind_and_listen = [&] {
       std::error_code code;
       loop->acceptor.bind(found[0], code);
@@ -259,7 +259,7 @@ struct Server::State {
     for (std::thread& thread : threads) thread.join();
     socket_path.remove();
     // Stops the listening, even if a forked child still has the socket open.
-    ::shutdown(loop->acceptor.native_handle(), SHUT_RDWR);
+    ::shutdown(loop->acceptor.native_handle(), Socket::shutdown_both);
     loop.reset();
   }
 

@@ -1,6 +1,12 @@
 #include "net/socket_io.hpp"
 
+#ifdef _WIN32
+#include <winsock2.h>
+//
+#include <afunix.h>
+#else
 #include <fcntl.h>
+#endif
 
 #include <algorithm>
 #include <asio/local/stream_protocol.hpp>
@@ -116,7 +122,14 @@ Result<Addresses> resolve(asio::io_context& io, const std::string& address) {
   return found;
 }
 
-void close_on_exec(int fd) { ::fcntl(fd, F_SETFD, FD_CLOEXEC); }
+void close_on_exec(Socket::native_handle_type socket) {
+#ifdef _WIN32
+  SetHandleInformation(reinterpret_cast<HANDLE>(static_cast<SOCKET>(socket)), HANDLE_FLAG_INHERIT,
+                       0);
+#else
+  ::fcntl(socket, F_SETFD, FD_CLOEXEC);
+#endif
+}
 
 void prepare(Socket& socket) {
   close_on_exec(socket.native_handle());

@@ -60,7 +60,7 @@ Result<Addresses> resolve(asio::io_context& io, const std::string& address);
 asio::ip::tcp::endpoint as_tcp(const Protocol::endpoint& endpoint);
 
 /// A program that the caller starts must not keep our sockets open.
-void close_on_exec(int fd);
+void close_on_exec(Socket::native_handle_type socket);
 
 /// Readies a connected socket for pump().
 void prepare(Socket& socket);

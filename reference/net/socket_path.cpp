@@ -1,5 +1,16 @@
 #include "net/socket_path.hpp"
 
+#ifdef _WIN32
+
+std::error_code hurray::net::SocketPath::claim(const std::string& /*path*/,
+                                               FunctionRef<std::error_code()> /*listen*/) {
+  return std::make_error_code(std::errc::address_family_not_supported);
+}
+
+void hurray::net::SocketPath::remove() {}
+
+#else
+
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/socket.h>
@@ -59,3 +70,5 @@ void SocketPath::remove() {
 }
 
 }  // namespace hurray::net
+
+#endif

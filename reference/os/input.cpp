@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 #include "file/records.hpp"
+#include "hurray/core/stop.hpp"
 #include "hurray/io/file_reader.hpp"
 #include "os/system.hpp"
 #include "stream/common.hpp"
@@ -14,6 +16,20 @@
 
 namespace hurray {
 namespace {
+
+// Waits until any further write to the file would give it another stamp.
+Status wait_for_next_tick(const os::Stamp& stamp) {
+  constexpr std::int64_t kSecond = 1'000'000'000;
+  // Some file systems keep whole seconds, and FAT only the even ones.
+  const std::int64_t tick = stamp.touched % kSecond == 0 ? 2 * kSecond : 1;
+  while (true) {
+    // A stamp from well ahead is another machine's, and our clock says nothing about it.
+    const std::int64_t age = os::file_clock() - std::max<std::int64_t>(stamp.touched, 0);
+    if (age >= tick || age < -kSecond / 50) return {};
+    HURRAY_TRY(check_stop());
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
 
 // A file that gives the bytes which it had when it was opened, or an error.
 class UnchangedFile {
@@ -24,7 +40,7 @@ class UnchangedFile {
     HURRAY_ASSIGN(file->attributes_, os::attributes_of(file->fd_));
     HURRAY_ASSIGN(file->opened_, os::stamp_of(file->fd_));
     file->last_checked_ = file->opened_.touched;
-    HURRAY_TRY(os::wait_for_next_tick(file->opened_));
+    HURRAY_TRY(wait_for_next_tick(file->opened_));
     HURRAY_ASSIGN(file->samples_, file->sample());
     return RandomAccess(file->opened_.size, [file](std::uint64_t offset, MutableByteSpan target) {
       return file->read(offset, target);
@@ -58,7 +74,7 @@ class UnchangedFile {
   // as by `cp -p`. It counts as a write unless an attribute has changed and the samples have not,
   // or the samples are the whole file.
   Result<bool> was_only_touched(const os::Stamp& seen) {
-    HURRAY_TRY(os::wait_for_next_tick(seen));
+    HURRAY_TRY(wait_for_next_tick(seen));
     const std::scoped_lock lock(mutex_);
     // In this order, so that the attributes are never newer than the stamp that they go with.
     HURRAY_ASSIGN(std::string attributes, os::attributes_of(fd_));

@@ -1,5 +1,5 @@
-// All that the library asks of the operating system, with errors as values. posix/ is one side of
-// it; another system needs a folder of its own and no change above this interface.
+// All that the library asks of the operating system, with errors as values. posix/ and windows/
+// each define it. Paths are in UTF-8 on Windows.
 //
 // Every call that can take long fails with Stopped when the thread's StopScope asks for that.
 #pragma once
@@ -38,6 +38,14 @@ class Fd {
 /// Differs from what it was after a fork.
 std::int64_t process_id();
 
+/// A system call would silently stop at a NUL.
+inline Status check_path(const std::string& path) {
+  HURRAY_EXPECT(!path.empty(), InvalidArgument, "the path", "a file's name", "empty");
+  HURRAY_EXPECT(path.find('\0') == std::string::npos, InvalidArgument, "the path", "a file's name",
+                "text with a NUL");
+  return {};
+}
+
 // ---- Reading files. fd_source() and fd_sink() are the system's as well.
 
 /// What the system records of a file, in nanoseconds.
@@ -65,9 +73,8 @@ Result<Stamp> stamp_of(const Fd& file);
 /// `touched` and leave its bytes alone.
 Result<std::string> attributes_of(const Fd& file);
 
-/// Waits until any further write to the file would give it another stamp: the clock that files are
-/// stamped by moves in ticks.
-Status wait_for_next_tick(const Stamp& stamp);
+/// The clock that files are stamped by, which moves in ticks.
+std::int64_t file_clock();
 
 /// Reads at `offset` until `target` is full or the file ends, and gives the count.
 Result<std::size_t> read_at(const Fd& file, std::uint64_t offset, MutableByteSpan target);

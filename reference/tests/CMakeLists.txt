@@ -1,9 +1,27 @@
 add_library(hurray_test_support STATIC support/support.cpp)
 target_include_directories(hurray_test_support PUBLIC .)
 target_link_libraries(hurray_test_support
-  PUBLIC hurray::reference GTest::gtest nlohmann_json::nlohmann_json)
+  PUBLIC hurray::reference GTest::gtest $<TARGET_NAME_IF_EXISTS:nlohmann_json::nlohmann_json>)
 target_compile_definitions(hurray_test_support PRIVATE HURRAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(hurray_test_support PRIVATE -O0)
+
+hurray_add_test(system_tests SOURCES system/system_test.cpp)
+if(TARGET hurray::net)
+  target_link_libraries(system_tests PRIVATE hurray::net)
+  target_compile_definitions(system_tests PRIVATE HURRAY_HAS_NET)
+endif()
+
+if(HURRAY_HIGHWAY)
+  # These call each fast path itself, so that none can pass by leaving the work to the plain path.
+  file(GLOB tests CONFIGURE_DEPENDS fast/*.cpp)
+  hurray_add_test(fast_tests SOURCES ${tests})
+  target_include_directories(fast_tests PRIVATE .. ../spec)
+endif()
+
+# The tests above also run in a cross build, and those below need POSIX.
+if(NOT HURRAY_BUILD_TESTS)
+  return()
+endif()
 
 hurray_dependency(rapidcheck)
 
@@ -14,11 +32,6 @@ foreach(area core descriptor tensor io access)
     hurray_add_test(${area}_tests SOURCES ${tests} LIBRARIES rapidcheck)
   endif()
 endforeach()
-
-# These call each fast path itself, so that none can pass by leaving the work to the plain path.
-file(GLOB tests CONFIGURE_DEPENDS fast/*.cpp)
-hurray_add_test(fast_tests SOURCES ${tests})
-target_include_directories(fast_tests PRIVATE .. ../spec)
 
 file(GLOB tests CONFIGURE_DEPENDS net/*.cpp)
 hurray_add_test(net_tests SOURCES ${tests} LIBRARIES hurray::net)

@@ -21,11 +21,20 @@
 
 #define HURRAY_ADAPTER_ABI_VERSION 1
 
-#if defined(__GNUC__)
+#if defined(_WIN32)
+#define HURRAY_ADAPTER_EXPORT __declspec(dllexport)
+#elif defined(__GNUC__)
 #define HURRAY_ADAPTER_EXPORT __attribute__((visibility("default")))
-#define HURRAY_ADAPTER_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #else
 #define HURRAY_ADAPTER_EXPORT
+#endif
+
+#if defined(__MINGW_PRINTF_FORMAT)
+#define HURRAY_ADAPTER_PRINTF(text, first) \
+  __attribute__((format(__MINGW_PRINTF_FORMAT, text, first)))
+#elif defined(__GNUC__)
+#define HURRAY_ADAPTER_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#else
 #define HURRAY_ADAPTER_PRINTF(text, first)
 #endif
 

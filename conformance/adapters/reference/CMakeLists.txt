@@ -15,7 +15,7 @@ target_link_libraries(hurray_reference_adapter PRIVATE hurray_reference_operatio
 target_compile_definitions(hurray_reference_adapter PRIVATE HURRAY_HAS_HANDOFF
   $<TARGET_PROPERTY:hurray_device_internals,INTERFACE_COMPILE_DEFINITIONS>)
 set_target_properties(hurray_reference_adapter PROPERTIES
-  PREFIX "" OUTPUT_NAME reference-adapter SUFFIX .so
+  PREFIX "" OUTPUT_NAME reference-adapter
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/hurray)
 if(TARGET hurray::net)
   target_sources(hurray_reference_adapter PRIVATE network.cpp)

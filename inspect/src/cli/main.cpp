@@ -1,10 +1,10 @@
-#include <csignal>
 #include <cstdio>
 #include <exception>
 #include <new>
 
 #include "commands/commands.hpp"
 #include "commands/report.hpp"
+#include "system/system.hpp"
 
 namespace hurray::inspect {
 namespace {
@@ -54,9 +54,7 @@ int give_up(const char* reason) {
 
 int main(int argc, char** argv) {
   using namespace hurray::inspect;
-  // `| head` ends the program quietly, also under a parent that ignores the signal.
-  static_cast<void>(std::signal(SIGPIPE, SIG_DFL));
-  exit_when_input_shrinks();
+  prepare_process();
   try {
     const std::variant<Options, Exit> parsed = parse_options(argc, argv);
     const auto* options = std::get_if<Options>(&parsed);

@@ -2,9 +2,9 @@
 
 #include <CLI/CLI.hpp>
 #include <array>
-#include <filesystem>
 
 #include "hurray/core/version.hpp"
+#include "system/system.hpp"
 #include "text/describe.hpp"
 
 namespace hurray::inspect {
@@ -156,9 +156,9 @@ void check_output(const Options& options) {
   if (options.output.empty() || options.output == "-") {
     throw CLI::ValidationError("name the file to write: --recover FILE -o OUT, or --html OUT FILE");
   }
-  const std::string input = options.paths[0] == "-" ? "/dev/stdin" : options.paths[0];
-  std::error_code absent;
-  if (std::filesystem::equivalent(input, options.output, absent)) {
+  const std::optional<FileState> input = state_of_file(options.paths[0]);
+  const std::optional<FileState> output = state_of_file(options.output);
+  if (input && output && input->identity == output->identity) {
     throw CLI::ValidationError("OUT is the input itself, which is never changed");
   }
 }

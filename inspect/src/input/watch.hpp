@@ -2,10 +2,10 @@
 // that has to end in a message.
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
+
+#include "system/system.hpp"
 
 namespace hurray::inspect {
 
@@ -18,21 +18,10 @@ class FileWatch {
   bool has_changed() const;
 
  private:
-  struct State {
-    std::uint64_t inode;
-    std::uintmax_t size;
-    std::filesystem::file_time_type written;
-  };
-
-  FileWatch(std::string path, State state) : path_(std::move(path)), state_(state) {}
-  static std::optional<State> state_of(const std::string& path);
+  FileWatch(std::string path, FileState state) : path_(std::move(path)), state_(state) {}
 
   std::string path_;
-  State state_;
+  FileState state_;
 };
-
-/// From now on, touching a page that a mapped file has lost ends the program with a message and
-/// status 2, where it would get SIGBUS.
-void exit_when_input_shrinks();
 
 }  // namespace hurray::inspect

@@ -1,12 +1,11 @@
 #include "survey/contents.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "survey/descriptors.hpp"
 #include "text/describe.hpp"
+#include "text/glob.hpp"
 
 namespace hurray::inspect {
 namespace {
@@ -14,7 +13,7 @@ namespace {
 // A name is also a pattern for itself, whatever characters it has.
 bool matches(const std::vector<std::string>& patterns, const std::string& name) {
   return std::ranges::any_of(patterns, [&](const std::string& pattern) {
-    return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+    return pattern == name || matches_glob(pattern, name);
   });
 }
 

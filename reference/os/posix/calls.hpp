@@ -13,9 +13,6 @@ namespace hurray::os {
 /// "cannot `action`: " and what errno says.
 Error system_error(const char* action);
 
-/// A system call would silently stop at a NUL.
-Status check_path(const std::string& path);
-
 /// open(2), closed on exec. Leaves errno set if it fails.
 Fd open_once(const std::string& path, int flags, mode_t mode = 0);
 

@@ -57,18 +57,13 @@ Error system_error(const char* action) {
           cat("cannot ", action, ": ", std::generic_category().message(number))};
 }
 
-Status check_path(const std::string& path) {
-  HURRAY_EXPECT(!path.empty(), InvalidArgument, "the path", "a file's name", "empty");
-  HURRAY_EXPECT(path.find('\0') == std::string::npos, InvalidArgument, "the path", "a file's name",
-                "text with a NUL");
-  return {};
-}
-
 Fd::~Fd() {
   if (is_open()) ::close(fd_);
 }
 
 std::int64_t process_id() { return ::getpid(); }
+
+std::uint32_t page_size() { return static_cast<std::uint32_t>(::sysconf(_SC_PAGESIZE)); }
 
 Fd open_once(const std::string& path, int flags, mode_t mode) {
   return Fd(::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, mode));
@@ -117,19 +112,10 @@ Result<std::string> attributes_of(const Fd& file) {
   return cat(info.st_nlink, " ", info.st_uid, " ", info.st_gid, " ", info.st_mode, " ", name);
 }
 
-Status wait_for_next_tick(const Stamp& stamp) {
-  // Some file systems keep whole seconds, and FAT only the even ones.
-  const std::int64_t tick = stamp.touched % kSecond == 0 ? 2 * kSecond : 1;
-  while (true) {
-    timespec now{};
-    ::clock_gettime(kFileClock, &now);
-    // A stamp from well ahead is another machine's, and our clock says nothing about it.
-    const std::int64_t age = nanoseconds(now) - std::max<std::int64_t>(stamp.touched, 0);
-    if (age >= tick || age < -kSecond / 50) return {};
-    HURRAY_TRY(check_stop());
-    constexpr timespec kPause{0, 1'000'000};
-    ::nanosleep(&kPause, nullptr);
-  }
+std::int64_t file_clock() {
+  timespec now{};
+  ::clock_gettime(kFileClock, &now);
+  return nanoseconds(now);
 }
 
 Result<std::size_t> read_at(const Fd& file, std::uint64_t offset, MutableByteSpan target) {

@@ -11,6 +11,7 @@
 
 #include "hurray/core/stop.hpp"
 #include "hurray/io/file_format.hpp"
+#include "os/direct.hpp"
 #include "os/posix/calls.hpp"
 #include "stream/common.hpp"
 
@@ -40,6 +41,13 @@ bool has_name(const Fd& file, const fs::path& name) {
          is_same_file(opened, named);
 }
 
+// A link of /proc may lead to a file that has no name any more, and macOS's /dev/fd has no links.
+bool is_replaceable(const struct stat& file, const fs::path& target) {
+  struct stat named{};
+  return S_ISREG(file.st_mode) && ::stat(target.c_str(), &named) == 0 &&
+         is_same_file(named, file) && target.parent_path() != "/dev/fd";
+}
+
 // A writer keeps its temporary file locked, so one that can be locked was left by a kill.
 void remove_if_abandoned(const fs::path& name) {
   const Fd file = open_once(name, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
@@ -49,27 +57,17 @@ void remove_if_abandoned(const fs::path& name) {
 }
 
 Status sync_to_disk(const Fd& fd) {
+#ifdef F_FULLFSYNC
+  // On macOS, fsync leaves the bytes in the disk's cache. Some file systems offer no more.
+  if (::fcntl(fd.get(), F_FULLFSYNC) == 0) return {};
+  if (errno == EIO || errno == ENOSPC || errno == EDQUOT) return system_error("write");
+#endif
   while (::fsync(fd.get()) != 0) {
     if (errno == EINVAL || errno == ENOTSUP) break;  // The file system has no such thing.
     if (errno != EINTR) return system_error("write");
   }
   return {};
 }
-
-// A pipe or a device, which has nothing to replace.
-class Direct final : public Replacement {
- public:
-  explicit Direct(Fd file) : file_(std::move(file)), write_(fd_sink(file_.get())) {}
-
-  int fd() const override { return file_.get(); }
-  Status append(std::span<const ByteSpan> parts) override { return write_(parts); }
-  Status sync() override { return {}; }
-  Status commit() override { return {}; }
-
- private:
-  Fd file_;
-  ByteSink write_;
-};
 
 class Beside final : public Replacement {
  public:
@@ -212,10 +210,7 @@ Result<std::unique_ptr<Replacement>> Replacement::begin(const std::string& path,
   const bool exists = ::stat(path.c_str(), &old) == 0;
   if (!exists && errno != ENOENT) return system_error("create it");
   HURRAY_ASSIGN(fs::path target, target_of(path, links));
-  // A link of /proc may lead to a file that has no name any more.
-  struct stat named{};
-  if (exists &&
-      !(S_ISREG(old.st_mode) && ::stat(target.c_str(), &named) == 0 && is_same_file(named, old))) {
+  if (exists && !is_replaceable(old, target)) {
     HURRAY_ASSIGN(Fd file, open_patiently(path, O_WRONLY | O_TRUNC, "open it for writing"));
     return std::make_unique<Direct>(std::move(file));
   }

@@ -1,8 +1,11 @@
-// Sealed shared memory, and passing it over a Unix socket.
+// Sealed shared memory, and passing it over a Unix socket. Other systems have no_segments.cpp.
+#ifdef __linux__
+
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -14,10 +17,6 @@
 #include "os/posix/calls.hpp"
 
 namespace hurray::os {
-
-std::uint32_t page_size() { return static_cast<std::uint32_t>(::sysconf(_SC_PAGESIZE)); }
-
-#ifdef __linux__
 
 namespace {
 
@@ -54,7 +53,8 @@ Result<Segment> create_segment(std::uint64_t size) {
   HURRAY_EXPECT(std::in_range<std::ptrdiff_t>(size), OutOfMemory, "the segment's size",
                 "one that can be addressed", size);
   const auto length = static_cast<std::size_t>(size);
-  Fd fd(::memfd_create("hurray", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  // glibc has no function for it before 2.27.
+  Fd fd(static_cast<int>(::syscall(SYS_memfd_create, "hurray", MFD_CLOEXEC | MFD_ALLOW_SEALING)));
   if (!fd.is_open()) return system_error("create a segment");
   if (::ftruncate(fd.get(), static_cast<off_t>(size)) != 0) return system_error("size a segment");
   void* start = ::mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0);
@@ -143,17 +143,6 @@ Result<Buffer> receive_segment(int socket, std::chrono::milliseconds timeout) {
   return Buffer::borrow(held->mapping.bytes(), held);
 }
 
-#else
-
-namespace {
-Error unsupported() { return {ErrorKind::Unsupported, "sealed shared memory needs Linux"}; }
-}  // namespace
-
-Result<Segment> create_segment(std::uint64_t) { return unsupported(); }
-Result<Fd> send_segment(int, const Fd&, std::chrono::milliseconds) { return unsupported(); }
-Status wait_for_release(const Fd&, std::chrono::milliseconds) { return unsupported(); }
-Result<Buffer> receive_segment(int, std::chrono::milliseconds) { return unsupported(); }
+}  // namespace hurray::os
 
 #endif
-
-}  // namespace hurray::os

@@ -1,9 +1,9 @@
 #include "support/support.hpp"
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <random>
 #include <stdexcept>
 
 namespace hurray::test {
@@ -39,9 +39,12 @@ Bytes from_hex(std::string_view hex) {
   return bytes;
 }
 
-ScratchDirectory::ScratchDirectory()
-    : path_((std::filesystem::temp_directory_path() / "hurray-test-XXXXXX").string()) {
-  if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot create " + path_);
+ScratchDirectory::ScratchDirectory() {
+  namespace fs = std::filesystem;
+  do {
+    path_ = (fs::temp_directory_path() / cat("hurray-test-", std::random_device()())).string();
+  } while (!fs::create_directory(path_));
+  fs::permissions(path_, fs::perms::owner_all);
 }
 
 ScratchDirectory::~ScratchDirectory() {

@@ -1,0 +1,33 @@
+# Cross-compiles with zig's clang, which brings each target's C library and links libc++ statically.
+# `pip install ziglang` gives it as python-zig.
+if(NOT HURRAY_TARGET)  # That of the released programs, which run on any Linux since 2013.
+  set(HURRAY_TARGET ${CMAKE_HOST_SYSTEM_PROCESSOR}-linux-gnu.2.17)
+endif()
+include(${CMAKE_CURRENT_LIST_DIR}/target.cmake)
+
+if(CMAKE_SYSTEM_NAME STREQUAL Darwin)  # zig links no bundles, and dlopen takes a library as well.
+  set(CMAKE_MODULE_LINKER_FLAGS_INIT -dynamiclib)
+endif()
+
+if(CMAKE_CXX_COMPILER)
+  return()
+endif()
+find_program(HURRAY_ZIG NAMES zig python-zig REQUIRED)
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES HURRAY_ZIG)
+execute_process(COMMAND ${HURRAY_ZIG} version OUTPUT_VARIABLE zig_version COMMAND_ERROR_IS_FATAL ANY)
+
+# CMake wants each tool as one file. With the version in it, ccache notices a new zig.
+function(hurray_zig_tool variable tool arguments)
+  set(script ${CMAKE_BINARY_DIR}/zig/zig-${tool})
+  file(CONFIGURE OUTPUT ${script} @ONLY
+       CONTENT "#!/bin/sh\n# ${zig_version}exec '${HURRAY_ZIG}' ${tool} ${arguments} \"$@\"\n")
+  file(CHMOD ${script} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  set(${variable} ${script} CACHE FILEPATH "")
+endfunction()
+
+# Unasked, zig adds debugging information, and without optimisation a sanitizer.
+set(zig_flags "-target ${HURRAY_TARGET} -g0 -fno-sanitize=undefined")
+hurray_zig_tool(CMAKE_C_COMPILER cc "${zig_flags}")
+hurray_zig_tool(CMAKE_CXX_COMPILER c++ "${zig_flags}")
+hurray_zig_tool(CMAKE_AR ar "")
+hurray_zig_tool(CMAKE_RANLIB ranlib "")
