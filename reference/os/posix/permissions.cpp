@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <memory>
 #include <string>
 
 #include "os/posix/calls.hpp"
@@ -9,6 +10,8 @@
 #ifdef __linux__
 #include <linux/limits.h>
 #include <sys/xattr.h>
+#elif defined(__APPLE__)
+#include <sys/acl.h>
 #endif
 
 namespace hurray::os {
@@ -36,6 +39,20 @@ Result<bool> copy_acl(const std::string& path, int fd) {
   HURRAY_ASSIGN(const bool posix, copy_attribute(path, "system.posix_acl_access", fd));
   HURRAY_ASSIGN(const bool nfs, copy_attribute(path, "system.nfs4_acl", fd));
   return posix || nfs;
+}
+
+#elif defined(__APPLE__)
+
+// Copies the ACL, or its absence: a new file inherits entries from its directory.
+Result<bool> copy_acl(const std::string& path, int fd) {
+  acl_t old = ::acl_get_file(path.c_str(), ACL_TYPE_EXTENDED);
+  if (old == nullptr && errno != ENOENT && errno != ENOTSUP) return system_error("keep its ACL");
+  const std::unique_ptr<void, int (*)(void*)> acl(old != nullptr ? old : ::acl_init(0), ::acl_free);
+  if (::acl_set_fd_np(fd, static_cast<acl_t>(acl.get()), ACL_TYPE_EXTENDED) != 0 &&
+      errno != ENOTSUP) {
+    return system_error("keep its ACL");
+  }
+  return old != nullptr;
 }
 
 #else

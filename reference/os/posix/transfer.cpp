@@ -38,6 +38,7 @@ class Channel {
     if (::fstat(fd, &info) == 0) type_ = info.st_mode;
   }
 
+  int fd() const { return fd_; }
   bool is_file() const { return S_ISREG(type_); }
 
   Result<std::size_t> read(MutableByteSpan target) {
@@ -106,10 +107,24 @@ class Channel {
     return static_cast<std::size_t>(room);
   }
 
+  // What a socket that is ready takes without blocking. macOS ignores MSG_DONTWAIT when it sends.
+  std::size_t room_in_socket() const {
+#ifdef __APPLE__
+    int room = 0;
+    socklen_t size = sizeof room;
+    if (blocks() && ::getsockopt(fd_, SOL_SOCKET, SO_SNDLOWAT, &room, &size) == 0 && room > 0) {
+      return static_cast<std::size_t>(room);
+    }
+#endif
+    return io::kStepSize;
+  }
+
   ssize_t write_some(std::span<const ByteSpan> parts, std::size_t done) const {
     std::array<iovec, 64> batch;
     std::size_t used = 0;
-    std::size_t room = has_stop_scope() && S_ISFIFO(type_) ? room_in_pipe() : io::kStepSize;
+    std::size_t room = io::kStepSize;
+    if (has_stop_scope() && S_ISFIFO(type_)) room = room_in_pipe();
+    if (has_stop_scope() && S_ISSOCK(type_)) room = room_in_socket();
     for (; used < std::min(batch.size(), parts.size()) && room > 0; ++used) {
       const ByteSpan part = parts[used].subspan(used == 0 ? done : 0);
       if (used > 0 && part.size() >= kLargePart) break;
@@ -129,6 +144,19 @@ class Channel {
   mode_t type_ = S_IFREG;  // So that a bad descriptor fails in the call, and is not waited for.
   const std::uint8_t* last_end_ = nullptr;  // Of the buffer that is being filled.
 };
+
+#ifdef F_SETNOSIGPIPE
+
+// macOS sends SIGPIPE to the whole process, unless the descriptor says not to.
+Status write_without_sigpipe(const Channel& channel, std::span<const ByteSpan> parts) {
+  const int before = ::fcntl(channel.fd(), F_GETNOSIGPIPE);
+  ::fcntl(channel.fd(), F_SETNOSIGPIPE, 1);
+  Status status = channel.write(parts);
+  if (before == 0) ::fcntl(channel.fd(), F_SETNOSIGPIPE, 0);
+  return status;
+}
+
+#else
 
 bool is_sigpipe_pending() {
   sigset_t pending;
@@ -151,6 +179,8 @@ Status write_without_sigpipe(const Channel& channel, std::span<const ByteSpan> p
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return status;
 }
+
+#endif
 
 }  // namespace
 

@@ -97,6 +97,9 @@ Child::Child(const Strings& arguments, const Caps& caps)
     become_testee(argv.data(), their_input.get(), their_output.get(), their_errors.get());
   }
   setpgid(id_, id_);  // Whichever of the two runs first, the group exists from here on.
+#ifndef __linux__
+  their_input_.reset(fcntl(their_input.get(), F_DUPFD_CLOEXEC, 3));
+#endif
 }
 
 std::string Child::pump(std::string_view& unsent) {
@@ -208,7 +211,8 @@ std::string Child::log() const {
 
 bool Child::has_read_nothing_of(std::size_t sent) const {
   int waiting = 0;
-  return ioctl(input_.get(), FIONREAD, &waiting) == 0 && static_cast<std::size_t>(waiting) >= sent;
+  const OwnedFd& pipe = their_input_.is_open() ? their_input_ : input_;
+  return ioctl(pipe.get(), FIONREAD, &waiting) == 0 && static_cast<std::size_t>(waiting) >= sent;
 }
 
 // Polled, because a cap on address space would kill Java, Go and the sanitizers as they start.

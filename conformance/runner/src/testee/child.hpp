@@ -67,6 +67,7 @@ class Child {
   ProcessTree tree_;
   pid_t id_ = -1;
   OwnedFd input_;
+  OwnedFd their_input_;  // Only Linux tells the writing end of a pipe how much is unread.
   OwnedFd output_;
   OwnedFd errors_;
   bool input_broken_ = false;

@@ -12,12 +12,32 @@
 
 #ifdef __linux__
 #include <sys/prctl.h>
+#elif defined(__APPLE__)
+#include <libproc.h>
 #endif
 
 #include "support/text.hpp"
 
 namespace hurray::runner {
 namespace {
+
+#ifdef __APPLE__
+
+std::vector<Process> all_processes() {
+  constexpr int kSpare = 256;  // For those that start between the two calls.
+  std::vector<pid_t> ids(static_cast<std::size_t>(proc_listallpids(nullptr, 0) + kSpare));
+  proc_listallpids(ids.data(), static_cast<int>(ids.size() * sizeof(pid_t)));
+  std::vector<Process> all;
+  for (const pid_t id : ids) {
+    proc_taskallinfo info = {};
+    if (id > 0 && proc_pidinfo(id, PROC_PIDTASKALLINFO, 0, &info, sizeof info) == sizeof info) {
+      all.push_back({id, static_cast<pid_t>(info.pbsd.pbi_ppid), info.ptinfo.pti_resident_size});
+    }
+  }
+  return all;
+}
+
+#else
 
 // The fields of /proc/PID/stat that follow the command's name, which may hold anything.
 std::string status_fields(const char* id) {
@@ -29,6 +49,31 @@ std::string status_fields(const char* id) {
   const std::string_view line(buffer, size > 0 ? static_cast<std::size_t>(size) : 0);
   return std::string(line.substr(line.rfind(')') + 1));
 }
+
+std::vector<Process> all_processes() {
+  constexpr std::size_t kParentField = 1;
+  constexpr std::size_t kResidentField = 21;
+  const auto page_size = static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+  DIR* directory = opendir("/proc");
+  if (directory == nullptr) return {};
+  std::vector<Process> all;
+  while (const dirent* entry = readdir(directory)) {
+    const auto id = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
+    if (id <= 0) continue;
+    const std::string line = status_fields(entry->d_name);
+    const auto fields = split(line);
+    if (fields.size() <= kResidentField) continue;
+    const auto number = [&](std::size_t field) {
+      return std::strtoull(std::string(fields[field]).c_str(), nullptr, 10);
+    };
+    all.push_back(
+        {id, static_cast<pid_t>(number(kParentField)), number(kResidentField) * page_size});
+  }
+  closedir(directory);
+  return all;
+}
+
+#endif
 
 bool has_children() {
   siginfo_t info = {};
@@ -45,26 +90,12 @@ ProcessTree::ProcessTree() {
   for (const Process& process : members()) strangers_.insert(process.id);
 }
 
-std::vector<ProcessTree::Process> ProcessTree::members() const {
-  constexpr std::size_t kParentField = 1;
-  constexpr std::size_t kResidentField = 21;
+std::vector<Process> ProcessTree::members() const {
   if (!has_children()) return {};
-  DIR* directory = opendir("/proc");
-  if (directory == nullptr) return {};
   std::multimap<pid_t, Process> by_parent;
-  while (const dirent* entry = readdir(directory)) {
-    const auto id = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
-    if (id <= 0 || strangers_.contains(id)) continue;
-    const std::string line = status_fields(entry->d_name);
-    const auto fields = split(line);
-    if (fields.size() <= kResidentField) continue;
-    const auto number = [&](std::size_t field) {
-      return std::strtoull(std::string(fields[field]).c_str(), nullptr, 10);
-    };
-    const auto parent = static_cast<pid_t>(number(kParentField));
-    by_parent.emplace(parent, Process{id, parent, number(kResidentField)});
+  for (const Process& process : all_processes()) {
+    if (!strangers_.contains(process.id)) by_parent.emplace(process.parent, process);
   }
-  closedir(directory);
 
   std::vector<Process> found;
   const auto add_children = [&](pid_t parent) {
@@ -78,9 +109,9 @@ std::vector<ProcessTree::Process> ProcessTree::members() const {
 }
 
 std::uint64_t ProcessTree::resident_bytes() const {
-  std::uint64_t pages = 0;
-  for (const Process& process : members()) pages += process.resident_pages;
-  return pages * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+  std::uint64_t bytes = 0;
+  for (const Process& process : members()) bytes += process.resident_bytes;
+  return bytes;
 }
 
 void ProcessTree::kill_all() const {

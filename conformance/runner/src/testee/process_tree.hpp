@@ -1,5 +1,5 @@
 // Every process that a testee starts, also those that leave its group or outlive their parent.
-// This needs Linux. Elsewhere the tree looks empty, and only the process group can be killed.
+// Only Linux hands us the orphans. On macOS, one that has left the process group escapes.
 #pragma once
 
 #include <sys/types.h>
@@ -9,6 +9,12 @@
 #include <vector>
 
 namespace hurray::runner {
+
+struct Process {
+  pid_t id;
+  pid_t parent;
+  std::uint64_t resident_bytes;
+};
 
 /// The processes that descend from this one and were started after the tree was made. Orphans
 /// come back to this process, which cannot tell whose they are: only one tree may live at a time.
@@ -23,12 +29,6 @@ class ProcessTree {
   void kill_all() const;
 
  private:
-  struct Process {
-    pid_t id;
-    pid_t parent;
-    std::uint64_t resident_pages;
-  };
-
   std::vector<Process> members() const;
 
   std::set<pid_t> strangers_;  // Such as the `tee` of a shell's `> >(tee log)`.
