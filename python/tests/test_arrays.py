@@ -152,7 +152,9 @@ def test_to_scipy(kind):
     matrix = tensor.to_scipy()
     assert matrix.format == kind and (matrix @ np.ones(3)).tolist() == [3, 3]
     parts = (matrix.data, matrix.indices, matrix.indptr)
-    assert [address(part) for part in parts] == [address(tensor.buffer(i)) for i in range(3)]
+    shared = [address(part) == address(tensor.buffer(i)) for i, part in enumerate(parts)]
+    takes_wide_indices = np.lib.NumpyVersion(scipy.__version__) >= "1.15.0"
+    assert shared == [True, takes_wide_indices, takes_wide_indices]
 
 
 def test_scipy_is_not_handed_an_index_out_of_bounds():
@@ -161,7 +163,11 @@ def test_scipy_is_not_handed_an_index_out_of_bounds():
 
 
 def test_from_scipy():
-    matrix = csr().to_scipy()
+    source = csr()
+    matrix = source.to_scipy()
+    # Before 1.15, SciPy has narrowed these.
+    matrix.indices = np.asarray(source.col_indices).view(np.int64)
+    matrix.indptr = np.asarray(source.row_ptr).view(np.int64)
     tensor = hurray.from_scipy(matrix, copy=False)
     parts = (matrix.data, matrix.indices, matrix.indptr)
     assert [address(tensor.buffer(i)) for i in range(3)] == [address(part) for part in parts]
