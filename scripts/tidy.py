@@ -19,11 +19,13 @@ FUZZ_FLAGS = [
 STAND_IN = ":!reference/tests/device/stand_in"
 # It includes a header that only its test generates.
 GOLDEN_EXAMPLE = ":!vectors/examples"
+# They need the headers of Windows.
+WINDOWS = [":!*/windows/*", ":!*/windows.cpp"]
 
 
 def units(build: Path) -> list[list[str]]:
     """clang-tidy's arguments for each of the build's units, then for each source outside it."""
-    patterns = ["*.c", "*.cpp", STAND_IN, GOLDEN_EXAMPLE]
+    patterns = ["*.c", "*.cpp", STAND_IN, GOLDEN_EXAMPLE, *WINDOWS]
     listed = subprocess.check_output(["git", "ls-files", "-z", *patterns], text=True)
     sources = {Path(name).resolve() for name in listed.split("\0") if name}
     arguments = []
