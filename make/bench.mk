@@ -7,7 +7,7 @@ TEST_PACKAGES += libbenchmark-dev
 # Each baseline adds what gets it to bench-baselines, and where it is to BENCH_ENV.
 BENCH_ENV += HURRAY_BENCH_PEER="$(BENCH)/cargo/release/libpeer_bench.so"
 
-.PHONY: bench bench-baselines bench-models bench-native bench-rust
+.PHONY: bench bench-baselines bench-calls bench-models bench-native bench-rust
 
 bench-rust:
 	@command -v "$(CARGO)" >/dev/null || { \
@@ -26,5 +26,8 @@ bench-native: build bench-baselines
 bench-models: build pyhurray-env
 	"$(VENV_PYTHON)" bench/model_files.py --pyhurray "$(PYHURRAY_PYTHON)" --json $(BUILD)/bench.json
 
-bench: bench-native bench-models ## Time us beside each baseline, into build/bench.json; needs cargo
+bench-calls: build
+	"$(VENV_PYTHON)" bench/python_calls.py --filter '$(BENCH_FILTER)' --json $(BUILD)/bench.json
+
+bench: bench-native bench-models bench-calls ## Time us beside each baseline, into build/bench.json; needs cargo
 	@"$(VENV_PYTHON)" bench/table.py $(BUILD)/bench.json

@@ -48,6 +48,10 @@ file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/hurray
      hurray/*.py hurray/*.pyi hurray/py.typed hurray/*/__init__.py)
 list(TRANSFORM modules REPLACE "/.*" "")
 file(MAKE_DIRECTORY ${package}/_native)
+file(GLOB links ${package}/*.py)
+if(links)
+  file(REMOVE ${links})  # Some may be those of modules that are gone.
+endif()
 foreach(module IN LISTS modules)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/hurray/${module} ${package}/${module} SYMBOLIC)
 endforeach()

@@ -23,7 +23,7 @@ extern "C" {
 #endif
 
 /* Goes up when something is added. Nothing is removed. */
-#define HURRAY_EXT_VERSION 3
+#define HURRAY_EXT_VERSION 4
 
 /* The version of the library that is loaded. It serves programs built for that version or less. */
 uint32_t hurray_ext_version(void);
@@ -260,7 +260,8 @@ HurrayStatus hurray_ext_tensor_buffer(const HurrayExtTensor* tensor, size_t inde
                                       const void** out_data, size_t* out_size);
 
 /* Lends a buffer for writing, until the tensor is next passed to a function that shares it. Fails
- * for imported or mapped memory, and while any other handle shares the buffer. */
+ * for read-only memory, as what is imported from a list or mapped is, and while any other handle
+ * shares the buffer. */
 HurrayStatus hurray_ext_tensor_buffer_mut(HurrayExtTensor* tensor, size_t index, void** out_data,
                                           size_t* out_size);
 
@@ -285,7 +286,11 @@ typedef struct HurrayExtViewOptions {
   const uint64_t* sequence_lengths; /* A block-paged tensor's token counts. */
   uint64_t memory_limit;            /* The most bytes that a new tensor may take. 0 for 16 GiB. */
   uint64_t work_limit; /* The most elements to visit beyond those stored. 0 for 2^28. */
+  uint64_t threads; /* The most that a large conversion may use, the caller's included. 0 for 1. */
 } HurrayExtViewOptions;
+
+/* As `threads`: one for each processor. They end before the call does, and change no result. */
+#define HURRAY_EXT_ALL_THREADS UINT64_MAX
 
 /* A tensor that has been checked once, so that each element is safe and quick to read. */
 typedef struct HurrayExtView HurrayExtView;
@@ -337,6 +342,119 @@ HurrayStatus hurray_ext_tensor_quantize(const HurrayExtTensor* tensor, uint8_t s
 HurrayStatus hurray_ext_tensor_dequantize(const HurrayExtTensor* tensor, uint8_t type,
                                           const HurrayExtViewOptions* options,
                                           HurrayExtTensor** out);
+
+/* The values as a row-major tensor of any type, each dequantized and then rounded to the nearest.
+ * This and the rest of this section are there since version 4. */
+HurrayStatus hurray_ext_tensor_convert(const HurrayExtTensor* tensor, uint8_t type,
+                                       const HurrayExtViewOptions* options, HurrayExtTensor** out);
+
+/* Host memory of the caller's. */
+typedef struct HurrayExtMemory {
+  void* data;
+  size_t size;
+} HurrayExtMemory;
+
+/* The four conversions, in the caller's memory: one buffer for each of the result's, at least as
+ * large, and apart from the others. A quantized result has its codes, then any scales, then any
+ * zero points. After an error their contents are unspecified. `out` may be null. Otherwise it gets
+ * a tensor that shares each buffer which is aligned to 64 bytes, and those must outlive it. */
+HurrayStatus hurray_ext_tensor_relayout_into(const HurrayExtMemory* buffers, size_t buffer_count,
+                                             const HurrayExtTensor* tensor,
+                                             const HurrayExtLayout* layout,
+                                             const HurrayExtViewOptions* options,
+                                             HurrayExtTensor** out);
+HurrayStatus hurray_ext_tensor_quantize_into(const HurrayExtMemory* buffers, size_t buffer_count,
+                                             const HurrayExtTensor* tensor, uint8_t storage,
+                                             const HurrayExtQuantization* quantization,
+                                             const HurrayExtViewOptions* options,
+                                             HurrayExtTensor** out);
+HurrayStatus hurray_ext_tensor_dequantize_into(const HurrayExtMemory* buffers, size_t buffer_count,
+                                               const HurrayExtTensor* tensor, uint8_t type,
+                                               const HurrayExtViewOptions* options,
+                                               HurrayExtTensor** out);
+HurrayStatus hurray_ext_tensor_convert_into(const HurrayExtMemory* buffers, size_t buffer_count,
+                                            const HurrayExtTensor* tensor, uint8_t type,
+                                            const HurrayExtViewOptions* options,
+                                            HurrayExtTensor** out);
+
+/* ---- Parts of a tensor (since version 4) ----------------------------------------------------- */
+
+/* `count` indices along one dimension, from `start`, `step` apart. An array of these has one for
+ * each of a tensor's first dimensions, and the other dimensions are whole. */
+typedef struct HurrayExtRange {
+  uint64_t start;
+  uint64_t count;
+  int64_t step; /* It may be negative. 0 for 1. */
+} HurrayExtRange;
+
+/* Writes the elements of a box to `out`, in row-major order and converted to `type`. It reads only
+ * those and their scales. `capacity` is in bytes, and `out` needs no alignment. After an error its
+ * contents are unspecified. Of the options, only `threads` applies: the view has the rest. */
+HurrayStatus hurray_ext_view_read_box(const HurrayExtView* view, const HurrayExtRange* ranges,
+                                      uint32_t range_count, uint8_t type,
+                                      const HurrayExtViewOptions* options, void* out,
+                                      size_t capacity);
+
+/* A strided view of a row-major, column-major or strided tensor, which shares its elements. Along
+ * the axis of a quantized tensor's blocks, the range is whole blocks in order. A sub-byte view must
+ * start on a byte. Writers store only the view's own elements. */
+HurrayStatus hurray_ext_tensor_slice(const HurrayExtTensor* tensor, const HurrayExtRange* ranges,
+                                     uint32_t range_count, HurrayExtTensor** out);
+
+/* A view whose dimension k is the tensor's dimension `axes[k]`. */
+HurrayStatus hurray_ext_tensor_transpose(const HurrayExtTensor* tensor, const uint32_t* axes,
+                                         uint32_t rank, HurrayExtTensor** out);
+
+/* The arrays that a tensor can have. */
+#define HURRAY_EXT_PART_ELEMENTS 0        /* Of a tensor in row-major order; or its codes. */
+#define HURRAY_EXT_PART_STORED_ELEMENTS 1 /* In any layout's own order: values, tiles, the pool. \
+                                           */
+#define HURRAY_EXT_PART_SCALES 2          /* The per-tensor scheme has one, of float32. */
+#define HURRAY_EXT_PART_ZERO_POINTS 3     /* int32. There are none if the scheme is symmetric. */
+#define HURRAY_EXT_PART_INDICES 4         /* uint64: of COO, CSR or CSC, or a CSF level's crd. */
+#define HURRAY_EXT_PART_POINTERS 5        /* uint64: of CSR or CSC, or a CSF level's pos. */
+#define HURRAY_EXT_PART_BLOCK_TABLE 6     /* uint32 or uint64, as the next is. */
+#define HURRAY_EXT_PART_SEQ_PTR 7
+
+/* Lends an array that may be read in place as `*out_count` elements of `type`. It fails for any
+ * other type, layout, alignment, byte order or device. Index data is scanned, and so is safe to
+ * follow. `level` is that of a CSF tensor's tree, and otherwise 0. */
+HurrayStatus hurray_ext_tensor_part(const HurrayExtTensor* tensor, uint32_t part, uint32_t level,
+                                    uint8_t type, const void** out_data, size_t* out_count);
+
+/* Lends element [0, ..., 0] of a row-major, column-major or strided tensor, checked likewise, and
+ * stores a stride in elements for each dimension. */
+HurrayStatus hurray_ext_tensor_strided(const HurrayExtTensor* tensor, uint8_t type,
+                                       const void** out_first, int64_t* out_strides,
+                                       size_t capacity);
+
+/* ---- DLPack (since version 4) ---------------------------------------------------------------- */
+
+/* Your own dlpack.h defines these. Include it before or after this header. */
+struct DLManagedTensorVersioned;
+struct DLManagedTensor;
+
+/* Only host memory can be copied. */
+#define HURRAY_EXT_COPY_IF_NEEDED 0
+#define HURRAY_EXT_COPY_NEVER 1 /* HURRAY_ERR_EXT_UNSUPPORTED where a copy is needed. */
+#define HURRAY_EXT_COPY_ALWAYS 2
+
+/* A dense tensor that is not quantized, for a consumer that will call its deleter. It keeps the
+ * memory alive. Bools, negative strides, tiles and curves need a copy. `device_id` says which
+ * device of its kind has the memory, if the host does not. The legacy form refuses read-only
+ * memory. */
+HurrayStatus hurray_ext_tensor_to_dlpack(const HurrayExtTensor* tensor, uint32_t copy,
+                                         int32_t device_id, struct DLManagedTensorVersioned** out);
+HurrayStatus hurray_ext_tensor_to_legacy_dlpack(const HurrayExtTensor* tensor, uint32_t copy,
+                                                int32_t device_id, struct DLManagedTensor** out);
+
+/* Bools, and host memory that is not aligned to 64 bytes, need a copy. On success `*managed` is
+ * null, and its deleter runs when nothing shares its memory any more. The legacy form is read-only.
+ */
+HurrayStatus hurray_ext_tensor_from_dlpack(struct DLManagedTensorVersioned** managed, uint32_t copy,
+                                           HurrayExtTensor** out);
+HurrayStatus hurray_ext_tensor_from_legacy_dlpack(struct DLManagedTensor** managed, uint32_t copy,
+                                                  HurrayExtTensor** out);
 
 /* ---- Options of readers and writers ---------------------------------------------------------- */
 
@@ -483,6 +601,22 @@ HurrayStatus hurray_ext_file_kv(const HurrayExtFile* file, const HurrayExtKv** o
                                 size_t* out_count);
 
 HurrayStatus hurray_ext_file_destroy(HurrayExtFile** file);
+
+/* A tensor that stays in its file, which it outlives (since version 4). A sparse tensor or a
+ * composite is read whole when it is opened, unless the file is mapped. */
+typedef struct HurrayExtFileView HurrayExtFileView;
+
+HurrayStatus hurray_ext_file_view_open(const HurrayExtFile* file, const char* name,
+                                       const HurrayExtViewOptions* options,
+                                       HurrayExtFileView** out);
+
+/* As hurray_ext_view_read_box(). Only the bytes that the box needs are read from the file. */
+HurrayStatus hurray_ext_file_view_read_box(const HurrayExtFileView* view,
+                                           const HurrayExtRange* ranges, uint32_t range_count,
+                                           uint8_t type, const HurrayExtViewOptions* options,
+                                           void* out, size_t capacity);
+
+HurrayStatus hurray_ext_file_view_destroy(HurrayExtFileView** view);
 
 typedef struct HurrayExtFileWriter HurrayExtFileWriter;
 

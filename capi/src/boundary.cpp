@@ -69,6 +69,7 @@ HurrayStatus status_of(ErrorKind kind) {
     case ErrorKind::InvalidSyncMode: return HURRAY_ERR_INVALID_SYNC_MODE;
     case ErrorKind::IndexOutOfBounds: return HURRAY_ERR_INDEX_OUT_OF_BOUNDS;
     case ErrorKind::InvalidArgument: return HURRAY_ERR_EXT_INVALID_ARGUMENT;
+    case ErrorKind::Refused:
     case ErrorKind::Unsupported: return HURRAY_ERR_EXT_UNSUPPORTED;
     case ErrorKind::LimitExceeded: return HURRAY_ERR_EXT_LIMIT_EXCEEDED;
     case ErrorKind::OutOfMemory: return HURRAY_ERR_EXT_OUT_OF_MEMORY;
@@ -87,7 +88,9 @@ HurrayStatus status_of(const Error& error) {
       clause == "abi.stream-payload"_clause) {
     return HURRAY_ERR_SYNC_MODE_MISMATCH;
   }
-  if (error.field() == kCapacityField) return HURRAY_ERR_BUFFER_TOO_SMALL;
+  // With no clause, it is the caller's memory that is short.
+  if (error.kind() == ErrorKind::BufferTooSmall && clause.id.empty())
+    return HURRAY_ERR_BUFFER_TOO_SMALL;
   // hurray-ffi sorts a few faults differently from the library's kinds.
   if (clause == "composite.head-member-section"_clause) return HURRAY_ERR_INVALID_LAYOUT;
   for (const Clause other :
@@ -146,7 +149,7 @@ Status require_index(std::uint64_t index, std::uint64_t count) {
 }
 
 Status require_room(const void* output, std::uint64_t capacity, std::uint64_t needed) {
-  HURRAY_EXPECT(output != nullptr && capacity >= needed, BufferTooSmall, kCapacityField,
+  HURRAY_EXPECT(output != nullptr && capacity >= needed, BufferTooSmall, "the output's capacity",
                 cat("at least ", needed), output != nullptr ? Text(capacity) : Text("none"));
   return {};
 }

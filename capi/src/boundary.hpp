@@ -41,9 +41,6 @@ const LastError& last_error() noexcept;
 /// HURRAY_ERR_NULL_POINTER unless `present`.
 Status require_pointer(bool present, std::string_view argument);
 
-/// The `field` of the errors that become HURRAY_ERR_BUFFER_TOO_SMALL.
-inline constexpr std::string_view kCapacityField = "the output's capacity";
-
 /// HURRAY_ERR_BUFFER_TOO_SMALL unless `output` has room for `needed` entries.
 Status require_room(const void* output, std::uint64_t capacity, std::uint64_t needed);
 

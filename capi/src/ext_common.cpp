@@ -45,7 +45,19 @@ Result<ViewOptions> to_options(const HurrayExtViewOptions* options) {
   }
   if (given.memory_limit != 0) result.memory_limit = given.memory_limit;
   if (given.work_limit != 0) result.work_limit = given.work_limit;
+  if (given.threads > 1) {
+    result.threads = given.threads > UINT32_MAX ? 0 : static_cast<std::uint32_t>(given.threads);
+  }
   return result;
+}
+
+Result<Box> to_box(const HurrayExtRange* ranges, std::uint32_t count) {
+  HURRAY_ASSIGN(const auto given, per_dimension(ranges, count, "ranges"));
+  Box box;
+  for (const HurrayExtRange& range : given) {
+    box.push_back({range.start, range.count, range.step == 0 ? 1 : range.step});
+  }
+  return box;
 }
 
 DescriptorOptions merged(DescriptorOptions a, const DescriptorOptions& b) {

@@ -1,6 +1,6 @@
 // File readers and writers.
 #include "ext_io.hpp"
-#include "hurray/io/file_reader.hpp"
+#include "hurray/access/file_view.hpp"
 #include "hurray/io/file_writer.hpp"
 
 using namespace hurray;
@@ -26,6 +26,7 @@ struct FileState {
 }  // namespace hurray::capi
 
 struct HurrayExtFile : Handle<HandleTag::File, FileState> {};
+struct HurrayExtFileView : Handle<HandleTag::FileView, FileView> {};
 struct HurrayExtFileWriter : Handle<HandleTag::FileWriter, Guarded<FileWriter>> {};
 
 namespace {
@@ -171,6 +172,29 @@ HurrayStatus hurray_ext_file_kv(const HurrayExtFile* file, const HurrayExtKv** o
 }
 
 HurrayStatus hurray_ext_file_destroy(HurrayExtFile** file) { return destroy(Api::Extension, file); }
+
+HurrayStatus hurray_ext_file_view_open(const HurrayExtFile* file, const char* name,
+                                       const HurrayExtViewOptions* options,
+                                       HurrayExtFileView** out) {
+  return extension([&]() -> Status {
+    HURRAY_OPEN(state, file);
+    HURRAY_NOT_NULL(name);
+    HURRAY_NOT_NULL(out);
+    HURRAY_ASSIGN(const ViewOptions given, to_options(options));
+    return give_result(out, FileView::open(state.reader, name, given));
+  });
+}
+
+HurrayStatus hurray_ext_file_view_read_box(const HurrayExtFileView* view,
+                                           const HurrayExtRange* ranges, uint32_t range_count,
+                                           uint8_t type, const HurrayExtViewOptions* options,
+                                           void* out, size_t capacity) {
+  return read_box_of(view, ranges, range_count, type, options, out, capacity);
+}
+
+HurrayStatus hurray_ext_file_view_destroy(HurrayExtFileView** view) {
+  return destroy(Api::Extension, view);
+}
 
 HurrayStatus hurray_ext_file_writer_create(const char* path, const HurrayExtWriteOptions* options,
                                            HurrayExtFileWriter** out) {

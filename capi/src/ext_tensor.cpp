@@ -49,7 +49,7 @@ Buffer borrow(const BufferState& source, const Buffer::Owner& owner) {
 // What is true of the memory, where `declared` may be only what a file or a stream said.
 Result<BufferHandle> true_handle(const Buffer& buffer, const BufferHandle& declared) {
   if (std::get_deleter<ImportedList>(buffer.owner()) != nullptr) return declared;
-  if (device::is_device_memory(buffer)) {
+  if (!buffer.is_host() || device::is_device_memory(buffer)) {
     HURRAY_REQUIRE(declared.sync_mode == SyncMode::ProducerSynced, "abi.sync-mismatch"_clause,
                    InvalidSyncMode, "sync_mode",
                    "producer_synced (or use hurray_ext_tensor_hand_off)", name(declared.sync_mode));

@@ -1,7 +1,5 @@
-// Element access, relayout, quantize and dequantize.
+// Element access.
 #include "extension.hpp"
-#include "hurray/tensor/quantize.hpp"
-#include "hurray/tensor/relayout.hpp"
 
 using namespace hurray;
 using namespace hurray::capi;
@@ -31,19 +29,6 @@ Result<Index> to_index(const View& view, const uint64_t* index, uint32_t rank) {
   HURRAY_EXPECT(rank == view.shape().size(), InvalidArgument, "the index's rank",
                 view.shape().size(), rank);
   return per_dimension(index, rank, "index");
-}
-
-// A whole function that makes one tensor from another.
-HurrayStatus convert(const HurrayExtTensor* tensor, const HurrayExtViewOptions* options,
-                     HurrayExtTensor** out,
-                     FunctionRef<Result<Tensor>(const Tensor&, const ViewOptions&)> make) {
-  return extension([&]() -> Status {
-    HURRAY_OPEN(state, tensor);
-    HURRAY_NOT_NULL(out);
-    HURRAY_ASSIGN(const ViewOptions given, to_options(options));
-    HURRAY_ASSIGN(Tensor made, make(state.tensor, given));
-    return give(out, {std::move(made), state.options});
-  });
 }
 
 }  // namespace
@@ -106,42 +91,9 @@ HurrayStatus hurray_ext_view_doubles(const HurrayExtView* view, double* out_valu
   });
 }
 
-HurrayStatus hurray_ext_tensor_relayout(const HurrayExtTensor* tensor,
-                                        const HurrayExtLayout* layout,
-                                        const HurrayExtViewOptions* options,
-                                        HurrayExtTensor** out) {
-  return convert(tensor, options, out,
-                 [&](const Tensor& source, const ViewOptions& given) -> Result<Tensor> {
-                   HURRAY_NOT_NULL(layout);
-                   HURRAY_ASSIGN(const Layout target, to_layout(layout, source.descriptor.shape));
-                   return relayout(source, target, given);
-                 });
-}
-
-HurrayStatus hurray_ext_tensor_quantize(const HurrayExtTensor* tensor, uint8_t storage,
-                                        const HurrayExtQuantization* quantization,
-                                        const HurrayExtViewOptions* options,
-                                        HurrayExtTensor** out) {
-  return convert(tensor, options, out,
-                 [&](const Tensor& source, const ViewOptions& given) -> Result<Tensor> {
-                   HURRAY_NOT_NULL(quantization);
-                   HURRAY_ASSIGN(const Quantization scheme, to_quantization(quantization));
-                   QuantizeSpec spec{.scheme = scheme_of(scheme),
-                                     .storage = ElementType{storage},
-                                     .axis = quantization->axis,
-                                     .block_size = quantization->block_size,
-                                     .symmetric = quantization->has_zero_points == 0};
-                   if (const auto* blocks = std::get_if<PerBlockAffine>(&scheme)) {
-                     spec.scale_type = blocks->scale_type;
-                   }
-                   return quantize(source, spec, given);
-                 });
-}
-
-HurrayStatus hurray_ext_tensor_dequantize(const HurrayExtTensor* tensor, uint8_t type,
-                                          const HurrayExtViewOptions* options,
-                                          HurrayExtTensor** out) {
-  return convert(tensor, options, out, [&](const Tensor& source, const ViewOptions& given) {
-    return dequantize(source, ElementType{type}, RowMajor{}, given);
-  });
+HurrayStatus hurray_ext_view_read_box(const HurrayExtView* view, const HurrayExtRange* ranges,
+                                      uint32_t range_count, uint8_t type,
+                                      const HurrayExtViewOptions* options, void* out,
+                                      size_t capacity) {
+  return read_box_of(view, ranges, range_count, type, options, out, capacity);
 }

@@ -1,7 +1,7 @@
 // What the functions of hurray_ext.h share: their tensor handle, and the reading of C structs.
 #pragma once
 
-#include "hurray/tensor/view.hpp"
+#include "hurray/tensor/convert.hpp"
 #include "hurray_ext.h"
 #include "standard.hpp"
 
@@ -39,6 +39,22 @@ Result<PerDimension<T>> per_dimension(const T* data, std::size_t rank, std::stri
 
 Result<DescriptorOptions> to_options(const HurrayExtDecodeOptions* options);
 Result<ViewOptions> to_options(const HurrayExtViewOptions* options);
+
+Result<Box> to_box(const HurrayExtRange* ranges, std::uint32_t count);
+
+/// A whole function that reads a box of a handle whose state is a View or a FileView.
+template <typename H>
+HurrayStatus read_box_of(const H* view, const HurrayExtRange* ranges, std::uint32_t range_count,
+                         std::uint8_t type, const HurrayExtViewOptions* options, void* out,
+                         std::size_t capacity) {
+  return extension([&]() -> Status {
+    HURRAY_OPEN(state, view);
+    HURRAY_ASSIGN(const Box box, to_box(ranges, range_count));
+    HURRAY_ASSIGN(const ViewOptions given, to_options(options));
+    HURRAY_ASSIGN(const auto bytes, array_of(static_cast<std::uint8_t*>(out), capacity, "out"));
+    return read_box(bytes, state, box, ElementType{type}, given);
+  });
+}
 
 /// The layout of a tensor of `shape`, with the defaults that hurray_ext.h promises.
 Result<Layout> to_layout(const HurrayExtLayout* layout, const Shape& shape);

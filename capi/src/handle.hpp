@@ -26,6 +26,7 @@ enum class HandleTag : std::uint32_t {
   File,
   FileWriter,
   DeviceStream,
+  FileView,
 };
 
 template <HandleTag Tag, typename T>

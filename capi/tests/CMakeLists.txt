@@ -12,7 +12,7 @@ endfunction()
 
 hurray_add_c_test(capi_standard_test SOURCES standard_test.c
                   LIBRARIES hurray::shared Threads::Threads)
-hurray_add_test(capi_tests SOURCES io_test.cpp ownership_test.cpp tags_test.cpp tensor_test.cpp
+hurray_add_test(capi_tests SOURCES access_test.cpp io_test.cpp ownership_test.cpp tags_test.cpp tensor_test.cpp
                 LIBRARIES hurray::shared Threads::Threads)
 
 find_package(OpenCL QUIET)

@@ -89,6 +89,11 @@ struct Inputs {
   Bytes stream;
   Bytes file;
   alignas(64) std::uint8_t data[16] = {};
+  alignas(64) std::uint8_t room[2][64] = {};
+  HurrayExtMemory memory[2] = {{room[0], 64}, {room[1], 64}};
+  HurrayExtLayout columns = layout_of(HURRAY_EXT_LAYOUT_COLUMN_MAJOR);
+  HurrayExtRange row = {1, 1, 1};
+  std::uint32_t axes[2] = {1, 0};
   HurraySyncEventPayload event = {data, 1, release_buffer, nullptr};
   HurraySyncConsumerStreamPayload consumer = {data, 1};
 };
@@ -117,6 +122,23 @@ struct World {
     EXPECT_C_OK(hurray_ext_file_writer_from_callback(discard, nullptr, nullptr, saver.out()));
     EXPECT_C_OK(hurray_ext_file_writer_from_callback(discard, nullptr, nullptr, begun.out()));
     EXPECT_C_OK(hurray_ext_file_writer_begin(begun, "t", descriptor));
+    EXPECT_C_OK(hurray_ext_file_view_open(file, "t", nullptr, file_view.out()));
+    EXPECT_C_OK(hurray_ext_tensor_to_dlpack(tensor, 0, 0, &managed));
+    EXPECT_C_OK(hurray_ext_tensor_to_legacy_dlpack(tensor, 0, 0, &legacy));
+  }
+
+  // A tensor that takes one over calls its deleter.
+  ~World() {
+    for (auto* left : {managed, new_managed}) {
+      if (left != nullptr) {
+        EXPECT_C_OK(hurray_ext_tensor_from_dlpack(&left, 0, Tensor().out()));
+      }
+    }
+    for (auto* left : {legacy, new_legacy}) {
+      if (left != nullptr) {
+        EXPECT_C_OK(hurray_ext_tensor_from_legacy_dlpack(&left, 0, Tensor().out()));
+      }
+    }
   }
 
   Descriptor descriptor, head, new_descriptor;
@@ -129,6 +151,10 @@ struct World {
   StreamWriter writer, new_writer;
   File file, new_file;
   FileWriter saver, begun, new_saver;
+  FileView file_view, new_file_view;
+  DLManagedTensorVersioned *managed = nullptr, *new_managed = nullptr;
+  DLManagedTensor *legacy = nullptr, *new_legacy = nullptr;
+  std::int64_t strides[2] = {};
 
   std::uint8_t u8 = 0;
   std::uint32_t u32 = 0;
@@ -313,6 +339,31 @@ const std::vector<Call> kCalls = {
   CALL(hurray_ext_file_writer_append, w.begun, +in.data, 16),
   CALL(hurray_ext_file_writer_finish, w.saver),
   CALL(hurray_ext_file_writer_destroy, w.saver.out()),
+
+  CALL(hurray_ext_tensor_convert, w.tensor, HURRAY_EXT_TYPE_INT8, nullptr, w.new_tensor.out()),
+  CALL(hurray_ext_tensor_relayout_into, +in.memory, 1, w.tensor, &in.columns, nullptr,
+       Nullable{w.new_tensor.out()}),
+  CALL(hurray_ext_tensor_quantize_into, +in.memory, 2, w.tensor, HURRAY_EXT_TYPE_INT8, &in.scheme,
+       nullptr, Nullable{w.new_tensor.out()}),
+  CALL(hurray_ext_tensor_dequantize_into, +in.memory, 1, w.tensor, HURRAY_EXT_TYPE_FLOAT64, nullptr,
+       Nullable{w.new_tensor.out()}),
+  CALL(hurray_ext_tensor_convert_into, +in.memory, 1, w.tensor, HURRAY_EXT_TYPE_INT8, nullptr,
+       Nullable{w.new_tensor.out()}),
+  CALL(hurray_ext_view_read_box, w.view, &in.row, 1, HURRAY_EXT_TYPE_FLOAT64, nullptr, +w.doubles,
+       sizeof w.doubles),
+  CALL(hurray_ext_tensor_slice, w.tensor, &in.row, 1, w.new_tensor.out()),
+  CALL(hurray_ext_tensor_transpose, w.tensor, +in.axes, 2, w.new_tensor.out()),
+  CALL(hurray_ext_tensor_part, w.tensor, 0, 0, HURRAY_EXT_TYPE_FLOAT32, &w.const_pointer, &w.size),
+  CALL(hurray_ext_tensor_strided, w.tensor, HURRAY_EXT_TYPE_FLOAT32, &w.const_pointer, +w.strides,
+       2),
+  CALL(hurray_ext_tensor_to_dlpack, w.tensor, 0, 0, &w.new_managed),
+  CALL(hurray_ext_tensor_to_legacy_dlpack, w.tensor, 0, 0, &w.new_legacy),
+  CALL(hurray_ext_tensor_from_dlpack, &w.managed, 0, w.new_tensor.out()),
+  CALL(hurray_ext_tensor_from_legacy_dlpack, &w.legacy, 0, w.new_tensor.out()),
+  CALL(hurray_ext_file_view_open, w.file, +"t", nullptr, w.new_file_view.out()),
+  CALL(hurray_ext_file_view_read_box, w.file_view, &in.row, 1, HURRAY_EXT_TYPE_FLOAT64, nullptr,
+       +w.doubles, sizeof w.doubles),
+  CALL(hurray_ext_file_view_destroy, w.file_view.out()),
 };
 // clang-format on
 

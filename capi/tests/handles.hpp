@@ -49,6 +49,7 @@ using View = Owner<HurrayExtView, hurray_ext_view_destroy>;
 using StreamReader = Owner<HurrayExtStreamReader, hurray_ext_stream_reader_destroy>;
 using StreamWriter = Owner<HurrayExtStreamWriter, hurray_ext_stream_writer_destroy>;
 using File = Owner<HurrayExtFile, hurray_ext_file_destroy>;
+using FileView = Owner<HurrayExtFileView, hurray_ext_file_view_destroy>;
 using FileWriter = Owner<HurrayExtFileWriter, hurray_ext_file_writer_destroy>;
 
 using Bytes = std::vector<std::uint8_t>;

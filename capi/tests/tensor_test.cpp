@@ -233,14 +233,14 @@ TEST(Tensors, RelayoutKeepsTheValuesWithDefaultFields) {
 TEST(Tensors, ViewOptionsReachTheLibrary) {
   const Tensor tokens = tensor_of(HURRAY_EXT_TYPE_INT8, {4, 1, 1}, {1, 2, 3, 4});
   const std::uint64_t lengths[] = {1, 3};
-  HurrayExtViewOptions options = {sizeof options, 0, 2, lengths, 0, 0};
+  HurrayExtViewOptions options = {sizeof options, 0, 2, lengths, 0, 0, 0};
   HurrayExtLayout layout = layout_of(HURRAY_EXT_LAYOUT_BLOCK_PAGED);
   layout.page_size = 2;
   Tensor paged;
   ASSERT_C_OK(hurray_ext_tensor_relayout(tokens, &layout, &options, paged.out()));
   EXPECT_EQ(fields_in(paged).layout->num_pages, 3U);
   EXPECT_EQ(values_of(paged, 4, &options), Doubles({1, 2, 3, 4}));
-  options = {sizeof options, 0, 0, nullptr, 8, 0};
+  options = {sizeof options, 0, 0, nullptr, 8, 0, 0};
   EXPECT_EQ(hurray_ext_tensor_dequantize(tokens, HURRAY_EXT_TYPE_FLOAT64, &options, Tensor().out()),
             HURRAY_ERR_EXT_LIMIT_EXCEEDED);
 
@@ -248,7 +248,7 @@ TEST(Tensors, ViewOptionsReachTheLibrary) {
   Tensor scale;
   ASSERT_C_OK(
       hurray_ext_tensor_allocate(build(fields_of(HURRAY_EXT_TYPE_FLOAT8_E8M0, one)), scale.out()));
-  options = {sizeof options, 1, 0, nullptr, 0, 0};
+  options = {sizeof options, 1, 0, nullptr, 0, 0, 0};
   EXPECT_EQ(values_of(scale, 1, &options), Doubles({0x1p-127}));
 }
 

@@ -13,6 +13,11 @@ add_test(NAME doc_examples
                  ${PROJECT_SOURCE_DIR} $<TARGET_FILE:hurray_shared> $<TARGET_FILE:hurray_reference>)
 set_tests_properties(doc_examples PROPERTIES ENVIRONMENT "${tools}" TIMEOUT 600)
 
+# python/tests/test_runtime_example.py runs this one, and checks it against NumPy.
+add_executable(embed_and_project ../cpp/embed_and_project.cpp)
+target_link_libraries(embed_and_project PRIVATE hurray::reference)
+set_target_properties(embed_and_project PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
 # A sanitizer would report on the OpenCL runtime's own compiler, so that build leaves this out.
 find_package(OpenCL QUIET)
 if(OpenCL_FOUND AND NOT HURRAY_SANITIZE)

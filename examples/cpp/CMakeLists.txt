@@ -8,6 +8,9 @@ add_executable(quantize_and_stream quantize_and_stream.cpp)
 target_link_libraries(quantize_and_stream PRIVATE hurray::reference)
 add_test(NAME quantize_and_stream COMMAND quantize_and_stream)
 
+add_executable(embed_and_project embed_and_project.cpp)
+target_link_libraries(embed_and_project PRIVATE hurray::reference)
+
 add_executable(device_handoff device_handoff.cpp)
 target_link_libraries(device_handoff PRIVATE hurray::device)
 add_test(NAME device_handoff COMMAND device_handoff)

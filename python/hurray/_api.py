@@ -66,7 +66,7 @@ from ._sections import (
     Shard as Shard,
     Statistics as Statistics,
 )
-from ._slices import TensorSlice as TensorSlice
+from ._slices import TensorSlice as TensorSlice, get_slice as get_slice
 from ._streams import StreamReader as StreamReader, StreamWriter as StreamWriter
 from ._tensor import Composite as Composite, Tensor as Tensor, from_hurray as from_hurray
 from ._threads import get_num_threads as get_num_threads, set_num_threads as set_num_threads

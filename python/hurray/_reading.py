@@ -2,30 +2,33 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from . import _core
-from ._arguments import Path, borrow, choice, options, path_bytes
+from ._arguments import Path, borrow, choice, options, path_bytes, view_options
 from ._descriptor import Descriptor, descriptor_of
 from ._devices import CPU, Device, requested_device
 from ._errors import MissingTensorError, UnsupportedError
-from ._frameworks import FRAMEWORKS, as_numpy, as_torch, delivered, dense_values
+from ._frameworks import (
+    FRAMEWORKS,
+    as_numpy,
+    as_torch,
+    delivered,
+    dense_values,
+    float_type,
+    in_type,
+)
 from ._metadata import kv_value
 from ._placement import upload
 from ._slices import TensorSlice
 from ._tensor import Composite, Tensor
+from ._types import Dtype
 
 Lengths = Sequence[int] | Mapping[str, Sequence[int]] | None
 """The token counts of every paged tensor of a file, or of each by its name."""
-
-
-def _item(named: _core._NamedTensor) -> Tensor | Composite:
-    item = named.tensor
-    if isinstance(item, Composite):
-        item._names_in_file = (named.name, *named.member_names)
-    return item
 
 
 class File(Mapping[str, Any]):
@@ -41,7 +44,9 @@ class File(Mapping[str, Any]):
         framework: str | None,
         device: Device = CPU,
         sequence_lengths: Lengths = None,
+        dtype: Dtype | None = None,
     ) -> None:
+        self._dtype = float_type(dtype)
         self._convert = choice(FRAMEWORKS, framework, "framework")
         self._framework, self._device, self._sequence_lengths = framework, device, sequence_lengths
         if device.tag != 0:
@@ -72,7 +77,7 @@ class File(Mapping[str, Any]):
         return position
 
     def _read(self, name: str) -> Tensor | Composite:
-        return _item(self._open_reader().read(self._position(name)))
+        return self._open_reader().read(self._position(name))
 
     def _read_part(self, name: str, buffer: int, offset: int, size: int) -> _core.Buffer:
         return self._open_reader().read_part(self._position(name), buffer, offset, size)
@@ -81,11 +86,13 @@ class File(Mapping[str, Any]):
         lengths = self._sequence_lengths if given is None else given
         return lengths.get(name) if isinstance(lengths, Mapping) else lengths
 
-    def _unpaged(
-        self, name: str, item: Tensor | Composite, given: Sequence[int] | None = None
+    def _prepared(
+        self, name: str, given: Sequence[int] | None = None, dtype: Dtype | None = None
     ) -> Tensor | Composite:
-        """`item`, or its values if a framework needs them and they need token counts."""
-        lengths = self._lengths_of(name, given)
+        """A tensor in the type that was asked for, and unpaged if a framework needs its values."""
+        item, lengths = self._read(name), self._lengths_of(name, given)
+        if wanted := float_type(dtype) or self._dtype:
+            item = in_type(item, wanted, lengths)
         if lengths is None or self._framework is None:
             return item
         is_paged = item.layout.name in ("block_paged", "composite")
@@ -109,15 +116,31 @@ class File(Mapping[str, Any]):
         """A tensor's type, shape and the rest, without touching its data."""
         return descriptor_of(self._open_reader().descriptor(self._position(name)))
 
-    def get_tensor(self, name: str, *, sequence_lengths: Sequence[int] | None = None) -> Any:
+    def get_tensor(
+        self,
+        name: str,
+        *,
+        sequence_lengths: Sequence[int] | None = None,
+        dtype: Dtype | None = None,
+    ) -> Any:
         """A Tensor or Composite; with a framework, that framework's array of its values."""
-        return self._deliver(self._unpaged(name, self._read(name), sequence_lengths))
+        return self._deliver(self._prepared(name, sequence_lengths, dtype))
 
-    def get_slice(self, name: str, *, sequence_lengths: Sequence[int] | None = None) -> TensorSlice:
-        """An object to index for a part of the tensor's values."""
-        lengths = self._lengths_of(name, sequence_lengths)
+    def get_slice(
+        self,
+        name: str,
+        *,
+        sequence_lengths: Sequence[int] | None = None,
+        dtype: Dtype | None = None,
+    ) -> TensorSlice:
+        """An object to index for a part of the tensor's values. Only that part is read."""
+        descriptor, view = (
+            self.descriptor(name),
+            view_options(self._lengths_of(name, sequence_lengths)),
+        )
+        open_boxes = functools.partial(_core.Boxes.in_file, self._open_reader(), name, view)
         deliver = None if self._convert is as_numpy else self._deliver
-        return TensorSlice(self._open_reader(), self._position(name), lengths, deliver)
+        return TensorSlice(descriptor, open_boxes, float_type(dtype) or self._dtype, deliver)
 
     def close(self) -> None:
         """Lets go of the file. What has been read stays valid."""
@@ -153,6 +176,7 @@ def open(
     access: str = "read",
     permissive: bool = False,
     sequence_lengths: Lengths = None,
+    dtype: Dtype | None = None,
 ) -> File:
     """Opens a file, and reads only its index. `framework` is None, "np" or "pt".
 
@@ -163,22 +187,22 @@ def open(
     With a `device` such as "cuda" or "opencl:1", each tensor that is read is copied there.
     `sequence_lengths` are the token counts that the values of paged tensors need: one list for
     all of them, or a mapping from their names.
+    With a floating-point `dtype`, quantized and floating-point tensors are converted to it as they
+    are read. Integers, bools and complex numbers keep their type.
     """
     place = requested_device(device)
     reader = _core.FileReader.open(path_bytes(path), options(permissive), access)
-    return File(reader, os.fsdecode(path), framework, place, sequence_lengths)
+    return File(reader, os.fsdecode(path), framework, place, sequence_lengths, dtype)
 
 
 def _contents(file: File, names: Iterable[str] | None) -> dict[str, Any]:
     if isinstance(names, str):
         raise TypeError("names must be a list of names, not one string")
-    if names is not None:
-        items = {name: file._read(name) for name in names}
-    else:
-        items = {named.name: _item(named) for named in file._open_reader().read_all()}
-    values = delivered(
-        [file._unpaged(*pair) for pair in items.items()], file._convert, file._device
-    )
+    if names is None and file._dtype is None and file._sequence_lengths is None:
+        items = file._open_reader().read_all()
+    else:  # One at a time, so that only one is ever held in both its forms.
+        items = {name: file._prepared(name) for name in (file if names is None else names)}
+    values = delivered(list(items.values()), file._convert, file._device)
     return dict(zip(items, values, strict=True))
 
 
@@ -191,6 +215,7 @@ def load(
     access: str = "read",
     permissive: bool = False,
     sequence_lengths: Lengths = None,
+    dtype: Dtype | None = None,
 ) -> dict[str, Any]:
     """Every tensor of a file, or those in `names`. The other arguments are those of `open`."""
     file = open(
@@ -200,6 +225,7 @@ def load(
         access=access,
         permissive=permissive,
         sequence_lengths=sequence_lengths,
+        dtype=dtype,
     )
     return _contents(file, names)
 
@@ -211,10 +237,11 @@ def loads(
     framework: str | None = None,
     permissive: bool = False,
     sequence_lengths: Lengths = None,
+    dtype: Dtype | None = None,
 ) -> dict[str, Any]:
     """As load, from a file's bytes."""
     reader = _core.FileReader.over(_core.Input(borrow(data)), options(permissive))
-    return _contents(File(reader, "the bytes", framework, CPU, sequence_lengths), names)
+    return _contents(File(reader, "the bytes", framework, CPU, sequence_lengths, dtype), names)
 
 
 def load_kv(path: Path) -> dict[str, Any]:

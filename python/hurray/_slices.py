@@ -1,69 +1,145 @@
-"""Parts of a file's tensors."""
+"""Parts of a tensor, by NumPy's indices. The library reads boxes; this finds those of an index."""
 
 from __future__ import annotations
 
+import functools
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import _core
-from ._arguments import optional_module
-from ._descriptor import Descriptor, descriptor_of
-from ._devices import CPU
-from ._frameworks import dense_values
+from . import _core, dtype as types
+from ._arguments import numpy_module, view_options
+from ._descriptor import Descriptor
+from ._frameworks import float_type, holds_floats
 from ._from_numpy import from_numpy
-from ._layouts import ROW_MAJOR
+from ._operands import as_operand
 from ._tensor import Tensor
-from ._types import buffer_size_bytes
+from ._types import Dtype
+
+_WHOLE = slice(None)
+_LONGEST_GAP = 4096  # Reading this many unwanted elements takes about as long as another call.
 
 
-def _within_rows(key: Any, count: int) -> tuple[range, Any]:
-    """The rows from the first to the last that `key` names, and the key for those alone."""
-    head, *rest = key if isinstance(key, tuple) and key else (key,)
-    if isinstance(head, slice):
-        named = range(count)[head]
-        first, last = sorted((named[0], named[-1])) if named else (0, -1)
-        return range(first, last + 1), (slice(None, None, named.step), *rest)
-    named_rows = optional_module("numpy").asarray(head)
-    if named_rows.dtype.kind in "iu" and named_rows.size:
-        if not -count <= int(named_rows.min()) <= int(named_rows.max()) < count:
-            raise IndexError(f"an index is out of bounds for axis 0 with size {count}")
-        named_rows = named_rows.astype("int64") % count
-        first, last = int(named_rows.min()), int(named_rows.max())
-        return range(first, last + 1), (named_rows - first, *rest)
-    return range(count), key
+def _entries(key: Any) -> list[Any]:
+    """The parts of an index. Each is None, ..., a slice, an int, or an array of ints or bools."""
+    entries = []
+    for entry in key if isinstance(key, tuple) else (key,):
+        if not (entry is None or entry is ... or type(entry) in (slice, int)):
+            entry = numpy_module().asarray(entry)
+            if entry.dtype.kind not in "biu" and entry.size:
+                raise IndexError(f"an index must be of integers or bools, not {entry.dtype}")
+            if entry.dtype.kind in "iu" and entry.ndim == 0:
+                entry = operator.index(entry)
+        entries.append(entry)
+    return entries
 
 
-def _has_plain_rows(descriptor: Descriptor) -> bool:
-    """Whether each row is a run of bytes that holds its values."""
-    return (
-        descriptor.layout == ROW_MAJOR
-        and not descriptor._fields.is_quantized
-        and descriptor.dtype.bit_width >= 8
-        and descriptor.device == CPU
-        and descriptor.ndim > 0
-        and bool(descriptor.size)
-    )
+def _axes_taken(entry: Any) -> int:
+    if entry is None or entry is ...:
+        return 0
+    return 1 if type(entry) in (slice, int) or entry.dtype.kind != "b" else int(entry.ndim)
+
+
+def _check_bounds(lowest: int, highest: int, axis: int, extent: int) -> None:
+    if lowest < -extent or highest >= extent:
+        index = highest if highest >= extent else lowest
+        raise IndexError(f"index {index} is out of bounds for axis {axis} with size {extent}")
+
+
+class _Selection:
+    """The box that an index spans, and the index that takes the same elements from that box."""
+
+    def __init__(self, key: Any, shape: Sequence[int]) -> None:
+        self.box: list[range] = []
+        self.key: list[Any] = []
+        self.listed: tuple[int, int] | None = None
+        """The axis of the first array of indices, and that array's place in `key`."""
+        self._shape = shape
+
+        entries = _entries(key)
+        spare = len(shape) - sum(map(_axes_taken, entries))
+        if spare < 0:
+            raise IndexError(f"too many indices for a tensor of {len(shape)} dimensions")
+        for entry in entries:
+            if entry is ...:
+                self._add_whole(spare)
+                spare = 0
+            self._add(entry)
+        self._add_whole(spare)
+
+    def _add_whole(self, count: int) -> None:
+        self.box += map(range, self._shape[len(self.box) :][:count])
+
+    def _add(self, entry: Any) -> None:
+        axis = len(self.box)
+        if type(entry) is slice:
+            self.box.append(range(self._shape[axis])[entry])
+            self.key.append(_WHOLE)
+        elif type(entry) is int:
+            _check_bounds(entry, entry, axis, self._shape[axis])
+            first = entry % self._shape[axis]
+            self.box.append(range(first, first + 1))
+            self.key.append(0)
+        elif _axes_taken(entry) == 0:
+            self.key.append(entry)
+        elif entry.dtype.kind == "b":
+            covered = tuple(self._shape[axis:][: entry.ndim])
+            if entry.shape != covered:
+                raise IndexError(f"a mask has the shape {entry.shape}, expected {covered}")
+            for indices in entry.nonzero():
+                self._add_array(indices)
+        else:
+            self._add_array(entry)
+
+    def _add_array(self, indices: Any) -> None:
+        axis, span = len(self.box), range(0)
+        if indices.size:
+            _check_bounds(int(indices.min()), int(indices.max()), axis, self._shape[axis])
+            indices = indices.astype("int64") % self._shape[axis]
+            span = range(int(indices.min()), int(indices.max()) + 1)
+            self.listed = self.listed or (axis, len(self.key))
+        self.box.append(span)
+        self.key.append(indices.astype("int64") - span.start)
+
+
+def _read_listed(selection: _Selection, read: Callable[[list[range]], Any]) -> Any:
+    """The box without the long gaps between its listed indices, which are renumbered to match."""
+    assert selection.listed is not None
+    np, box, (axis, place) = numpy_module(), selection.box, selection.listed
+    indices, origin = selection.key[place], box[axis].start
+    wanted = np.unique(indices)
+    across = math.prod(len(each) for k, each in enumerate(box) if k != axis)
+    breaks = np.flatnonzero(np.diff(wanted) - 1 > _LONGEST_GAP // max(across, 1))
+    starts, stops = wanted[np.append(0, breaks + 1)], wanted[np.append(breaks, -1)] + 1
+    skipped = np.cumsum(starts - np.append(0, stops[:-1]))
+    selection.key[place] = indices - skipped[np.searchsorted(starts, indices, "right") - 1]
+    parts = [
+        read([*box[:axis], range(origin + start, origin + stop), *box[axis + 1 :]])
+        for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)
+    ]
+    return np.concatenate(parts, axis)
 
 
 class TensorSlice:
-    """Indexed as a NumPy array is. What that gives keeps only its own memory alive.
+    """Indexed as a NumPy array is, for those values alone: the rest is neither read nor decoded.
 
-    Of a plain row-major tensor only the rows that the index spans are read. Any other is decoded
-    whole each time.
+    What that gives has memory of its own. A sparse tensor or a composite in a file that is not
+    mapped is read whole, once.
     """
 
     def __init__(
         self,
-        reader: _core.FileReader,
-        position: int,
-        sequence_lengths: Sequence[int] | None,
+        descriptor: Descriptor,
+        open_boxes: Callable[[], _core.Boxes],
+        dtype: Dtype | None,
         deliver: Callable[[Tensor], Any] | None,
     ) -> None:
         """Without `deliver`, parts are NumPy arrays."""
-        self._reader, self._position = reader, position
-        self._sequence_lengths, self._deliver = sequence_lengths, deliver
-        self._descriptor = descriptor_of(reader.descriptor(position))
+        self._descriptor, self._deliver = descriptor, deliver
+        self._boxes, self._shape = functools.cache(open_boxes), descriptor._fields.shape
+        usual = types.float32 if descriptor._fields.is_quantized else descriptor.dtype
+        self._dtype = dtype if dtype and holds_floats(descriptor) else usual
 
     def get_shape(self) -> list[int | None]:
         """The whole tensor's extents, as a list like that of safetensors. It reads no data."""
@@ -73,23 +149,23 @@ class TensorSlice:
         """Hurray's name for the stored type, such as "float32"."""
         return self._descriptor.dtype.name
 
-    def _read_rows(self, rows: range) -> Tensor:
-        descriptor, inner = self._descriptor, self._descriptor._fields.shape[1:]
-        size = buffer_size_bytes(descriptor.dtype, math.prod(inner))
-        start = descriptor.byte_offset + rows.start * size
-        data = self._reader.read_part(self._position, 0, start, len(rows) * size)
-        fields = _core.Descriptor(descriptor.dtype, (len(rows), *inner), ROW_MAJOR, [data])
-        return _core.make_tensor(fields, [data], ())  # type: ignore[no-any-return]
+    def _read(self, box: list[range]) -> Any:
+        return _core.to_numpy(self._boxes().read(box, self._dtype), None)
 
     def __getitem__(self, key: Any) -> Any:
-        if _has_plain_rows(self._descriptor):
-            rows, key = _within_rows(key, self._descriptor._fields.shape[0])
-            values = self._read_rows(rows)
-        else:
-            item = self._reader.read(self._position).tensor
-            values = dense_values(item, self._sequence_lengths)
-        part = values.to_numpy()[key][...]
-        # Only a broadcast has parts that are larger than what is stored.
-        if part.nbytes < values.nbytes or values.dtype.is_sub_byte:
-            part = part.copy()
+        self._boxes()  # A tensor that cannot be read, as with a dynamic shape, says so first.
+        selection = _Selection(key, self._shape)
+        values = (
+            _read_listed(selection, self._read) if selection.listed else self._read(selection.box)
+        )
+        part = values[tuple(selection.key)][...]
         return part if self._deliver is None else self._deliver(from_numpy(part))
+
+
+def get_slice(
+    tensor: object, *, dtype: Dtype | None = None, sequence_lengths: Sequence[int] | None = None
+) -> TensorSlice:
+    """An object to index for a part of a tensor's values, as File.get_slice gives for a file's."""
+    source, options = as_operand(tensor), view_options(sequence_lengths)
+    open_boxes = functools.partial(_core.Boxes.of, source, options)
+    return TensorSlice(source.descriptor, open_boxes, float_type(dtype), lambda part: part)

@@ -19,7 +19,7 @@ def _validate_file(reader: _core.FileReader, check: _Check) -> None:
     for name in reader.names():
         position = reader.find(name)
         assert position is not None
-        tensor = reader.read(position).tensor
+        tensor = reader.read(position)
         try:
             check(tensor)
         except (ValueError, MemoryError) as error:

@@ -117,6 +117,7 @@ void bind_tensor_object(py::module_& module);
 void bind_tensor(py::module_& module);
 void bind_arrays(py::module_& module);
 void bind_files(py::module_& module);
+void bind_boxes(py::module_& module);
 void bind_streams(py::module_& module);
 void bind_dlpack(py::module_& module);
 void bind_native(py::module_& module);

@@ -56,14 +56,22 @@ py::object export_dlpack(py::handle source, bool versioned, py::handle copy, py:
                    : capsule_of(to_legacy_dlpack(std::move(array)));
 }
 
-Result<Array> array_in(py::handle capsule) {
-  if (auto managed = take_managed<Dlpack>(capsule.ptr())) return to_array(std::move(managed));
-  if (auto managed = take_managed<LegacyDlpack>(capsule.ptr())) return to_array(std::move(managed));
+template <typename Owned>
+Array array_owning(Owned managed) {
+  Array array = unwrap(described_by(managed.get()), Doing::Exchange);
+  array.owner = std::move(managed);
+  return array;
+}
+
+Array array_in(py::handle capsule) {
+  if (auto managed = take_managed<Dlpack>(capsule.ptr())) return array_owning(std::move(managed));
+  if (auto managed = take_managed<LegacyDlpack>(capsule.ptr()))
+    return array_owning(std::move(managed));
   throw py::buffer_error("expected a DLPack capsule that has not been used");
 }
 
 py::object view_of_dlpack(py::handle capsule, py::handle copy, bool known_to_be_writable) {
-  Array array = unwrap(array_in(capsule), Doing::Exchange);
+  Array array = array_in(capsule);
   array.is_writable = array.is_writable || known_to_be_writable;
   py::object view = tensor_object(borrowed(array, copy_from(copy)));
   view.attr(interned("_device_id")) = array.device_id;

@@ -32,7 +32,7 @@ Variant tagged_value(std::size_t tag, py::handle value) {
 
 FileOptions file_options(py::handle kv, py::handle alignment, py::handle tensor_count,
                          const DescriptorOptions& descriptor, bool digests) {
-  FileOptions options{.descriptor = descriptor, .digests = digests};
+  FileOptions options{.descriptor = descriptor, .digests = digests, .write_behind = true};
   assign(options.alignment, alignment);
   assign(options.tensor_count, tensor_count);
   for (const py::handle entry : kv) {
@@ -68,12 +68,14 @@ py::list kv_records(const KvList& kv) {
   return result;
 }
 
-py::object named_record(const NamedTensor& named) {
-  RecordWriter put("Record");
-  put("name", named.name);
-  put("tensor", named.tensor);
-  put("member_names", named.member_names);
-  return put.record();
+// A composite remembers its names, so that it can be saved again under them.
+py::object file_item(NamedTensor& named) {
+  const bool is_head = std::holds_alternative<Composite>(named.tensor.descriptor.layout);
+  py::object item = tensor_object(std::move(named.tensor));
+  if (is_head) {
+    item.attr("_names_in_file") = py::make_tuple(named.name) + to_python(named.member_names);
+  }
+  return item;
 }
 
 void bind_file_reader(py::module_& module) {
@@ -96,7 +98,8 @@ void bind_file_reader(py::module_& module) {
            [](const FileReader& self, std::string_view name) { return to_python(self.find(name)); })
       .def("read",
            [](const FileReader& self, std::size_t position) {
-             return named_record(file_work([&] { return self.read_named(position); }));
+             NamedTensor named = file_work([&] { return self.read_named(position); });
+             return file_item(named);
            })
       .def("read_part",
            [](const FileReader& self, std::size_t position, std::size_t buffer,
@@ -105,9 +108,9 @@ void bind_file_reader(py::module_& module) {
            })
       .def("read_all",
            [](const FileReader& self) {
-             py::list tensors;
-             for (const NamedTensor& named : file_work([&] { return self.read_all(); })) {
-               tensors.append(named_record(named));
+             py::dict tensors;
+             for (NamedTensor& named : file_work([&] { return self.read_all(); })) {
+               tensors[py::str(named.name)] = file_item(named);
              }
              return tensors;
            })

@@ -38,6 +38,7 @@ PYBIND11_MODULE(_core, module) {
   bind_tensor(module);
   bind_arrays(module);
   bind_files(module);
+  bind_boxes(module);
   bind_streams(module);
   bind_dlpack(module);
   bind_native(module);

@@ -107,12 +107,11 @@ Status split_lanes(std::uint16_t lanes, Array& array) {
   return {};
 }
 
-Result<Array> read_fields(const dlpack::Fields& fields, std::uint64_t flags, Buffer::Owner owner) {
+Result<Array> read_fields(const dlpack::Fields& fields, std::uint64_t flags) {
   Array array{.data = fields.data,
               .byte_offset = fields.byte_offset,
               .is_writable = (flags & dlpack::kReadOnly) == 0,
-              .is_copy = (flags & dlpack::kIsCopied) != 0,
-              .owner = std::move(owner)};
+              .is_copy = (flags & dlpack::kIsCopied) != 0};
   HURRAY_TRY(read_device(fields, array));
   HURRAY_TRY(read_shape(fields, array));
   const std::uint16_t lanes = fields.type_lanes;
@@ -129,6 +128,13 @@ Result<Array> read_fields(const dlpack::Fields& fields, std::uint64_t flags, Buf
                     (type->bits < 8 && lanes == 1 && (flags & dlpack::kIsPadded) != 0);
   if (lanes != 1) HURRAY_TRY(split_lanes(lanes, array));
   return array;
+}
+
+template <typename Owned>
+Result<Tensor> take_over(Owned managed, Copy copy) {
+  HURRAY_ASSIGN(Array array, described_by(managed.get()));
+  array.owner = std::move(managed);
+  return from_array(array, {.copy = copy});
 }
 
 Result<Array> array_on_device(const Tensor& tensor, Copy copy, std::int32_t device_id) {
@@ -177,20 +183,19 @@ Result<LegacyDlpack> to_legacy_dlpack(Array array) {
   return make_managed<DLManagedTensor>(array);
 }
 
-Result<Array> to_array(Dlpack managed) {
+Result<Array> described_by(const DLManagedTensorVersioned* managed) {
   HURRAY_EXPECT(managed != nullptr, InvalidArgument, "the DLPack tensor", "one", "null");
-  const dlpack::Versioned& given = opened(managed.get());
+  const auto& given = *reinterpret_cast<const dlpack::Versioned*>(managed);
   // Of another major version, only the deleter may be used.
   HURRAY_EXPECT(given.major == dlpack::kMajor, Unsupported, "the major version of DLPack",
                 dlpack::kMajor, given.major);
-  return read_fields(given.tensor, given.flags, std::move(managed));
+  return read_fields(given.tensor, given.flags);
 }
 
-Result<Array> to_array(LegacyDlpack managed) {
+Result<Array> described_by(const DLManagedTensor* managed) {
   HURRAY_EXPECT(managed != nullptr, InvalidArgument, "the DLPack tensor", "one", "null");
-  const dlpack::Legacy& given = opened(managed.get());
   // A legacy producer may be immutable, as JAX is.
-  return read_fields(given.tensor, dlpack::kReadOnly, std::move(managed));
+  return read_fields(reinterpret_cast<const dlpack::Legacy*>(managed)->tensor, dlpack::kReadOnly);
 }
 
 Result<Dlpack> to_dlpack(const Tensor& tensor, Copy copy, std::int32_t device_id) {
@@ -204,13 +209,11 @@ Result<LegacyDlpack> to_legacy_dlpack(const Tensor& tensor, Copy copy, std::int3
 }
 
 Result<Tensor> from_dlpack(Dlpack managed, Copy copy) {
-  HURRAY_ASSIGN(const Array array, to_array(std::move(managed)));
-  return from_array(array, {.copy = copy});
+  return take_over(std::move(managed), copy);
 }
 
 Result<Tensor> from_dlpack(LegacyDlpack managed, Copy copy) {
-  HURRAY_ASSIGN(const Array array, to_array(std::move(managed)));
-  return from_array(array, {.copy = copy});
+  return take_over(std::move(managed), copy);
 }
 
 }  // namespace hurray

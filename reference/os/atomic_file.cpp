@@ -59,7 +59,9 @@ Status save_bytes(const std::string& path, ByteSpan bytes) {
 
 Result<FileWriter> FileWriter::create(const std::string& path, const FileOptions& options) {
   HURRAY_ASSIGN(AtomicFile file, AtomicFile::create(path));
-  return open(file.sink(), options, [file]() mutable { return file.commit(); });
+  FileOptions own = options;
+  own.write_behind = true;
+  return open(file.sink(), own, [file]() mutable { return file.commit(); });
 }
 
 Status save_file(const std::string& path, std::span<const NamedTensor> tensors,

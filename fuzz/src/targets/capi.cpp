@@ -42,8 +42,8 @@ void pass_through_the_standard_abi(const HurrayExtTensor* tensor) {
 }
 
 void use_elements(const HurrayExtTensor* tensor, const HurrayExtFields& fields) {
-  const HurrayExtViewOptions options = {sizeof options,   0, 0, nullptr, kMemoryLimit / 16,
-                                        kMemoryLimit / 16};
+  const HurrayExtViewOptions options = {sizeof options,    0, 0, nullptr, kMemoryLimit / 16,
+                                        kMemoryLimit / 16, 0};
   HurrayExtView* view = nullptr;
   if (!ok(hurray_ext_view_open(tensor, &options, &view))) return;
   std::array<double, 128> values{};

@@ -22,6 +22,12 @@ def positive_size(text: str) -> int:
     raise argparse.ArgumentTypeError("the size cannot be 0")
 
 
+def count(text: str) -> int:
+    if not text.strip().isdecimal() or not 0 < int(text) < 2**32:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 up")
+    return int(text)
+
+
 def seconds(text: str) -> float:
     value = float(text)
     if math.isnan(value) or value <= 0:

@@ -7,7 +7,7 @@ import argparse
 import contextlib
 import sys
 
-from ._options import positive_size
+from ._options import count, positive_size
 from ._terminal import ProgressLine, printable
 
 
@@ -65,12 +65,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SIZE",
         help="the most that the tensors' values may take; default: 1GiB plus 1024 times IN's size",
     )
+    add(
+        "--threads",
+        type=count,
+        metavar="N",
+        help="the most for each tensor; default: HURRAY_NUM_THREADS, or else every processor",
+    )
     add("-q", "--quiet", action="store_true", help="print only notes and failures")
 
 
 def run(options: argparse.Namespace) -> int:
+    from .._threads import set_num_threads
     from ..convert import convert
 
+    if options.threads is not None:
+        set_num_threads(options.threads)
     _allow_many_open_files()
     with ProgressLine(wanted=not options.quiet) as progress:
         report = convert(

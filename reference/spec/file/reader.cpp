@@ -24,9 +24,25 @@ struct FileReader::State {
     return {};
   }
 
+  std::string label_of(std::size_t position) const {
+    const std::string tensor = io::tensor_label(region.entry(position).name);
+    return label.empty() ? tensor : cat(label, ": ", tensor);
+  }
+
   Error blame(std::size_t position, const Error& error) const {
-    const Error named = error.within(io::tensor_label(region.entry(position).name));
-    return label.empty() ? named : named.within(label);
+    return error.within(label_of(position));
+  }
+
+  // As assemble(), with the names.
+  Result<NamedTensor> assemble_named(std::size_t position,
+                                     FunctionRef<Result<Tensor>(std::size_t)> read) const {
+    const std::size_t head = position;
+    NamedTensor named{std::string(region.entry(head).name)};
+    HURRAY_ASSIGN(named.tensor, assemble(position, [&](std::size_t part) {
+                    if (part != head) named.member_names.emplace_back(region.entry(part).name);
+                    return read(part);
+                  }));
+    return named;
   }
 
   // The tensor at `position` with the members that follow it, each as `read` gives it. Leaves
@@ -82,45 +98,61 @@ Result<Tensor> FileReader::read_entry(std::size_t position) const {
   return state_->on_entry(position, [&] { return state_->region.read(position); });
 }
 
-Result<Buffer> FileReader::read_part(std::size_t position, std::size_t buffer, std::uint64_t offset,
-                                     std::uint64_t size) const {
+Result<std::vector<RandomAccess>> FileReader::buffers(std::size_t position) const {
   const io::TensorRegion& region = state_->region;
-  return state_->on_entry(position, [&]() -> Result<Buffer> {
+  return state_->on_entry(position, [&]() -> Result<std::vector<RandomAccess>> {
     HURRAY_ASSIGN(const Descriptor owner, region.descriptor(position));
     HURRAY_ASSIGN(const Placement placement, region.place(position, owner));
-    HURRAY_EXPECT(buffer < owner.buffers.size(), IndexOutOfBounds, "the buffer",
-                  cat("under ", owner.buffers.size()), buffer);
-    const std::uint64_t whole = owner.buffers[buffer].byte_size;
-    HURRAY_EXPECT(io::fits(offset, size, whole), IndexOutOfBounds, "the part",
-                  cat("inside ", whole, " bytes"), cat(size, " bytes at ", offset));
-    return region.file.read(placement.offsets[buffer] + offset, size, kMinAlignment);
+    std::vector<RandomAccess> parts;
+    for (std::size_t i = 0; i < placement.offsets.size(); ++i) {
+      HURRAY_ASSIGN(RandomAccess part,
+                    region.file.part(placement.offsets[i], owner.buffers[i].byte_size));
+      parts.push_back(std::move(part));
+    }
+    return parts;
+  });
+}
+
+Result<Buffer> FileReader::read_part(std::size_t position, std::size_t buffer, std::uint64_t offset,
+                                     std::uint64_t size) const {
+  HURRAY_ASSIGN(const std::vector<RandomAccess> all, buffers(position));
+  return state_->on_entry(position, [&]() -> Result<Buffer> {
+    HURRAY_EXPECT(buffer < all.size(), IndexOutOfBounds, "the buffer", cat("under ", all.size()),
+                  buffer);
+    return all[buffer].read(offset, size, kMinAlignment);
   });
 }
 
 Result<NamedTensor> FileReader::read_named(std::size_t position) const {
   HURRAY_TRY(io::within(state_->label, state_->check_position(position)));
-  const std::size_t head = position;
-  NamedTensor named{std::string(entries()[head].name)};
-  HURRAY_ASSIGN(named.tensor, state_->assemble(position, [&](std::size_t part) {
-    if (part != head) named.member_names.emplace_back(entries()[part].name);
-    return read_entry(part);
-  }));
-  return named;
+  return state_->assemble_named(position, [&](std::size_t part) { return read_entry(part); });
+}
+
+Result<std::size_t> FileReader::position_of(std::string_view name) const {
+  if (const std::optional<std::size_t> position = find(name)) return *position;
+  const Error error(ErrorKind::NotFound, cat("no tensor is named ", io::in_quotes(name)));
+  return io::within<Result<std::size_t>>(state_->label, error);
+}
+
+std::string FileReader::label(std::size_t position) const {
+  return position < entries().size() ? state_->label_of(position) : state_->label;
 }
 
 Result<Tensor> FileReader::read(std::string_view name) const {
-  std::optional<std::size_t> position = find(name);
-  if (!position) {
-    const Error error(ErrorKind::NotFound, cat("no tensor is named ", io::in_quotes(name)));
-    return io::within<Result<Tensor>>(state_->label, error);
-  }
-  return state_->assemble(*position, [&](std::size_t part) { return read_entry(part); });
+  HURRAY_ASSIGN(std::size_t position, position_of(name));
+  return state_->assemble(position, [&](std::size_t part) { return read_entry(part); });
 }
 
 Result<std::vector<NamedTensor>> FileReader::read_all() const {
+  const io::TensorRegion& region = state_->region;
+  io::Stretch ahead;
+  const auto read_next = [&](std::size_t part) {
+    if (!ahead.holds(region.entry(part).descriptor_offset, 1)) ahead = region.read_ahead(part);
+    return state_->on_entry(part, [&] { return region.read(part, ahead); });
+  };
   std::vector<NamedTensor> tensors;
   for (std::size_t rank = 0; rank < entries().size();) {
-    HURRAY_ASSIGN(NamedTensor named, read_named(write_order()[rank]));
+    HURRAY_ASSIGN(NamedTensor named, state_->assemble_named(write_order()[rank], read_next));
     rank += 1 + named.member_names.size();
     tensors.push_back(std::move(named));
   }

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "core/copy.hpp"
 #include "hurray/core/stop.hpp"
 #include "stream/common.hpp"
 
@@ -101,6 +102,16 @@ Result<std::map<std::size_t, Error>> find_overlaps(const TensorRegion& region) {
   return overlaps;
 }
 
+// As RandomAccess::read(). What was read ahead is copied, so that a tensor keeps only its own bytes
+// alive.
+Result<Buffer> read_own(const RandomAccess& file, const Stretch& ahead, std::uint64_t offset,
+                        std::uint64_t size, std::uint32_t alignment) {
+  if (!ahead.holds(offset, size)) return file.read(offset, size, alignment);
+  HURRAY_ASSIGN(Buffer copy, Buffer::allocate_uninitialized(size, alignment));
+  copy_bytes(clip(ahead.bytes.bytes(), offset - ahead.offset, size), copy.writable_bytes().data());
+  return copy;
+}
+
 }  // namespace
 
 std::string tensor_label(std::string_view name) {
@@ -121,7 +132,7 @@ Result<TensorRegion> TensorRegion::open(RandomAccess file, const ReadOptions& op
   return region;
 }
 
-Result<Descriptor> TensorRegion::descriptor(std::size_t position) const {
+Result<Descriptor> TensorRegion::descriptor(std::size_t position, const Stretch& ahead) const {
   const IndexEntry& own = entry(position);
   const std::uint64_t at = footer.fields_offset(own);
   const std::uint64_t offset = own.descriptor_offset;
@@ -136,7 +147,9 @@ Result<Descriptor> TensorRegion::descriptor(std::size_t position) const {
   HURRAY_TRY(check_limit("descriptor_length", size, options.limits.descriptor_size,
                          "descriptor_size", at + kAtDescriptorLength));
   HURRAY_TRY(poll_stop(size));
-  HURRAY_ASSIGN(const Buffer bytes, file.read(offset, size));
+  HURRAY_ASSIGN(const Buffer bytes, ahead.holds(offset, size)
+                                        ? ahead.bytes.slice(offset - ahead.offset, size)
+                                        : file.read(offset, size));
   HURRAY_ASSIGN(const std::uint32_t length, peek_descriptor_length(bytes.bytes(), nullptr, offset));
   HURRAY_REQUIRE_AT(at + kAtDescriptorLength, length == own.descriptor_length,
                     "index.descriptor-length"_clause, DescriptorLengthMismatch,
@@ -175,16 +188,34 @@ Result<Placement> TensorRegion::place(std::size_t position, const Descriptor& de
   return placement;
 }
 
-Result<Tensor> TensorRegion::read(std::size_t position) const {
+Stretch TensorRegion::read_ahead(std::size_t position) const {
+  // Above the first size, copying a tensor once more costs more than a system call does.
+  constexpr std::uint64_t kSmallTensor = 32 << 10;
+  constexpr std::uint64_t kLongestStretch = 256 << 10;
+  if (file.is_in_memory()) return {};
+  const std::uint64_t begin = entry(position).descriptor_offset;
+  std::uint64_t end = begin;
+  for (; position < size(); position = footer.after(position)) {
+    const IndexEntry& own = entry(position);
+    const std::uint64_t own_end = saturating_sum(own.data_offset, own.data_length);
+    if (own_end < end || own_end - end > kSmallTensor || own_end - begin > kLongestStretch) break;
+    end = own_end;
+  }
+  Result<Buffer> bytes = file.read(begin, end - begin);
+  return bytes ? Stretch{begin, std::move(*bytes)} : Stretch{};
+}
+
+Result<Tensor> TensorRegion::read(std::size_t position, const Stretch& ahead) const {
   Tensor tensor;
-  HURRAY_ASSIGN(tensor.descriptor, descriptor(position));
+  HURRAY_ASSIGN(tensor.descriptor, descriptor(position, ahead));
   HURRAY_ASSIGN(const Placement placement, place(position, tensor.descriptor));
   const bool as_it_lies = file.is_in_memory() && !options.copy_unaligned;
   for (std::size_t i = 0; i < placement.offsets.size(); ++i) {
     const BufferHandle& handle = tensor.descriptor.buffers[i];
     const std::uint32_t alignment =
         as_it_lies ? 1 : wanted_alignment(handle, header.data_buffer_alignment);
-    HURRAY_ASSIGN(Buffer buffer, file.read(placement.offsets[i], handle.byte_size, alignment));
+    HURRAY_ASSIGN(Buffer buffer,
+                  read_own(file, ahead, placement.offsets[i], handle.byte_size, alignment));
     tensor.buffers.push_back(std::move(buffer));
   }
   return tensor;

@@ -97,7 +97,7 @@ struct FileWriter::State {
   Status finish() {
     io::Pieces pieces(output.offset());
     HURRAY_TRY(image.finish(pieces));
-    HURRAY_TRY(output.send(pieces));
+    HURRAY_TRY(output.send_now(pieces));
     finished = true;
     return commit ? failure.run(commit) : Status{};
   }
@@ -120,8 +120,8 @@ Result<FileWriter> FileWriter::open(ByteSink sink, const FileOptions& options,
                                     std::function<Status()> commit) {
   io::Pieces header(0);
   HURRAY_ASSIGN(io::FileImage image, io::FileImage::start(options, header));
-  io::Output output(std::move(sink));
-  HURRAY_TRY(output.send(header));
+  io::Output output(std::move(sink), options.write_behind);
+  HURRAY_TRY(output.send_now(header));
   return FileWriter(std::make_unique<State>(
       State{std::move(image), std::move(output), std::move(commit), options.descriptor}));
 }

@@ -120,7 +120,9 @@ void Pieces::add_owned(std::uint64_t offset, Bytes bytes) {
   add(offset, owned_.emplace_back(std::move(bytes)));
 }
 
-Status Output::send(const Pieces& pieces) {
+Status Output::send(const Pieces& pieces, bool may_wait) {
+  constexpr std::uint64_t kSmallStretch = 32 << 10;
+  constexpr std::uint64_t kMostHeld = 256 << 10;
   static constexpr std::array<std::uint8_t, 4096> kZeros = {};
   return failure_.run([&]() -> Status {
     parts_.clear();
@@ -129,7 +131,14 @@ Status Output::send(const Pieces& pieces) {
       while (end < offset) end += parts_.emplace_back(clip(kZeros, 0, offset - end)).size();
       if (!bytes.empty()) end += parts_.emplace_back(bytes).size();
     }
-    if (!parts_.empty()) HURRAY_TRY(sink_(parts_));
+    const std::uint64_t size = end - offset_;
+    if (may_wait && size <= kSmallStretch && held_.size() + size <= kMostHeld) {
+      for (const ByteSpan part : parts_) held_.insert(held_.end(), part.begin(), part.end());
+    } else {
+      if (!held_.empty()) parts_.emplace(parts_.begin(), held_);
+      if (!parts_.empty()) HURRAY_TRY(sink_(parts_));
+      held_.clear();
+    }
     offset_ = end;
     return {};
   });

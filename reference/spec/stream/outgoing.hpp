@@ -56,16 +56,25 @@ class Pieces {
 /// A sink, and how far it has got. Its first failure sticks.
 class Output {
  public:
-  explicit Output(ByteSink sink) : sink_(std::move(sink)) {}
+  explicit Output(ByteSink sink, bool holds_back = false)
+      : sink_(std::move(sink)), holds_back_(holds_back) {}
 
-  /// Makes one call to the sink, with the zeros filled in.
-  Status send(const Pieces& pieces);
+  /// Makes at most one call to the sink, with the zeros filled in. If this holds back, a small
+  /// stretch is copied, and goes out with a later one.
+  Status send(const Pieces& pieces) { return send(pieces, holds_back_); }
+
+  /// As send(), and leaves nothing held back.
+  Status send_now(const Pieces& pieces) { return send(pieces, false); }
 
   std::uint64_t offset() const { return offset_; }
   Status status() const { return failure_.status(); }
 
  private:
+  Status send(const Pieces& pieces, bool may_wait);
+
   ByteSink sink_;
+  bool holds_back_;
+  Bytes held_;
   std::vector<ByteSpan> parts_;
   std::uint64_t offset_ = 0;
   FirstFailure failure_;

@@ -40,10 +40,26 @@ Status RandomAccess::fill(std::uint64_t offset, MutableByteSpan target) const {
   return copy_until_stopped(view.bytes(), target.data());
 }
 
-Result<Buffer> RandomAccess::read(std::uint64_t offset, std::uint64_t size,
-                                  std::uint32_t alignment) const {
+Status RandomAccess::check_inside(std::uint64_t offset, std::uint64_t size) const {
   HURRAY_EXPECT(io::fits(offset, size, size_), IndexOutOfBounds, "the range",
                 cat("inside ", size_, " bytes"), cat(size, " bytes at ", offset));
+  return {};
+}
+
+Result<RandomAccess> RandomAccess::part(std::uint64_t offset, std::uint64_t size) const {
+  HURRAY_TRY(check_inside(offset, size));
+  if (is_in_memory()) {
+    HURRAY_ASSIGN(Buffer bytes, memory_.slice(offset, size));
+    return RandomAccess(std::move(bytes));
+  }
+  return RandomAccess(size, [read_at = read_at_, offset](std::uint64_t at, MutableByteSpan target) {
+    return read_at(offset + at, target);
+  });
+}
+
+Result<Buffer> RandomAccess::read(std::uint64_t offset, std::uint64_t size,
+                                  std::uint32_t alignment) const {
+  HURRAY_TRY(check_inside(offset, size));
   if (io::can_view(io::clip(memory_.bytes(), offset, size), alignment)) {
     return memory_.slice(offset, size);
   }

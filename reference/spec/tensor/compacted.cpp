@@ -1,10 +1,12 @@
 // compacted(): a view without the bytes of the larger array that it was taken from.
+#include <algorithm>
 #include <utility>
 
 #include "core/elements.hpp"
 #include "core/polling.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "hurray/tensor/slice.hpp"
+#include "tensor/parts.hpp"
 #include "tensor/source.hpp"
 #include "tensor/strides.hpp"
 
@@ -33,32 +35,7 @@ const std::uint8_t* first_element(const Tensor& view) {
 
 // The elements in row-major order.
 Result<Tensor> gathered(const Tensor& view, const Addressed& own) {
-  HURRAY_ASSIGN(const std::uint64_t size,
-                packed_size(*element_count(own.shape), own.width).size("the size of the data"));
-  HURRAY_ASSIGN(Buffer data, Buffer::allocate(size));
-  const std::uint8_t* in = first_element(view);
-  std::uint8_t* out = data.writable_bytes().data();
-
-  Shape rows = own.shape;
-  const std::uint64_t length = rows.empty() ? 1 : std::exchange(rows.back(), 1);
-  const std::int64_t step = rows.empty() ? 1 : own.layout.strides.back();
-  std::int64_t written = 0;
-  const auto copy_row = [&](const Index& row) -> Status {
-    const std::int64_t from = own.layout.offset(rows, row);
-    const std::int64_t to = std::exchange(written, written + static_cast<std::int64_t>(length));
-    if (step == 1 && own.width % 8 == 0) {
-      const std::int64_t bytes = own.width / 8;
-      return copy_until_stopped(
-          {in + from * bytes, static_cast<std::size_t>((written - to) * bytes)}, out + to * bytes);
-    }
-    for (std::int64_t i = 0; to + i < written; ++i) {
-      HURRAY_TRY(poll_stop_at(static_cast<std::uint64_t>(to + i)));
-      copy_element({in, from + i * step}, out, to + i, own.width);
-    }
-    return {};
-  };
-  HURRAY_TRY(for_each_index(rows, copy_row));
-
+  HURRAY_ASSIGN(Buffer data, row_major_copy(first_element(view), own.shape, own.layout, own.width));
   Tensor tensor = with_data(view, std::move(data), 0);
   Strided broadcast{RowMajor::strides(own.shape)};
   for (std::size_t k = 0; k < own.shape.size(); ++k) {
@@ -68,16 +45,39 @@ Result<Tensor> gathered(const Tensor& view, const Addressed& own) {
   return tensor;
 }
 
-// The elements where they are, and zeros between them.
+// The extent along its block axis that a view's last block lacks.
+std::uint64_t missing_from_block(const Descriptor& descriptor) {
+  const Grouping groups = descriptor.grouping();
+  if (groups.by != Grouping::By::Block) return 0;
+  return (groups.block_size - descriptor.shape[groups.axis] % groups.block_size) %
+         groups.block_size;
+}
+
+// The elements where they are, and zeros between them. Of a view with a partial block, only the
+// bytes that its whole blocks reach are kept.
 Result<Tensor> masked(const Tensor& view, const Addressed& own) {
-  HURRAY_ASSIGN(Buffer data, Buffer::allocate(view.buffers[0].size()));
+  std::uint64_t before = view.descriptor.byte_offset;
+  std::uint64_t after = view.buffers[0].size() - before;
+  if (const std::uint64_t missing = missing_from_block(view.descriptor); missing > 0) {
+    Shape whole_blocks = view.descriptor.shape;
+    whole_blocks[view.descriptor.grouping().axis] += missing;
+    HURRAY_ASSIGN(const Extent reach, own.layout.extent(whole_blocks));
+    const auto bytes = [&](std::int64_t count) {
+      return packed_size(static_cast<std::uint64_t>(count), own.width).size("the size of the data");
+    };
+    HURRAY_ASSIGN(const std::uint64_t in_front, bytes(-reach.begin));
+    HURRAY_ASSIGN(const std::uint64_t behind, bytes(reach.end));
+    before = std::min(before, in_front);
+    after = std::min(after, behind);
+  }
+  HURRAY_ASSIGN(Buffer data, Buffer::allocate(before + after));
   const std::uint8_t* in = first_element(view);
-  std::uint8_t* out = data.writable_bytes().data() + view.descriptor.byte_offset;
+  std::uint8_t* out = data.writable_bytes().data() + before;
   HURRAY_TRY(for_each_reached_offset(own.shape, own.layout, [&](std::int64_t offset) {
     copy_element({in, offset}, out, offset, own.width);
     return Status{};
   }));
-  return with_data(view, std::move(data), view.descriptor.byte_offset);
+  return with_data(view, std::move(data), before);
 }
 
 // The `size` bytes that the elements fill, from `before` bytes in front of the first.
@@ -111,7 +111,7 @@ Result<std::optional<Tensor>> compacted_view(const Tensor& view, const Strides& 
                 "one in host memory: download it first", "on a device");
   // A copy of each aliased element could be huge, and a partial block needs its room (ruling
   // partial-block).
-  const bool in_place = !apart || view.descriptor.grouping().by == Grouping::By::Block;
+  const bool in_place = !apart || missing_from_block(view.descriptor) > 0;
   HURRAY_ASSIGN(Tensor tensor, in_place     ? masked(view, own)
                                : fill_bytes ? trimmed(view, bits_before / 8, bits / 8)
                                             : gathered(view, own));
@@ -119,6 +119,35 @@ Result<std::optional<Tensor>> compacted_view(const Tensor& view, const Strides& 
 }
 
 }  // namespace
+
+Result<Buffer> row_major_copy(const std::uint8_t* first, const Shape& shape, const Strided& layout,
+                              std::uint32_t width) {
+  HURRAY_ASSIGN(const std::uint64_t size,
+                packed_size(*element_count(shape), width).size("the size of the data"));
+  HURRAY_ASSIGN(Buffer data, Buffer::allocate(size));
+  std::uint8_t* out = data.writable_bytes().data();
+
+  Shape rows = shape;
+  const std::uint64_t length = rows.empty() ? 1 : std::exchange(rows.back(), 1);
+  const std::int64_t step = rows.empty() ? 1 : layout.strides.back();
+  std::int64_t written = 0;
+  const auto copy_row = [&](const Index& row) -> Status {
+    const std::int64_t from = layout.offset(rows, row);
+    const std::int64_t to = std::exchange(written, written + static_cast<std::int64_t>(length));
+    const std::int64_t bits = width;
+    if (step == 1 && from * bits % 8 == 0 && to * bits % 8 == 0 && written * bits % 8 == 0) {
+      const auto bytes = static_cast<std::size_t>((written - to) * bits / 8);
+      return copy_until_stopped({first + from * bits / 8, bytes}, out + to * bits / 8);
+    }
+    for (std::int64_t i = 0; to + i < written; ++i) {
+      HURRAY_TRY(poll_stop_at(static_cast<std::uint64_t>(to + i)));
+      copy_element({first, from + i * step}, out, to + i, width);
+    }
+    return {};
+  };
+  HURRAY_TRY(for_each_index(rows, copy_row));
+  return data;
+}
 
 Result<std::optional<Tensor>> compacted(const Tensor& tensor) {
   if (const auto strides = tensor.is_view ? strides_of(tensor.descriptor) : std::nullopt) {

@@ -140,7 +140,7 @@ TEST(Slice, QuantizedViewsKeepEachElementsScale) {
   const Tensor rows = tensor_of(Float32, {2, 2}, {127, 1, 254, 4});
   const Tensor channels = *quantize(rows, {.scheme = Scheme::PerChannelAffine});
   EXPECT_EQ(values_of(*slice(channels, std::vector<Range>{{0, 2}, {1, 1}})), (Reals{1, 4}));
-  EXPECT_EQ(kind(slice(channels, std::vector<Range>{{1, 1}, {0, 2}})), "Unsupported");
+  EXPECT_EQ(values_of(*slice(channels, std::vector<Range>{{1, 1}, {0, 2}})), (Reals{254, 4}));
   for (const Tensor& tensor : {channels, *quantize(rows, {.axis = 1, .block_size = 2})}) {
     EXPECT_EQ(values_of(*transpose(tensor, std::vector<std::uint32_t>{1, 0})),
               (Reals{127, 254, 1, 4}));

@@ -51,11 +51,11 @@ Result<Dlpack> to_dlpack(Array array);
 /// As to_dlpack(), for an array that is writable.
 Result<LegacyDlpack> to_legacy_dlpack(Array array);
 
-/// What a DLPack tensor describes. The array's owner calls the deleter.
-Result<Array> to_array(Dlpack managed);
+/// What a DLPack tensor describes. The array has no owner, and `managed` stays the caller's.
+Result<Array> described_by(const DLManagedTensorVersioned* managed);
 
 /// As above, and never writable.
-Result<Array> to_array(LegacyDlpack managed);
+Result<Array> described_by(const DLManagedTensor* managed);
 
 /// The DLDeviceType of a kind of memory. Fails with ErrorKind::InvalidDevice if it has none.
 Result<std::int32_t> dlpack_device_type(Device device, MemoryClass memory_class);

@@ -50,13 +50,19 @@ class FileReader {
   /// The position of `name`, by binary search.
   std::optional<std::size_t> find(std::string_view name) const;
 
+  /// As find(), with a NotFound error if there is none.
+  Result<std::size_t> position_of(std::string_view name) const;
+
+  /// What this reader's errors about an entry start with: the file's name and the tensor's.
+  std::string label(std::size_t position) const;
+
   /// The tensor called `name`; for a head, with all its members. NotFound if there is none.
   Result<Tensor> read(std::string_view name) const;
 
   /// As read(), by position and with the names.
   Result<NamedTensor> read_named(std::size_t position) const;
 
-  /// Every tensor that is no member of another, in write order.
+  /// Every tensor that is no member of another, in write order. Small neighbours share a read.
   Result<std::vector<NamedTensor>> read_all() const;
 
   /// The one tensor that is no member of another, whatever its name. Fails unless there is just
@@ -68,6 +74,9 @@ class FileReader {
 
   /// An entry's descriptor. Reads no data.
   Result<Descriptor> descriptor(std::size_t position) const;
+
+  /// An entry's buffers, to be read in any order. Reads no data. They outlive the reader.
+  Result<std::vector<RandomAccess>> buffers(std::size_t position) const;
 
   /// `size` bytes at `offset` in one of an entry's buffers, and no others.
   Result<Buffer> read_part(std::size_t position, std::size_t buffer, std::uint64_t offset,

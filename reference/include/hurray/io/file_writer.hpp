@@ -33,6 +33,10 @@ struct FileOptions {
   /// Whether the KV section gets a digest of each tensor (hurray/io/digests.hpp). Digests that `kv`
   /// already has are those of another file, so they are always made anew.
   bool digests = false;
+
+  /// Whether small tensors may be held back, to share a write of up to 256 KiB with those that
+  /// follow. A failure of the sink can then show a few calls later. Files at a path always are.
+  bool write_behind = false;
 };
 
 /// A tensor or name that is refused writes nothing, and the writer can go on. After a failure of

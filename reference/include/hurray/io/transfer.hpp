@@ -57,10 +57,14 @@ class RandomAccess {
   /// has it.
   Result<Buffer> read(std::uint64_t offset, std::uint64_t size, std::uint32_t alignment = 1) const;
 
+  /// `size` of these bytes from `offset`, which must lie inside. Nothing is read.
+  Result<RandomAccess> part(std::uint64_t offset, std::uint64_t size) const;
+
   /// All the bytes, from the first to the last.
   ByteSource source() const;
 
  private:
+  Status check_inside(std::uint64_t offset, std::uint64_t size) const;
   Status fill(std::uint64_t offset, MutableByteSpan target) const;
 
   std::uint64_t size_;

@@ -18,12 +18,14 @@ struct Range {
 };
 
 /// A strided view of a row-major, column-major or strided tensor, with one range for each
-/// dimension. Nothing is copied, so it fails where a view cannot be described: if a sub-byte
-/// element would start inside a byte, or if per-channel or per-block parameters would have to move.
+/// dimension. The elements are shared; the scales and zero points are copied if it has only some of
+/// them. It fails where a view cannot be described: if a sub-byte element would start inside a
+/// byte, or unless the range along a block axis is whole blocks in order, at least one of them
+/// full.
 Result<Tensor> slice(const Tensor& tensor, std::span<const Range> ranges);
 
-/// A strided view whose dimension k is `tensor`'s dimension `axes[k]`. As for slice(), and
-/// per-block parameters stay in place only if the other axes keep their order.
+/// A strided view whose dimension k is `tensor`'s dimension `axes[k]`. Nothing is copied,
+/// so per-block parameters must stay in place: they do if the other axes keep their order.
 Result<Tensor> transpose(const Tensor& tensor, std::span<const std::uint32_t> axes);
 
 /// What is written or sent in place of `tensor`: one whose views (Tensor::is_view), those among its
