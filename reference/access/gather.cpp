@@ -171,7 +171,7 @@ Status gather(const StoredArray& array, const Box& box, const Destination& desti
   lines[axis] = 1;
 
   std::vector<Run> runs;
-  HURRAY_TRY(for_each_index(lines, [&](Index index) -> Status {
+  const auto add_line = [&](Index index) -> Status {
     std::int64_t to = destination.first;
     for (std::size_t k = 0; k < index.size(); ++k) {
       to += static_cast<std::int64_t>(index[k]) * destination.steps[k];
@@ -187,7 +187,8 @@ Status gather(const StoredArray& array, const Box& box, const Destination& desti
       to += static_cast<std::int64_t>(run.count) * destination.steps[axis];
     }
     return {};
-  }));
+  };
+  HURRAY_TRY(for_each_index(lines, add_line));
   return reader.flush();
 }
 
