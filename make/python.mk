@@ -17,8 +17,9 @@ TORCH_PYTHON ?= $(TORCH_ENV)/bin/python
 PYHURRAY_ENV := $(BUILD)/pyhurray-env
 PYHURRAY_PYTHON ?= $(PYHURRAY_ENV)/bin/python
 
-.PHONY: bench-python pyhurray-env wheel test-wheel test-installs test-torch test-pyhurray
-FULL_CHECKS += test-wheel test-installs test-torch test-pyhurray
+.PHONY: bench-python pyhurray-env wheel test-wheel test-installs test-torch test-pyhurray \
+	test-python-suite
+FULL_CHECKS += test-wheel test-installs test-torch test-pyhurray test-python-suite
 
 wheel: build ## Build the Python wheel into dist/
 	rm -f dist/hurray_cpp-*.whl
@@ -48,6 +49,10 @@ test-torch: build $(TORCH_PYTHON) ## Run the tests that need PyTorch; TORCH_PYTH
 	PYTHONPATH="$(abspath $(BUILD))/python" $(TORCH_PYTHON) -m pytest -q python/tests/test_torch.py \
 		python/tests/test_examples.py $(wildcard python/tests/test_convert_model.py) \
 		vectors/tests/test_numeric_bitsandbytes.py python/tests/test_golden_sources.py
+	PYTHONPATH="$(abspath $(BUILD))/python" $(TORCH_PYTHON) -m pytest -q conformance/python/tests -k torch
+
+test-python-suite: build ## Grade the package on every case, and show that faulty ones fail
+	"$(VENV_PYTHON)" -m pytest -q conformance/python/tests/test_thorough.py
 
 bench-python: build ## Time the Python package, and compare with the run saved before
 	"$(VENV_PYTHON)" -m pytest -q python/benchmarks --benchmark-columns=mean,stddev,min \

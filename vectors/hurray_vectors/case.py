@@ -31,6 +31,7 @@ OPERATIONS: dict[str, frozenset[str]] = {
     "read_file": frozenset({"file"}),
     "write_file": frozenset({"file", "writer"}),
     "c_abi": frozenset({"c_abi"}),
+    "python": frozenset({"python"}),
     "serve": frozenset({"network.server"}),
     "client_get": frozenset({"network.client"}),
     "client_put": frozenset({"network.client", "network.client.put"}),

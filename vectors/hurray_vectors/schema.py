@@ -51,7 +51,7 @@ _PIECE = {"anyOf": [_object(_HEX, _FILL), _object(_FILE, _SLICE | _FILL)]}
 _VALUE = {
     "anyOf": [
         _INTEGERS,
-        _text("^[a-z][-a-z_. ]*$"),
+        _text("^[A-Za-z(\\[>'][ -~]*$"),
         _object(_HEX),
         _object(_FILE, _SLICE),
         _NUMBERS,

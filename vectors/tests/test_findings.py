@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 FINDINGS = (ROOT / "docs" / "findings.md").read_text(encoding="utf-8")
 TESTEES = {"hurray-ffi": "C", "hurray-rust": "Rust", "pyhurray": "Python"}
-CASE = re.compile(r"`((?:descriptor|tensor|stream|file|c-abi)/[^`]+)`")
+CASE = re.compile(r"`((?:descriptor|tensor|stream|file|c-abi|python)/[^`]+)`")
 
 
 def findings():

@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 PATTERNS = [
     "ranges/*",
     "large/*",
+    "python/*",
     "handoff/*",
     "c-abi/symbols",
     "c-abi/unwinding/*",

@@ -1,0 +1,156 @@
+"""`__hurray__` and `from_hurray`."""
+
+import ctypes
+import weakref
+from collections.abc import Sequence
+from typing import ClassVar
+
+from .. import access, capsules
+from ..capsules import CAbi, DLPack, export
+from ..package import CannotAsk, Reply, Request, hurray
+from .common import aligned, byte_list, call, check, given, lies_in, rewritten
+from .lifetimes import settle
+
+_ALIGNMENT = 64
+
+
+class _Producer:
+    """An object of some other library, which has nothing but the protocol's method."""
+
+    def __init__(self, capsule: object) -> None:
+        self._capsule = capsule
+
+    def __hurray__(self, stream: object = None) -> object:
+        return self._capsule
+
+
+def _c_abi() -> CAbi:
+    if abi := capsules.c_abi():
+        return abi
+    raise CannotAsk("no extension module of the package exports the C ABI")
+
+
+@check
+def native_capsule(request: Request) -> Reply:
+    tensor = given(request)
+    capsule = call(lambda: tensor.__hurray__(stream=None))
+    return {"capsule": capsules.name_of(capsule), "has_context": bool(capsules.context_of(capsule))}
+
+
+@check
+def native_buffers(request: Request) -> Reply:
+    abi, tensor = _c_abi(), given(request)
+    capsule = call(lambda: tensor.__hurray__())
+    handles = capsules.pointer_of(capsule)
+    count = abi.get("buffer_list_len", handles, kind=ctypes.c_uint64)
+    reply: Reply = {"buffer_count": count}
+    for i in range(min(count, tensor.buffer_count)):
+        handle = abi.get("buffer_list_get", handles, i)
+        address = abi.get("buffer_data_ptr", handle)
+        size = abi.get("buffer_byte_size", handle, kind=ctypes.c_uint64)
+        reply[f"data[{i}]"] = ctypes.string_at(address, size)
+        reply[f"shared[{i}]"] = lies_in(address, tensor, i)
+    return reply
+
+
+@check
+def native_context(request: Request) -> Reply:
+    abi, tensor = _c_abi(), given(request)
+    capsule = call(lambda: tensor.__hurray__())
+    context = capsules.context_of(capsule)
+    if abi.get("tensor_context_abi_version", context, kind=ctypes.c_uint32) != abi.version:
+        return {"same_abi_version": False}
+    start, length = ctypes.c_void_p(), ctypes.c_uint64()
+    abi.call("tensor_context_descriptor", context, ctypes.byref(start), ctypes.byref(length))
+    descriptor = ctypes.string_at(start, length.value)
+    return {"same_abi_version": True, "descriptor": byte_list(descriptor)}
+
+
+@check
+def from_hurray(request: Request) -> Reply:
+    tensor = given(request)
+    taken = call(lambda: hurray.from_hurray(tensor))
+    views = [DLPack(export(taken.buffer(i))) for i in range(taken.buffer_count)]
+    shared = all(lies_in(view.address, tensor, i) for i, view in enumerate(views))
+    return {"shared": shared, **rewritten(taken)}
+
+
+@check
+def taken_capsule(request: Request) -> Reply:
+    tensor = given(request)
+    capsule = tensor.__hurray__()
+    call(lambda: hurray.from_hurray(_Producer(capsule)))
+    return {"capsule": capsules.name_of(capsule)}
+
+
+@check
+def invalid_capsule(request: Request) -> Reply:
+    tensor = given(request)
+    capsule = real = tensor.__hurray__()
+    match request["fault"]:
+        case "used":
+            _taken = hurray.from_hurray(_Producer(real))
+        case "dlpack":
+            capsule = export(tensor)
+        case "none":
+            capsule = None
+        case "no-context":
+            capsules.rename(real, b"used_hurray_tensor")  # Its list has a new owner.
+            capsule = capsules.new(capsules.pointer_of(real), b"hurray_tensor", None)
+    call(lambda: hurray.from_hurray(_Producer(capsule)))
+    return {}
+
+
+class _Foreign:
+    """A capsule that a producer in C made, with the calls of its callbacks counted."""
+
+    # A package may call back at any later time, so nothing here is ever freed.
+    _all: ClassVar[list["_Foreign"]] = []
+
+    def __init__(self, descriptor: bytes, buffers: Sequence[bytes], version_step: int) -> None:
+        abi = _c_abi()
+        self._all.append(self)
+        self.releases = [0] * len(buffers)
+        self.owner_releases = 0
+        self._callbacks = capsules.Release(self._release), capsules.OwnerRelease(self._let_go)
+        self._memory = [aligned(data) for data in buffers]
+        self.addresses = [ctypes.addressof(memory) + start for memory, start in self._memory]
+        handles = abi.get("buffer_list_new", len(buffers))
+        for i, data in enumerate(buffers):
+            place = self.addresses[i], len(data), _ALIGNMENT, 0, 0, 0
+            handle = abi.get("buffer_from_ptr", *place, self._callbacks[0], i + 1)
+            abi.call("buffer_list_push", handles, handle)
+        owner = id(self), self._callbacks[1]
+        version = abi.version + version_step
+        context = abi.get("tensor_context_new", version, descriptor, len(descriptor), *owner)
+        self.capsule = capsules.new(handles, b"hurray_tensor", None)
+        capsules.set_context(self.capsule, context)
+
+    def _release(self, _data: int, number: int) -> None:
+        self.releases[number - 1] += 1
+
+    def _let_go(self, _owner: int) -> None:
+        self.owner_releases += 1
+
+
+@check
+def foreign_capsule(request: Request) -> Reply:
+    descriptor = bytes.fromhex(request["descriptor"])
+    buffers = [bytes.fromhex(word) for word in request["buffers"].split()]
+    foreign = _Foreign(descriptor, buffers, int(request.get("version_step", 0)))
+    producers = [_Producer(foreign.capsule)]
+    tensor = call(lambda: hurray.from_hurray(producers[0]))
+    if "errors" in request:
+        return {}
+    held = weakref.ref(producers.pop())
+    settle()
+    # The text lets a producer tie its memory to the list, to the context's owner or to itself.
+    let_go = any(foreign.releases) and foreign.owner_releases > 0 and held() is None
+    reply: Reply = {
+        "shared": all(lies_in(start, tensor, i) for i, start in enumerate(foreign.addresses)),
+        "kept_while_in_use": not let_go,
+        "buffers": access.buffers_of(tensor),
+    }
+    del tensor
+    settle()
+    return reply | {"releases": foreign.releases}
