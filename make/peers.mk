@@ -4,7 +4,7 @@ CARGO ?= cargo
 PEERS := $(BUILD)/peers
 PEERS_SOURCE := conformance/adapters/peers
 PEERS_ADAPTER := --adapter $(PEERS)/libhurray_rust_adapter.so
-PEERS_COMMAND := --command '"$(PEERS)/venv/bin/python" -B $(PEERS_SOURCE)/python/main.py'
+PEERS_PACKAGE := --python hurray --interpreter $(PEERS)/venv/bin/python
 
 # The C ABI shows a descriptor's type and layout, but none of its optional sections.
 PEERS_LIBRARY := --library $(PEERS)/libhurray_ffi.so --features "layout.block_paged \
@@ -20,7 +20,7 @@ peers_run = echo; $(BUILD)/bin/hurray-conformance run $(2) \
 
 # peers_rulings(check or write): the outcomes that docs/rulings.md states.
 peers_rulings = "$(PYTHON)" scripts/rulings.py $(1) $(BUILD)/bin/hurray-conformance \
-	$(PEERS)/venv/bin/python -- $(PEERS_ADAPTER) -- $(PEERS_LIBRARY) -- $(PEERS_COMMAND)
+	$(PEERS)/venv/bin/python -- $(PEERS_ADAPTER) -- $(PEERS_LIBRARY) -- $(PEERS_PACKAGE)
 
 .PHONY: peers peers-install rulings
 FULL_CHECKS += peers
@@ -42,8 +42,8 @@ peers: peers-install tools ## Grade the authors' Rust crates and Python package;
 	@status=0; export RUST_BACKTRACE=0; \
 	$(call peers_run,hurray-ffi,$(PEERS_LIBRARY)); \
 	$(call peers_run,hurray-rust,$(PEERS_ADAPTER)); \
-	$(call peers_run,pyhurray,$(PEERS_COMMAND)); \
-	echo; $(BUILD)/bin/hurray-conformance matrix --profile interop $(PEERS_ADAPTER) $(PEERS_COMMAND) \
+	$(call peers_run,pyhurray,$(PEERS_PACKAGE)); \
+	echo; $(BUILD)/bin/hurray-conformance matrix --profile interop $(PEERS_ADAPTER) $(PEERS_PACKAGE) \
 	  --json $(PEERS)/matrix.json --html $(PEERS)/matrix.html || status=1; \
 	$(call peers_rulings,check) || status=1; \
 	echo; rm -rf $(PEERS)/fuzz; $(BUILD)/bin/hurray-conformance fuzz $(PEERS_ADAPTER) --count 5000 --max-memory 512 \
