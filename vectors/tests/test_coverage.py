@@ -25,7 +25,7 @@ def can_show(case, clause):
     if case.get("reference", {"status": case["grade"]})["status"] == "reject":
         return True
     if "refuses" in clause["text"]:
-        return False
+        return case["operation"] == "python"  # There, a refusal is a value of the reply.
     return clause["binds"] != "writer" or case["operation"].partition(".")[0] in WRITING
 
 

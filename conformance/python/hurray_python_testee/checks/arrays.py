@@ -8,7 +8,7 @@ from typing import Any
 from .. import access
 from ..capsules import DLPack, export
 from ..package import Reply, Request, hurray, library, type_names
-from .common import aligned_array, call, check, given, integers, lies_in
+from .common import aligned_array, call, check, contents, given, integers, lies_in
 
 _EXPORTS: dict[str, Callable[[Any], object]] = {
     "dlpack": export,
@@ -95,7 +95,7 @@ def _wrapped(matrix: Any) -> Reply:
     return {
         "layout": tensor.layout.name,
         "shape": list(tensor.shape),
-        "buffers": access.buffers_of(tensor),
+        **contents(tensor),
         "shared": all(lies_in(_address(array), tensor, i) for i, array in arrays),
     }
 

@@ -11,6 +11,7 @@ from ..package import Reply, Request, as_in_cookbook, hurray, library, offered
 Check = Callable[[Request], Reply]
 CHECKS: dict[str, Check] = {}
 _PAGE = 4096
+_PRIVATE_DEVICE = 0xF0
 _T = TypeVar("_T")
 
 
@@ -43,7 +44,7 @@ def given(request: Request, name: str = "bytes") -> Any:
     arguments = {"device_id": int(request["device_id"])} if "device_id" in request else {}
     device = as_in_cookbook(
         offered(hurray, "Device"),
-        int(kind) if kind.isdigit() else kind,
+        _PRIVATE_DEVICE if kind == "private" else kind,
         memory_class=memory_class,
         **arguments,
     )
@@ -54,14 +55,13 @@ def integers(request: Request, name: str) -> list[int]:
     return [int(word) for word in request[name].split()]
 
 
-def byte_list(data: bytes) -> str:
-    """As a list, so that a case can leave single bytes ungraded."""
-    return data.hex(" ")
+def contents(tensor: Any) -> Reply:
+    return {f"data[{i}]": data for i, data in enumerate(access.buffers_of(tensor))}
 
 
 def rewritten(tensor: Any) -> Reply:
-    """The whole tensor, as the package writes it to a stream."""
-    return {"stream": byte_list(access.written([tensor]))}
+    """The whole tensor, as the package writes it. In a list, single bytes can go ungraded."""
+    return {"stream": list(access.written([tensor]))}
 
 
 def lies_in(address: int, tensor: Any, index: int = 0) -> bool:

@@ -5,10 +5,10 @@ import weakref
 from collections.abc import Sequence
 from typing import ClassVar
 
-from .. import access, capsules
+from .. import capsules
 from ..capsules import CAbi, DLPack, export
 from ..package import CannotAsk, Reply, Request, hurray
-from .common import aligned, byte_list, call, check, given, lies_in, rewritten
+from .common import aligned, call, check, contents, given, lies_in, rewritten
 from .lifetimes import settle
 
 _ALIGNMENT = 64
@@ -63,7 +63,7 @@ def native_context(request: Request) -> Reply:
     start, length = ctypes.c_void_p(), ctypes.c_uint64()
     abi.call("tensor_context_descriptor", context, ctypes.byref(start), ctypes.byref(length))
     descriptor = ctypes.string_at(start, length.value)
-    return {"same_abi_version": True, "descriptor": byte_list(descriptor)}
+    return {"same_abi_version": True, "descriptor": list(descriptor)}
 
 
 @check
@@ -136,7 +136,7 @@ class _Foreign:
 @check
 def foreign_capsule(request: Request) -> Reply:
     descriptor = bytes.fromhex(request["descriptor"])
-    buffers = [bytes.fromhex(word) for word in request["buffers"].split()]
+    buffers = [bytes.fromhex(text) for name, text in request.items() if name.startswith("data[")]
     foreign = _Foreign(descriptor, buffers, int(request.get("version_step", 0)))
     producers = [_Producer(foreign.capsule)]
     tensor = call(lambda: hurray.from_hurray(producers[0]))
@@ -149,7 +149,7 @@ def foreign_capsule(request: Request) -> Reply:
     reply: Reply = {
         "shared": all(lies_in(start, tensor, i) for i, start in enumerate(foreign.addresses)),
         "kept_while_in_use": not let_go,
-        "buffers": access.buffers_of(tensor),
+        **contents(tensor),
     }
     del tensor
     settle()

@@ -13,7 +13,7 @@ from typing import Any
 
 from .. import access
 from ..package import Reply, Request, as_in_cookbook, hurray
-from .common import byte_list, call, check, given, rewritten
+from .common import call, check, given, rewritten
 
 # How long a package may take over what it should do at once. Only a faulty one waits this out.
 _PATIENCE = 3.0
@@ -161,7 +161,7 @@ def write(request: Request) -> Reply:
     with _scratch_path() as path, ExitStack() as stack:
         match request["destination"]:
             case "memory":
-                return {"stream": byte_list(call(lambda: access.written(tensors)))}
+                return {"stream": list(call(lambda: access.written(tensors)))}
             case "bytes_io":
                 destination: Any = io.BytesIO()
             case "file":
@@ -171,7 +171,7 @@ def write(request: Request) -> Reply:
         with call(lambda: hurray.StreamWriter(destination)) as writer:
             for tensor in tensors:
                 writer.write(tensor)
-        return {"stream": byte_list(path.read_bytes())}
+        return {"stream": list(path.read_bytes())}
 
 
 @check
@@ -188,7 +188,7 @@ def finish_writer(request: Request) -> Reply:
             writer.finish()
         arguments = [tensor] if request["then"] == "write" else []
         call(lambda: getattr(writer, request["then"])(*arguments))
-        return {"stream": byte_list(path.read_bytes())}
+        return {"stream": list(path.read_bytes())}
 
 
 @check

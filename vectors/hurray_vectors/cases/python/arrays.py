@@ -8,9 +8,9 @@ from ...element_types import ElementType
 from ...numeric import Array, dense, sparse
 from ...request import Plain, Request
 from ...tensor import Tensor
-from ...values import Hex, integers
+from ...values import integers
 from ..tensor.samples import laid_out
-from .check import UNSUPPORTED, checking, elements_of, observe, raises, returns
+from .check import UNSUPPORTED, checking, elements_of, numbered, observe, raises, returns
 from .samples import (
     BOOLS,
     CSC,
@@ -188,7 +188,7 @@ def _scipy(g: Pack) -> None:
             f"from_scipy shares the three aligned arrays of a {name} matrix with 64-bit indices.",
             _matrix("from_scipy", name, tensor),
             "python.from-scipy",
-            returns(layout=name, shape="3 4", buffers=Hex.of(*tensor.data), shared=1),
+            returns(layout=name, shape="3 4", **numbered(tensor.data), shared=1),
             ruling="python-arrays",
         )
     stored = b"".join(CSR.data)

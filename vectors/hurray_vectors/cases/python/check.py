@@ -8,7 +8,7 @@ from ...descriptor import Descriptor
 from ...numeric import dense
 from ...request import Plain, Request, values_of, writing
 from ...tensor import Tensor, stream_wire
-from ...values import Hex, Stored, Value
+from ...values import Hex, Stored, Value, integers
 from ...wire import Wire
 
 UNSUPPORTED = "hurray.UnsupportedError"
@@ -70,17 +70,21 @@ def elements_of(tensor: Tensor) -> Hex:
     return Hex.of(*(code.to_bytes(size, "little") for code in dense.codes(tensor)))
 
 
-def _byte_list(data: bytes, wire: Wire) -> Hex:
+def _byte_list(data: bytes, wire: Wire) -> str:
     """A writer may promise another alignment, so those bytes of `wire` are not graded."""
     free = {i for name, span in wire.spans().items() if name.endswith(".alignment") for i in span}
-    return Hex.of(*(None if i in free else data[i : i + 1] for i in range(len(data))))
+    return integers(None if i in free else byte for i, byte in enumerate(data))
 
 
-def encodings(descriptor: Descriptor, data: Sequence[bytes] = ()) -> list[Hex]:
+def encodings(descriptor: Descriptor, data: Sequence[bytes] = ()) -> list[str]:
     """The descriptor and then `data`, with each padding that a quantization payload may have."""
     padded = [other["bytes"] for other in writing(descriptor).alternatives]
     forms = [descriptor.encode(), *(each.data for each in padded if isinstance(each, Stored))]
     return [_byte_list(form + b"".join(data), descriptor.wire()) for form in forms]
+
+
+def numbered(buffers: Sequence[bytes]) -> dict[str, bytes]:
+    return {f"data[{i}]": data for i, data in enumerate(buffers)}
 
 
 def rewritten(tensor: Tensor, **observed: Value | int) -> list[Plain]:

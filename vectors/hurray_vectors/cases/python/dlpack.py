@@ -44,7 +44,7 @@ _MAPPING = {
     for kind, numbers in _DEVICE_TYPES.items()
     for memory, number in zip(_CLASSES, numbers, strict=False)
 }
-UNMAPPED = [*(device for device, number in _MAPPING.items() if number is None), "240 standard"]
+UNMAPPED = [*(device for device, number in _MAPPING.items() if number is None), "private standard"]
 
 
 def add(g: Pack) -> None:
@@ -53,7 +53,7 @@ def add(g: Pack) -> None:
 
 
 def slug(device: str) -> str:
-    return device.replace("240", "private").replace(" ", "/")
+    return device.replace(" ", "/")
 
 
 def _type(element: ElementType, bits: int = 0) -> str:

@@ -3,13 +3,14 @@
 from ...authoring import Pack
 from ...request import Request
 from ...tensor import Tensor
-from ...values import Hex, integers
+from ...values import integers
 from .check import (
     BAD_BUFFER,
     REWRITTEN,
     UNSUPPORTED,
     checking,
     encodings,
+    numbered,
     observe,
     raises,
     returns,
@@ -36,7 +37,7 @@ def _producing(g: Pack) -> None:
             "python.native-capsule python.capsule-context",
             returns(capsule="hurray_tensor", has_context=1),
         )
-        data = {f"data[{i}]": each for i, each in enumerate(tensor.data)}
+        data = numbered(tensor.data)
         shared = {f"shared[{i}]": 1 for i in range(len(data))}
         observe(
             g,
@@ -131,8 +132,8 @@ def _invalid(g: Pack) -> None:
 
 
 def _made_in_c(tensor: Tensor, *buffers: bytes, **given: int) -> Request:
-    listed, descriptor = Hex.of(*buffers), tensor.descriptor.encode()
-    request = checking("foreign_capsule", descriptor=descriptor, buffers=listed, **given)
+    descriptor = tensor.descriptor.encode()
+    request = checking("foreign_capsule", descriptor=descriptor, **numbered(buffers), **given)
     return request.needing(_C_ABI)
 
 
@@ -145,7 +146,7 @@ def _foreign(g: Pack) -> None:
             _made_in_c(tensor, *tensor.data),
             "python.capsule-destroy python.from-hurray",
             returns(
-                buffers=Hex.of(*tensor.data),
+                **numbered(tensor.data),
                 shared=1,
                 kept_while_in_use=1,
                 releases=integers([1] * len(tensor.data)),
