@@ -7,6 +7,7 @@ import socket
 import struct
 import sys
 
+import rdma
 import wire
 from wire import Refusal
 
@@ -40,10 +41,12 @@ def fields(descriptor):
     return found
 
 
-def get(link, key):
+def get(link, key, capabilities):
     if FAULT != "no-hello":
         link.send(
-            wire.CLIENT_HELLO, STREAM or 1, wire.hello(1, 8 if FAULT == "lone-gpudirect" else 0)
+            wire.CLIENT_HELLO,
+            STREAM or 1,
+            wire.hello(1, 8 if FAULT == "lone-gpudirect" else capabilities),
         )
     alignment, flags = 48 if FAULT == "alignment" else 1, 4 if FAULT == "reserved-flag" else 0
     request = wire.counted(key) + struct.pack("<HBII", 0, 0, alignment, flags)
@@ -60,7 +63,13 @@ def get(link, key):
         signal.pause()
     found, data = fields(expect(link, wire.DESCRIPTOR)[1]), b""
     with contextlib.suppress(EOFError if FAULT == "takes-partial" else ()):
-        while (message := expect(link, wire.DATA, wire.END))[0] == wire.DATA:
+        while (message := expect(link, wire.DATA, wire.END, wire.REGISTER))[0] != wire.END:
+            if message[0] == wire.REGISTER:
+                if data := rdma.receive(link, STREAM, message[1]) or b"":
+                    break
+                continue
+            if FAULT == "rdma-only":
+                raise Refusal(6, STREAM)
             data = message[1][8:] + data if FAULT == "wrong-order" else data + message[1][8:]
     if FAULT == "needs-frames" and not data:
         raise Refusal(6, STREAM)
@@ -69,15 +78,22 @@ def get(link, key):
     }
 
 
-def put(link, key, descriptor, data):
-    link.send(wire.CLIENT_HELLO, STREAM, wire.hello())
+def put(link, key, capabilities, descriptor, data):
+    link.send(wire.CLIENT_HELLO, STREAM, wire.hello(1, capabilities))
     (limit,) = struct.unpack_from("<I", expect(link, wire.SERVER_HELLO)[1], 4)
+    if descriptor[15] == 1 and FAULT != "keeps-sync-mode":  # Row-major, with one handle.
+        at = 42 + 8 * descriptor[16]
+        descriptor = descriptor[:at] + b"\0" + descriptor[at + 1 :]
     total = struct.pack("<Q", len(data) + (FAULT == "wrong-total"))
     if FAULT == "eccentric":  # The specification's other form of TENSOR_PUT.
         link.send(wire.PUT, STREAM, wire.counted(key))
     else:
         link.send(wire.PUT, STREAM, wire.counted(key) + wire.counted(descriptor) + total)
-    link.send_data(STREAM, data, {"gap": 16, "big-frames": 1 << 20}.get(FAULT, limit - 8))
+    size = {"gap": 16, "big-frames": 1 << 20}.get(FAULT, limit - 8)
+    if capabilities:
+        rdma.send(link, STREAM, data, size)
+    else:
+        link.send_data(STREAM, data, size)
     if FAULT != "no-ack":
         expect(link, wire.ACK)
     return {}
@@ -85,16 +101,22 @@ def put(link, key, descriptor, data):
 
 def answer(operation, request):
     if operation == "hello":
-        return {"protocol": 1, "name": FAULT, "features": "network.client network.client.put"}
+        features = "network.client network.client.put"
+        features += " network.client.rdma" * FAULT.startswith("rdma")
+        features += " network.client.rdma.profile" * (
+            FAULT.startswith("rdma") and FAULT != "rdma-foreign"
+        )
+        return {"protocol": 1, "name": FAULT, "features": features}
     if FAULT == "never-connects":
         raise Refusal
     with socket.create_connection((request["host"], int(request["port"]))) as connection:
         link, key = wire.Link(connection, FAULT), bytes.fromhex(request["key"])
+        capabilities = rdma.flags(FAULT) if "rdma" in request else 0
         try:
             if operation == "client_get":
-                return get(link, key)
+                return get(link, key, capabilities)
             tensor = (bytes.fromhex(request[f"tensor[0].{n}"]) for n in ("descriptor", "data[0]"))
-            return put(link, key, *tensor)
+            return put(link, key, capabilities, *tensor)
         except Refusal as refusal:
             link.refuse(refusal)
             raise

@@ -8,6 +8,7 @@ import socket
 import struct
 import threading
 
+import rdma
 import wire
 from wire import Refusal
 
@@ -42,7 +43,7 @@ class Server:
         self.tensors, self.fault = read_fixture(fixture), fault
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.address = f"127.0.0.1:{self.listener.getsockname()[1]}"
-        self.dead = False
+        self.dead = self.offers = False
         self.thread = threading.Thread(target=self.accept_all)
 
     def __enter__(self):
@@ -67,6 +68,9 @@ class Server:
             limit = self.greet(link)
             while True:
                 kind, stream, payload = link.receive()
+                if kind == wire.PUT and self.offers:
+                    self.take_put(link, stream)
+                    continue
                 if kind != wire.REQUEST:
                     raise Refusal(6, stream)
                 self.answer(link, stream, payload, limit)
@@ -90,10 +94,18 @@ class Server:
         if self.fault == "ping-first":
             link.send(wire.PING, stream)
         flags = {"reserved-flag": 1 << 40, "eccentric": 15, "shard-gap": 2}.get(self.fault, 0)
+        self.offers = rdma.flags(self.fault) & payload[8] != 0
+        flags |= rdma.flags(self.fault)
         link.send(
             wire.SERVER_HELLO, 0 if self.fault == "eccentric" else stream, wire.hello(1, flags)
         )
         return limit
+
+    def take_put(self, link, stream):
+        if rdma.receive(link, stream, link.receive()[2]) is None:
+            while link.receive()[0] != wire.END:
+                pass
+        link.send(wire.ACK, stream)
 
     def answer(self, link, stream, payload, limit):
         (size,) = struct.unpack_from("<I", payload)
@@ -115,6 +127,9 @@ class Server:
 
     def transfer(self, link, stream, descriptor, data, limit, index=0, shards=1):
         total = len(data) + (self.fault == "wrong-total")
+        offers = self.offers and len(data) >= 1024
+        if offers and self.fault != "rdma-unaligned":
+            descriptor = descriptor[:53] + struct.pack("<I", 4096) + descriptor[57:]
         if self.fault == "wrong-order":
             link.send(wire.DATA, stream, bytes(9))
         link.send(wire.DESCRIPTOR, stream, descriptor + struct.pack("<QII", total, index, shards))
@@ -125,4 +140,7 @@ class Server:
         size = {"gap": 16, "eccentric": 37, "big-frames": 1 << 20}.get(
             self.fault, max(1, limit - 8)
         )
-        link.send_data(stream, b"" if self.fault == "no-frames" else data, size)
+        if offers:
+            rdma.send(link, stream, data, size)
+        else:
+            link.send_data(stream, b"" if self.fault == "no-frames" else data, size)

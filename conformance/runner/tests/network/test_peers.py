@@ -41,6 +41,18 @@ SERVER_FAULTS = [
     ("fallback", "request/absent-device", "fail", "negotiation.device-unavailable"),
     ("wrong-code", "request/absent-device", "fail", "negotiation.device-unavailable"),
     ("shard-gap", "parallel/large", "fail", "parallel.cover"),
+    ("rdma-wrong-stream", "rdma/get/offer", "fail", "rdma.register-order"),
+    ("rdma-long", "rdma/get/offer", "fail", "rdma.length"),
+    ("rdma-unaligned", "rdma/get/offer", "fail", "handle.page-alignment"),
+    ("rdma-ends-unanswered", "rdma/get/offer", "fail", "rdma.completion"),
+    ("rdma-no-fallback", "rdma/get/declined", "fail", "rdma.setup-failure"),
+    ("rdma-ignores-failure", "rdma/get/unusable", "fail", "rdma.gpudirect-failure"),
+    ("rdma-ends-early", "rdma/get/written", "fail", "rdma.completion"),
+    ("rdma-writes-nowhere", "rdma/get/no-destination", "fail", "rdma.no-destination"),
+    ("rdma-unexpected", "rdma/put/foreign", "fail", "rdma.setup-failure"),
+    ("rdma-no-gpudirect", "rdma/put/foreign", "fail", "rdma.destination-order"),
+    ("rdma-short-destination", "rdma/put/written", "fail", "rdma.length"),
+    ("rdma-acks-early", "rdma/put/written", "fail", "rdma.read-after-end"),
 ]
 CLIENT_FAULTS = [
     ("no-hello", "transfer/scalar", "fail", "hello.client-first"),
@@ -61,6 +73,15 @@ CLIENT_FAULTS = [
     ("wrong-total", "put/matrix", "fail", "transfer.frames-total"),
     ("big-frames", "put/small-messages", "fail", "net.message-size"),
     ("no-ack", "put/refused", "fail", "put.refusal"),
+    ("keeps-sync-mode", "put/sync-mode", "fail", "net.sync-mode"),
+    ("rdma-only", "rdma/get/frames", "fail", "rdma.either-path"),
+    ("rdma-unexpected", "rdma/get/foreign", "fail", "rdma.either-path"),
+    ("rdma-ready-first", "rdma/get/written", "fail", "rdma.destination-order"),
+    ("rdma-reads-early", "rdma/get/written", "fail", "rdma.read-after-end"),
+    ("rdma-wrong-stream", "rdma/put/declined", "fail", "rdma.register-order"),
+    ("rdma-no-fallback", "rdma/put/declined", "fail", "rdma.setup-failure"),
+    ("rdma-ignores-failure", "rdma/put/unusable", "fail", "rdma.gpudirect-failure"),
+    ("rdma-ends-early", "rdma/put/written", "fail", "rdma.completion"),
 ]
 
 
@@ -147,6 +168,24 @@ class NetworkTest(unittest.TestCase):
                 earned = [v["name"] for v in report["features"] if v["earned"]]
                 self.assertEqual(earned, ["network.client", *optional])
                 self.assertFalse(any(case["operation"] == "serve" for case in report["cases"]))
+
+    def test_right_peers_earn_rdma_and_only_ours_the_profile(self):
+        for kind, features in (("rdma", ["rdma", "rdma.profile"]), ("rdma-foreign", ["rdma"])):
+            with self.subTest(kind), Server(FIXTURE, kind) as server:
+                ran, report = self.grade(*client(kind), "--connect", server.address)
+                self.assertEqual(ran.returncode, 0, ran.stdout)
+                earned = {v["name"] for v in report["features"] if v["earned"]}
+                self.assertEqual(
+                    {name for name in earned if "rdma" in name},
+                    {f"network.{role}.{f}" for role in ("server", "client") for f in features},
+                )
+
+    def test_the_reference_skips_no_rdma_case(self):
+        _, report = self.grade("--case", "network/*/rdma/*", "--case", "network/server/ping")
+        outcomes = {case["outcome"] for case in report["cases"] if "/rdma/" in case["id"]}
+        if outcomes <= {"skip"}:
+            self.skipTest("the reference has no UCX")
+        self.assertEqual(outcomes, {"pass", "either"})
 
     def test_level_3_takes_a_testee_and_a_right_server(self):
         adapter = RUNNER.parents[1] / "libexec" / "hurray" / "reference-adapter.so"

@@ -7,6 +7,7 @@ import time
 CLIENT_HELLO, SERVER_HELLO, REQUEST, DESCRIPTOR, DATA, END, PUT, ACK, ERROR, PING, PONG = range(
     1, 12
 )
+REGISTER, READY = 12, 13
 LIMIT = 8192
 
 
@@ -64,7 +65,7 @@ class Link:
             payload = self.read(size)
             if size > LIMIT and self.fault != "no-limit":
                 raise Refusal(7, stream)
-            if not CLIENT_HELLO <= kind <= PONG:
+            if not CLIENT_HELLO <= kind <= READY:
                 raise Refusal(6, stream)
             if kind == PING and self.fault == "no-pong":
                 raise Refusal
@@ -72,7 +73,7 @@ class Link:
                 self.trickle(PONG, stream, 1 << 16)
             elif kind == PING and self.fault != "deaf":
                 self.send(PONG, 77 if self.fault == "eccentric" else stream)
-            if kind < PING:
+            if kind not in (PING, PONG):
                 return kind, stream, payload
 
     def send_data(self, stream, data, size):
