@@ -31,7 +31,7 @@ set_target_properties(hurray-conformance PROPERTIES
 install(TARGETS hurray-conformance DESTINATION bin)
 install(DIRECTORY ${vectors}/ DESTINATION share/hurray/vectors)
 install(DIRECTORY ${clauses}/ DESTINATION share/hurray/clauses)
-install(DIRECTORY ${python}/hurray_python_testee DESTINATION share/hurray/python OPTIONAL
+install(DIRECTORY ${python}/hurray_python_testee DESTINATION share/hurray/python
         PATTERN __pycache__ EXCLUDE)
 
 if(HURRAY_BUILD_TESTS)
@@ -59,7 +59,7 @@ if(HURRAY_BUILD_TESTS)
   foreach(profile standard interop)
     add_test(NAME reference_conforms_${profile} COMMAND hurray-conformance run --profile ${profile})
     set_tests_properties(reference_conforms_${profile} PROPERTIES PASS_REGULAR_EXPRESSION
-      "\n  Earned ([^\n]|\n   )*\n${lacking}  Writes .* 0 fail, 0 crash, 0 timeout, [0-9]+ skip, 0 known, [0-9]+ either\nConforms at Level 3.\n$"
+      "\n  Earned [^\n]*\n${lacking}  Writes .* 0 fail, 0 crash, 0 timeout, [0-9]+ skip, 0 known, [0-9]+ either\nConforms at Level 3.\n$"
       FAIL_REGULAR_EXPRESSION "not earned;Note:")
   endforeach()
 endif()
