@@ -50,7 +50,7 @@ void add_table(Array& array, std::size_t count, FunctionRef<void(std::ptrdiff_t*
   const std::ptrdiff_t first = table[0];
   for (std::size_t i = 0; i < count; ++i) table[i] -= first;
   array.origin += first;
-  array.axes.emplace_back().append({1, 0, count > 1 ? table : nullptr});
+  array.axes.emplace_back().append(1, 0, count > 1 ? table : nullptr);
 }
 
 void add_axis(Array& array, const Offsets& whole, const Range& range) {
@@ -61,7 +61,7 @@ void add_axis(Array& array, const Offsets& whole, const Range& range) {
     array.origin += whole[start];
     const std::ptrdiff_t stride =
         count > 1 ? whole[1] * static_cast<std::ptrdiff_t>(range.step) : 0;
-    array.axes.emplace_back().append({1, stride});
+    array.axes.emplace_back().append(1, stride);
   } else if (range.step == 1 && start % longest == 0) {
     array.origin += whole[start];
     array.axes.push_back(whole);
@@ -77,14 +77,16 @@ void add_axis(Array& array, const Offsets& whole, const Range& range) {
 
 Array probe(const Memory& memory, const Shape& shape, const Box& box, PeriodsOf periods_along,
             OffsetOf offset_of) {
-  const std::int64_t zero = offset_of(Index(shape.size()));
+  Index index(shape.size());
+  const std::int64_t zero = offset_of(index);
   Array array{memory, static_cast<std::ptrdiff_t>(zero)};
   array.axes.reserve(shape.size());
   for (std::size_t k = 0; k < shape.size(); ++k) {
-    Index index(shape.size());
     const auto term = [&](std::uint64_t i) {
       index[k] = i;
-      return static_cast<std::ptrdiff_t>(offset_of(index) - zero);
+      const std::int64_t offset = offset_of(index);
+      index[k] = 0;
+      return static_cast<std::ptrdiff_t>(offset - zero);
     };
     const Periods periods = periods_along(k);
     if (periods.empty()) {
@@ -95,7 +97,7 @@ Array probe(const Memory& memory, const Shape& shape, const Box& box, PeriodsOf 
     }
     Offsets whole;
     for (const std::uint64_t period : periods) {
-      if (period < shape[k]) whole.append({static_cast<std::size_t>(period), term(period)});
+      if (period < shape[k]) whole.append(static_cast<std::size_t>(period), term(period));
     }
     add_axis(array, whole, box[k]);
   }
@@ -157,15 +159,20 @@ ScaleArrays probe_scales(const Descriptor& descriptor, FunctionRef<ByteSpan(std:
 
 }  // namespace
 
+std::size_t volume_of(std::span<const std::uint32_t> group, const Shape& shape) {
+  std::size_t volume = 1;
+  for (const std::uint32_t axis : group) volume *= static_cast<std::size_t>(shape[axis]);
+  return volume;
+}
+
 Offsets Array::along(std::span<const std::uint32_t> group, const Shape& shape) const {
-  std::size_t inner = 1;
-  for (const std::uint32_t axis : group) inner *= static_cast<std::size_t>(shape[axis]);
   Offsets offsets;
-  for (const std::uint32_t axis : group) {
-    inner /= static_cast<std::size_t>(shape[axis]);
+  for (std::size_t i = 0; i < group.size(); ++i) {
+    const std::uint32_t axis = group[i];
+    const std::size_t inner = volume_of(group.subspan(i + 1), shape);
     for (const Digit& digit : axes[axis].digits()) {
       if (digit.period >= shape[axis]) continue;
-      offsets.append({digit.period * inner, digit.stride, digit.table});
+      offsets.append(digit.period * inner, digit.stride, digit.table);
     }
   }
   return offsets;
@@ -189,7 +196,7 @@ std::optional<Array> elements_of(const Descriptor& dense, const void* first, con
   };
   const auto* curve = std::get_if<Hilbert>(&dense.layout);
   if (curve == nullptr) return probe_as(dense.layout);
-  if (curve->rank > HilbertCubes::kMostBits) return std::nullopt;
+  if (curve->rank > HilbertCubes::kHighestRank) return std::nullopt;
   std::optional<Array> codes = probe_as(Morton{Axes(curve->rank, curve->order)});
   if (codes) codes->curve = curve;
   return codes;
@@ -230,7 +237,7 @@ Array packed_array(const Memory& memory, const Shape& shape) {
   Array array{memory};
   array.axes.reserve(shape.size());
   for (const std::int64_t stride : RowMajor::strides(shape)) {
-    array.axes.emplace_back().append({1, static_cast<std::ptrdiff_t>(stride)});
+    array.axes.emplace_back().append(1, static_cast<std::ptrdiff_t>(stride));
   }
   return array;
 }

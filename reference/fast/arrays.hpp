@@ -14,6 +14,9 @@ namespace hurray::kernels {
 
 using Axes = PerDimension<std::uint32_t>;
 
+/// The product of some extents.
+std::size_t volume_of(std::span<const std::uint32_t> group, const Shape& shape);
+
 /// The element at `index` of the box is at `origin` plus each `axes[k][index[k]]`.
 struct Array {
   Memory memory;

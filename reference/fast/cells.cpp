@@ -23,6 +23,19 @@ auto with_cell_size(std::size_t size, Work work) {
   }
 }
 
+// For steps that cost no more than a turn of a loop.
+template <typename Work>
+void for_each_unrolled(std::size_t count, const Work work) {
+  std::size_t i = 0;
+  for (; i + 4 <= count; i += 4) {
+    work(i);
+    work(i + 1);
+    work(i + 2);
+    work(i + 3);
+  }
+  for (; i < count; ++i) work(i);
+}
+
 template <typename Work>
 void with_small_width(std::uint32_t width, Work work) {
   switch (width) {
@@ -126,11 +139,10 @@ void gather_cells(const Memory& memory, std::ptrdiff_t first,
                   std::span<const std::ptrdiff_t> offsets, std::uint8_t* cells) {
   const auto offset_of = [=](std::size_t i) { return first + offsets[i]; };
   if (memory.width < 8) return read_small(memory, offsets.size(), offset_of, cells);
-  with_cell_size(memory.cell(), [=, base = memory.at(first)](auto size) {
-    const auto pitch = static_cast<std::ptrdiff_t>(size);
-    for (std::size_t i = 0; i < offsets.size(); ++i) {
-      std::memcpy(cells + i * size, base + offsets[i] * pitch, size);
-    }
+  with_cell_size(memory.cell(), [=, base = memory.base](auto size) {
+    for_each_unrolled(offsets.size(), [=](std::size_t i) {
+      std::memcpy(cells + i * size, base + offset_of(i) * static_cast<std::ptrdiff_t>(size), size);
+    });
   });
 }
 
@@ -138,25 +150,10 @@ void scatter_cells(const Memory& memory, std::ptrdiff_t first,
                    std::span<const std::ptrdiff_t> offsets, const std::uint8_t* cells) {
   const auto offset_of = [=](std::size_t i) { return first + offsets[i]; };
   if (memory.width < 8) return write_small(memory, offsets.size(), offset_of, cells);
-  with_cell_size(memory.cell(), [=, base = memory.at(first)](auto size) {
-    const auto pitch = static_cast<std::ptrdiff_t>(size);
-    for (std::size_t i = 0; i < offsets.size(); ++i) {
-      std::memcpy(base + offsets[i] * pitch, cells + i * size, size);
-    }
-  });
-}
-
-std::size_t find_non_zeros(const std::uint8_t* cells, std::size_t count, std::uint32_t width,
-                           std::ptrdiff_t* positions) {
-  return with_cell_size(cell_size(width), [=](auto size) {
-    std::size_t found = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      std::array<std::uint64_t, kWidestElement / 64> bits{};
-      std::memcpy(bits.data(), cells + i * size, size);
-      positions[found] = static_cast<std::ptrdiff_t>(i);
-      found += (bits[0] | bits[1]) != 0 ? 1 : 0;
-    }
-    return found;
+  with_cell_size(memory.cell(), [=, base = memory.base](auto size) {
+    for_each_unrolled(offsets.size(), [=](std::size_t i) {
+      std::memcpy(base + offset_of(i) * static_cast<std::ptrdiff_t>(size), cells + i * size, size);
+    });
   });
 }
 

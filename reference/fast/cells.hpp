@@ -47,8 +47,4 @@ void gather_cells(const Memory& memory, std::ptrdiff_t first,
 void scatter_cells(const Memory& memory, std::ptrdiff_t first,
                    std::span<const std::ptrdiff_t> offsets, const std::uint8_t* cells);
 
-/// Lists the cells that are not all zero bits, and gives their number.
-std::size_t find_non_zeros(const std::uint8_t* cells, std::size_t count, std::uint32_t width,
-                           std::ptrdiff_t* positions);
-
 }  // namespace hurray::kernels

@@ -44,11 +44,15 @@ class EntryList {
   using Visitor = FunctionRef<bool(const EntryStrip&)>;
 
   /// Leaves out those that are all zero bits. False if `visit` is, or a step refused, or the caller
-  /// was asked to stop.
-  bool for_each(Visitor visit) const;
+  /// was asked to stop. With `only_axis`, the other coordinates may be missing.
+  bool for_each(Visitor visit, std::optional<std::uint32_t> only_axis = {}) const;
 
  private:
-  bool for_each_stored(Visitor visit) const;
+  bool load_list(std::size_t first, std::span<const std::ptrdiff_t> places,
+                 const EntryStrip& strip) const;
+  bool load_tree(std::size_t first, std::span<const std::ptrdiff_t> nodes, std::uint32_t top,
+                 PerDimension<std::size_t>& slices, const EntryStrip& strip) const;
+  bool for_each_stored(Visitor visit, std::optional<std::uint32_t> only_axis) const;
   bool for_each_element(Visitor visit) const;
 
   const Execution& execution_;

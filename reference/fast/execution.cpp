@@ -1,9 +1,7 @@
 #include "fast/execution.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <exception>
-#include <new>
 #include <thread>
 #include <utility>
 
@@ -14,54 +12,30 @@
 #include "tensor/materialize.hpp"
 
 namespace hurray::kernels {
-namespace {
 
-// So much takes a fraction of a second, after which a thread sees whether the others have given up.
-constexpr std::uint64_t kBytesInOneTurn = std::uint64_t{32} << 20;
-
-}  // namespace
-
-bool Execution::share(std::size_t count, std::uint64_t bytes,
-                      FunctionRef<bool(std::size_t, std::size_t)> work) const {
-  auto threads = static_cast<std::size_t>(std::min<std::uint64_t>(count, bytes / thread_bytes));
+std::size_t Execution::threads_for(std::size_t parts, std::uint64_t bytes) const {
+  const auto useful =
+      static_cast<std::size_t>(std::min<std::uint64_t>(parts, bytes / thread_bytes));
   // Counting the processors takes a system call, which small jobs are spared.
-  if (threads > 1) {
-    threads = std::min<std::size_t>(
-        threads, options.threads != 0 ? options.threads : std::thread::hardware_concurrency());
-  }
-  threads = std::max<std::size_t>(threads, 1);
-  const std::uint64_t turns = bytes / threads / kBytesInOneTurn + 1;
-  const auto parts = static_cast<std::size_t>(std::min<std::uint64_t>(count, threads * turns));
-  const auto start = [&](std::size_t part) {
-    return count / parts * part + std::min(part, count % parts);
-  };
-  // Each thread starts on a part of its own, and then takes the next that is left.
-  std::atomic<std::size_t> next = threads;
-  std::atomic<bool> done = true;
-  const auto run = [&](std::size_t first) {
-    try {
-      for (std::size_t part = first; part < parts && done; part = next++) {
-        if (!work(start(part), start(part + 1))) done = false;
-      }
-    } catch (const std::bad_alloc&) {
-      done = false;
-    }
+  if (useful <= 1) return 1;
+  const std::size_t allowed =
+      options.threads != 0 ? options.threads : std::thread::hardware_concurrency();
+  return std::clamp<std::size_t>(allowed, 1, useful);
+}
+
+// The fence and the join together are what buffer.host-fence asks of a producer.
+void Execution::run_on(std::size_t threads, FunctionRef<void()> work) const {
+  const auto run = [&] {
+    work();
     simd.fence();
   };
-
-  // The fence and the join together are what buffer.host-fence asks of a producer.
   std::vector<std::thread> workers;
-  workers.reserve(threads - 1);
-  for (std::size_t first = 1; first < threads; ++first) {
-    try {
-      workers.emplace_back(run, first);
-    } catch (const std::exception&) {
-      run(first);  // The system has no thread to spare.
-    }
+  try {
+    while (workers.size() + 1 < threads) workers.emplace_back(run);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer threads do the same work
   }
-  run(0);
+  run();
   for (std::thread& worker : workers) worker.join();
-  return done;
 }
 
 bool Execution::place(Tensor& tensor, const Elements& elements, const Layout& layout,

@@ -26,15 +26,16 @@ struct Execution {
   /// Less work than this does not pay for starting a thread.
   std::uint64_t thread_bytes = std::uint64_t{2} << 20;
 
-  /// The columns of a tile whose sides both have long runs, and of one whose sides do not. Both are
-  /// powers of two, from kStep to kLongestStrip.
-  std::size_t longest_strip = kLongestStrip;
-  std::size_t tile_side = 256;
+  /// Strips are at most this long, and squares have this side. Both are powers of two from kStep.
+  std::size_t longest_strip = SIZE_MAX / 2 + 1;
+  std::size_t tile_side = 128;
 
-  /// Shares [0, count) out among threads and waits for them all. The whole job moves `bytes`. False
-  /// if `work` was false for any part, or the caller was asked to stop.
-  bool share(std::size_t count, std::uint64_t bytes,
-             FunctionRef<bool(std::size_t begin, std::size_t end)> work) const;
+  /// The threads for a job of `parts` that moves `bytes`: at least one.
+  std::size_t threads_for(std::size_t parts, std::uint64_t bytes) const;
+
+  /// Calls `work`, which must not throw, on up to so many threads and waits for them all. This
+  /// thread is one.
+  void run_on(std::size_t threads, FunctionRef<void()> work) const;
 
   /// Makes a new `tensor` what the plain path would make of `elements` in a dense `layout`, in
   /// `into` where that fits and does not overlap `source`. It has any parameters that `elements`

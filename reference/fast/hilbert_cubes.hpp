@@ -3,7 +3,9 @@
 // from the plain path, as a table, and then serves every cube like it.
 #pragma once
 
+#include <array>
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,13 +15,16 @@ namespace hurray::kernels {
 
 class HilbertCubes {
  public:
-  /// A cube has at most 2 to this power elements, which is also the highest rank that has any.
-  static constexpr std::uint32_t kMostBits = 10;
+  /// In more dimensions even the smallest cube is too large to learn.
+  static constexpr std::uint32_t kHighestRank = 10;
 
   explicit HilbertCubes(const Hilbert& curve);
 
   /// The offset of each element whose Morton code is `first + codes[i]`.
   void translate(std::ptrdiff_t first, std::span<const std::ptrdiff_t> codes, std::ptrdiff_t* out);
+
+  /// Where the `count` elements from Morton code `first` start, if they are sure to be neighbours.
+  std::optional<std::ptrdiff_t> start_of_run(std::ptrdiff_t first, std::size_t count) const;
 
  private:
   struct Cube {
@@ -34,7 +39,7 @@ class HilbertCubes {
   Hilbert curve_;
   std::uint32_t bits_;
   std::vector<Cube> recent_;  // By the low bits of their numbers.
-  std::map<std::array<std::uint16_t, kMostBits + 1>, std::vector<std::uint16_t>> ways_;
+  std::map<std::array<std::uint16_t, kHighestRank + 1>, std::vector<std::uint16_t>> ways_;
 };
 
 }  // namespace hurray::kernels

@@ -27,17 +27,16 @@ void tabulate_digits(std::span<const Digit> digits, std::ptrdiff_t base, std::si
 
 }  // namespace
 
-void Offsets::append(Digit digit) {
+void Offsets::append(std::size_t period, std::ptrdiff_t stride, const std::ptrdiff_t* table) {
+  bool continues = false;
   if (!digits_.empty()) {
-    Digit& outer = digits_.back();
-    if (digit.period >= outer.period) return;
-    if (outer.table == nullptr && digit.table == nullptr && outer.period % digit.period == 0 &&
-        outer.stride == digit.term(outer.period / digit.period)) {
-      outer = digit;
-      return;
-    }
+    const Digit& outer = digits_.back();
+    if (period >= outer.period) return;
+    continues = outer.table == nullptr && table == nullptr && outer.period % period == 0 &&
+                outer.stride == stride * static_cast<std::ptrdiff_t>(outer.period / period);
   }
-  digits_.push_back(digit);
+  if (!continues) digits_.resize(digits_.size() + 1);
+  digits_.back() = {period, stride, table};
 }
 
 std::ptrdiff_t Offsets::operator[](std::size_t index) const {
@@ -80,7 +79,7 @@ std::uint32_t Offsets::shared_bits(std::uint32_t most) const {
 Offsets Offsets::coarser(std::uint32_t bits) const {
   Offsets result;
   for (const Digit& digit : digits_) {
-    result.append({std::max<std::size_t>(1, digit.period >> bits), digit.stride, digit.table});
+    result.append(std::max<std::size_t>(1, digit.period >> bits), digit.stride, digit.table);
   }
   return result;
 }

@@ -27,8 +27,10 @@ struct Digit {
 /// The most significant digit comes first, and the last has a period of 1. Index 0 has offset 0.
 class Offsets {
  public:
+  Offsets() noexcept {}  // NOLINT(modernize-use-equals-default): that would clear the inline digits
+
   /// Leaves out a digit that is always zero, and makes one of two that continue each other.
-  void append(Digit digit);
+  void append(std::size_t period, std::ptrdiff_t stride, const std::ptrdiff_t* table = nullptr);
 
   std::span<const Digit> digits() const { return digits_; }
 

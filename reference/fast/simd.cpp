@@ -74,6 +74,7 @@ constexpr Simd kSimd{
     .measure = measure,
     .choose = choose,
     .summarize = summarize,
+    .mark_non_zeros = mark_non_zeros,
     .transpose = transpose,
     .stream = stream,
     .fence = fence,

@@ -20,7 +20,8 @@ inline constexpr std::size_t kStep = 32;
 /// The 32-bit lanes of the widest vector.
 inline constexpr std::size_t kLanes = 8;
 
-/// The most cells in a strip, so that it stays in the first-level cache from one step to the next.
+/// So many cells stay in the first-level cache from one step to the next. Simd::encode takes no
+/// more.
 inline constexpr std::size_t kLongestStrip = 4096;
 
 inline constexpr std::size_t kCacheLine = 64;
@@ -30,6 +31,7 @@ inline void prefetch([[maybe_unused]] const void* address, [[maybe_unused]] std:
 #ifdef __GNUC__
   __builtin_prefetch(
       reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + ahead));
+  __asm__ volatile("");  // Or g++ drops the calls of a function that does nothing else.
 #endif
 }
 
@@ -160,6 +162,11 @@ struct Simd {
 
   /// Of one batch of float64 values. Reads a multiple of kStep.
   Summary (*summarize)(const std::uint8_t* in, std::size_t count);
+
+  /// Sets bit `i % 32` of `bits[i / 32]` to whether cell `i` has any bit set. Reads a multiple of
+  /// kStep.
+  void (*mark_non_zeros)(const std::uint8_t* in, std::size_t count, std::size_t cell_size,
+                         std::uint32_t* bits);
 
   /// Columns of `in` become rows of `out`.
   void (*transpose)(Plane, std::size_t cell_size);

@@ -48,11 +48,13 @@ class CountingSort {
 
   bool count() {
     std::uint64_t* counts = starts_.data() + 1;
-    const bool done = entries_.for_each([&](const EntryStrip& strip) {
-      if (!axis_) *counts += strip.count;
-      for (const std::ptrdiff_t key : keys(strip)) ++counts[key];
-      return true;
-    });
+    const bool done = entries_.for_each(
+        [&](const EntryStrip& strip) {
+          if (!axis_) *counts += strip.count;
+          for (const std::ptrdiff_t key : keys(strip)) ++counts[key];
+          return true;
+        },
+        axis_);
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     return done;
   }
@@ -140,7 +142,8 @@ class SparseWriter {
     const EntryList entries(execution_, source, input, width_);
     const std::size_t passes = axes_to_sort(entries.order(), order_);
     // Pointers have been paid for. Other buckets must not outnumber what is stored by much.
-    const std::uint64_t most = 65536 + source.data().spans()[0].size();
+    const std::uint64_t most =
+        std::min<std::uint64_t>(65536 + source.data().spans()[0].size(), budget_.left() / 16);
     for (std::size_t level = has_pointers() ? 1 : 0; level < passes; ++level) {
       if (shape_[order_[level]] > most) return std::nullopt;
     }

@@ -6,14 +6,24 @@
 namespace hurray::kernels {
 namespace {
 
-// How many strips or columns ahead memory is asked for, and the longest run that needs it.
-constexpr std::size_t kAhead = 4;
-constexpr std::size_t kShortRunBytes = 1024;
+// The processor sees the rest of a longer run coming.
+constexpr std::size_t kMostPrefetched = 4096;
 
 // A shorter run is quicker element by element.
 std::size_t least_run(const Grid& grid) {
   if (grid.curve != nullptr) return SIZE_MAX;
   return grid.memory.width < 8 ? kStep : kStep / 2;
+}
+
+// The lowest of some offsets, and how many lie from it to the highest.
+std::pair<std::ptrdiff_t, std::size_t> reach_of(std::span<const std::ptrdiff_t> offsets) {
+  std::ptrdiff_t lowest = offsets[0];
+  std::ptrdiff_t highest = offsets[0];
+  for (const std::ptrdiff_t offset : offsets) {
+    lowest = std::min(lowest, offset);
+    highest = std::max(highest, offset);
+  }
+  return {lowest, static_cast<std::size_t>(highest - lowest) + 1};
 }
 
 void read_runs(const Simd& simd, const Memory& memory, std::ptrdiff_t start, const TileSide& side,
@@ -72,11 +82,35 @@ std::span<const std::ptrdiff_t> TileCursor::scattered(std::ptrdiff_t& start) {
   return {translated_.data(), length()};
 }
 
-void TileCursor::prefetch_runs(std::ptrdiff_t start, const TileSide& side) const {
-  for (const auto& [offset, length] : side.runs()) {
+void TileCursor::prefetch_after(std::size_t line, TileSide& across, const TileSide& along) const {
+  line += along.count() * grid_.memory.width / 8 >= kMostPrefetched / 2 ? 1 : 4;
+  if (line >= across.count()) return;
+  const std::ptrdiff_t start = grid_.origin + across.table()[line];
+  for (const auto& [offset, length] : along.runs()) {
     const std::uint8_t* first = grid_.memory.at(start + offset);
-    const std::size_t size = std::min(length * grid_.memory.width / 8, kShortRunBytes);
-    for (std::size_t at = 0; at <= size; at += kCacheLine) prefetch(first, at);
+    const std::size_t size = std::min(length * grid_.memory.width / 8, kMostPrefetched);
+    const std::size_t skipped = reinterpret_cast<std::uintptr_t>(first) % kCacheLine;
+    for (std::size_t at = 0; at < skipped + size; at += kCacheLine) prefetch(first, at);
+  }
+}
+
+void TileCursor::find_block() {
+  block_.reset();
+  if (columns_.has_runs() || rows_.count() * length() < kStep) return;
+  const auto [top, height] = reach_of(rows_.table());
+  const auto [left, width] = reach_of(columns_.table());
+  const std::size_t area = rows_.count() * length();
+  const std::ptrdiff_t lowest = grid_.origin + top + left;
+  const auto hold = [&](std::ptrdiff_t first, std::size_t count, bool is_strip) {
+    const Memory cells(block_cells_.room(count * grid_.memory.cell()),
+                       std::max(grid_.memory.width, 8U));
+    block_ = {first, count, cells, is_strip};
+  };
+  if (rows_.count() > 1 && height + width - 1 == area) {
+    if (const auto first = cubes_ ? cubes_->start_of_run(lowest, area) : lowest)
+      hold(*first, area, false);
+  } else if (width == length() && grid_.memory.width < 8 && !cubes_) {
+    hold(left, width, true);
   }
 }
 
@@ -84,23 +118,30 @@ void Reader::move_to(const Tile& tile) {
   TileCursor::move_to(tile);
   transposes_ = !columns_.has_runs() && rows_.has_runs() && rows_.count() >= least_run(grid_) &&
                 std::has_single_bit(grid_.memory.cell());
-  if (transposes_) transpose();
+  if (transposes_) return transpose();
+  find_block();
 }
 
-// The runs go down the columns, so the whole tile is read that way and then turned.
+// The runs go down the columns, so the tile is read that way, a few columns at a time, and turned.
 void Reader::transpose() {
   const std::size_t cell = grid_.memory.cell();
-  const std::size_t pitch = pitch_for(rows_.count(), cell);
   const std::span<const std::ptrdiff_t> columns = columns_.table();
-  std::uint8_t* by_column = by_column_.room(columns.size() * pitch);
-  for (std::size_t c = 0; c < columns.size(); ++c) {
-    if (c + kAhead < columns.size()) prefetch_runs(grid_.origin + columns[c + kAhead], rows_);
-    read_runs(simd_, grid_.memory, grid_.origin + columns[c], rows_, by_column + c * pitch);
+  const std::size_t pitch = pitch_for(length(), cell);
+  std::uint8_t* by_row = by_row_.room(rows_.count() * pitch);
+  // So many columns fill a cache line of each row.
+  const std::size_t at_once = kCacheLine / cell;
+  const std::size_t column_pitch = pitch_for(rows_.count(), cell);
+  std::uint8_t* by_column = by_column_.room(at_once * column_pitch);
+  for (std::size_t first = 0; first < columns.size(); first += at_once) {
+    const std::size_t count = std::min(at_once, columns.size() - first);
+    for (std::size_t c = first; c < first + count; ++c) {
+      prefetch_after(c, columns_, rows_);
+      read_runs(simd_, grid_.memory, grid_.origin + columns[c], rows_,
+                by_column + (c - first) * column_pitch);
+    }
+    simd_.transpose({by_column, column_pitch, by_row + first * cell, pitch, count, rows_.count()},
+                    cell);
   }
-  const std::size_t row_pitch = pitch_for(length(), cell);
-  simd_.transpose({by_column, pitch, by_row_.room(rows_.count() * row_pitch), row_pitch,
-                   columns.size(), rows_.count()},
-                  cell);
 }
 
 const std::uint8_t* Reader::read(std::size_t row, std::uint8_t* room) {
@@ -108,39 +149,55 @@ const std::uint8_t* Reader::read(std::size_t row, std::uint8_t* room) {
   std::ptrdiff_t start = start_of(row);
   if (!columns_.has_runs()) {
     const std::span<const std::ptrdiff_t> offsets = scattered(start);
-    gather_cells(grid_.memory, start, offsets, room);
+    if (!block_) {
+      gather_cells(grid_.memory, start, offsets, room);
+      return room;
+    }
+    const std::ptrdiff_t first = block_->first_for(start);
+    if (row == 0 || block_->is_strip)
+      read_run(simd_, grid_.memory, first, block_->count, block_->cells.base);
+    gather_cells(block_->cells, start - first, offsets, room);
     return room;
   }
-  if (row + kAhead < rows_.count()) prefetch_runs(start_of(row + kAhead), columns_);
+  prefetch_after(row, rows_, columns_);
   if (const std::uint8_t* cells = in_place(start)) return cells;
   read_runs(simd_, grid_.memory, start, columns_, room);
   return room;
 }
 
+void Writer::move_to(const Tile& tile) {
+  TileCursor::move_to(tile);
+  find_block();
+}
+
 Strip Writer::room(std::size_t row, bool maker_streams) {
+  row_ = row;
   start_ = start_of(row);
-  if (!stream_ && row + kAhead < rows_.count()) prefetch_runs(start_of(row + kAhead), columns_);
+  if (!stream_) prefetch_after(row, rows_, columns_);
   std::uint8_t* place = !stream_ || maker_streams ? in_place(start_) : nullptr;
   if (place != nullptr) return {.in = nullptr, .count = length(), .out = place, .stream = stream_};
   return {nullptr, length(), cells_.room(padded_size(length(), grid_.memory.cell()))};
 }
 
 void Writer::write(const std::uint8_t* cells) {
-  const Memory& memory = grid_.memory;
   if (cells == in_place(start_)) return;
-  if (!columns_.has_runs()) {
-    const std::span<const std::ptrdiff_t> offsets = scattered(start_);
-    return scatter_cells(memory, start_, offsets, cells);
-  }
   for (const auto& [offset, count] : columns_.runs()) {
-    const std::size_t size = count * memory.cell();
-    if (stream_ && size >= 2 * kCacheLine) {
-      simd_.stream(cells, size, memory.at(start_ + offset));
-    } else {
-      write_run(simd_, memory, start_ + offset, count, cells);
-    }
-    cells += size;
+    write_cells(start_ + offset, count, cells);
+    cells += count * grid_.memory.cell();
   }
+  if (columns_.has_runs()) return;
+  const std::span<const std::ptrdiff_t> offsets = scattered(start_);
+  if (!block_) return scatter_cells(grid_.memory, start_, offsets, cells);
+  const std::ptrdiff_t first = block_->first_for(start_);
+  scatter_cells(block_->cells, start_ - first, offsets, cells);
+  if (row_ + 1 == rows_.count() || block_->is_strip)
+    write_cells(first, block_->count, block_->cells.base);
+}
+
+void Writer::write_cells(std::ptrdiff_t first, std::size_t count, const std::uint8_t* cells) const {
+  const std::size_t size = count * grid_.memory.cell();
+  if (stream_ && size >= 2 * kCacheLine) return simd_.stream(cells, size, grid_.memory.at(first));
+  write_run(simd_, grid_.memory, first, count, cells);
 }
 
 }  // namespace hurray::kernels

@@ -54,9 +54,25 @@ class TileCursor {
   /// Of a strip's elements. They count from `start`, which this may change.
   std::span<const std::ptrdiff_t> scattered(std::ptrdiff_t& start);
 
-  /// Asks for the memory of runs that are too short for the processor to see coming.
-  void prefetch_runs(std::ptrdiff_t start, const TileSide& side) const;
+  /// Asks for the memory of a row or column that comes soon after number `line` of `across`.
+  void prefetch_after(std::size_t line, TileSide& across, const TileSide& along) const;
 
+  /// Elements that are out of order but fill one run: a whole tile, as on a curve, or each strip of
+  /// small elements. The run is moved whole, and the cells are put in order in a copy of it.
+  struct Block {
+    std::ptrdiff_t first;  ///< For a strip, from its start.
+    std::size_t count;
+    Memory cells;
+    bool is_strip;
+
+    std::ptrdiff_t first_for(std::ptrdiff_t start) const {
+      return is_strip ? start + first : first;
+    }
+  };
+
+  void find_block();
+
+  std::optional<Block> block_;
   const Simd& simd_;
   const Grid& grid_;
   TileSide rows_;
@@ -65,6 +81,7 @@ class TileCursor {
  private:
   std::optional<HilbertCubes> cubes_;
   Scratch<std::ptrdiff_t> translated_;
+  Scratch<std::uint8_t> block_cells_;
 };
 
 class Reader : public TileCursor {
@@ -74,7 +91,7 @@ class Reader : public TileCursor {
   void move_to(const Tile& tile);
 
   /// The cells of a row of the tile: where they lie already, or else in `room`. Either has
-  /// padded_size() bytes.
+  /// padded_size() bytes. The rows are asked for in order.
   const std::uint8_t* read(std::size_t row, std::uint8_t* room);
 
  private:
@@ -91,15 +108,21 @@ class Writer : public TileCursor {
   Writer(const Simd& simd, const Grid& grid, bool stream = false)
       : TileCursor(simd, grid), stream_(stream && grid.memory.width >= 8) {}
 
+  void move_to(const Tile& tile);
+
   /// Where to make a row's cells: at best, in their place. With streaming stores that is only for
   /// a maker that has its own.
   Strip room(std::size_t row, bool maker_streams = false);
 
-  /// Takes the cells of the row that room() was last asked for, wherever they are.
+  /// Takes the cells of the row that room() was last asked for, wherever they are. The rows come in
+  /// order.
   void write(const std::uint8_t* cells);
 
  private:
+  void write_cells(std::ptrdiff_t first, std::size_t count, const std::uint8_t* cells) const;
+
   bool stream_;
+  std::size_t row_ = 0;
   std::ptrdiff_t start_ = 0;
   Scratch<std::uint8_t> cells_;
 };

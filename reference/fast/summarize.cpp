@@ -26,6 +26,8 @@ std::optional<Summary> fast_summarize(const View::Source& source, const Executio
   Walk walk(execution, shape, Axes(all.first(outer)), Axes(all.subspan(outer)), input->elements);
   walk.widen_tiles(kBatchSize);
   const auto per_line = static_cast<std::size_t>(ceil_div(walk.columns(), kBatchSize));
+  if (!Budget(execution.options).spend_on(walk.rows() * per_line, sizeof(Moments)))
+    return std::nullopt;
   std::vector<Moments> batches(walk.rows() * per_line);
   Summary summary;
   std::mutex merging;

@@ -87,7 +87,9 @@ const std::uint8_t* Values::read(std::size_t row, Strip strip) {
 bool transfer(const Execution& execution, const Shape& shape, const Input& input,
               const Array& target) {
   const Simd& simd = execution.simd;
-  const Walk walk(execution, shape, input.elements, target, {input.scales()});
+  // One step passes nothing on through the cache, so its strips can be longer.
+  const std::size_t longest = input.steps.size() == 1 ? 8 * kLongestStrip : kLongestStrip;
+  const Walk walk(execution, shape, input.elements, target, {input.scales()}, longest);
   std::mutex shared_bytes;
   Grid written = walk.grid(target);
   written.memory.shared_bytes = &shared_bytes;

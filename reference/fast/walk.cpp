@@ -1,7 +1,10 @@
 #include "fast/walk.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
+#include <cstdlib>
+#include <new>
 #include <utility>
 
 #include "hurray/core/stop.hpp"
@@ -15,14 +18,11 @@ constexpr std::size_t kLeastColumns = 64;
 // The elements of a tile, which stays in the second-level cache.
 constexpr std::size_t kTileArea = 32768;
 
+// After so many a thread sees whether the others have given up.
+constexpr std::size_t kTurnElements = std::size_t{1} << 22;
+
 // The rows of scales that fill a cache line, if they are stored down the columns.
 constexpr std::size_t kScaleRows = 16;
-
-std::size_t volume_of(std::span<const std::uint32_t> group, const Shape& shape) {
-  std::size_t volume = 1;
-  for (const std::uint32_t axis : group) volume *= static_cast<std::size_t>(shape[axis]);
-  return volume;
-}
 
 std::size_t shrunk(std::size_t count, std::uint32_t bits) { return ((count - 1) >> bits) + 1; }
 
@@ -52,7 +52,7 @@ Tile Grid::entries(const Tile& tile) const {
 }
 
 Walk::Walk(const Execution& execution, const Shape& shape, const Array& source, const Array& target,
-           std::initializer_list<const Array*> scales)
+           std::initializer_list<const Array*> scales, std::size_t longest_strip)
     : execution_(execution), shape_(shape) {
   // The columns take the target's fastest dimensions until they are long enough, and then those
   // that merely continue them in every array.
@@ -71,14 +71,12 @@ Walk::Walk(const Execution& execution, const Shape& shape, const Array& source, 
   column_axes_ = Axes(all.last(taken));
   row_axes_ = Axes(all.first(all.size() - taken));
   sort_by_pitch(row_axes_, source);
-  cut(source, target.along(column_axes_, shape).run_from(0));
+  cut(source, target, longest_strip);
 
   for (const Array* array : scales) {
-    if (array == nullptr || rows_ == 1 || tile_column_bits_ <= bits_to_cover(execution.tile_side)) {
-      continue;
-    }
+    if (array == nullptr || rows_ == 1 || squares_) continue;
     const std::size_t sharing = std::size_t{1} << array->along(row_axes_, shape).shared_bits(5);
-    if (sharing > 1) set_tile(sharing * kScaleRows, std::size_t{1} << tile_column_bits_);
+    if (sharing > 1) set_tile(sharing * kScaleRows, kLongestStrip);
   }
 }
 
@@ -88,22 +86,37 @@ Walk::Walk(const Execution& execution, Shape shape, Axes row_axes, Axes column_a
       shape_(std::move(shape)),
       row_axes_(std::move(row_axes)),
       column_axes_(std::move(column_axes)) {
-  cut(source, SIZE_MAX);
+  cut(source, source, kLongestStrip);
 }
 
-// Long strips if both sides have long runs, and otherwise squares.
-void Walk::cut(const Array& source, std::size_t target_run) {
+// Whether the next row starts beyond the first columns of this one, and not among them.
+bool Walk::keeps_rows_apart(const Array& array) const {
+  if (rows_ == 1) return true;
+  const std::size_t last = std::min(columns_, execution_.tile_side) - 1;
+  const auto reach = static_cast<std::size_t>(std::abs(array.along(column_axes_, shape_)[last]));
+  return array.pitch(row_axes_.back()) >= reach;
+}
+
+// Long strips if both sides keep their rows apart, and otherwise squares.
+void Walk::cut(const Array& source, const Array& target, std::size_t longest_strip) {
   rows_ = volume_of(row_axes_, shape_);
   columns_ = volume_of(column_axes_, shape_);
-  const std::size_t side = execution_.tile_side;
-  const std::size_t source_run = source.along(column_axes_, shape_).run_from(0);
-  if (source_run >= std::min(columns_, side) && target_run >= std::min(columns_, kStep)) {
-    return set_tile(kTileArea / std::min(columns_, kLongestStrip), kLongestStrip);
+  squares_ = !keeps_rows_apart(source) || !keeps_rows_apart(target);
+  if (!squares_) return set_tile(kTileArea / std::min(columns_, longest_strip), longest_strip);
+  // A curve fills a true square. A target with runs gains from longer ones.
+  const auto has_runs = [&](const Array& array, const Axes& group) {
+    return array.along(group, shape_).run_from(0) >= kStep;
+  };
+  std::size_t rows = execution_.tile_side;
+  std::size_t area = rows * rows;
+  if (has_runs(target, column_axes_) && has_runs(source, column_axes_)) {
+    rows /= 2;
+  } else if (has_runs(target, column_axes_) && has_runs(source, row_axes_)) {
+    area *= 4;
   }
-  const std::size_t rows = std::min(side / 2, std::bit_ceil(rows_));
-  set_tile(rows, side * side / 2 / rows);
-  downwards_ =
-      !row_axes_.empty() && source.pitch(row_axes_.back()) < source.pitch(column_axes_.back());
+  rows = std::min(rows, std::bit_ceil(rows_));
+  set_tile(rows, std::min(area / rows, kLongestStrip));
+  downwards_ = source.pitch(row_axes_.back()) < source.pitch(column_axes_.back());
 }
 
 void Walk::set_tile(std::size_t rows, std::size_t columns) {
@@ -117,13 +130,15 @@ void Walk::hold_groups(const Array& scales) {
   const std::uint32_t across =
       scales.along(column_axes_, shape_).shared_bits(bits_to_cover(columns_));
   const std::uint32_t area = bits_to_cover(kTileArea);
-  if (down + std::max(across, bits_to_cover(kLeastColumns)) <= area) {
+  const std::uint32_t longest = bits_to_cover(std::min(execution_.longest_strip, kLongestStrip));
+  // A square is staged whole, and long strips only a row of groups at a time.
+  const std::uint32_t staged_rows = squares_ ? std::max(tile_row_bits_, down) : down;
+  if (across <= longest && staged_rows + std::max(across, bits_to_cover(kLeastColumns)) <= area) {
     tile_row_bits_ = std::max(tile_row_bits_, down);
-    tile_column_bits_ = std::min(std::max(tile_column_bits_, across), area - down);
+    tile_column_bits_ = std::min(std::max(tile_column_bits_, across), area - staged_rows);
   } else {
-    tile_row_bits_ = std::min(tile_row_bits_, area - std::min(area, tile_column_bits_));
+    tile_row_bits_ = std::min(tile_row_bits_, area - tile_column_bits_);
   }
-  tile_column_bits_ = std::min(tile_column_bits_, bits_to_cover(execution_.longest_strip));
 }
 
 void Walk::widen_tiles(std::size_t columns) {
@@ -151,12 +166,29 @@ Grid Walk::shared_grid(const Array& scales) const {
   return shared;
 }
 
+// Threads take a few tiles at a time, so that one which is held up leaves the rest to the others.
 bool Walk::share(std::size_t cell_size, FunctionRef<bool(EachTile)> work) const {
-  const std::uint64_t bytes = std::uint64_t{rows_} * columns_ * cell_size;
-  return execution_.share(size(), bytes, [&](std::size_t begin, std::size_t end) {
-    return work(
-        [&](FunctionRef<bool(const Tile&)> visit) { return visit_tiles(begin, end, visit); });
+  const std::size_t tiles = size();
+  const std::size_t threads =
+      execution_.threads_for(tiles, std::uint64_t{rows_} * columns_ * cell_size);
+  const std::size_t at_once = std::max<std::size_t>(
+      1, std::min(tiles / threads / 4, kTurnElements >> (tile_row_bits_ + tile_column_bits_)));
+  std::atomic<std::size_t> next = 0;
+  std::atomic<bool> fine = true;
+  const auto each_tile = [&](FunctionRef<bool(const Tile&)> visit) {
+    for (std::size_t first = 0; fine && (first = next.fetch_add(at_once)) < tiles;) {
+      if (!visit_tiles(first, std::min(tiles, first + at_once), visit)) return false;
+    }
+    return true;
+  };
+  execution_.run_on(threads, [&] {
+    try {
+      if (!work(each_tile)) fine = false;
+    } catch (const std::bad_alloc&) {
+      fine = false;
+    }
   });
+  return fine;
 }
 
 std::size_t Walk::size() const {

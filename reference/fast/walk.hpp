@@ -33,7 +33,7 @@ class Walk {
   /// With the columns along which `target` is written in runs, and tiles in which `source` is read
   /// in runs too. `scales` are those of either side, or null.
   Walk(const Execution& execution, const Shape& shape, const Array& source, const Array& target,
-       std::initializer_list<const Array*> scales);
+       std::initializer_list<const Array*> scales, std::size_t longest_strip = kLongestStrip);
 
   /// With the caller's choice of dimensions, each group's slowest first.
   Walk(const Execution& execution, Shape shape, Axes row_axes, Axes column_axes,
@@ -56,7 +56,7 @@ class Walk {
   /// With one entry for as many elements of a tile as always share it.
   Grid shared_grid(const Array& scales) const;
 
-  /// Calls `work` once or more on each thread, with a function that gives that call's tiles to a
+  /// Calls `work` once on each thread, with a function that gives that thread's tiles to a
   /// visitor. False as soon as either is false, or if the caller was asked to stop.
   using EachTile = FunctionRef<bool(FunctionRef<bool(const Tile&)>)>;
   bool share(std::size_t cell_size, FunctionRef<bool(EachTile)> work) const;
@@ -67,7 +67,8 @@ class Walk {
   }
 
  private:
-  void cut(const Array& source, std::size_t target_run);
+  void cut(const Array& source, const Array& target, std::size_t longest_strip);
+  bool keeps_rows_apart(const Array& array) const;
   void set_tile(std::size_t rows, std::size_t columns);
   std::size_t size() const;
   bool visit_tiles(std::size_t begin, std::size_t end, FunctionRef<bool(const Tile&)> visit) const;
@@ -80,6 +81,7 @@ class Walk {
   std::size_t columns_ = 1;
   std::uint32_t tile_row_bits_ = 0;
   std::uint32_t tile_column_bits_ = 0;
+  bool squares_ = false;
   bool downwards_ = false;  // Whether the next tile is the one below.
 };
 

@@ -95,11 +95,26 @@ struct FloatDecoder {
   U8 b2, b3, rebias, sign;
 };
 
+HWY_INLINE Four times(Four v, Four s) {
+  return {hn::Mul(v.a, s.a), hn::Mul(v.b, s.b), hn::Mul(v.c, s.c), hn::Mul(v.d, s.d)};
+}
+
 template <typename Decoder, Sharing kSharing, bool kZeroPoints>
 void decode_strip(const Codes* codes, const Strip strip) {
   const Decoder decoder(codes);
   const Applied& applied = strip.applied;
   const bool streams = strip.stream && reinterpret_cast<std::uintptr_t>(strip.out) % kBytes == 0;
+  // The usual case in the cache, where each instruction counts: a scale for each turn of the loop.
+  if (kSharing == Sharing::Four && !kZeroPoints && !streams &&
+      std::size_t{1} << applied.shift == kBytes) {
+    HWY_UNROLL(2)
+    for (std::size_t block = 0; block < (strip.count + kBytes - 1) / kBytes; ++block) {
+      const F32 s = broadcast(applied.scales, block);
+      store_four(times(decoder(strip.in + block * kBytes * Decoder::kSize), {s, s, s, s}),
+                 strip.out + block * 4 * kBytes);
+    }
+    return;
+  }
   for (std::size_t i = 0; i < strip.count; i += kBytes) {
     const std::uint8_t* in = strip.in + i * Decoder::kSize;
     Four v = decoder(in);
@@ -107,8 +122,7 @@ void decode_strip(const Codes* codes, const Strip strip) {
       const Four z = parameters<kSharing>(applied.zero_points, applied.shift, i);
       v = {hn::Sub(v.a, z.a), hn::Sub(v.b, z.b), hn::Sub(v.c, z.c), hn::Sub(v.d, z.d)};
     }
-    const Four s = parameters<kSharing>(applied.scales, applied.shift, i);
-    v = {hn::Mul(v.a, s.a), hn::Mul(v.b, s.b), hn::Mul(v.c, s.c), hn::Mul(v.d, s.d)};
+    v = times(v, parameters<kSharing>(applied.scales, applied.shift, i));
     if (HWY_UNLIKELY(streams)) {
       prefetch(in, 16 * kCacheLine);
       auto* floats = reinterpret_cast<float*>(strip.out) + i;

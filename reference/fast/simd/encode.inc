@@ -135,10 +135,41 @@ HWY_INLINE I32 code_of(const Encoder& encoder, F32 steps, F32 zero_point) {
   return kZeroPoints ? hn::BitCast(i32, hn::Add(hn::BitCast(f32, code), zero_point)) : code;
 }
 
-template <typename Encoder, bool kZeroPoints, typename Divide>
-void encode_strip(const Divide& divide, const Step& step, const Strip strip) {
+// Each half of the result has four codes of each vector in turn.
+template <bool kZeroPoints, typename Encoder>
+HWY_INLINE U8 codes_of(const Encoder& encoder, Four v, Four z) {
   static constexpr std::uint8_t kByVector[] = {0, 4, 8,  12, 1, 5, 9,  13,
                                                2, 6, 10, 14, 3, 7, 11, 15};
+  const I16 ac = side_by_side(code_of<kZeroPoints>(encoder, v.a, z.a),
+                              code_of<kZeroPoints>(encoder, v.c, z.c));
+  const I16 bd = side_by_side(code_of<kZeroPoints>(encoder, v.b, z.b),
+                              code_of<kZeroPoints>(encoder, v.d, z.d));
+  const I16 abcd =
+      hn::OrAnd(hn::ShiftLeft<8>(encoder.finish(bd)), encoder.finish(ac), hn::Set(i16, 0xFF));
+  return hn::TableLookupBytes(hn::BitCast(u8, abcd), hn::LoadDup128(u8, kByVector));
+}
+
+#if HWY_TARGET == HWY_AVX2
+// Signed codes take half as many instructions with packs that saturate, which Highway lacks.
+struct SignedEncoder {
+  HWY_INLINE explicit SignedEncoder(const Step& step) : bounds(step.bounds) {}
+
+  Bounds bounds;
+};
+
+template <bool kZeroPoints>
+HWY_INLINE U8 codes_of(const SignedEncoder& encoder, Four v, Four /*z*/) {
+  const __m256i ab = _mm256_packs_epi32(_mm256_cvtps_epi32(v.a.raw), _mm256_cvtps_epi32(v.b.raw));
+  const __m256i cd = _mm256_packs_epi32(_mm256_cvtps_epi32(v.c.raw), _mm256_cvtps_epi32(v.d.raw));
+  return hn::BitCast(u8,
+                     clamped(hn::Vec<decltype(i8)>{_mm256_packs_epi16(ab, cd)}, encoder.bounds));
+}
+#else
+using SignedEncoder = IntegerEncoder;
+#endif
+
+template <typename Encoder, bool kZeroPoints, typename Divide>
+void encode_strip(const Divide& divide, const Step& step, const Strip strip) {
   static constexpr std::int32_t kJoinHalves[] = {0, 4, 1, 5, 2, 6, 3, 7};
   const Encoder encoder(step);
   const Applied& applied = strip.applied;
@@ -151,14 +182,7 @@ void encode_strip(const Divide& divide, const Step& step, const Strip strip) {
     const F32 zero = hn::Zero(f32);
     const Four z = kZeroPoints ? parameters<Divide::kShared>(applied.zero_points, applied.shift, i)
                                : Four{zero, zero, zero, zero};
-    const I16 ac = side_by_side(code_of<kZeroPoints>(encoder, v.a, z.a),
-                                code_of<kZeroPoints>(encoder, v.c, z.c));
-    const I16 bd = side_by_side(code_of<kZeroPoints>(encoder, v.b, z.b),
-                                code_of<kZeroPoints>(encoder, v.d, z.d));
-    const I16 abcd =
-        hn::OrAnd(hn::ShiftLeft<8>(encoder.finish(bd)), encoder.finish(ac), hn::Set(i16, 0xFF));
-    const U8 halves = hn::TableLookupBytes(hn::BitCast(u8, abcd), hn::LoadDup128(u8, kByVector));
-    store(across_halves(halves, kJoinHalves), strip.out + i);
+    store(across_halves(codes_of<kZeroPoints>(encoder, v, z), kJoinHalves), strip.out + i);
   }
 }
 
@@ -198,10 +222,12 @@ bool encode(const Step& step, const Strip& strip) {
     encode_by<FloatEncoder<true>>(step, strip);
   } else if (step.codes->kind == Codes::Kind::Nf4) {
     encode_by<Nf4Encoder>(step, strip);
-  } else if (strip.applied.zero_points == nullptr) {
-    encode_by<IntegerEncoder>(step, strip);
-  } else {
+  } else if (strip.applied.zero_points != nullptr) {
     encode_by<IntegerEncoder, true>(step, strip);
+  } else if (step.bounds.lowest < 0) {
+    encode_by<SignedEncoder>(step, strip);
+  } else {
+    encode_by<IntegerEncoder>(step, strip);
   }
   return true;
 }

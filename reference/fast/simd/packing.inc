@@ -90,3 +90,39 @@ void pack(std::uint32_t width, const std::uint8_t* in, std::size_t count, std::u
     }
   }
 }
+
+template <typename T>
+HWY_INLINE std::uint32_t non_zeros_in_step(const std::uint8_t* in) {
+  constexpr hn::ScalableTag<T> tag;
+  std::uint32_t zeros = 0;
+  HWY_UNROLL(16)
+  for (std::size_t i = 0; i < kStep; i += hn::MaxLanes(tag)) {
+    std::uint8_t bits[8] = {};
+    hn::StoreMaskBits(tag, hn::Eq(load(tag, in + i * sizeof(T)), hn::Zero(tag)), bits);
+    zeros |= load_le<std::uint32_t>(bits) << i;
+  }
+  return ~zeros;
+}
+
+HWY_INLINE std::uint32_t non_zeros_in_step(const std::uint8_t* in, std::size_t size) {
+  switch (size) {
+    case 1: return non_zeros_in_step<std::uint8_t>(in);
+    case 2: return non_zeros_in_step<std::uint16_t>(in);
+    case 4: return non_zeros_in_step<std::uint32_t>(in);
+    case 8: return non_zeros_in_step<std::uint64_t>(in);
+    default: break;
+  }
+  std::uint32_t found = 0;
+  for (std::size_t i = 0; i < kStep; ++i) {
+    std::uint8_t any = 0;
+    for (std::size_t byte = 0; byte < size; ++byte) any |= in[i * size + byte];
+    found |= (any != 0 ? 1U : 0U) << i;
+  }
+  return found;
+}
+
+void mark_non_zeros(const std::uint8_t* in, std::size_t count, std::size_t cell_size,
+                    std::uint32_t* bits) {
+  for (std::size_t i = 0; i < count; i += kStep)
+    *bits++ = non_zeros_in_step(in + i * cell_size, cell_size);
+}

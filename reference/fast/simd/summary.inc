@@ -37,9 +37,11 @@ Summary summarize(const std::uint8_t* in, std::size_t count) {
   I64 zeros = hn::Zero(i64);
   auto ordered = hn::Eq(lowest, lowest);
   const double sum = sum_over(in, count, first, [&](F64 value, Present present) HWY_ATTR {
-    // On x86 these give their second operand if the first is a NaN, and on Arm the one that is not.
-    lowest = hn::Min(value, lowest);
-    highest = hn::Max(value, highest);
+    // These pass over a NaN as their first operand; on Arm only a quiet one, which the sum makes
+    // it.
+    const F64 quiet = hn::Add(value, hn::Zero(f64));
+    lowest = hn::Min(quiet, lowest);
+    highest = hn::Max(quiet, highest);
     const Present zero = hn::And(present, hn::Eq(value, hn::Zero(f64)));
     zeros = hn::Sub(zeros, hn::BitCast(i64, hn::VecFromMask(f64, zero)));
     ordered = hn::And(ordered, hn::Eq(value, value));

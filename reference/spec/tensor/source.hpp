@@ -18,7 +18,7 @@ class StoredData {
   /// are copied first, so that they stay as they were checked.
   static Result<StoredData> open(const Tensor& tensor, Mode mode);
 
-  const Descriptor& descriptor() const { return descriptor_; }
+  const Descriptor& descriptor() const { return *descriptor_; }
   BufferSpans spans() const { return spans_; }
   std::uint32_t width() const { return width_; }
 
@@ -38,7 +38,7 @@ class StoredData {
   Result<Number> value(std::optional<ElementRef> element, std::uint64_t entry) const;
 
  private:
-  Descriptor descriptor_;
+  std::shared_ptr<const Descriptor> descriptor_;  // Apart, so that this is cheap to move.
   std::vector<Buffer> buffers_;
   std::vector<ByteSpan> spans_;
   const std::uint8_t* base_ = nullptr;

@@ -20,7 +20,8 @@ Status check_index_data(const Descriptor& descriptor, BufferSpans spans) {
 
 Result<StoredData> StoredData::open(const Tensor& tensor, Mode mode) {
   StoredData data;
-  data.descriptor_ = tensor.descriptor;
+  data.descriptor_ = std::make_shared<const Descriptor>(tensor.descriptor);
+  data.spans_.reserve(tensor.buffers.size());
   data.buffers_ = tensor.buffers;
   data.mode_ = mode;
   HURRAY_ASSIGN(data.width_, element_width(tensor.descriptor));
@@ -58,12 +59,12 @@ Result<ElementBits> StoredData::bits(std::optional<ElementRef> element) const {
 std::uint64_t StoredData::parameter_entry(const Index& index,
                                           std::optional<std::uint64_t> slot) const {
   if (slot && grouping_.by == Grouping::By::Block) return *slot;  // Ruling paged-scales.
-  return grouping_.entry(descriptor_.shape, index);
+  return grouping_.entry(descriptor_->shape, index);
 }
 
 Parameters StoredData::parameters(std::uint64_t entry) const {
   if (!arrays_) {
-    const auto& own = std::get<PerTensorAffine>(*descriptor_.scheme());
+    const auto& own = std::get<PerTensorAffine>(*descriptor_->scheme());
     return {own.scale, own.zero_point};
   }
   const ElementRef scale{spans_[arrays_->scale_buffer].data(), static_cast<std::int64_t>(entry)};
@@ -77,11 +78,11 @@ Parameters StoredData::parameters(std::uint64_t entry) const {
 }
 
 Result<Number> StoredData::value(std::optional<ElementRef> element, std::uint64_t entry) const {
-  const ElementType type = descriptor_.type;
+  const ElementType type = descriptor_->type;
   HURRAY_REQUIRE(find_info(type) != nullptr, "type.opaque-data"_clause, Unsupported, "type_tag",
                  "a type whose values are known", name(type));
   HURRAY_ASSIGN(const ElementBits code, bits(element));
-  const Quantization* scheme = descriptor_.scheme();
+  const Quantization* scheme = descriptor_->scheme();
   if (scheme == nullptr) {
     const bool reserved = type == ElementType::Float8E8M0 && (code.low == 0x00 || code.low == 0xFF);
     HURRAY_REQUIRE(!reserved || mode_ == Mode::Permissive, "value.e8m0-reserved"_clause,

@@ -35,6 +35,14 @@ TEST_F(FastRelayout, AnyTypeBetweenAnyDenseLayouts) {
   }
 }
 
+TEST_F(FastRelayout, SmallElementsThatRunBackwards) {
+  for (const ElementType type : {Bool, Int4, Float6E3M2}) {
+    const Strided backwards{{83, -1}};
+    expect_fast_relayout(any(type, {5, 75}), backwards);
+    expect_fast_relayout(*plain_relayout(any(type, {5, 75}), backwards, {}), RowMajor{});
+  }
+}
+
 TEST_F(FastRelayout, APrivateTypeOfThreeBytes) {
   const auto type = static_cast<ElementType>(0xF1);
   const Result<Descriptor> descriptor =
@@ -121,27 +129,23 @@ TEST_F(FastRelayout, KeepsQuantization) {
 TEST_F(FastRelayout, WorkersAreJoinedBeforeTheCallReturns) {
   const auto threads_used = [](std::uint32_t threads, std::uint64_t bytes) {
     const ViewOptions options{.threads = threads};
+    const kernels::Execution execution{*kernels::available_simd()[0], options};
     const std::thread::id caller = std::this_thread::get_id();
     std::mutex guard;
     std::set<std::thread::id> seen;
-    std::vector<int> written(8);
-    const bool done = kernels::Execution{*kernels::available_simd()[0], options}.share(
-        written.size(), bytes, [&](std::size_t begin, std::size_t end) {
-          // The caller's own part is over long before the others write.
-          if (std::this_thread::get_id() != caller)
-            std::this_thread::sleep_for(std::chrono::milliseconds(20));
-          for (std::size_t i = begin; i < end; ++i) ++written[i];
-          const std::lock_guard lock(guard);
-          seen.insert(std::this_thread::get_id());
-          return true;
-        });
-    EXPECT_TRUE(done);
-    EXPECT_EQ(written, std::vector<int>(8, 1));
+    execution.run_on(execution.threads_for(8, bytes), [&] {
+      // The caller's own part is over long before the others write.
+      if (std::this_thread::get_id() != caller)
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+      const std::lock_guard lock(guard);
+      seen.insert(std::this_thread::get_id());
+    });
     EXPECT_TRUE(seen.contains(caller));
     return seen.size();
   };
   EXPECT_EQ(threads_used(3, 1 << 30), 3U);
   EXPECT_EQ(threads_used(3, 1 << 20), 1U);
+  EXPECT_EQ(threads_used(0, 1 << 20), 1U);
   EXPECT_EQ(threads_used(ViewOptions{}.threads, 1 << 30), 1U);
 }
 
