@@ -156,18 +156,14 @@ def is_instance(obj: object, module: str, name: str) -> bool:
 
 
 @functools.cache
-def numpy_module() -> ModuleType:
+def _numpy() -> ModuleType:
     """Most calls need it, and importing it again would be a tenth of their time."""
-    return _imported("numpy")
+    return importlib.import_module("numpy")
 
 
 def optional_module(name: str) -> ModuleType:
-    return numpy_module() if name == "numpy" else _imported(name)
-
-
-def _imported(name: str) -> ModuleType:
     try:
-        return importlib.import_module(name)
+        return _numpy() if name == "numpy" else importlib.import_module(name)
     except ModuleNotFoundError as error:
         package = name.partition(".")[0]
         if error.name != package:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 from typing import TYPE_CHECKING, Any
 
 from . import _core
-from ._arguments import numpy_module, optional_module, refuse_mask
+from ._arguments import optional_module, refuse_mask
 from ._tensor import Tensor
 
 if TYPE_CHECKING:
@@ -15,11 +16,17 @@ if TYPE_CHECKING:
 _STEP = 1 << 22  # Elements.
 
 
+@functools.cache
+def _ndarray() -> type:
+    array_class: type = optional_module("numpy").ndarray
+    return array_class
+
+
 def _plain_array(array: Any) -> Any:
     """An ndarray of no subclass, from any NumPy array or scalar that hides nothing."""
-    np = numpy_module()
-    if type(array) is np.ndarray:
+    if type(array) is _ndarray():
         return array
+    np = optional_module("numpy")
     if not isinstance(array, (np.ndarray, np.generic)):
         raise TypeError(f"expected a NumPy array, not {type(array).__name__}")
     refuse_mask(array)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _core, dtype as types
-from ._arguments import numpy_module, view_options
+from ._arguments import optional_module, view_options
 from ._descriptor import Descriptor
 from ._frameworks import float_type, holds_floats
 from ._from_numpy import from_numpy
@@ -26,7 +26,7 @@ def _entries(key: Any) -> list[Any]:
     entries = []
     for entry in key if isinstance(key, tuple) else (key,):
         if not (entry is None or entry is ... or type(entry) in (slice, int)):
-            entry = numpy_module().asarray(entry)
+            entry = optional_module("numpy").asarray(entry)
             if entry.dtype.kind not in "biu" and entry.size:
                 raise IndexError(f"an index must be of integers or bools, not {entry.dtype}")
             if entry.dtype.kind in "iu" and entry.ndim == 0:
@@ -106,7 +106,7 @@ class _Selection:
 def _read_listed(selection: _Selection, read: Callable[[list[range]], Any]) -> Any:
     """The box without the long gaps between its listed indices, which are renumbered to match."""
     assert selection.listed is not None
-    np, box, (axis, place) = numpy_module(), selection.box, selection.listed
+    np, box, (axis, place) = optional_module("numpy"), selection.box, selection.listed
     indices, origin = selection.key[place], box[axis].start
     wanted = np.unique(indices)
     across = math.prod(len(each) for k, each in enumerate(box) if k != axis)

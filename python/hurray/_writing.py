@@ -144,7 +144,8 @@ def _entries(item: object) -> int:
 def _pairs_and_count(tensors: Tensors) -> tuple[Iterable[tuple[str, Any]], int | None]:
     """Only a dict is counted first: anything else may make its values as they are asked for."""
     if isinstance(tensors, dict):
-        return tensors.items(), sum(map(_entries, tensors.values()))
+        members = (_entries(item) - 1 for item in tensors.values() if isinstance(item, Composite))
+        return tensors.items(), len(tensors) + sum(members)
     if hasattr(tensors, "shape"):
         raise TypeError("expected a dict from names to tensors, not one tensor")
     return (tensors.items() if isinstance(tensors, Mapping) else tensors), None
