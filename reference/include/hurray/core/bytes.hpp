@@ -11,8 +11,11 @@
 
 namespace hurray {
 
+/// Owns its bytes, at no particular alignment.
 using Bytes = std::vector<std::uint8_t>;
+/// Borrows bytes to read. It does not keep them alive.
 using ByteSpan = std::span<const std::uint8_t>;
+/// Borrows bytes to write. It does not keep them alive.
 using MutableByteSpan = std::span<std::uint8_t>;
 
 /// Reads a little-endian integer from any address, on a host of either byte order.

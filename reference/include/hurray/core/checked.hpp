@@ -13,10 +13,14 @@ namespace hurray {
 /// Sizes and offsets above 2^63-1 count as overflowing (ruling size-overflow).
 class Checked {
  public:
+  /// Implicit, so that a formula needs only one Checked operand. A value above 2^63-1 has already
+  /// overflowed.
   template <std::integral T>
   constexpr Checked(T value)
       : value_(static_cast<std::int64_t>(value)), overflowed_(value_ < 0 && value > 0) {}
 
+  /// @{
+  /// The result has overflowed if either operand has, or if it does not fit.
   friend Checked operator+(Checked a, Checked b) {
     const bool fits =
         b.value_ < 0 ? a.value_ >= INT64_MIN - b.value_ : a.value_ <= INT64_MAX - b.value_;
@@ -33,6 +37,7 @@ class Checked {
     const bool fits = (x | y) <= INT32_MAX || x == 0 || y <= INT64_MAX / x;
     return outcome(a, b, fits, a.bits() * b.bits());
   }
+  /// @}
 
   /// The value, or a SizeOverflow error that names it as `what`.
   Result<std::int64_t> get(std::string_view what) const {
@@ -62,6 +67,7 @@ class Checked {
   bool overflowed_;
 };
 
+/// `a / b` rounded up, with no overflow on the way. `b` is not zero.
 constexpr std::uint64_t ceil_div(std::uint64_t a, std::uint64_t b) {
   return a / b + (a % b != 0 ? 1 : 0);
 }

@@ -17,18 +17,22 @@ enum class ElementType : std::uint8_t {
 #undef HURRAY_ELEMENT_TYPE
 };
 
+/// How an element's bits are read as a number.
 enum class TypeCategory : std::uint8_t { Bool, Signed, Unsigned, Float, Complex };
 
+/// A row of the table in element-types.md.
 struct ElementTypeInfo {
-  ElementType type;
-  std::string_view name;
-  std::uint32_t bits;
-  TypeCategory category;
+  ElementType type;         ///< Its tag on the wire.
+  std::string_view name;    ///< The specification's, such as "float8_e4m3".
+  std::uint32_t bits;       ///< In one element, both halves of a complex one included.
+  TypeCategory category;    ///< Every float format counts as Float.
   std::uint32_t alignment;  ///< Of one element, in bytes.
 
+  /// 1 for the types that every implementation must support, and 2 for the optional ones.
   constexpr int tier() const { return tag_byte(type) < 0x40 ? 1 : 2; }
 };
 
+/// Every public type, by ascending tag.
 inline constexpr std::array kElementTypes = {
 #define HURRAY_ELEMENT_TYPE(enumerator, name, tag, bits, category, alignment) \
   ElementTypeInfo{ElementType::enumerator, name, bits, TypeCategory::category, alignment},

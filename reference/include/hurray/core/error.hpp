@@ -14,13 +14,15 @@ namespace hurray {
 
 /// An id from the clause registry. Empty where an error is no fault against the specification.
 struct Clause {
-  std::string_view id;
+  std::string_view id;  ///< Such as "header.magic". The text must outlive the Clause.
   friend bool operator==(const Clause&, const Clause&) = default;
 };
 
 /// The coverage check finds these literals and fails on an id that the registry lacks.
 constexpr Clause operator""_clause(const char* id, std::size_t length) { return {{id, length}}; }
 
+/// What went wrong, for a program to act on. summary() gives each in words, and the numbers are
+/// stable.
 enum class ErrorKind : std::uint8_t {
 #define HURRAY_ERROR_KIND(name, summary) name,
 #include "hurray/core/error_kinds.def"
@@ -33,6 +35,7 @@ std::string_view name(ErrorKind kind);
 /// The kind in words: "invalid magic bytes".
 std::string_view summary(ErrorKind kind);
 
+/// Why a call failed. It travels in a Result or a Status, and is never thrown.
 class Error {
  public:
   /// `field` is `actual` where `expected` was needed.
@@ -47,12 +50,16 @@ class Error {
   Error& operator=(Error&&) noexcept = default;
   ~Error() = default;
 
+  /// What to branch on. The words of a message may change between releases.
   ErrorKind kind() const;
+  /// The rule of the specification that was broken. Its id is empty if there is none.
   Clause clause() const;
 
   /// What was wrong: a field under the name that listeners get, or a few words.
   const std::string& field() const;
+  /// What would have been valid, in words, such as "at most 64".
   const std::string& expected() const;
+  /// What was found instead, as the message prints it.
   const std::string& actual() const;
 
   /// Where the field starts in the input, if the error came from reading bytes.

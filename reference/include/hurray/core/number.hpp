@@ -11,9 +11,13 @@
 
 namespace hurray {
 
+/// The value of a complex64 or complex128 element.
 struct Complex {
+  /// @{
+  /// The two parts, each of which a double holds exactly.
   double real = 0;
   double imag = 0;
+  /// @}
   friend bool operator==(const Complex&, const Complex&) = default;
 };
 

@@ -10,15 +10,15 @@ namespace hurray {
 
 /// An element's stored bit pattern, of up to 128 bits, starting at bit 0 of `low`.
 struct ElementBits {
-  std::uint64_t low = 0;
-  std::uint64_t high = 0;
+  std::uint64_t low = 0;   ///< Bits 0 to 63. Those beyond the element's width are zero.
+  std::uint64_t high = 0;  ///< Bits 64 to 127, for float128 and complex128.
   friend bool operator==(const ElementBits&, const ElementBits&) = default;
 };
 
 /// The element `offset` elements after (or before) the one that starts at `base`.
 struct ElementRef {
-  const std::uint8_t* base = nullptr;
-  std::int64_t offset = 0;
+  const std::uint8_t* base = nullptr;  ///< Borrowed from a buffer.
+  std::int64_t offset = 0;             ///< In elements, not bytes.
 };
 
 /// The bytes that a writer gives to `count` elements: whole three-byte groups for 6-bit types.

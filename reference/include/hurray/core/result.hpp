@@ -14,17 +14,25 @@ namespace hurray {
 /// Prints the error and aborts. Asking a failed Result for its value is a bug in the caller.
 [[noreturn]] void abort_on_unchecked(const Error& error);
 
+/// What a call that can fail returns: its value, or an Error. Test it before you take the value.
 template <typename T>
 class [[nodiscard]] Result {
  public:
+  /// @{
+  /// Implicit, so that a function can return either a value or an error as it is.
   template <typename U = T>
     requires(std::is_convertible_v<U, T> && !std::is_same_v<std::remove_cvref_t<U>, Result>)
   Result(U&& value) : state_(std::in_place_index<0>, std::forward<U>(value)) {}
   Result(Error error) : state_(std::in_place_index<1>, std::move(error)) {}
+  /// @}
 
+  /// @{
+  /// Whether there is a value. For a Result<bool>, this is not that value.
   bool ok() const { return state_.index() == 0; }
   explicit operator bool() const { return ok(); }
+  /// @}
 
+  /// @{
   /// The value. Aborts, printing the error, if there is none.
   const T& value() const& { return checked(*this); }
   T& value() & { return checked(*this); }
@@ -34,6 +42,7 @@ class [[nodiscard]] Result {
   T operator*() && { return std::move(value()); }
   const T* operator->() const { return &value(); }
   T* operator->() { return &value(); }
+  /// @}
 
   /// The error. Only for a Result that is not ok().
   const Error& error() const { return std::get<1>(state_); }
@@ -51,11 +60,16 @@ class [[nodiscard]] Result {
 /// Success, or an Error.
 class [[nodiscard]] Status {
  public:
+  /// Success, which a function returns as `return {};`.
   Status() = default;
+  /// Implicit, so that a function can return an error as it is.
   Status(Error error) : error_(std::move(error)) {}
 
+  /// @{
+  /// Whether the call succeeded.
   bool ok() const { return error_.details_ == nullptr; }
   explicit operator bool() const { return ok(); }
+  /// @}
 
   /// The error. Only for a Status that is not ok().
   const Error& error() const {
@@ -77,12 +91,14 @@ class [[nodiscard]] Status {
     if (const auto& hurray_tried = (__VA_ARGS__); !hurray_tried) return hurray_tried.error(); \
   } while (false)
 
+/// @cond
 #define HURRAY_CONCAT_TOKENS(a, b) a##b
 #define HURRAY_CONCAT(a, b) HURRAY_CONCAT_TOKENS(a, b)
 #define HURRAY_ASSIGN_FROM(result, target, ...) \
   auto result = (__VA_ARGS__);                  \
   if (!(result)) return (result).error();       \
   target = std::move(*(result))
+/// @endcond
 
 /// `HURRAY_ASSIGN(auto x, f());` gives `x` the value of a Result, or returns its error.
 #define HURRAY_ASSIGN(target, ...) \

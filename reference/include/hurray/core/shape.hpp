@@ -12,6 +12,7 @@
 
 namespace hurray {
 
+/// The most dimensions that a tensor may have (shape.rank-range).
 inline constexpr std::size_t kMaxRank = 64;
 
 /// The extent of a dimension that is not known yet.
@@ -21,10 +22,14 @@ inline constexpr std::uint64_t kDynamic = UINT64_MAX;
 template <typename T>
 using PerDimension = SmallVector<T, 8>;
 
+/// The extents, in logical elements. It is empty for a scalar, and an extent may be kDynamic.
 using Shape = PerDimension<std::uint64_t>;
+/// One element's coordinates, each counted from 0.
 using Index = PerDimension<std::uint64_t>;
+/// The signed distance from one index to the next, in elements and not bytes.
 using Strides = PerDimension<std::int64_t>;
 
+/// Whether some extent is kDynamic.
 bool is_dynamic(const Shape& shape);
 
 /// Whether some extent is zero, so that there are no elements.

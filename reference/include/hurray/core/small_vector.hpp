@@ -20,6 +20,9 @@ class SmallVector {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
+  /// @name As in std::vector
+  /// Unlike there, moving the vector invalidates pointers to its elements.
+  /// @{
   using value_type = T;
   using iterator = T*;
   using const_iterator = const T*;
@@ -77,6 +80,7 @@ class SmallVector {
   friend bool operator==(const SmallVector& a, const SmallVector& b) {
     return std::equal(a.begin(), a.end(), b.begin(), b.end());
   }
+  /// @}
 
  private:
   static constexpr T kDefault{};

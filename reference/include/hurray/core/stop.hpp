@@ -15,6 +15,7 @@ namespace hurray {
 /// nest, and an outer one still applies.
 class StopScope {
  public:
+  /// Takes effect at once. Destroy scopes on the thread that made them, in the reverse order.
   explicit StopScope(std::function<bool()> requested, std::chrono::milliseconds interval = {});
   StopScope(const StopScope&) = delete;
   StopScope& operator=(const StopScope&) = delete;

@@ -19,11 +19,13 @@ namespace hurray {
 /// A field's name. It becomes a string only for a listener or an error.
 class Label {
  public:
+  /// The text is borrowed, so it is usually a literal.
   Label(const char* name) : name_(name) {}
   /// "name[index]", or with a `member`, "name[index].member".
   Label(const char* name, std::uint64_t index, const char* member = "")
       : name_(name), index_(index), member_(member) {}
 
+  /// The name as a listener gets it in Field::name.
   std::string str() const;
 
  private:
@@ -69,8 +71,11 @@ class WireReader {
  public:
   /// How to report a read past the end.
   struct Overrun {
+    /// @{
+    /// Goes into the Error that status() then gives.
     ErrorKind kind;
     Clause clause;
+    /// @}
   };
 
   /// `origin` is the offset of `input` in whatever holds it, for errors and the listener.
@@ -131,7 +136,9 @@ class WireReader {
   /// The offset of the next field.
   std::uint64_t offset() const { return origin_ + static_cast<std::size_t>(next_ - begin_); }
 
+  /// Null if nobody is listening.
   Listener* listener() const { return listener_; }
+  /// The first failure, or ok if every read so far has succeeded.
   const Status& status() const { return status_; }
 
  private:
@@ -175,9 +182,12 @@ class WireReader {
 /// finds a length.
 class WireWriter {
  public:
+  /// A writer that only counts.
   WireWriter() = default;
+  /// Writes from the start of `output`, which must outlive the writer.
   explicit WireWriter(MutableByteSpan output) : output_(output) {}
 
+  /// Appends an integer, an enumeration or a float, in little-endian order.
   template <typename T>
   void write(T value) {
     const std::size_t offset = size_;
@@ -193,11 +203,13 @@ class WireWriter {
     }
   }
 
+  /// Appends each value, with no count before them.
   template <typename T>
   void write_array(const PerDimension<T>& values) {
     for (const T value : values) write(value);
   }
 
+  /// Appends the bytes as they are, with no length before them.
   void write_bytes(ByteSpan bytes) {
     if (size_ + bytes.size() <= output_.size()) {
       std::copy(bytes.begin(), bytes.end(), output_.data() + size_);
@@ -205,12 +217,14 @@ class WireWriter {
     size_ += bytes.size();
   }
 
+  /// Appends reserved bytes or padding.
   void write_zeros(std::size_t count) {
     const std::size_t end = size_ + count;
     if (end <= output_.size()) std::fill_n(output_.data() + size_, count, std::uint8_t{0});
     size_ = end;
   }
 
+  /// The bytes written so far, those that did not fit included.
   std::size_t size() const { return size_; }
 
  private:

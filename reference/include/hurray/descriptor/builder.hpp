@@ -12,8 +12,11 @@ namespace hurray {
 ///     DescriptorBuilder(ElementType::UInt4, {128, 256}).quantization(Nf4{.axis = 1}).build();
 class DescriptorBuilder {
  public:
+  /// Starts with a row-major tensor that has no optional section.
   DescriptorBuilder(ElementType type, Shape shape);
 
+  /// @{
+  /// Sets the member of Descriptor that has this name. Nothing is checked before build().
   DescriptorBuilder& layout(Layout layout);
   DescriptorBuilder& byte_offset(std::uint64_t offset);
   DescriptorBuilder& quantization(const Quantization& scheme);
@@ -21,6 +24,7 @@ class DescriptorBuilder {
   DescriptorBuilder& statistics(const Statistics& statistics);
   DescriptorBuilder& extension_type(const ExtensionType& type);
   DescriptorBuilder& member_role(MemberRole role);
+  /// @}
 
   /// Appends a handle. Needed where sizes cannot be worked out: a dynamic shape, a private layout,
   /// CSF, and a block table with pages to spare.

@@ -18,40 +18,55 @@
 
 namespace hurray {
 
+/// @{
+/// The version of the descriptor format that is written. A newer minor version is read too.
 inline constexpr std::uint8_t kVersionMajor = 1;
 inline constexpr std::uint8_t kVersionMinor = 0;
+/// @}
 
 /// "HRRY", read as a little-endian integer.
 inline constexpr std::uint32_t kDescriptorMagic = 0x59525248;
 
+/// @{
 /// The bytes up to the end of `descriptor_length`, and of the fixed header.
 inline constexpr std::size_t kDescriptorPrefixSize = 10;
 inline constexpr std::size_t kDescriptorHeaderSize = 20;
+/// @}
 
+/// @{
+/// A bit of the header's `flags`, which says that this optional section is present.
 inline constexpr std::uint32_t kHasQuantization = 1U << 0;
 inline constexpr std::uint32_t kHasShard = 1U << 1;
 inline constexpr std::uint32_t kHasExtensionType = 1U << 2;
 inline constexpr std::uint32_t kHasStatistics = 1U << 3;
 inline constexpr std::uint32_t kHasCompositeMember = 1U << 4;
+/// @}
 
 /// Plain data. The flags, the rank and the length are derived, so they cannot disagree with it.
 struct Descriptor {
-  ElementType type = ElementType::Float32;
-  Shape shape = {};
-  Layout layout = RowMajor{};
-  std::uint64_t byte_offset = 0;
-  BufferTable buffers = {};
+  ElementType type = ElementType::Float32;  ///< As stored: if quantized, that of the codes.
+  Shape shape = {};                         ///< Logical, whatever the layout.
+  Layout layout = RowMajor{};               ///< With its own wire fields.
+  std::uint64_t byte_offset = 0;            ///< Of the first logical element, in buffer 0.
+  BufferTable buffers = {};                 ///< The layout's, and then any scales and zero points.
+  /// @{
+  /// An optional section. flags() has a bit for each one that is present.
   std::optional<QuantizationSection> quantization = {};
   std::optional<Shard> shard = {};
   std::optional<Statistics> statistics = {};
   std::optional<ExtensionType> extension_type = {};
   std::optional<MemberRole> member_role = {};
+  /// @}
 
+  /// @{
   /// A newer minor version, and the bytes that it adds after the last section, are kept as read.
   std::uint8_t version_minor = kVersionMinor;
   Bytes trailing = {};
+  /// @}
 
+  /// The number of dimensions, which is 0 for a scalar.
   std::size_t rank() const { return shape.size(); }
+  /// The header's field: kHasQuantization and the like, for the sections that are present.
   std::uint32_t flags() const;
 
   /// The quantization scheme. Null if there is none, or only a raw payload.
@@ -62,11 +77,13 @@ struct Descriptor {
   /// Which elements share quantization parameters: all of them, if there is no scheme.
   Grouping grouping() const { return scheme() ? hurray::grouping(*scheme()) : Grouping{}; }
 
+  /// Compares every field and section.
   friend bool operator==(const Descriptor& a, const Descriptor& b);
 };
 
+/// What decoding, validating and encoding let through.
 struct DescriptorOptions {
-  Mode mode = Mode::Strict;
+  Mode mode = Mode::Strict;  ///< Strict refuses whatever the library cannot interpret.
 
   /// The `extension_layout_id` of each private layout that strict mode is to let through.
   std::vector<std::uint64_t> known_private_layouts = {};

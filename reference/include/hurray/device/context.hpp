@@ -61,7 +61,9 @@ class Context {
   /// The device whose memory `buffer` is. Fails unless the buffer was allocated or wrapped here.
   static Result<Context> of(const Buffer& buffer);
 
+  /// Device::Cuda or Device::OpenCl.
   Device kind() const;
+  /// Which device of its kind this is, counted from 0.
   int index() const;
 
   /// The driver's name for the device.
@@ -107,6 +109,7 @@ class Context {
 /// Work that a device does in order. Copies share it, and any thread may use one.
 class Stream {
  public:
+  /// The device that does the work.
   Context context() const;
 
   /// The cudaStream_t or cl_command_queue.

@@ -26,8 +26,8 @@ Result<Tensor> accept(const Stream& stream, const Tensor& tensor);
 
 /// What comes with a tensor: an event in event mode, a stream in consumer-stream mode.
 struct SyncPayload {
-  std::optional<Event> event = {};
-  std::optional<Stream> stream = {};
+  std::optional<Event> event = {};    ///< The consumer waits for it before it uses the memory.
+  std::optional<Stream> stream = {};  ///< The consumer's, which already waits for the producer.
 };
 
 /// The payload of a buffer of a tensor that was handed off.

@@ -19,7 +19,9 @@ class TensorLoan {
   /// Returns once the consumer has done with the memory, or has died. TimedOut if it has not.
   Status wait(std::chrono::milliseconds timeout = kHandoverTimeout) const;
 
+  /// @cond
   struct State;
+  /// @endcond
 
  private:
   friend struct Access;

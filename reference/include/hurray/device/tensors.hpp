@@ -15,20 +15,23 @@ namespace hurray::device {
 /// producer-synced, so hand the tensor off if a stream is still writing them.
 Result<Tensor> assemble(Descriptor descriptor, std::vector<Buffer> buffers);
 
+/// Where an upload puts its copies, and how many threads it may use.
 struct UploadOptions {
-  MemoryClass memory_class = MemoryClass::Standard;
+  MemoryClass memory_class = MemoryClass::Standard;  ///< One that the Context supports().
 
   /// The most threads that fill pinned memory; with 0, one for each core up to eight. They end
   /// before the call does.
   unsigned threads = 0;
 };
 
+/// @{
 /// Producer-synced copies of tensors in host memory, whatever their layouts and tags. Bytes pass
 /// through pinned memory in pieces, so that reading one overlaps the transfer of another.
 Result<std::vector<Tensor>> upload(const Context& context, std::span<const Tensor> tensors,
                                    const UploadOptions& options = {});
 Result<Tensor> upload(const Context& context, const Tensor& tensor,
                       const UploadOptions& options = {});
+/// @}
 
 /// Uploads every top-level tensor of a file, a few hundred megabytes at a time.
 Result<std::vector<NamedTensor>> load(const Context& context, const FileReader& file,

@@ -2,14 +2,14 @@
 //
 // The listener hears fields in offset order, and each byte of the input in exactly one field:
 //
-//   magic, file_flags, ...             a file's header
-//   tensor[i].shape[0], ...            descriptor fields; i counts heads and members in write order
-//   tensor[i].data[j]                  a buffer, also an empty one; in a file, `text` has the name
-//   kv_count, kv[i].key, ...           the KV section
-//   index_entry_count, index[i].name   the index
-//   index_offset, ..., trailer_magic   the trailer
-//   _padding                           a gap between parts
-//   _unread                            what a fault made unreadable
+//     magic, file_flags, ...             a file's header
+//     tensor[i].shape[0], ...            descriptor fields; i counts in write order, members too
+//     tensor[i].data[j]                  a buffer, even if empty; in a file, `text` has the name
+//     kv_count, kv[i].key, ...           the KV section
+//     index_entry_count, index[i].name   the index
+//     index_offset, ..., trailer_magic   the trailer
+//     _padding                           a gap between parts
+//     _unread                            what a fault made unreadable
 //
 // Data, `_padding` and `_unread` have `size` set and `bytes` empty, and are never touched.
 #pragma once
@@ -33,14 +33,15 @@ Status annotate_file(ByteSpan file, Listener& listener, const ReadOptions& optio
 
 /// A part of a stream or a file, as a tool has found it.
 struct InputPart {
+  /// Which parser labels the part. Unread gives one `_unread` field.
   enum class Kind : std::uint8_t { Header, Descriptor, Data, Kv, IndexSection, Trailer, Unread };
 
-  Kind kind;
-  std::uint64_t offset;  ///< Inside the input, or at its end.
-  std::uint64_t size;    ///< As declared: it may run past the input, or into the next part.
-  std::size_t tensor = 0;
-  std::size_t buffer = 0;
-  std::string_view name = {};
+  Kind kind;                   ///< Decides which of the last three members are used.
+  std::uint64_t offset;        ///< Inside the input, or at its end.
+  std::uint64_t size;          ///< As declared: it may run past the input, or into the next part.
+  std::size_t tensor = 0;      ///< For a descriptor or data: the `i` of "tensor[i]".
+  std::size_t buffer = 0;      ///< For data: the `j` of "data[j]".
+  std::string_view name = {};  ///< For data in a file: the tensor's, to go into Field::text.
 };
 
 /// Reports the fields of `parts`, which may come in any order and overlap, and the gaps between

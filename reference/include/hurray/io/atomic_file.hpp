@@ -23,6 +23,7 @@ enum class Links : std::uint8_t {
 /// nothing to replace, and is written directly. Every error names the path.
 class AtomicFile {
  public:
+  /// Starts the new contents. The folder of `path` must exist, and `path` itself need not.
   static Result<AtomicFile> create(const std::string& path, Links links = Links::Follow);
 
   /// Appends to the new contents. It shares the file with this object.

@@ -18,8 +18,9 @@ namespace hurray {
 /// eight hex digits, a space, and the tensor's name.
 inline constexpr std::string_view kDigestsKey = "hurray.digests.crc32c";
 
+/// One entry of the array under kDigestsKey.
 struct TensorDigest {
-  std::string name;
+  std::string name;  ///< The tensor's, as the index had it when the file was written.
 
   /// Of the descriptor as it is written, and then of each buffer, without the padding between them.
   std::uint32_t crc32c = 0;

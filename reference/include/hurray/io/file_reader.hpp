@@ -38,8 +38,11 @@ class FileReader {
   static Result<FileReader> open(RandomAccess file, const ReadOptions& options = {},
                                  std::string_view name = {});
 
+  /// @{
+  /// As it was read and checked when the file was opened.
   const FileHeader& header() const;
   const FileTrailer& trailer() const;
+  /// @}
 
   /// The index, in its own order: an entry for each tensor, heads and members alike.
   std::span<const IndexEntry> entries() const;
@@ -109,6 +112,7 @@ class SequentialFileReader {
   SequentialFileReader& operator=(SequentialFileReader&&) noexcept;
   ~SequentialFileReader();
 
+  /// As open() read and checked it.
   const FileHeader& header() const;
 
   /// The next top-level tensor, or nothing once the footer has been read and agrees with the

@@ -15,6 +15,7 @@
 
 namespace hurray {
 
+/// What must be settled before the first byte of a file is written.
 struct FileOptions {
   /// Given at the start, since the header says whether there is any (ruling file-kv-flag).
   KvList kv = {};
@@ -28,6 +29,7 @@ struct FileOptions {
   /// Whether the index is sorted by name, or left in write order.
   bool sorted_index = true;
 
+  /// What the writer lets through. In strict mode it also applies check_writer_rules().
   DescriptorOptions descriptor = {};
 
   /// Whether the KV section gets a digest of each tensor (hurray/io/digests.hpp). Digests that `kv`

@@ -10,7 +10,8 @@
 
 namespace hurray {
 
-/// New formats are added at the end.
+/// What an input is: one of Hurray's three forms, or something that is often mistaken for one. New
+/// formats are added at the end.
 enum class Format : std::uint8_t {
   Unknown,
   Empty,
@@ -33,12 +34,14 @@ std::string_view name(Format format);
 /// For a message: "a Git LFS pointer (run `git lfs pull` to fetch the file)".
 std::string_view describe(Format format);
 
+/// @{
 /// What `input` is, from its size and its first few hundred bytes. It validates nothing.
 ///
 /// A stream that is cut after its first descriptor has the bytes of a lone descriptor, so pass the
 /// `path` where there is one: such input, and an empty one, is a Stream if it is named "*.hrrs".
 Format detect_format(ByteSpan input, std::string_view path = {});
 Result<Format> detect_format(const RandomAccess& input, std::string_view path = {});
+/// @}
 
 /// The most that is held in memory of one input, unless the caller says otherwise.
 inline constexpr std::uint64_t kDefaultInputLimit = std::uint64_t{16} << 30;

@@ -35,10 +35,11 @@ enum class FileAccess : std::uint8_t {
   Read,
 };
 
+/// The defaults read strictly, copy the data, and bound what a damaged length can allocate.
 struct ReadOptions {
-  DescriptorOptions descriptor = {};
-  Limits limits = {};
-  FileAccess access = FileAccess::Read;
+  DescriptorOptions descriptor = {};     ///< Applies to every descriptor that is read.
+  Limits limits = {};                    ///< Raise these only for input that you trust.
+  FileAccess access = FileAccess::Read;  ///< For a reader that is given a path.
 
   /// How many bytes a StreamReader may ask of its source beyond those that it needs, so that small
   /// tensors share a read. With 0, no byte past the tensor just returned has been taken.

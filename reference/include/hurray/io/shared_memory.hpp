@@ -14,6 +14,7 @@ namespace os {
 class Fd;
 }
 
+/// How long each step of a handover waits for the other process, unless the caller says otherwise.
 inline constexpr std::chrono::milliseconds kHandoverTimeout = std::chrono::seconds(60);
 
 /// One consumer's hold on a segment.

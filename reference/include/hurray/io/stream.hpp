@@ -22,6 +22,7 @@ namespace hurray {
 ///     HURRAY_ASSIGN(std::optional<Tensor> tensor, decoder.advance(count));
 class StreamDecoder {
  public:
+  /// Starts at the first byte of a stream.
   explicit StreamDecoder(ReadOptions options = {});
   StreamDecoder(StreamDecoder&&) noexcept;
   StreamDecoder& operator=(StreamDecoder&&) noexcept;
@@ -89,6 +90,7 @@ Status validate_for_writing(const Tensor& tensor, const DescriptorOptions& optio
 /// there is nothing to finish. Handles are written with `sync_mode` 0.
 class StreamWriter {
  public:
+  /// Writes nothing yet, since a stream has no header.
   explicit StreamWriter(ByteSink sink, DescriptorOptions options = {});
   StreamWriter(StreamWriter&&) noexcept;
   StreamWriter& operator=(StreamWriter&&) noexcept;

@@ -45,9 +45,12 @@ class RandomAccess {
   /// Fills all of `target`, which is not empty, with the bytes at `offset`.
   using ReadAt = std::function<Status(std::uint64_t offset, MutableByteSpan target)>;
 
+  /// Bytes in host memory, which are shared and not copied.
   explicit RandomAccess(Buffer memory);
+  /// `size` bytes that `read_at` fetches on demand. It may be called from several threads at once.
   RandomAccess(std::uint64_t size, ReadAt read_at);
 
+  /// In bytes. It is fixed when the object is made.
   std::uint64_t size() const { return size_; }
 
   /// Whether read() can give views.

@@ -1,7 +1,8 @@
 // What the layouts share. Each is a struct with its wire fields, and with these members:
 //
-//   read, write   its layout-specific fields
-//   validate      its rules that the descriptor alone decides
+//  - `tag`: its LayoutTag
+//  - `read`, `write`: its layout-specific fields
+//  - `validate`: its rules that the descriptor alone decides
 //
 // A dense layout adds `extent`, which fails if the shape cannot be addressed, and `offset`, which
 // may be called once `extent` has succeeded. Both need a static shape with at least one element.
@@ -40,12 +41,14 @@ enum class LayoutTag : std::uint8_t {
 /// The Type column of the layout table. Private and unknown layouts are Opaque.
 enum class Addressing : std::uint8_t { Dense, Sparse, Indirect, Virtual, Opaque };
 
+/// A row of the table in memory-layout.md.
 struct LayoutInfo {
-  LayoutTag tag;
-  std::string_view name;
-  Addressing addressing;
+  LayoutTag tag;          ///< Its byte on the wire.
+  std::string_view name;  ///< As messages print it, such as "row-major" or "CSR".
+  Addressing addressing;  ///< Decides which members its struct has.
 };
 
+/// Every public layout, by ascending tag.
 inline constexpr std::array kLayouts = {
 #define HURRAY_LAYOUT(type, name, tag, addressing) \
   LayoutInfo{LayoutTag::type, name, Addressing::addressing},
@@ -53,8 +56,10 @@ inline constexpr std::array kLayouts = {
 #undef HURRAY_LAYOUT
 };
 
+/// The name in kLayouts, or else "private-extension" or "unknown".
 std::string name(LayoutTag tag);
 
+/// How a layout finds its elements. Opaque for a tag that is not in kLayouts.
 constexpr Addressing addressing(LayoutTag tag) {
 #define HURRAY_LAYOUT(type, name, value, addressing) \
   if (tag == LayoutTag::type) return Addressing::addressing;
@@ -65,8 +70,8 @@ constexpr Addressing addressing(LayoutTag tag) {
 
 /// The element offsets [begin, end) that a dense layout can address, from `byte_offset`.
 struct Extent {
-  std::int64_t begin = 0;
-  std::int64_t end = 0;
+  std::int64_t begin = 0;  ///< Negative if a stride is.
+  std::int64_t end = 0;    ///< One past the highest offset.
   friend bool operator==(const Extent&, const Extent&) = default;
 };
 
@@ -89,9 +94,11 @@ using EntryVisitor = FunctionRef<Status(const Index& index, std::uint64_t positi
 template <typename L, Addressing A>
 concept AddressedBy = std::bool_constant<addressing(L::tag) == A>::value;
 
+/// A layout that stores every element, at an offset that follows from its index.
 template <typename L>
 concept DenseLayout = AddressedBy<L, Addressing::Dense>;
 
+/// A layout that stores some elements, with index arrays that say which.
 template <typename L>
 concept SparseLayout = AddressedBy<L, Addressing::Sparse>;
 

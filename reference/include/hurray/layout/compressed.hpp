@@ -6,12 +6,17 @@
 
 namespace hurray {
 
+/// A sparse matrix whose entries are grouped by their index along `MajorAxis`. Use Csr or Csc.
 template <std::uint32_t MajorAxis>
 struct Compressed {
+  /// Its byte in the header.
   static constexpr LayoutTag tag = MajorAxis == 0 ? LayoutTag::Csr : LayoutTag::Csc;
 
-  std::uint64_t nnz = 0;
+  std::uint64_t nnz = 0;  ///< The stored entries, which may include zeros.
 
+  /// @name What every sparse layout has
+  /// layout/common.hpp describes these.
+  /// @{
   Status read(WireReader& in, std::size_t rank);
   void write(WireWriter& out) const;
   static Status validate(const Shape& shape);
@@ -27,11 +32,14 @@ struct Compressed {
     return {MajorAxis, 1 - MajorAxis};
   }
   static IndexArrays build(const Shape& shape, Coordinates coordinates);
+  /// @}
 
   friend bool operator==(const Compressed&, const Compressed&) = default;
 };
 
+/// Compressed sparse rows. Buffers: values, col_indices, row_ptr.
 using Csr = Compressed<0>;
+/// Compressed sparse columns. Buffers: values, row_indices, col_ptr.
 using Csc = Compressed<1>;
 
 extern template struct Compressed<0>;

@@ -7,13 +7,18 @@ namespace hurray {
 
 /// The last index varies fastest.
 struct RowMajor {
+  /// Its byte in the header.
   static constexpr LayoutTag tag = LayoutTag::RowMajor;
 
+  /// @name What every dense layout has
+  /// layout/common.hpp describes these.
+  /// @{
   static Status read(WireReader& /*in*/, std::size_t /*rank*/) { return {}; }
   static void write(WireWriter& /*out*/) {}
   static Status validate(const Shape& /*shape*/) { return {}; }
   static Result<Extent> extent(const Shape& shape);
   static std::int64_t offset(const Shape& shape, const Index& index);
+  /// @}
 
   /// The implicit strides. The shape's volume must not overflow.
   static Strides strides(const Shape& shape);
@@ -23,13 +28,18 @@ struct RowMajor {
 
 /// The first index varies fastest.
 struct ColumnMajor {
+  /// Its byte in the header.
   static constexpr LayoutTag tag = LayoutTag::ColumnMajor;
 
+  /// @name What every dense layout has
+  /// layout/common.hpp describes these.
+  /// @{
   static Status read(WireReader& /*in*/, std::size_t /*rank*/) { return {}; }
   static void write(WireWriter& /*out*/) {}
   static Status validate(const Shape& /*shape*/) { return {}; }
   static Result<Extent> extent(const Shape& shape);
   static std::int64_t offset(const Shape& shape, const Index& index);
+  /// @}
 
   /// The implicit strides. The shape's volume must not overflow.
   static Strides strides(const Shape& shape);

@@ -18,14 +18,17 @@
 
 namespace hurray {
 
+/// One of the twelve public layouts with its fields, or one that can only be carried.
 using Layout = std::variant<
 #define HURRAY_LAYOUT(type, name, tag, addressing) type,
 #include "hurray/layout/layouts.def"
 #undef HURRAY_LAYOUT
     PrivateLayout, UnknownLayout>;
 
+/// The byte for the header, also of a private or unknown layout.
 LayoutTag layout_tag(const Layout& layout);
 
+/// How the layout finds its elements. Opaque for a private or unknown one.
 inline Addressing addressing(const Layout& layout) { return addressing(layout_tag(layout)); }
 
 /// The buffers that the layout itself uses. Quantization parameters come after them.

@@ -5,7 +5,9 @@
 
 namespace hurray {
 
+/// An element's offset is the sum of its coordinates times the strides.
 struct Strided {
+  /// Its byte in the header.
   static constexpr LayoutTag tag = LayoutTag::Strided;
 
   Strides strides = {};  ///< In elements. Negative, zero and aliasing strides are all valid.
@@ -13,11 +15,15 @@ struct Strided {
   /// Row-major strides.
   static Strided covering(const Shape& shape);
 
+  /// @name What every dense layout has
+  /// layout/common.hpp describes these.
+  /// @{
   Status read(WireReader& in, std::size_t rank);
   void write(WireWriter& out) const;
   Status validate(const Shape& shape) const;
   Result<Extent> extent(const Shape& shape) const;
   std::int64_t offset(const Shape& shape, const Index& index) const;
+  /// @}
 
   friend bool operator==(const Strided&, const Strided&) = default;
 };

@@ -15,6 +15,7 @@ namespace hurray::net {
 /// calls the functions from several threads. device::network_devices() gives those that are
 /// present.
 struct Devices {
+  /// What the HELLO lists.
   std::vector<Device> offered = {Device::Cpu};
 
   /// Whether an offered device can take `size` bytes now. Without it, one always can.
@@ -65,22 +66,26 @@ struct Options {
 
   /// `descriptor_size`, `tensor_count` and `stream_buffer_size` apply to each tensor received.
   Limits limits = {};
-  DescriptorOptions descriptor = {};
-  Devices devices = {};
-  RdmaOptions rdma = {};
+  DescriptorOptions descriptor = {};  ///< For every descriptor that is sent or received.
+  Devices devices = {};               ///< By default, only the CPU.
+  RdmaOptions rdma = {};              ///< Whether tensor data may bypass the socket.
 };
 
+/// What Client::connect() and a ClientSession take.
 struct ClientOptions : Options {
   /// Whether Client repeats a get or a put, in frames, after its RDMA write has failed.
   bool retry_in_frames = true;
 };
 
+/// What Server::listen() and a Service take. The limits bound what strangers can make it do.
 struct ServerOptions : Options {
+  /// Lowers `memory_limit` to 4 GiB and `work_limit` to 2^24.
   ServerOptions() {
     memory_limit = std::uint64_t{4} << 30;
     work_limit = std::uint64_t{1} << 24;  // A few bytes from a stranger buy little time.
   }
 
+  /// Whether clients may upload. Anyone who can connect may then do so.
   bool allow_put = false;
 
   /// The most bytes that one transcoding may allocate. With 0, the capability is not offered.
@@ -93,6 +98,7 @@ struct ServerOptions : Options {
   /// For each connection and direction. Further requests wait, and further puts are refused.
   std::uint32_t max_streams = 64;
 
+  /// The most clients that are served at one time. Further ones are turned away.
   std::uint32_t max_connections = 512;
 
   /// How long a connection with nothing under way may be silent.

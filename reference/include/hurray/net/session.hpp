@@ -81,7 +81,7 @@ class Session {
 
 /// How a get, a put or a ping ended.
 struct Reply {
-  Status status = {};
+  Status status = {};                  ///< Ok if the exchange succeeded.
   std::optional<Tensor> tensor = {};   ///< After a get: whole, and valid to the Full depth.
   std::optional<ErrorCode> code = {};  ///< If the server sent ERROR.
 };
@@ -99,6 +99,7 @@ class ClientSession : public Session {
   /// The tensor must pass validate_for_writing(). Its buffers are shared until they have been sent.
   Result<std::uint32_t> put(const std::string& key, const Tensor& tensor);
 
+  /// The reply has only a status, and comes with the server's PONG.
   Result<std::uint32_t> ping();
 
   /// The reply on `stream`, once and only when the exchange has ended.
@@ -108,10 +109,14 @@ class ClientSession : public Session {
 /// What the sessions of one server share. Copies share it too.
 class Service {
  public:
+  /// The store stays shared with the caller's copy, which may go on changing it.
   explicit Service(Store store, const ServerOptions& options = {});
 
+  /// @{
+  /// As given to the constructor.
   const Store& store() const { return store_; }
   const ServerOptions& options() const { return options_; }
+  /// @}
 
   /// The bytes that count against `memory_limit` now.
   std::uint64_t memory_in_flight() const;

@@ -70,6 +70,7 @@ class Server {
   /// Where it listens, with the port that it got.
   const std::string& address() const;
 
+  /// The store, the options and the memory in use, which all its connections share.
   const Service& service() const;
 
   /// Closes every connection and joins the threads. Puts that are unfinished are dropped.

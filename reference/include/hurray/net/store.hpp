@@ -15,10 +15,10 @@ namespace hurray::net {
 
 /// What a store knows of a tensor without reading it, and the way to read it.
 struct Offer {
-  Descriptor descriptor = {};
-  std::uint64_t size = 0;     ///< The bytes of its data and of its members'.
-  std::uint64_t tensors = 0;  ///< Itself and its members.
-  bool is_ready = false;      ///< Whether it can be sent from where it lies.
+  Descriptor descriptor = {};  ///< For a composite, that of its head.
+  std::uint64_t size = 0;      ///< The bytes of its data and of its members'.
+  std::uint64_t tensors = 0;   ///< Itself and its members.
+  bool is_ready = false;       ///< Whether it can be sent from where it lies.
 
   /// `work_limit` is for validating a tensor that is read from a file.
   std::function<Result<Tensor>(std::uint64_t work_limit)> load = {};

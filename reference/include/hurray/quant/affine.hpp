@@ -5,6 +5,7 @@
 
 namespace hurray {
 
+/// The Formula of the per-tensor, per-channel and per-block schemes.
 struct Affine {
   /// Subtracts in int64, rounds to float32 and multiplies once (ruling dequant-arithmetic).
   static float dequantize(ElementType storage, ElementBits code, Parameters parameters);

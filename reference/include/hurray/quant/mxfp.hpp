@@ -5,15 +5,24 @@
 
 namespace hurray {
 
+/// value = 2^(scale - 127) * code, with a scale of one byte for each block.
 struct Mxfp {
+  /// @name What every scheme has
+  /// quant/common.hpp describes these.
+  /// @{
   static constexpr Scheme scheme = Scheme::Mxfp;
   static constexpr std::uint16_t known_flags = 0;
   using Formula = Mxfp;
+  /// @}
 
-  std::uint32_t axis = 0;
-  std::uint32_t block_size = 32;
-  std::uint32_t scale_buffer_index = 1;
+  std::uint32_t axis = 0;  ///< The dimension along which blocks run.
+  std::uint32_t block_size =
+      32;  ///< In elements: a power of two from 16 to 2048 that divides the axis.
+  std::uint32_t scale_buffer_index = 1;  ///< Into the buffer table.
 
+  /// @name What every scheme has
+  /// quant/common.hpp describes these.
+  /// @{
   Status read(WireReader& in, std::uint16_t flags);
   void write(WireWriter& out) const;
   static std::uint16_t flags() { return 0; }
@@ -21,6 +30,7 @@ struct Mxfp {
 
   ParameterArrays arrays() const { return {scale_buffer_index, ElementType::Float8E8M0, {}}; }
   Grouping grouping() const { return {Grouping::By::Block, axis, block_size}; }
+  /// @}
 
   /// Fails for the scale bytes 0x00 and 0xFF (ruling e8m0-zero).
   static Status check(ElementType storage, Parameters parameters, std::uint64_t entry);
@@ -35,6 +45,7 @@ struct Mxfp {
   /// The nearest code, ties to even, saturating. Fails for a NaN or an infinity that the storage
   /// type lacks.
   static Result<ElementBits> quantize(ElementType storage, float value, Parameters parameters);
+  /// The code that stands for zero, which a sparse layout need not store.
   static std::optional<ElementBits> zero_code(ElementType storage, Parameters parameters);
 
   friend bool operator==(const Mxfp&, const Mxfp&) = default;

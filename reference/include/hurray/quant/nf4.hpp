@@ -7,6 +7,7 @@
 
 namespace hurray {
 
+/// The number that each 4-bit code stands for, before it is scaled.
 inline constexpr std::array<float, 16> kNf4Levels = {
     -1.0F,
     -0.6961928009986877F,
@@ -26,15 +27,23 @@ inline constexpr std::array<float, 16> kNf4Levels = {
     1.0F,
 };
 
+/// value = scale * kNf4Levels[code], with codes of type uint4.
 struct Nf4 {
+  /// @name What every scheme has
+  /// quant/common.hpp describes these.
+  /// @{
   static constexpr Scheme scheme = Scheme::Nf4;
   static constexpr std::uint16_t known_flags = 0;
   using Formula = Nf4;
+  /// @}
 
-  std::uint32_t axis = 0;
-  std::uint32_t block_size = 64;
-  std::uint32_t scale_buffer_index = 1;
+  std::uint32_t axis = 0;                ///< The dimension along which blocks run.
+  std::uint32_t block_size = 64;         ///< In elements: a power of two, and at least 8.
+  std::uint32_t scale_buffer_index = 1;  ///< Into the buffer table.
 
+  /// @name What every scheme has
+  /// quant/common.hpp describes these.
+  /// @{
   Status read(WireReader& in, std::uint16_t flags);
   void write(WireWriter& out) const;
   static std::uint16_t flags() { return 0; }
@@ -45,6 +54,7 @@ struct Nf4 {
   static Status check(ElementType storage, Parameters parameters, std::uint64_t entry);
 
   static float dequantize(ElementType storage, ElementBits code, Parameters parameters);
+  /// @}
 
   /// The scale is the block's largest magnitude.
   static Result<Parameters> choose(ElementType storage, ValueRange range, bool symmetric,
@@ -52,6 +62,7 @@ struct Nf4 {
 
   /// The nearest level. Fails for NaN and infinity.
   static Result<ElementBits> quantize(ElementType storage, float value, Parameters parameters);
+  /// The code that stands for zero, which a sparse layout need not store.
   static std::optional<ElementBits> zero_code(ElementType storage, Parameters parameters);
 
   friend bool operator==(const Nf4&, const Nf4&) = default;

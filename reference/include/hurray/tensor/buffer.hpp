@@ -14,6 +14,7 @@ namespace hurray {
 /// Copies share the memory, which is released with the last of them.
 class Buffer {
  public:
+  /// Whatever keeps the memory alive. Its deleter runs on the thread that drops the last copy.
   using Owner = std::shared_ptr<const void>;
 
   /// An empty buffer.
@@ -38,10 +39,15 @@ class Buffer {
   /// Memory that the host cannot address. Reading its elements is an error, never a fault.
   static Buffer on_device(const void* address, std::size_t size, Owner owner = {});
 
+  /// The first byte, or on a device whatever names the memory there, such as a cl_mem.
   const void* address() const { return address_; }
+  /// In bytes.
   std::size_t size() const { return size_; }
+  /// Whether the CPU may read the bytes now.
   bool is_host() const { return access_ != Access::Device; }
+  /// Whether the CPU may write them. Every copy of the buffer sees what is written.
   bool is_writable() const { return access_ == Access::ReadWrite; }
+  /// Null if the caller keeps the memory alive.
   const Owner& owner() const { return owner_; }
 
   /// The contents. Empty unless is_host().

@@ -17,6 +17,7 @@ enum class CodePath : std::uint8_t {
   Neon,
 };
 
+/// The path as messages and the benchmarks print it.
 std::string name(CodePath path);
 
 /// The instruction sets that this build has and this processor runs, fastest first. Asking a

@@ -11,8 +11,9 @@ namespace hurray {
 /// The storage type of a QuantizeSpec that names none: uint4 for NF4, and int8 for the others.
 ElementType usual_storage(Scheme scheme);
 
+/// The form that quantize() is to give a tensor. It chooses the scales and zero points itself.
 struct QuantizeSpec {
-  Scheme scheme = Scheme::PerBlockAffine;
+  Scheme scheme = Scheme::PerBlockAffine;         ///< Decides which members apply.
   std::optional<ElementType> storage = {};        ///< Or else usual_storage().
   std::uint32_t axis = 0;                         ///< For every scheme but per-tensor.
   std::uint32_t block_size = 32;                  ///< For per-block, NF4 and MXFP.
@@ -24,6 +25,7 @@ struct QuantizeSpec {
   /// the steps finer and some scales negative (Affine::choose_full_range).
   bool full_range = false;
 
+  /// The type that the codes will have: `storage`, or else the scheme's usual one.
   ElementType storage_type() const { return storage.value_or(usual_storage(scheme)); }
 };
 

@@ -12,9 +12,9 @@ namespace hurray {
 
 /// `count` indices along one dimension, from `start`, `step` apart. `step` may be negative or zero.
 struct Range {
-  std::uint64_t start = 0;
-  std::uint64_t count = 0;
-  std::int64_t step = 1;
+  std::uint64_t start = 0;  ///< The first index taken: with a negative step, the highest.
+  std::uint64_t count = 0;  ///< The extent of the result.
+  std::int64_t step = 1;    ///< In indices. Zero repeats one.
 };
 
 /// A strided view of a row-major, column-major or strided tensor, with one range for each

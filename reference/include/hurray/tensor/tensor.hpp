@@ -11,7 +11,7 @@ namespace hurray {
 
 /// Plain data. Copying a tensor shares its buffers.
 struct Tensor {
-  Descriptor descriptor = {};
+  Descriptor descriptor = {};        ///< Nothing keeps it true to the buffers: see validate().
   std::vector<Buffer> buffers = {};  ///< One for each handle.
   std::vector<Tensor> members = {};  ///< A composite head's, in order.
 
@@ -34,6 +34,8 @@ enum class Depth : std::uint8_t {
   Full,
 };
 
+/// Gives the first fault of a tensor or its members that shows at `depth`. `work_limit` bounds the
+/// scans of the Full depth.
 Status validate(const Tensor& tensor, Depth depth, const DescriptorOptions& options = {},
                 std::uint64_t work_limit = kDefaultWorkLimit);
 

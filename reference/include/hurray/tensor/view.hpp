@@ -17,6 +17,7 @@ namespace hurray {
 /// The memory_limit that applies unless the caller sets one.
 inline constexpr std::uint64_t kDefaultMemoryLimit = std::uint64_t{16} << 30;
 
+/// How elements are read and converted, and the limits on what that may cost.
 struct ViewOptions {
   /// Permissive mode gives 2^-127 and NaN for the reserved float8_e8m0 codes, where strict mode
   /// fails (ruling e8m0-zero).
@@ -52,8 +53,11 @@ class View {
   /// members.
   static Result<View> open(const Tensor& tensor, const ViewOptions& options = {});
 
+  /// @{
+  /// That of the tensor as it was opened. It lasts as long as the view.
   const Descriptor& descriptor() const;
   const Shape& shape() const { return descriptor().shape; }
+  /// @}
 
   /// The bits in one element.
   std::uint32_t width() const;
@@ -78,9 +82,11 @@ class View {
   /// The scale and zero point that apply to an element of a quantized tensor.
   Result<Parameters> parameters(const Index& index) const;
 
+  /// @cond
   /// What stands behind a view. Only the library knows its members.
   class Source;
   const Source& source() const { return *source_; }
+  /// @endcond
 
  private:
   explicit View(std::shared_ptr<const Source> source);
@@ -92,16 +98,20 @@ class View {
 /// needs no token counts; slots past a sequence's last token hold nothing meaningful.
 class PagedView {
  public:
+  /// Validates as View::open() does. Fails for any other layout.
   static Result<PagedView> open(const Tensor& tensor, Mode mode = Mode::Strict);
 
+  /// The layout's `num_seqs`.
   std::uint32_t sequences() const;
 
   /// The tokens that a sequence's pages have room for. Zero if there is no such sequence.
   std::uint64_t capacity(std::uint32_t sequence) const;
 
-  /// `index` is [token in the sequence, head, dimension].
+  /// @{
+  /// As in View, where `index` is [token in the sequence, head, dimension].
   Result<ElementBits> bits(std::uint32_t sequence, const Index& index) const;
   Result<Number> value(std::uint32_t sequence, const Index& index) const;
+  /// @}
 
  private:
   struct State;
