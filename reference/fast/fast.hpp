@@ -28,7 +28,7 @@ std::optional<Tensor> fast_convert(const Tensor& tensor, std::optional<ElementTy
 /// From a dense or paged layout.
 bool fast_read_box(const View::Source& source, const BoxToRead& box, const Execution& execution);
 
-/// Of real values. A sparse tensor is not quantized.
+/// A sparse tensor is not quantized.
 std::optional<Summary> fast_summarize(const View::Source& source, const Execution& execution);
 
 }  // namespace hurray::kernels

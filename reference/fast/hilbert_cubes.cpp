@@ -57,14 +57,14 @@ std::size_t HilbertCubes::offset_of(std::size_t code) const {
 }
 
 // The cubes are one pattern, turned and mirrored, and run backwards in every other cube. The places
-// of a corner and of those next to it tell the turn.
+// of a corner and of all but one of those next to it tell the turn.
 HilbertCubes::Cube HilbertCubes::learn(std::size_t number) {
   const std::size_t volume = std::size_t{1} << bits_;
   const std::size_t corner = number << bits_;
   const std::size_t first = offset_of(corner);
   const std::size_t along_first_axis = (volume - 1) / ((std::size_t{1} << curve_.rank) - 1);
-  std::array<std::uint16_t, kHighestRank + 1> way{static_cast<std::uint16_t>(first % (2 * volume))};
-  for (std::size_t k = 0; k < curve_.rank; ++k) {
+  std::array<std::uint16_t, kHighestRank> way{static_cast<std::uint16_t>(first % (2 * volume))};
+  for (std::size_t k = 0; k + 1 < curve_.rank; ++k) {
     way[k + 1] = static_cast<std::uint16_t>(offset_of(corner + (along_first_axis << k)) % volume);
   }
   std::vector<std::uint16_t>& places = ways_[way];

@@ -39,7 +39,7 @@ class HilbertCubes {
   Hilbert curve_;
   std::uint32_t bits_;
   std::vector<Cube> recent_;  // By the low bits of their numbers.
-  std::map<std::array<std::uint16_t, kHighestRank + 1>, std::vector<std::uint16_t>> ways_;
+  std::map<std::array<std::uint16_t, kHighestRank>, std::vector<std::uint16_t>> ways_;
 };
 
 }  // namespace hurray::kernels

@@ -6,6 +6,20 @@
 #include "fast/values.hpp"
 
 namespace hurray::kernels {
+namespace {
+
+// Complex numbers have no moments but their count, and are zero only if both parts are.
+Summary summarize_complex(const Simd& simd, const std::uint8_t* cells, std::size_t count) {
+  Tally tally = simd.summarize(cells, 2 * count).tally;
+  tally.non_zeros = 0;
+  for (const std::uint8_t* cell = cells; cell < cells + count * 16; cell += 16) {
+    const std::uint64_t bits = load_le<std::uint64_t>(cell) | load_le<std::uint64_t>(cell + 8);
+    tally.non_zeros += bits << 1 != 0 ? 1 : 0;
+  }
+  return {{.count = static_cast<double>(count)}, tally};
+}
+
+}  // namespace
 
 std::optional<Summary> fast_summarize(const View::Source& source, const Execution& execution) {
   const Descriptor& like = source.data().descriptor();
@@ -13,11 +27,12 @@ std::optional<Summary> fast_summarize(const View::Source& source, const Executio
   // The values that a sparse tensor stores are one line.
   const std::optional<std::uint64_t> nnz = layout_nnz(like.layout);
   const Shape shape = nnz ? Shape{*nnz} : like.shape;
-  if (info == nullptr || info->category == TypeCategory::Complex || is_empty(shape)) {
-    return std::nullopt;
-  }
+  if (info == nullptr || is_empty(shape)) return std::nullopt;
+  const bool is_complex = info->category == TypeCategory::Complex;
+  const std::size_t cell = is_complex ? 16 : 8;
   const Simd& simd = execution.simd;
-  const auto input = input_of(simd, source, whole_box(like.shape), ElementType::Float64);
+  const auto input = input_of(simd, source, whole_box(like.shape),
+                              is_complex ? ElementType::Complex128 : ElementType::Float64);
   if (!input) return std::nullopt;
 
   const Axes axes = axes_in_order(shape.size());
@@ -31,19 +46,20 @@ std::optional<Summary> fast_summarize(const View::Source& source, const Executio
   std::vector<Moments> batches(walk.rows() * per_line);
   Summary summary;
   std::mutex merging;
-  const bool done = walk.share(sizeof(double), [&](Walk::EachTile each_tile) {
+  const bool done = walk.share(cell, [&](Walk::EachTile each_tile) {
     Values values(simd, walk, *input);
     Scratch<std::uint8_t> scratch;
     Tally tally;
     const bool fine = each_tile([&](const Tile& tile) {
       values.move_to(tile);
-      std::uint8_t* room = scratch.room(padded_size(tile.columns, sizeof(double)));
+      std::uint8_t* room = scratch.room(padded_size(tile.columns, cell));
       for (std::size_t row = 0; row < tile.rows; ++row) {
         const std::uint8_t* doubles = values.read(row, {nullptr, tile.columns, room});
         if (doubles == nullptr) return false;
         for (std::size_t i = 0; i < tile.columns; i += kBatchSize) {
-          const Summary batch =
-              simd.summarize(doubles + i * sizeof(double), std::min(kBatchSize, tile.columns - i));
+          const std::size_t count = std::min(kBatchSize, tile.columns - i);
+          const Summary batch = is_complex ? summarize_complex(simd, doubles + i * cell, count)
+                                           : simd.summarize(doubles + i * cell, count);
           batches[(tile.row + row) * per_line + (tile.column + i) / kBatchSize] = batch.moments;
           tally.merge(batch.tally);
         }

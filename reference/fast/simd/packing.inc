@@ -99,7 +99,7 @@ HWY_INLINE std::uint32_t non_zeros_in_step(const std::uint8_t* in) {
   for (std::size_t i = 0; i < kStep; i += hn::MaxLanes(tag)) {
     std::uint8_t bits[8] = {};
     hn::StoreMaskBits(tag, hn::Eq(load(tag, in + i * sizeof(T)), hn::Zero(tag)), bits);
-    zeros |= load_le<std::uint32_t>(bits) << i;
+    zeros |= (hn::MaxLanes(tag) <= 8 ? std::uint32_t{bits[0]} : load_le<std::uint32_t>(bits)) << i;
   }
   return ~zeros;
 }

@@ -256,10 +256,10 @@ TEST_F(FastConvert, AnyBoxOfAQuantizedTensor) {
   }
 }
 
-TEST_F(FastConvert, StatisticsOfAnyRealTypeAndLayout) {
+TEST_F(FastConvert, StatisticsOfAnyTypeAndLayout) {
   for (int round = 0; round < 120; ++round) {
     const ElementTypeInfo& type = some_type();
-    if (type.category == TypeCategory::Complex || type.type == Float8E8M0) continue;
+    if (type.type == Float8E8M0) continue;
     const Shape shape = round % 8 == 0 ? Shape{3, 2, 301} : some_shape();
     // Random bits have NaNs, which leave most figures out.
     expect_fast_statistics(round % 3 == 0
@@ -269,6 +269,9 @@ TEST_F(FastConvert, StatisticsOfAnyRealTypeAndLayout) {
   const Tensor real = mostly_zeros(Int32, {40, 64});
   expect_fast_statistics(*relayout(real, Csc{}));
   expect_fast_statistics(*quantize(real, {.storage = Int4, .layout = ColumnMajor{}}));
+  const std::vector<Number> parts = {Complex{0, 1}, Complex{-0.0, 0}, Complex{2, 0},
+                                     Complex{0, -HUGE_VAL}};
+  expect_fast_statistics(*from_values(Complex64, {4}, parts));
   expect_fast_statistics(*from_values(Float32, {2}, std::vector<Number>{-0.0, HUGE_VAL}));
 }
 
