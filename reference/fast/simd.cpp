@@ -91,17 +91,20 @@ namespace {
 
 SmallVector<const Simd*, 4> detect() {
 #ifdef __x86_64__
-  __builtin_cpu_init();
+  // Asked of the processor itself, since zig's runtime lacks what __builtin_cpu_supports needs.
   unsigned int unused = 0;
-  unsigned int features = 0;
-  __get_cpuid(1, &unused, &unused, &features, &unused);
+  unsigned int basic = 0;
+  unsigned int extended = 0;
+  __get_cpuid(1, &unused, &unused, &basic, &unused);
+  __get_cpuid_count(7, 0, &unused, &extended, &unused, &unused);
+  unsigned int saved = 0;  // The registers that the system saves for each thread.
+  if ((basic & bit_OSXSAVE) != 0) __asm__ volatile("xgetbv" : "=a"(saved), "=d"(unused) : "c"(0));
+  constexpr unsigned int kVectorRegisters = 0b110;
+  const auto has = [](unsigned int bits, unsigned int wanted) { return (bits & wanted) == wanted; };
   // All that Highway lets the compiler use for each target.
-  const bool sse4 = __builtin_cpu_supports("ssse3") && __builtin_cpu_supports("sse4.1") &&
-                    __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("pclmul") &&
-                    __builtin_cpu_supports("aes");
-  const bool avx2 = sse4 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-                    __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma") &&
-                    (features & bit_F16C) != 0;
+  const bool sse4 = has(basic, bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_PCLMUL | bit_AES);
+  const bool avx2 = sse4 && has(basic, bit_AVX | bit_FMA | bit_F16C) &&
+                    has(extended, bit_AVX2 | bit_BMI | bit_BMI2) && has(saved, kVectorRegisters);
   SmallVector<const Simd*, 4> found;
   if (avx2) found.push_back(&N_AVX2::kSimd);
   if (sse4) found.push_back(&N_SSE4::kSimd);
