@@ -49,7 +49,7 @@ elseif(APPLE)
   endif()
 else()
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/abi/exports.map)
-  target_link_options(hurray_shared PRIVATE "LINKER:--version-script=${exports}")
+  target_link_options(hurray_shared PRIVATE "LINKER:--version-script,${exports}")
   set_target_properties(hurray_shared PROPERTIES LINK_DEPENDS ${exports})
 endif()
 

@@ -12,6 +12,9 @@ export CCACHE_BASEDIR ?= $(CURDIR)
 WHEEL_ENV = CMAKE_ARGS='$(CMAKE_FLAGS)' CMAKE_PREFIX_PATH="$(abspath $(BUILD))/deps/usr" \
 	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) CC="$${CC:-cc}" CXX="$${CXX:-c++}"
 
+# Not that of `make dist`.
+OWN_WHEEL = $$(find dist -name 'hurray_cpp-*.whl' ! -name '*manylinux*' 2>/dev/null)
+
 TORCH_ENV := $(BUILD)/torch-env
 TORCH_PYTHON ?= $(TORCH_ENV)/bin/python
 PYHURRAY_ENV := $(BUILD)/pyhurray-env
@@ -22,12 +25,12 @@ PYHURRAY_PYTHON ?= $(PYHURRAY_ENV)/bin/python
 FULL_CHECKS += test-wheel test-installs test-torch test-pyhurray test-python-suite
 
 wheel: build ## Build the Python wheel into dist/
-	rm -f dist/hurray_cpp-*.whl
+	rm -f $(OWN_WHEEL)
 	$(WHEEL_ENV) "$(VENV_PYTHON)" -m pip wheel --quiet --no-deps --no-build-isolation \
 		--config-settings build-dir="$(BUILD)-wheel" --wheel-dir dist .
 
 test-wheel: wheel ## Install the wheel in a clean environment, and try it
-	python/tests/try_install.sh "$(VENV_PYTHON)" "$(CURDIR)"/dist/hurray_cpp-*.whl
+	python/tests/try_install.sh "$(VENV_PYTHON)" "$(CURDIR)/$(OWN_WHEEL)"
 
 test-installs: build ## The same for `pip install` of the tree, and of its last commit by git
 	rm -rf "$(BUILD)-install"

@@ -14,6 +14,9 @@ find_package(pybind11 3.0 CONFIG REQUIRED HINTS ${pybind11_hint})
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 pybind11_add_module(_core NO_EXTRAS OPT_SIZE ${sources})
 target_link_libraries(_core PRIVATE hurray::static hurray::reference)
+if(HURRAY_PYTHON_UNWINDER)  # cmake/toolchains/zig.cmake
+  target_link_libraries(_core PRIVATE ${HURRAY_PYTHON_UNWINDER})
+endif()
 if(TARGET hurray::net)
   target_link_libraries(_core PRIVATE hurray::net)
   target_compile_definitions(_core PRIVATE HURRAY_HAS_NET)
@@ -32,14 +35,14 @@ if(NOT APPLE)
   # The functions of hurray.h are exported, for those who take our capsules in another language.
   # The module calls its own, since the process may also hold libhurray.so, of another release.
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-  target_link_options(_core PRIVATE "LINKER:--version-script=${exports}" "LINKER:-Bsymbolic")
+  target_link_options(_core PRIVATE "LINKER:--version-script,${exports}" "LINKER:-Bsymbolic")
   set_target_properties(_core PROPERTIES LINK_DEPENDS ${exports})
 endif()
 
 if(SKBUILD)
-  install(TARGETS _core DESTINATION ${SKBUILD_PLATLIB_DIR}/hurray)
+  install(TARGETS _core DESTINATION ${SKBUILD_PLATLIB_DIR}/hurray COMPONENT python)
   install(DIRECTORY ../vectors/hurray_vectors/ DESTINATION ${SKBUILD_PLATLIB_DIR}/hurray/vectors
-          PATTERN __pycache__ EXCLUDE)
+          COMPONENT python PATTERN __pycache__ EXCLUDE)
   return()
 endif()
 

@@ -7,6 +7,11 @@ include(${CMAKE_CURRENT_LIST_DIR}/target.cmake)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Darwin)  # zig links no bundles, and dlopen takes a library as well.
   set(CMAKE_MODULE_LINKER_FLAGS_INIT -dynamiclib)
+elseif(HURRAY_TARGET MATCHES "^${CMAKE_HOST_SYSTEM_PROCESSOR}-linux-gnu")
+  # At exit, Python ends a daemon thread with the system's unwinder. A module that held zig's own
+  # would crash there.
+  find_file(HURRAY_PYTHON_UNWINDER libgcc_s.so.1 NO_CACHE
+            PATHS /lib/${CMAKE_HOST_SYSTEM_PROCESSOR}-linux-gnu /usr/lib64 /usr/lib)
 endif()
 
 if(CMAKE_CXX_COMPILER)
