@@ -56,6 +56,8 @@ endif()
 # A C program is linked by the C compiler, which does not bring the C++ runtime by itself.
 set(runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
 list(REMOVE_ITEM runtime ${CMAKE_C_IMPLICIT_LINK_LIBRARIES} gcc gcc_s c)
+# By its name, zig's unwinder is linked last, so that the Python module can take the system's.
+list(TRANSFORM runtime REPLACE ".*/libunwind\\.a$" unwind)
 list(APPEND runtime ${HURRAY_DEVICE_LIBRARIES})
 list(REMOVE_DUPLICATES runtime)
 target_link_libraries(hurray_static INTERFACE ${runtime})
