@@ -8,7 +8,7 @@
 namespace hurray::bench {
 namespace {
 
-constexpr double kSuiteSeconds = 10;
+constexpr double kSuiteSeconds = 20;
 
 Measurement time_suite(const std::string& testee) {
   const std::string command = "'" HURRAY_RUNNER "' run " + testee + " >/dev/null";

@@ -134,6 +134,7 @@ Result<std::vector<NamedTensor>> named_tensors_from(const Request& request) {
     return text_of(request.bytes(indexed("tensor", order.at(next++), "name")));
   };
   std::vector<NamedTensor> named;
+  named.reserve(tensors.size());
   for (const Tensor& tensor : tensors) {
     named.push_back({next_name(), tensor});
     named.back().member_names.resize(flatten(tensor).size() - 1);

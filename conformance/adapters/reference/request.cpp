@@ -11,11 +11,12 @@
 namespace hurray::conformance {
 namespace {
 
-Result<std::vector<Tensor>> assembled(const std::vector<Tensor>& flat) {
+Result<std::vector<Tensor>> assembled(std::vector<Tensor> flat) {
   std::vector<Tensor> whole;
+  whole.reserve(flat.size());
   CompositeAssembler assembler;
-  for (const Tensor& tensor : flat) {
-    HURRAY_ASSIGN(std::optional<Tensor> finished, assembler.push(tensor));
+  for (Tensor& tensor : flat) {
+    HURRAY_ASSIGN(std::optional<Tensor> finished, assembler.push(std::move(tensor)));
     if (finished) whole.push_back(std::move(*finished));
   }
   HURRAY_TRY(assembler.finish());
@@ -108,8 +109,10 @@ std::vector<std::size_t> Request::pre_order() const {
 }
 
 Result<std::vector<Tensor>> Request::listed_tensors() const {
+  const std::vector<std::size_t> positions = top_level();
   std::vector<Tensor> listed;
-  for (const std::size_t i : top_level()) {
+  listed.reserve(positions.size());
+  for (const std::size_t i : positions) {
     HURRAY_ASSIGN(listed.emplace_back(), is_careless() ? with_listed_members(i) : tensor(i));
   }
   return listed;
@@ -118,7 +121,7 @@ Result<std::vector<Tensor>> Request::listed_tensors() const {
 Result<std::vector<Tensor>> Request::tensors() const {
   HURRAY_ASSIGN(std::vector<Tensor> listed, listed_tensors());
   if (is_careless()) return listed;
-  return assembled(listed);
+  return assembled(std::move(listed));
 }
 
 std::string to_text(double number) { return std::isnan(number) ? "nan" : cat(number); }

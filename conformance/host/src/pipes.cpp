@@ -23,6 +23,7 @@ const char* name_of(Status status) {
 Pipes::Pipes() : streams_(os::take_standard_streams()) {
   // What a testee prints just before it crashes is what its author most wants to read.
   std::setvbuf(stdout, nullptr, _IONBF, 0);
+  std::setvbuf(streams_.in, input_buffer_.data(), _IOFBF, input_buffer_.size());
 }
 
 Pipes::~Pipes() {

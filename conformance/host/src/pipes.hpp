@@ -1,6 +1,7 @@
 // The testee's end of the pipe protocol.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -27,6 +28,7 @@ class Pipes {
   std::optional<std::string> read_line();
 
   os::Streams streams_;
+  std::array<char, 1 << 16> input_buffer_ = {};  // The usual one wakes the runner for every page.
 };
 
 }  // namespace hurray::host

@@ -8,14 +8,15 @@
 namespace hurray::runner {
 namespace {
 
-void append(Bytes& bytes, const Recipe::Piece& piece) {
-  const Bytes pattern = piece.pattern.bytes();
-  const std::size_t start = bytes.size();
-  bytes.resize(start + piece.size);
-  const MutableByteSpan target = MutableByteSpan(bytes).subspan(start);
-  std::copy_n(pattern.begin(), std::min(pattern.size(), target.size()), target.begin());
-  for (std::size_t done = pattern.size(); done < target.size(); done *= 2) {
-    std::copy_n(target.begin(), std::min(done, target.size() - done), target.subspan(done).begin());
+// Adds `pattern` to bytes or to text, repeated and cut to `size` items.
+template <typename Sequence>
+void append(Sequence& all, const Sequence& pattern, std::size_t size) {
+  const std::size_t start = all.size();
+  all.resize(start + size);
+  const auto target = std::span(all).subspan(start);
+  std::copy_n(pattern.begin(), std::min(pattern.size(), size), target.begin());
+  for (std::size_t done = pattern.size(); done < size; done *= 2) {
+    std::copy_n(target.begin(), std::min(done, size - done), target.subspan(done).begin());
   }
 }
 
@@ -35,14 +36,17 @@ std::uint64_t Recipe::size() const {
 Bytes Recipe::bytes() const {
   Bytes all;
   all.reserve(size());
-  for (const Piece& piece : pieces) append(all, piece);
+  for (const Piece& piece : pieces) append(all, piece.pattern.bytes(), piece.size);
   return all;
 }
 
 std::string Recipe::line() const {
-  std::string digits = to_hex(bytes());
+  std::string digits;
+  digits.reserve(2 * size());
+  for (const Piece& piece : pieces) append(digits, to_hex(piece.pattern.bytes()), 2 * piece.size);
   if (item_size == 0) return digits;
   std::string list;
+  list.reserve(digits.size() + size() / item_size);
   for (std::size_t at = 0; at < digits.size(); at += 2 * item_size) {
     if (at != 0) list += ' ';
     list.append(digits, at, 2 * item_size);
@@ -58,7 +62,7 @@ void Recipe::write(const Path& path) const {
       continue;
     }
     Bytes bytes;
-    append(bytes, piece);
+    append(bytes, piece.pattern.bytes(), piece.size);
     file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
   }
   file.close();

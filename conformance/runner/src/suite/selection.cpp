@@ -64,13 +64,13 @@ void narrow(const Suite& suite, const Strings& patterns, std::string_view noun, 
 
 std::string_view least_claim(const Case& c, std::string_view feature) {
   // A reader may skip a section that it does not understand (compliance.md:24).
-  if (c.operation == "decode" && !c.has_member_section &&
-      (feature == "layout.block_paged" || feature == "layout.composite")) {
-    return kLayoutDescriptors;
+  if (feature == "layout.block_paged" || feature == "layout.composite") {
+    return c.operation == "decode" && !c.has_member_section ? kLayoutDescriptors : feature;
   }
+  if (feature != "file") return feature;
   const bool is_sequential =
       c.operation == "write_file" || (c.operation == "read_file" && !c.needs_seek);
-  return feature == "file" && is_sequential ? kSequentialFile : feature;
+  return is_sequential ? kSequentialFile : feature;
 }
 
 bool is_in_family(std::string_view feature, std::string_view family) {

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <map>
+#include <optional>
 #include <string>
 
 #ifdef __linux__
@@ -23,25 +24,25 @@ namespace {
 
 #ifdef __APPLE__
 
-std::vector<Process> all_processes() {
+std::set<pid_t> all_ids() {
   constexpr int kSpare = 256;  // For those that start between the two calls.
   std::vector<pid_t> ids(static_cast<std::size_t>(proc_listallpids(nullptr, 0) + kSpare));
   proc_listallpids(ids.data(), static_cast<int>(ids.size() * sizeof(pid_t)));
-  std::vector<Process> all;
-  for (const pid_t id : ids) {
-    proc_taskallinfo info = {};
-    if (id > 0 && proc_pidinfo(id, PROC_PIDTASKALLINFO, 0, &info, sizeof info) == sizeof info) {
-      all.push_back({id, static_cast<pid_t>(info.pbsd.pbi_ppid), info.ptinfo.pti_resident_size});
-    }
-  }
-  return all;
+  std::erase(ids, 0);
+  return {ids.begin(), ids.end()};
+}
+
+std::optional<Process> find_process(pid_t id) {
+  proc_taskallinfo info = {};
+  if (proc_pidinfo(id, PROC_PIDTASKALLINFO, 0, &info, sizeof info) != sizeof info) return {};
+  return Process{id, static_cast<pid_t>(info.pbsd.pbi_ppid), info.ptinfo.pti_resident_size};
 }
 
 #else
 
 // The fields of /proc/PID/stat that follow the command's name, which may hold anything.
-std::string status_fields(const char* id) {
-  const int file = open((std::string("/proc/") + id + "/stat").c_str(), O_RDONLY | O_CLOEXEC);
+std::string status_fields(pid_t id) {
+  const int file = open(("/proc/" + std::to_string(id) + "/stat").c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return {};
   char buffer[1024];
   const ssize_t size = read(file, buffer, sizeof buffer);
@@ -50,27 +51,29 @@ std::string status_fields(const char* id) {
   return std::string(line.substr(line.rfind(')') + 1));
 }
 
-std::vector<Process> all_processes() {
+std::set<pid_t> all_ids() {
+  DIR* directory = opendir("/proc");
+  if (directory == nullptr) return {};
+  std::set<pid_t> ids;
+  while (const dirent* entry = readdir(directory)) {
+    const auto id = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
+    if (id > 0) ids.insert(id);
+  }
+  closedir(directory);
+  return ids;
+}
+
+std::optional<Process> find_process(pid_t id) {
   constexpr std::size_t kParentField = 1;
   constexpr std::size_t kResidentField = 21;
   const auto page_size = static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
-  DIR* directory = opendir("/proc");
-  if (directory == nullptr) return {};
-  std::vector<Process> all;
-  while (const dirent* entry = readdir(directory)) {
-    const auto id = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
-    if (id <= 0) continue;
-    const std::string line = status_fields(entry->d_name);
-    const auto fields = split(line);
-    if (fields.size() <= kResidentField) continue;
-    const auto number = [&](std::size_t field) {
-      return std::strtoull(std::string(fields[field]).c_str(), nullptr, 10);
-    };
-    all.push_back(
-        {id, static_cast<pid_t>(number(kParentField)), number(kResidentField) * page_size});
-  }
-  closedir(directory);
-  return all;
+  const std::string line = status_fields(id);
+  const auto fields = split(line);
+  if (fields.size() <= kResidentField) return {};
+  const auto number = [&](std::size_t field) {
+    return std::strtoull(std::string(fields[field]).c_str(), nullptr, 10);
+  };
+  return Process{id, static_cast<pid_t>(number(kParentField)), number(kResidentField) * page_size};
 }
 
 #endif
@@ -82,19 +85,21 @@ bool has_children() {
 
 }  // namespace
 
-ProcessTree::ProcessTree() {
+ProcessTree::ProcessTree() : strangers_(all_ids()) {
 #ifdef __linux__
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 #endif
   std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, there would be no exit status to read.
-  for (const Process& process : members()) strangers_.insert(process.id);
 }
 
-std::vector<Process> ProcessTree::members() const {
+std::vector<Process> ProcessTree::members() {
   if (!has_children()) return {};
+  const std::set<pid_t> ids = all_ids();
+  std::erase_if(strangers_, [&](pid_t id) { return !ids.contains(id); });  // Its id is free again.
   std::multimap<pid_t, Process> by_parent;
-  for (const Process& process : all_processes()) {
-    if (!strangers_.contains(process.id)) by_parent.emplace(process.parent, process);
+  for (const pid_t id : ids) {
+    if (strangers_.contains(id)) continue;
+    if (const auto process = find_process(id)) by_parent.emplace(process->parent, *process);
   }
 
   std::vector<Process> found;
@@ -108,13 +113,13 @@ std::vector<Process> ProcessTree::members() const {
   return found;
 }
 
-std::uint64_t ProcessTree::resident_bytes() const {
+std::uint64_t ProcessTree::resident_bytes() {
   std::uint64_t bytes = 0;
   for (const Process& process : members()) bytes += process.resident_bytes;
   return bytes;
 }
 
-void ProcessTree::kill_all() const {
+void ProcessTree::kill_all() {
   // Only our own children are killed, since their ids cannot be reused before we reap them. Their
   // children then become ours, for the next round.
   while (true) {

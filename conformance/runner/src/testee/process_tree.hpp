@@ -23,15 +23,17 @@ class ProcessTree {
   ProcessTree();
 
   /// The sum of their resident memory.
-  std::uint64_t resident_bytes() const;
+  std::uint64_t resident_bytes();
 
   /// Kills and reaps them all.
-  void kill_all() const;
+  void kill_all();
 
  private:
-  std::vector<Process> members() const;
+  std::vector<Process> members();
 
-  std::set<pid_t> strangers_;  // Such as the `tee` of a shell's `> >(tee log)`.
+  // All that are older than the tree, which spares us reading most of the machine's processes.
+  // Some may be our children, such as the `tee` of a shell's `> >(tee log)`.
+  std::set<pid_t> strangers_;
 };
 
 }  // namespace hurray::runner

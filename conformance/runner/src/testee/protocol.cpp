@@ -27,11 +27,16 @@ bool is_value_name(std::string_view name) {
 }
 
 std::string Request::to_text() const {
-  std::string text = operation + '\n';
+  std::size_t size = operation.size() + 2;
+  for (const auto& [name, value] : values) size += name.size() + value.size() + 2;
+  std::string text;
+  text.reserve(size);
+  text.append(operation).append("\n");
   for (const auto& [name, value] : values) {
     text.append(name).append("=").append(value).append("\n");
   }
-  return text + '\n';
+  text += '\n';
+  return text;
 }
 
 std::string_view Reply::value(std::string_view name) const {
