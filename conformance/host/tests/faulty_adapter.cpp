@@ -142,6 +142,15 @@ void share_first(HurrayLoan& loan, bool is_counted) {
   });
 }
 
+void release_all_with_first(HurrayLoan& loan) {
+  static std::vector<HurrayLoan> held;
+  held.push_back(loan);
+  on_release(loan, [] {
+    std::ranges::for_each(held, release);
+    held.clear();
+  });
+}
+
 void give(HurrayCall* /*call*/, const HurrayLoan* given) {
   const HurrayLoan real = *given;
   HurrayLoan loan = real;
@@ -167,8 +176,10 @@ void give(HurrayCall* /*call*/, const HurrayLoan* given) {
     loan.release_event = nullptr;
   }
   if (fault("does-not-count")) share_first(loan, false);
-  if (fault("counts-unsafely") || fault("counts-unsafely-and-slowly")) share_first(loan, true);
+  if (fault("counts-unsafely-and-slowly")) share_first(loan, true);
   if (fault("keeps-segment")) loan.release = nullptr;
+  if (fault("signals-at-first-release")) release_all_with_first(loan);
+  if (fault("serves-one-consumer") && !current->given.empty()) return release(real);
   current->given.push_back(loan);
   current->host->give(current->host, &loan);
 }

@@ -75,6 +75,7 @@ TEST(HandoffCases, FindFaultsOfProducers) {
           {"copies", "pass-on/matrix", "buffer.no-copy", "same_addresses"},
           {"does-not-count", "pass-on/three-consumers", "buffer.shared-count",
            "early_release_calls"},
+          {"serves-one-consumer", "pass-on/three-consumers", "buffer.shared-count", "crash"},
           {"counts-unsafely-and-slowly", "pass-on/racing-consumers", "abi.atomic-counts",
            "release_calls"},
       });
@@ -113,6 +114,7 @@ TEST(HandoffCases, FindFaultsInSharedMemory) {
           {"declares-64", "send/page", "handle.page-alignment", "tensor[0].buffer[0].alignment"},
           {"copies", "receive/two", "buffer.no-copy", "copied"},
           {"keeps-segment", "receive/two", "buffer.segment-release", "signalled"},
+          {"signals-at-first-release", "receive/two", "buffer.segment-release", "signalled_early"},
       });
 }
 

@@ -51,10 +51,7 @@ Reply check_give_on_device(const Ask& ask, const Request& request) {
   Reply reply = ask(asked, {.lent = lent.loans(),
                             .pointers = {{"stream", race.stream}, {"consumer_stream", declared}},
                             .receive = receive});
-  if (given.size() != 1) {
-    throw Refusal{Status::kCrash,
-                  "the adapter gave " + std::to_string(given.size()) + " buffers, and not one"};
-  }
+  require_count(given, 1);
   const HurrayLoan& loan = given[0];
   reply.put_integer("buffer_count", 1);
   reply.put_integer("sync_mode", loan.sync_mode);

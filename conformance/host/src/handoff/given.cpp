@@ -40,6 +40,13 @@ void release(Loans loans, const Request& request) {
   for (std::future<void>& thread : threads) thread.get();
 }
 
+void require_count(Loans loans, std::size_t count) {
+  if (loans.size() == count) return;
+  throw Refusal{Status::kCrash, "the count of buffers that the adapter gave is " +
+                                    std::to_string(loans.size()) + ", and not " +
+                                    std::to_string(count)};
+}
+
 void report_alignment(Loans loans, Reply& reply) {
   constexpr std::uint32_t kPage = 4096;
   constexpr std::uint8_t kOpenCl = 8;

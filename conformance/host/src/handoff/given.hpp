@@ -15,6 +15,9 @@ using Loans = std::span<const HurrayLoan>;
 /// Calls the release callbacks of the events and the buffers, on the request's `threads`.
 void release(Loans loans, const Request& request);
 
+/// Ends the check as a crash unless there are `count` of them: the rest would go unobserved.
+void require_count(Loans loans, std::size_t count);
+
 /// Puts the four counts of alignments.
 void report_alignment(Loans loans, Reply& reply);
 

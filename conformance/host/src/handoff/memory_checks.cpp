@@ -10,6 +10,7 @@ namespace hurray::host::handoff {
 namespace {
 
 constexpr std::size_t kMostRounds = 256;
+constexpr std::size_t kMostConsumers = 1 << 20;
 
 // True if each lent buffer was released once.
 bool pass_on_once(const Ask& ask, const Request& request, Reply& reply) {
@@ -18,9 +19,10 @@ bool pass_on_once(const Ask& ask, const Request& request, Reply& reply) {
   std::vector<HurrayLoan> given;
   reply = ask(request, {.lent = lent.loans(),
                         .receive = [&](const HurrayLoan& loan) { given.push_back(loan); }});
+  require_count(given, sources.size() * bounded(request, "consumers", 1, kMostConsumers));
   reply.put_integer("buffer_count", given.size());
 
-  bool same_addresses = !sources.empty();
+  bool same_addresses = true;
   for (std::size_t i = 0; i < given.size() && same_addresses; ++i) {
     const HurrayLoan& source = sources[i % sources.size()];
     same_addresses = source.byte_size == 0 || given[i].data == source.data;
@@ -29,10 +31,10 @@ bool pass_on_once(const Ask& ask, const Request& request, Reply& reply) {
 
   const std::size_t last_consumers = std::min(sources.size(), given.size());
   release(Loans(given).first(given.size() - last_consumers), request);
-  reply.put_integer("early_release_calls", lent.release_calls());
-  const bool is_early = lent.release_calls() != 0;
+  const int early_calls = lent.release_calls();
+  reply.put_integer("early_release_calls", early_calls);
   release(Loans(given).last(last_consumers), request);
-  return lent.report_host_memory(reply) && !is_early;
+  return lent.report_host_memory(reply) && early_calls == 0;
 }
 
 }  // namespace

@@ -8,9 +8,7 @@ namespace hurray::host::handoff {
 
 // A device that orders all its streams would pass a testee that never waits. So each must first
 // show the wrong bytes to a read of our own that lacks its wait.
-Driver& Race::proven_driver(const std::string& name) {
-  static auto& proven = *new std::map<std::string, std::unique_ptr<Driver>>;
-  if (const auto found = proven.find(name); found != proven.end()) return *found->second;
+std::unique_ptr<Driver> Race::prove(const std::string& name) try {
   if (name != "opencl" && name != "cuda") throw Refusal{Status::kUnsupported, "no device " + name};
   std::unique_ptr<Driver> driver = name == "cuda" ? open_cuda() : open_opencl();
   Race race(*driver, std::vector<std::uint8_t>(64));
@@ -18,14 +16,21 @@ Driver& Race::proven_driver(const std::string& name) {
   driver->copy(race.producer_, race.source_, race.memory_, race.right_.size());
   race.read_now(race.stream, race.memory_, race.right_.size());
   if (!*race.is_held_) throw absent(name + " device that runs one stream while another waits");
-  return *proven.emplace(name, std::move(driver)).first->second;
+  return driver;
+} catch (const DriverError& error) {
+  throw absent("usable " + name + " device (" + error.what() + ")");
 }
 
-Race::Race(const Request& request) try
-    : Race(proven_driver(request.text("device")), request.bytes(data_name(0))) {
-} catch (const DriverError& error) {  // The testee has had no part in this.
-  throw absent("usable " + request.text("device") + " device (" + error.what() + ")");
+// A device that fails once it is proven is not absent: the testee may have broken it.
+Driver& Race::proven_driver(const std::string& name) {
+  static auto& proven = *new std::map<std::string, std::unique_ptr<Driver>>;
+  std::unique_ptr<Driver>& driver = proven[name];
+  if (!driver) driver = prove(name);
+  return *driver;
 }
+
+Race::Race(const Request& request)
+    : Race(proven_driver(request.text("device")), request.bytes(data_name(0))) {}
 
 // All is allocated here, since an allocation may wait for a stream that is held back.
 Race::Race(Driver& device, std::vector<std::uint8_t> bytes)

@@ -45,6 +45,7 @@ class Race {
 
  private:
   Race(Driver& device, std::vector<std::uint8_t> bytes);
+  static std::unique_ptr<Driver> prove(const std::string& name);
   static Driver& proven_driver(const std::string& name);
 
   void* filled(const std::vector<std::uint8_t>& bytes);

@@ -213,10 +213,18 @@ Reply check_receive_segment(const Ask& ask, const Request& request) {
   GivenMemory given;
   Reply reply = ask(connection.offered_in(request),
                     {.receive = [&](const HurrayLoan& loan) { given.add(loan); }});
-  reply.put_integer("signalled_early", is_hung_up(signal.fds[0]));
   given.report(given.loans().size(), reply);
   reply.put_integer("copied", count_copies(given, image, segment));
-  release(given.loans(), request);
+
+  // One buffer is enough to hold the segment, unless it is empty.
+  const Loans loans = given.loans();
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < loans.size(); ++i) {
+    if (loans[i].byte_size != 0) kept = i;
+  }
+  release(loans.first(kept), request);
+  reply.put_integer("signalled_early", is_hung_up(signal.fds[0]));
+  release(loans.subspan(kept), request);
   reply.put_integer("signalled", comes_true(kPatience, [&] { return is_hung_up(signal.fds[0]); }));
   return reply;
 }
