@@ -3,6 +3,10 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+/* Go's runtime exports the first from any library, and GCC's --coverage the second. */
+void* x_crosscall2_ptr;
+char* mangle_path(char* path) { return path; }
+
 uint32_t hurray_c_abi_version(void) { return 4; }
 
 int32_t hurray_buffer_from_ptr(void* data, uint64_t byte_size, uint32_t alignment,

@@ -105,6 +105,10 @@ TEST(CAbiCases, FindFaultsInDescriptorsAndArguments) {
   });
 }
 
+TEST(CAbiCases, WhatAToolchainExportsIsNoFault) {
+  EXPECT_EQ(run("none", "--case c-abi/symbols", "bare_library.so")["c-abi/symbols"], "pass");
+}
+
 TEST(CAbiCases, FindFaultsInPackaging) {
   for (const char* id : {"c-abi/symbols", "c-abi/unwinding/capacity-maximum"}) {
     EXPECT_EQ(run("none", std::string("--case ") + id, "throwing_library.so")[id], "fail") << id;

@@ -4,8 +4,8 @@ from ...authoring import Pack
 from .check import checking
 from .handles import ROUNDS
 
-# What the runtimes of Rust and Go export from any shared library.
-_RUNTIMES = "rust_ x_cgo_ crosscall fatalf"
+# What the runtimes of Rust and Go export from any shared library, and GCC's with --coverage.
+_RUNTIMES = "rust_ x_cgo_ x_crosscall crosscall fatalf mangle_path"
 
 
 def add(g: Pack) -> None:
