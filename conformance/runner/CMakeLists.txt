@@ -53,13 +53,11 @@ if(HURRAY_BUILD_TESTS)
   add_test(NAME coverage_is_current
            COMMAND hurray-conformance coverage --check ${PROJECT_SOURCE_DIR})
 
-  # The pattern also fails a reference that stops claiming a feature, which alone would exit 0.
-  # It lets through only those that the machine or the build may lack.
-  set(lacking "(  Un(tested|claimed) +(handoff.(cuda|opencl|shared_memory)(, )?)+\n)*")
   foreach(profile standard interop)
-    add_test(NAME reference_conforms_${profile} COMMAND hurray-conformance run --profile ${profile})
-    set_tests_properties(reference_conforms_${profile} PROPERTIES PASS_REGULAR_EXPRESSION
-      "\n  Earned [^\n]*\n${lacking}  Writes .* 0 fail, 0 crash, 0 timeout, [0-9]+ skip, 0 known, [0-9]+ either\nConforms at Level 3.\n$"
-      FAIL_REGULAR_EXPRESSION "not earned;Note:")
+    add_test(NAME reference_conforms_${profile}
+             COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/tests/reference_conforms.py
+                     $<TARGET_FILE:hurray-conformance> ${profile}
+                     "$<TARGET_PROPERTY:hurray_device_internals,INTERFACE_COMPILE_DEFINITIONS>"
+             COMMAND_EXPAND_LISTS)
   endforeach()
 endif()
