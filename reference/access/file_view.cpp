@@ -3,13 +3,14 @@
 #include "hurray/access/file_view.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <array>
 #include <utility>
 
 #include "access/gather.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "quant/moved.hpp"
 #include "stream/common.hpp"
+#include "tensor/addressing.hpp"
 #include "tensor/parts.hpp"
 #include "tensor/strides.hpp"
 
@@ -17,50 +18,31 @@ namespace hurray {
 namespace {
 
 // A paged tensor's index arrays, which have been checked.
-class PageTables {
- public:
+struct PageTables {
   static Result<PageTables> read(const Descriptor& descriptor,
                                  std::span<const RandomAccess> buffers,
-                                 const std::optional<SequenceLengths>& lengths) {
-    PageTables tables;
-    tables.layout_ = std::get<BlockPaged>(descriptor.layout);
-    HURRAY_ASSIGN(tables.block_table_, buffers[1].read(0, buffers[1].size()));
-    HURRAY_ASSIGN(tables.seq_ptr_, buffers[2].read(0, buffers[2].size()));
-    HURRAY_TRY(tables.layout_.check(descriptor.shape, tables.spans()));
-    HURRAY_ASSIGN(tables.ends_,
-                  tables.layout_.sequence_lengths(descriptor.shape, tables.spans(), lengths));
-    std::partial_sum(tables.ends_.begin(), tables.ends_.end(), tables.ends_.begin());
-    return tables;
+                                 const std::optional<SequenceLengths>& given) {
+    const auto& layout = std::get<BlockPaged>(descriptor.layout);
+    HURRAY_ASSIGN(const Buffer block_table, buffers[1].read(0, buffers[1].size()));
+    HURRAY_ASSIGN(const Buffer seq_ptr, buffers[2].read(0, buffers[2].size()));
+    const std::array<ByteSpan, 3> spans = {{{}, block_table.bytes(), seq_ptr.bytes()}};
+    HURRAY_TRY(layout.check(descriptor.shape, spans));
+    HURRAY_ASSIGN(SequenceLengths lengths, layout.sequence_lengths(descriptor.shape, spans, given));
+    return PageTables{{block_table, seq_ptr}, spans, {layout, std::move(lengths)}};
   }
 
-  // The tokens are counted through the sequences, one after another.
-  std::uint64_t slot(std::uint64_t token) const {
-    const auto sequence = std::ranges::upper_bound(ends_, token);
-    const std::uint64_t first = sequence == ends_.begin() ? 0 : *(sequence - 1);
-    return layout_.slot(spans(), static_cast<std::uint32_t>(sequence - ends_.begin()),
-                        token - first);
-  }
+  std::uint64_t slot(std::uint64_t token) const { return tokens.slot(spans, token); }
 
- private:
-  std::array<ByteSpan, 3> spans() const { return {{{}, block_table_.bytes(), seq_ptr_.bytes()}}; }
-
-  BlockPaged layout_;
-  Buffer block_table_;
-  Buffer seq_ptr_;
-  SequenceLengths ends_;
+  std::array<Buffer, 2> owners;
+  std::array<ByteSpan, 3> spans;
+  PagedTokens tokens;
 };
 
 // A dense or paged tensor that has passed the View depth, and whose data is still in the file.
 struct UnreadTensor {
   std::int64_t offset(const Index& index) const {
-    if (pages)
-      return BlockPaged::offset(descriptor.shape, pages->slot(index[0]), index[1], index[2]);
-    return std::visit(
-        [&]<typename L>(const L& layout) -> std::int64_t {
-          if constexpr (DenseLayout<L>) return layout.offset(descriptor.shape, index);
-          return 0;
-        },
-        descriptor.layout);
+    if (!pages) return dense_offset(descriptor.layout, descriptor.shape, index);
+    return BlockPaged::offset(descriptor.shape, pages->slot(index[0]), index[1], index[2]);
   }
 
   Spacing spacing() const {

@@ -4,6 +4,7 @@
 
 #include "fast/hilbert_cubes.hpp"
 #include "hurray/descriptor/sizes.hpp"
+#include "tensor/addressing.hpp"
 #include "tensor/strides.hpp"
 
 namespace hurray::kernels {
@@ -119,15 +120,6 @@ std::optional<Array> probe_elements(const Descriptor& descriptor, const Layout& 
   return probe(
       memory, descriptor.shape, box, [&](std::size_t axis) { return periods_of(layout, axis); },
       offset_of);
-}
-
-std::int64_t dense_offset(const Layout& layout, const Shape& shape, const Index& index) {
-  return std::visit(
-      [&]<typename L>(const L& fields) -> std::int64_t {
-        if constexpr (DenseLayout<L>) return fields.offset(shape, index);
-        return 0;
-      },
-      layout);
 }
 
 ScaleArrays probe_scales(const Descriptor& descriptor, FunctionRef<ByteSpan(std::size_t)> buffer,

@@ -1,9 +1,9 @@
 // The sources of tensors that own their data: dense, sparse and block-paged.
 #include <algorithm>
 #include <functional>
-#include <numeric>
 #include <utility>
 
+#include "tensor/addressing.hpp"
 #include "tensor/entry.hpp"
 #include "tensor/source.hpp"
 
@@ -80,9 +80,8 @@ class SparseSource final : public View::Source {
 class PagedSource final : public View::Source {
  public:
   PagedSource(StoredData stored, SequenceLengths lengths)
-      : Source(std::move(stored)), ends_(std::move(lengths)) {
-    std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
-  }
+      : Source(std::move(stored)),
+        tokens_(std::get<BlockPaged>(data().descriptor().layout), std::move(lengths)) {}
 
   Found find(const Index& index, ElementScratch& /*scratch*/) const override { return at(index); }
 
@@ -103,19 +102,14 @@ class PagedSource final : public View::Source {
   }
 
  private:
-  std::uint64_t slot(std::uint64_t token) const {
-    const auto sequence = std::upper_bound(ends_.begin(), ends_.end(), token);
-    const std::uint64_t first = sequence == ends_.begin() ? 0 : *(sequence - 1);
-    return std::get<BlockPaged>(data().descriptor().layout)
-        .slot(data().spans(), static_cast<std::uint32_t>(sequence - ends_.begin()), token - first);
-  }
+  std::uint64_t slot(std::uint64_t token) const { return tokens_.slot(data().spans(), token); }
 
   ElementRef at(const Index& index) const {
     return data().at(
         BlockPaged::offset(data().descriptor().shape, slot(index[0]), index[1], index[2]));
   }
 
-  std::vector<std::uint64_t> ends_;
+  PagedTokens tokens_;
 };
 
 template <SparseLayout L>
