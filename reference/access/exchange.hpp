@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hurray/access/array.hpp"
+#include "hurray/access/typed.hpp"
 #include "hurray/tensor/view.hpp"
 
 namespace hurray {
@@ -23,11 +24,12 @@ inline ViewOptions copy_options(std::uint32_t threads) {
   return {.mode = Mode::Permissive, .memory_limit = INT64_MAX, .threads = threads};
 }
 
-/// The row of the table for a type that an array can have.
+/// The row of the table for a type that an array can have. Its elements are in the host's order.
 inline Result<const ElementTypeInfo*> array_type(ElementType type) {
   const ElementTypeInfo* info = find_info(type);
   HURRAY_EXPECT(info != nullptr, Unsupported, "the element type", "one of the 26 public types",
                 name(type));
+  HURRAY_TRY(check_byte_order(type));
   return info;
 }
 
