@@ -20,6 +20,8 @@ from ._types import Dtype
 _WHOLE = slice(None)
 _LONGEST_GAP = 4096  # Reading this many unwanted elements takes about as long as another call.
 
+_Read = Callable[[list[range]], Any]
+
 
 def _entries(key: Any) -> list[Any]:
     """The parts of an index. Each is None, ..., a slice, an int, or an array of ints or bools."""
@@ -53,8 +55,8 @@ class _Selection:
     def __init__(self, key: Any, shape: Sequence[int]) -> None:
         self.box: list[range] = []
         self.key: list[Any] = []
-        self.listed: tuple[int, int] | None = None
-        """The axis of the first array of indices, and that array's place in `key`."""
+        self.listed: list[tuple[int, int]] = []
+        """For each array of indices, its axis and its place in `key`."""
         self._shape = shape
 
         entries = _entries(key)
@@ -98,15 +100,14 @@ class _Selection:
             _check_bounds(int(indices.min()), int(indices.max()), axis, self._shape[axis])
             indices = indices.astype("int64") % self._shape[axis]
             span = range(int(indices.min()), int(indices.max()) + 1)
-            self.listed = self.listed or (axis, len(self.key))
+            self.listed.append((axis, len(self.key)))
         self.box.append(span)
         self.key.append(indices.astype("int64") - span.start)
 
 
-def _read_listed(selection: _Selection, read: Callable[[list[range]], Any]) -> Any:
-    """The box without the long gaps between its listed indices, which are renumbered to match."""
-    assert selection.listed is not None
-    np, box, (axis, place) = optional_module("numpy"), selection.box, selection.listed
+def _read_runs(selection: _Selection, read: _Read) -> Any:
+    """The box without the long gaps in its first array of indices, which is renumbered to match."""
+    np, box, (axis, place) = optional_module("numpy"), selection.box, selection.listed[0]
     indices, origin = selection.key[place], box[axis].start
     wanted = np.unique(indices)
     across = math.prod(len(each) for k, each in enumerate(box) if k != axis)
@@ -119,6 +120,37 @@ def _read_listed(selection: _Selection, read: Callable[[list[range]], Any]) -> A
         for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)
     ]
     return np.concatenate(parts, axis)
+
+
+def _read_points(selection: _Selection, points: Sequence[Any], read: _Read) -> Any:
+    """The part at each of the points, one after another along the first listed axis."""
+    np, box, parts = optional_module("numpy"), list(selection.box), []
+    for point in zip(*(indices.flat for indices in points), strict=True):
+        for (axis, _), index in zip(selection.listed, point, strict=True):
+            box[axis] = selection.box[axis][index : index + 1]
+        parts.append(read(box))
+    (axis, place), *others = selection.listed
+    selection.key[place] = np.arange(len(parts)).reshape(points[0].shape)
+    for _, place in others:
+        selection.key[place] = np.zeros_like(points[0])
+    return np.concatenate(parts, axis)
+
+
+def _read_listed(selection: _Selection, read: _Read) -> Any:
+    """Several arrays of indices name points, which are read one by one if they lie far apart."""
+    np, box = optional_module("numpy"), selection.box
+    if len(selection.listed) == 1:
+        return _read_runs(selection, read)
+    try:
+        points = np.broadcast_arrays(*(selection.key[place] for _, place in selection.listed))
+    except ValueError as error:
+        raise IndexError(f"the arrays of indices do not fit together: {error}") from None
+    listed = dict(selection.listed)
+    at_point = math.prod(len(each) for axis, each in enumerate(box) if axis not in listed)
+    in_row = at_point * math.prod(len(box[axis]) for axis, _ in selection.listed[1:])
+    if points[0].size * (at_point + _LONGEST_GAP) < np.unique(points[0]).size * in_row:
+        return _read_points(selection, points, read)
+    return _read_runs(selection, read)
 
 
 class TensorSlice:

@@ -23,6 +23,7 @@ KEYS = [
     np.s_[:, [4, 0], 3:5],
     np.s_[[5, 0], :, [63, 1]],
     np.s_[1, :, [63, 1]],
+    np.s_[::-1, [[4], [0]], [63, 1, 9]],
     np.s_[:, [1], ..., [2]],
     CUBE[:, 0, 0] > 0,
     np.s_[2, CUBE[0] > 1],
@@ -36,9 +37,10 @@ FORMS = {
 }
 
 
+@pytest.mark.parametrize("gap", [0, 320])
 @pytest.mark.parametrize("form", FORMS)
-def test_an_index_gives_what_numpy_s_would(path, form, monkeypatch):
-    monkeypatch.setattr(hurray._slices, "_LONGEST_GAP", 320)
+def test_an_index_gives_what_numpy_s_would(path, form, gap, monkeypatch):
+    monkeypatch.setattr(hurray._slices, "_LONGEST_GAP", gap)
     tensor = FORMS[form]()
     hurray.save(path, {"t": tensor})
     whole = hurray.load(path, framework="np")["t"]
@@ -48,9 +50,26 @@ def test_an_index_gives_what_numpy_s_would(path, form, monkeypatch):
             np.testing.assert_array_equal(part, whole[key], strict=True, err_msg=repr(key))
 
 
+def test_points_far_apart_do_not_cost_the_rows_between_them():
+    huge = np.broadcast_to(np.array([1, 2], "f4")[:, None], (2, 2**40))
+    assert hurray.get_slice(huge)[[1, 0, 1], [0, -1, 7]].to_numpy().tolist() == [2, 1, 2]
+
+
 @pytest.mark.parametrize(
     "key",
-    [6, -7, (0, 0, 0, 0), [0, 6], 1.0, [0.5], "a", np.ones(5, bool), (..., ...), 2**70],
+    [
+        ([0, 1], [0, 1, 2]),
+        6,
+        -7,
+        (0, 0, 0, 0),
+        [0, 6],
+        1.0,
+        [0.5],
+        "a",
+        np.ones(5, bool),
+        (..., ...),
+        2**70,
+    ],
     ids=repr,
 )
 def test_a_wrong_index(key):
