@@ -14,6 +14,7 @@ std::optional<Input> input_of(const Simd& simd, const View::Source& source, cons
   const Descriptor& stored = source.data().descriptor();
   if (!type || keeps_bits(stored, *type)) return input;
   if (find_info(stored.type) == nullptr || find_info(*type) == nullptr) return std::nullopt;
+  if (*type == ElementType::Float8E8M0 && !source.is_complete()) return std::nullopt;
   if (stored.quantization) {
     if (!source.is_complete()) return std::nullopt;
     input->parameters = scales_of(source, box);

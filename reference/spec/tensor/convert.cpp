@@ -25,7 +25,30 @@ Result<std::uint32_t> converted_width(const View::Source& source, ElementType ty
   if (keeps_bits(source.data().descriptor(), type)) return source.data().width();
   HURRAY_EXPECT(find_info(type) != nullptr, Unsupported, "the result's type",
                 "one of the 26 public types", name(type));
+  HURRAY_EXPECT(source.is_complete() || type != ElementType::Float8E8M0, Unsupported,
+                "the result's type", "one with a zero, for a sparse tensor", name(type));
   return find_info(type)->bits;
+}
+
+// The place of `index` in the box's row-major order, if the box holds it, and holds no index twice.
+std::optional<std::int64_t> position_in(const Box& box, const Index& index) {
+  std::int64_t position = 0;
+  for (std::size_t k = 0; k < box.size(); ++k) {
+    const auto count = static_cast<std::int64_t>(box[k].count);
+    const std::int64_t step = count > 1 ? box[k].step : 1;
+    const auto distance = static_cast<std::int64_t>(index[k] - box[k].start);
+    const std::int64_t i = distance / step;
+    if (distance % step != 0 || i < 0 || i >= count) return std::nullopt;
+    position = position * count + i;
+  }
+  return position;
+}
+
+// Whether to go through a sparse tensor's entries, and not to search for each element of the box.
+bool has_fewer_entries(const View::Source& source, const BoxToRead& box) {
+  const std::optional<std::uint64_t> nnz = layout_nnz(source.data().descriptor().layout);
+  const auto repeats = [](const Range& range) { return range.step == 0; };
+  return nnz && *nnz < *element_count(box.shape) && std::ranges::none_of(box.ranges, repeats);
 }
 
 }  // namespace
@@ -87,16 +110,24 @@ Result<BoxToRead> plan_box(MutableByteSpan out, const View::Source& source, cons
 
 Status plain_read_box(const View::Source& source, const BoxToRead& box) {
   std::ranges::fill(box.out, std::uint8_t{0});
+  const auto store = [&](const Index& index, ElementRef stored, std::int64_t position) -> Status {
+    ElementScratch scratch{};
+    HURRAY_ASSIGN(const ElementRef element, converted(source, index, stored, box.type, scratch));
+    copy_element(element, box.out.data(), position, box.width);
+    return {};
+  };
+  if (has_fewer_entries(source, box)) {
+    return source.for_each([&](const Index& index, ElementRef stored) {
+      const std::optional<std::int64_t> position = position_in(box.ranges, index);
+      return position ? store(index, stored, *position) : Status{};
+    });
+  }
   std::int64_t position = 0;
   return for_each_index(box.shape, [&](Index index) -> Status {
     for (std::size_t k = 0; k < index.size(); ++k) index[k] = index_in(box.ranges[k], index[k]);
     ElementScratch merged{};
     HURRAY_ASSIGN(const auto stored, source.find(index, merged));
-    if (stored) {
-      ElementScratch scratch{};
-      HURRAY_ASSIGN(const ElementRef element, converted(source, index, *stored, box.type, scratch));
-      copy_element(element, box.out.data(), position, box.width);
-    }
+    if (stored) HURRAY_TRY(store(index, *stored, position));
     ++position;
     return {};
   });

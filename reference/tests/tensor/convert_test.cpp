@@ -33,6 +33,13 @@ TEST(Convert, NamesTheElementThatDoesNotFit) {
   EXPECT_NE(outcome(convert(values, Int32)).find("element [1]"), std::string::npos);
 }
 
+TEST(Convert, AbsentElementsNeedATypeWithAZero) {
+  const Tensor sparse = *relayout(tensor_of(Float32, {2}, {0, 1}), Coo{});
+  EXPECT_EQ(convert(sparse, Float8E8M0).error().kind(), ErrorKind::Unsupported);
+  Bytes out(2);
+  EXPECT_EQ(read_box(out, sparse, {}, Float8E8M0).error().kind(), ErrorKind::Unsupported);
+}
+
 TEST(Convert, KeepsTheBitsOfItsOwnType) {
   const Bytes signalling = from_hex("01 7c");
   const Tensor tensor = *make_tensor(Float16, {1}, Buffer::borrow(signalling));
@@ -47,6 +54,16 @@ TEST(ReadBox, ReadsAnyLayout) {
     EXPECT_EQ(box_of(stored, {{2, 1}}), (Reals{9, 10, 11, 12}));
     EXPECT_EQ(box_of(stored, {{3, 2, -2}, {1, 2}}), (Reals{14, 15, 6, 7}));
     EXPECT_EQ(box_of(stored, {{0, 0}}), Reals{});
+  }
+}
+
+TEST(ReadBox, PlacesTheEntriesOfASparseTensorThatHasFewerThanTheBox) {
+  const Tensor matrix = tensor_of(Int16, {3, 5}, {0, 1, 0, 0, 2, 0, 0, 3, 0, 0, 4, 0, 0, 0, 5});
+  for (const Layout& layout : std::vector<Layout>{Csr{}, Csc{}, Coo{}}) {
+    const Tensor stored = *relayout(matrix, layout);
+    EXPECT_EQ(box_of(stored, {{1, 2}, {1, 3}}), (Reals{0, 3, 0, 0, 0, 0}));
+    EXPECT_EQ(box_of(stored, {{2, 2, -2}, {4, 3, -2}}), (Reals{5, 0, 4, 2, 0, 0}));
+    EXPECT_EQ(box_of(stored, {{1, 2, 0}, {0, 3}}), (Reals{0, 0, 3, 0, 0, 3}));
   }
 }
 
