@@ -77,7 +77,7 @@ class NetUcxSegments : public NetUcx {
 INSTANTIATE_TEST_SUITE_P(, NetUcx,
                          testing::Values(RdmaTransport::SharedMemory,
                                          RdmaTransport::TrustedNetwork),
-                         [](const auto& info) { return info.index == 0 ? "Shm" : "Tcp"; });
+                         [](const auto& tried) { return tried.index == 0 ? "Shm" : "Tcp"; });
 INSTANTIATE_TEST_SUITE_P(, NetUcxSegments, testing::Values(RdmaTransport::SharedMemory),
                          [](const auto&) { return "Shm"; });
 
