@@ -26,8 +26,8 @@ needs_ucx = pytest.mark.skipif(net.ucx_problem() is not None, reason=str(net.ucx
 on_both = pytest.mark.parametrize("rdma", TRANSPORTS)
 
 
-def python(code, **environment):
-    command = [sys.executable, "-c", code]
+def python(code, *arguments, **environment):
+    command = [sys.executable, "-c", code, *arguments]
     env = os.environ | environment
     return subprocess.run(command, capture_output=True, text=True, timeout=60, env=env)
 
@@ -157,7 +157,10 @@ def test_large_tensors_go_by_rdma_and_small_ones_in_frames(rdma, address, tmp_pa
         np.testing.assert_array_equal(client.get("row").to_numpy(), LARGE[0])
         client.put("p", -LARGE)
         np.testing.assert_array_equal(server.get("p").to_numpy(), -LARGE)
-        assert client.rdma_report() == (2 * LARGE.nbytes, None)
+        if (rdma, address) == ("trusted-network", "unix:socket"):
+            assert "Unix socket" in client.rdma_report().fallback
+        else:
+            assert client.rdma_report() == (2 * LARGE.nbytes, None)
 
 
 @needs_ucx
@@ -288,3 +291,53 @@ def test_the_host_program_keeps_its_signals_its_allocator_and_its_output():
     settings = {"UCX_NO_SUCH_SETTING": "1", "UCX_TLS": "self", "UCX_RCACHE_ENABLE": "y"}
     ran = python(HOST_PROGRAM, **settings)
     assert (ran.returncode, ran.stdout) == (0, ""), ran.stderr
+
+
+BUSY_PROGRAM = """
+import os, signal, sys, threading, time, numpy
+from hurray import net
+
+rdma, ending = sys.argv[1:]
+server = net.Server({"w": numpy.ones(1 << 19)}, allow_put=True, rdma=rdma, devices=[])
+client = net.Client(server.address, rdma=rdma)
+
+def transfer():
+    client.put("p", client.get("w"))
+    assert server.get("p").to_numpy().all()
+
+def transfer_until_stopped():
+    try:
+        while True:
+            transfer()
+    except net.NetworkError:
+        pass
+
+transfer()
+if ending == "interrupt":
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    try:
+        transfer_until_stopped()
+    except KeyboardInterrupt:
+        client = net.Client(server.address, rdma=rdma)
+    transfer()
+    assert client.rdma_report().bytes
+    sys.exit()
+threading.Thread(target=transfer_until_stopped, daemon=True).start()
+time.sleep(0.1)
+if ending == "fork":
+    if os.fork() == 0:
+        assert client.get("w").to_numpy().all()
+        assert "fork" in client.rdma_report().fallback
+        sys.exit()
+    assert os.wait()[1] == 0
+    transfer()
+    assert client.rdma_report().fallback is None
+"""
+
+
+@needs_ucx
+@pytest.mark.parametrize("ending", ["fork", "interrupt", "exit"])
+def test_transfers_under_way_survive_a_fork_ctrl_c_and_the_programs_end(ending):
+    """Not over TCP, where UCX 1.13 may abort when a write ends as it connects."""
+    ran = python(BUSY_PROGRAM, "shm", ending, PYTHONWARNINGS="ignore")
+    assert (ran.returncode, ran.stdout, ran.stderr) == (0, "", "")

@@ -147,7 +147,9 @@ bool Endpoint::advance_rdma() {
     return inbound(stream) == nullptr || inbound(stream)->destination() == nullptr;
   });
   for (const std::uint32_t stream : written_to_) {
-    more = inbound(stream)->destination()->advance() || more;
+    const RdmaDestination::Advance advance = inbound(stream)->destination()->advance();
+    if (advance.has_moved) ++steps_;
+    if (!advance.is_waiting) more = true;
   }
   return more;
 }

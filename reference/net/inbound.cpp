@@ -73,6 +73,7 @@ Status Inbound::begin(Descriptor descriptor, std::uint64_t total, std::optional<
 
 Status Inbound::allocate_for_frames() {
   if (std::exchange(has_begun_, true)) return {};
+  copies_lease_.shrink_to(0);  // If an offer was declined.
   for (const BufferHandle& handle : descriptor_.buffers) {
     HURRAY_ASSIGN(Buffer buffer, allocate(handle));
     prefer_huge_pages(buffer.writable_bytes());
@@ -119,15 +120,19 @@ Result<std::unique_ptr<RdmaDestination>> Inbound::make_destination(DataPlane& pl
                                                                    const RdmaRegister& source) {
   HURRAY_REQUIRE(is_for_the_cpu(descriptor_), "rdma.destination-device"_clause, Unsupported,
                  "device_tag", "the CPU, for RDMA", name(descriptor_.buffers[0].device));
+  if (may_copy_out()) HURRAY_TRY(copies_lease_.grow(total_));
   return plane.destination(source, [&](std::uint64_t size) {
-    // A server has no pool. It clears the memory, since it gives out whatever a put leaves
-    // unwritten.
-    const std::uint32_t alignment = std::max(alignment_, kPageAlignment);
-    Result<Buffer> region =
-        pool_ != nullptr ? pool_->take(size, alignment) : Buffer::allocate(size, alignment);
+    // Never from the pool: what a sender leaves unwritten must not hold an earlier tensor.
+    Result<Buffer> region = Buffer::allocate(size, std::max(alignment_, kPageAlignment));
     if (region) prefer_huge_pages(region->writable_bytes());
     return region;
   });
+}
+
+// Any region starts on a page.
+bool Inbound::may_copy_out() const {
+  return target_ || descriptor_.buffers.size() != 1 ||
+         alignment_of(descriptor_.buffers[0]) > kPageAlignment;
 }
 
 // The region holds the buffers with no padding. One is copied out if it is misaligned there, or so
@@ -145,6 +150,7 @@ Status Inbound::take_written() {
     }
     buffers_.push_back(std::move(buffer));
   }
+  copies_lease_.shrink_to(0);
   return {};
 }
 

@@ -19,7 +19,11 @@ class Inbound {
   /// `options` outlive it, and so does `pool`, if there is one. Buffers get at least `alignment`.
   Inbound(const Options& options, std::shared_ptr<MemoryBudget> budget,
           std::uint32_t alignment = kMinAlignment, io::BufferPool* pool = nullptr)
-      : options_(options), lease_(std::move(budget)), alignment_(alignment), pool_(pool) {}
+      : options_(options),
+        lease_(budget),
+        copies_lease_(std::move(budget)),
+        alignment_(alignment),
+        pool_(pool) {}
 
   /// Takes a descriptor. Its one buffer may be given as `target`.
   Status begin(Descriptor descriptor, std::uint64_t total, std::optional<Buffer> target = {});
@@ -52,10 +56,12 @@ class Inbound {
   std::uint32_t alignment_of(const BufferHandle& handle) const;
   Result<Buffer> allocate(const BufferHandle& handle);
   Status allocate_for_frames();
+  bool may_copy_out() const;
   Status take_written();
 
   const Options& options_;
   Lease lease_;
+  Lease copies_lease_;  // For buffers that are copied out of a written region.
   std::uint32_t alignment_;
   io::BufferPool* pool_;
   CompositeAssembler assembler_;

@@ -42,13 +42,14 @@ Bytes ip_bytes(const Protocol::endpoint& endpoint) {
   return listed(asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6()).to_bytes());
 }
 
-// That of a Unix socket is loopback.
 Result<Route> route_of(const Socket& socket) {
   std::error_code code;
   const Protocol::endpoint local = socket.local_endpoint(code);
   const Protocol::endpoint peer = code ? local : socket.remote_endpoint(code);
   if (code) return io_error("find the connection's addresses", code);
-  if (local.protocol().family() == AF_UNIX) return Route{};
+  // A port on loopback would let in the users whom the socket's directory keeps out.
+  if (local.protocol().family() == AF_UNIX)
+    return Error(ErrorKind::Unsupported, "a Unix socket has no network interface for UCX to use");
   return Route{ip_bytes(local), ip_bytes(peer)};
 }
 
@@ -63,7 +64,10 @@ asio::ip::tcp::endpoint as_tcp(const Protocol::endpoint& endpoint) {
 RdmaLink::RdmaLink(Socket& socket, const RdmaOptions& options) : events(socket.get_executor()) {
   if (options.transport == RdmaTransport::Off) return;
   status = [&]() -> Status {
-    HURRAY_ASSIGN(Route route, route_of(socket));
+    Route route;
+    if (options.transport == RdmaTransport::TrustedNetwork) {
+      HURRAY_ASSIGN(route, route_of(socket));
+    }
     HURRAY_ASSIGN(UcxPlane opened, open_ucx(options.transport, std::move(route)));
     // It is no socket, but is only ever waited for and closed.
     if (opened.events != -1) events.assign(Protocol(AF_UNSPEC, 0), opened.events);

@@ -19,7 +19,7 @@ struct UcxPlane {
   int events = -1;  ///< The caller's to close, if any. It is readable when UCX has an event.
 };
 
-/// Opens no endpoint: each transfer has its own.
+/// Opens no endpoint: each transfer has its own. Shared memory takes no notice of `route`.
 Result<UcxPlane> open_ucx(RdmaTransport transport, Route route);
 
 }  // namespace hurray::net

@@ -75,8 +75,12 @@ Result<Context> open_context(const Settings& settings) {
   HURRAY_TRY(check(api().ucp_config_read(nullptr, nullptr, &config), "read its settings"));
   const std::unique_ptr<ucp_config_t, decltype(Api::ucp_config_release)> owner(
       config, api().ucp_config_release);
-  // Without its cache, a registration ends when we end it.
-  Settings all = {{"RCACHE_ENABLE", "n"}, {"ADDRESS_DEBUG_INFO", "n"}, {"UNIFIED_MODE", "n"}};
+  // Without its cache, a registration ends when we end it. Its keepalives would pass for
+  // progress, and the connection has a timeout of its own.
+  Settings all = {{"RCACHE_ENABLE", "n"},
+                  {"KEEPALIVE_INTERVAL", "inf"},
+                  {"ADDRESS_DEBUG_INFO", "n"},
+                  {"UNIFIED_MODE", "n"}};
   all.insert(all.end(), settings.begin(), settings.end());
   for (const auto& [name, value] : all) {
     HURRAY_TRY(
@@ -136,11 +140,12 @@ Result<Worker> Worker::make(const Context& context, int events) {
   return made;
 }
 
-bool Worker::progress() const {
+RdmaDestination::Advance Worker::progress() const {
   for (int call = 0; call < kProgressCallsPerTurn; ++call) {
-    if (api().ucp_worker_progress(get()) == 0) return api().ucp_worker_arm(get()) == UCS_ERR_BUSY;
+    if (api().ucp_worker_progress(get()) == 0)
+      return {.has_moved = call > 0, .is_waiting = api().ucp_worker_arm(get()) != UCS_ERR_BUSY};
   }
-  return true;
+  return {.has_moved = true, .is_waiting = false};
 }
 
 }  // namespace ucx

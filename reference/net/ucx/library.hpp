@@ -10,6 +10,7 @@
 
 #include "hurray/core/bytes.hpp"
 #include "hurray/core/result.hpp"
+#include "hurray/net/data_plane.hpp"
 
 namespace hurray::net::ucx {
 
@@ -66,8 +67,8 @@ class Worker {
   ucp_worker_h get() const { return handle_.get(); }
   const Bytes& address() const { return address_; }
 
-  /// Works for a moment. Gives whether there is more to do before the next event.
-  bool progress() const;
+  /// Works for a moment.
+  RdmaDestination::Advance progress() const;
 
  private:
   std::shared_ptr<ucp_worker> handle_;

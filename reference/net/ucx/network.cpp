@@ -87,7 +87,7 @@ class Region final : public RdmaDestination {
         worker_(std::move(worker)) {}
 
   RdmaRegister registration() const override { return registration_; }
-  bool advance() override { return worker_ && worker_->progress(); }
+  Advance advance() override { return worker_ ? worker_->progress() : Advance{}; }
 
   Result<Buffer> close() override {
     worker_.reset();

@@ -67,9 +67,9 @@ Status Remote::begin(ucs_status_ptr_t request) {
 
 Result<Remote::State> Remote::advance() {
   if (request_ == nullptr) return State::Idle;
-  const bool is_busy = worker_.progress();
+  const bool is_waiting = worker_.progress().is_waiting;
   const ucs_status_t status = api().ucp_request_check_status(request_);
-  if (status == UCS_INPROGRESS) return is_busy ? State::Busy : State::Waiting;
+  if (status == UCS_INPROGRESS) return is_waiting ? State::Waiting : State::Busy;
   api().ucp_request_free(std::exchange(request_, nullptr));
   HURRAY_TRY(check(status, "write"));
   return State::Idle;

@@ -81,7 +81,7 @@ class Segment final : public RdmaDestination {
 
   int id() const { return id_; }
   RdmaRegister registration() const override { return registration_; }
-  bool advance() override { return false; }
+  Advance advance() override { return {}; }
 
   Result<Buffer> close() override {
     constexpr unsigned short kOwnerReads = 0400;  // Which IPC_STAT needs.

@@ -43,7 +43,7 @@ struct MockPlane final : DataPlane {
     }
     ~Destination() override { plane.regions.erase(id); }
     RdmaRegister registration() const override { return {id, plane.regions.at(id).size()}; }
-    bool advance() override { return false; }
+    Advance advance() override { return {.has_moved = !plane.stalls}; }
     Result<Buffer> close() override { return plane.regions.at(id); }
 
     MockPlane& plane;
@@ -227,6 +227,27 @@ TEST(NetRdma, AStalledWriteIsBusyWithoutProgressAndAnAbortFreesIt) {
   pair.run();
 }
 
+TEST(NetRdma, AWriteThatGoesOnIsProgressForItsReceiver) {
+  RdmaServer server;
+  server.hears({TensorPut{"p", matrix(2, 3).descriptor, 6}, RdmaRegister{0, 6}});
+  const std::uint64_t progress = server.session.progress();
+  server.session.advance_rdma();
+  EXPECT_GT(server.session.progress(), progress);
+}
+
+TEST(NetRdma, FramesAreUsedWhenTheCopiesWouldPassTheMemoryLimit) {
+  const Tensor sparse = *relayout(matrix(100, 100), Csr{});
+  const std::size_t size = data_of(sparse).size();
+  for (const std::size_t times : {1U, 2U}) {
+    ServerOptions options = offering_all(taking_puts());
+    options.memory_limit = times * size + size / 2;
+    RdmaPair pair(matrix(1, 1), options);
+    ASSERT_OK(pair.finish(pair.client.put("p", sparse)).status);
+    EXPECT_EQ(data_of(*pair.service.store().find("p")), data_of(sparse));
+    EXPECT_EQ(pair.client.rdma_report().bytes, times == 2 ? size : 0);
+  }
+}
+
 TEST(NetRdma, MoreRequestsThanStreamsDoNotKeepTheAnswersOut) {
   for (const std::uint32_t streams : {1U, 2U, 3U, 64U}) {
     ServerOptions options = offering_all(ServerOptions{});
@@ -318,6 +339,16 @@ TEST(NetRdma, AServerGivesOutNoOldMemoryForAPutThatWasNotWritten) {
               "2 RDMA_REGISTER, 2 RDMA_READY, 2 TENSOR_PUT_ACK");
     EXPECT_EQ(data_of(*server.service.store().find(key)), Bytes(10'000));
   }
+}
+
+TEST(NetRdma, AClientFindsNoEarlierTensorInWhatWasNotWritten) {
+  RdmaPair pair(matrix(100, 100));
+  ASSERT_OK(pair.finish(pair.client.get({"t"})).status);
+  const std::uint32_t stream = *pair.client.get({"t"});
+  drain(pair.client);
+  answer(pair.client, wire(stream, {TensorDescriptor{matrix(100, 100).descriptor, 10'000},
+                                    RdmaRegister{0, 10'000}, TensorDataEnd{}}));
+  EXPECT_EQ(data_of(pair.client.take(stream).value().tensor.value()), Bytes(10'000));
 }
 
 }  // namespace

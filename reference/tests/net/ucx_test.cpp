@@ -4,7 +4,21 @@
 
 #ifndef HURRAY_HAS_UCX
 
-TEST(NetUcx, IsNotBuilt) { GTEST_SKIP() << hurray::net::load_ucx().error().message(); }
+namespace hurray::test {
+
+TEST(NetUcx, IsNotBuilt) { GTEST_SKIP() << net::load_ucx().error().message(); }
+
+TEST(NetUcx, ABuildWithoutItUsesFramesAndSaysWhy) {
+  net::ServerOptions serving;
+  net::ClientOptions asking;
+  serving.rdma = asking.rdma = {net::RdmaTransport::SharedMemory, 0};
+  const net::Server server = *net::Server::listen(store_of(matrix(9, 9)), "127.0.0.1:0", serving);
+  net::Client client = *net::Client::connect(server.address(), asking);
+  EXPECT_EQ(data_of(*client.get({"t"})), pattern(81));
+  EXPECT_EQ(client.rdma_report().fallback.error().kind(), ErrorKind::Unsupported);
+}
+
+}  // namespace hurray::test
 
 #else
 
@@ -12,6 +26,7 @@ TEST(NetUcx, IsNotBuilt) { GTEST_SKIP() << hurray::net::load_ucx().error().messa
 #include <unistd.h>
 
 #include <filesystem>
+#include <thread>
 
 #include "net/ucx/transport.hpp"
 
@@ -108,6 +123,53 @@ TEST_P(NetUcx, EndsThatDisagreeUseFrames) {
     EXPECT_EQ(client.rdma_report().bytes, 0U);
     EXPECT_FALSE(client.rdma_report().fallback.ok());
   }
+}
+
+TEST_P(NetUcx, AUnixSocketNeverOpensANetworkPort) {
+  const std::string address = cat("unix:", testing::TempDir(), "hurray-ucx-", getpid());
+  const Server server =
+      *Server::listen(store_of(matrix(9, 9)), address, with_rdma(ServerOptions{}));
+  Client client = *Client::connect(address, with_rdma(ClientOptions{}));
+  EXPECT_EQ(data_of(*client.get({"t"})), pattern(81));
+  const bool is_shm = GetParam() == RdmaTransport::SharedMemory;
+  EXPECT_EQ((client.server().capabilities & kRdmaDataPlane) != 0, is_shm);
+  EXPECT_EQ(client.rdma_report().bytes, is_shm ? 81U : 0U);
+}
+
+TEST_P(NetUcx, AServerThatStopsDuringTransfersDeliversOnlyWholeTensors) {
+  if (GetParam() == RdmaTransport::TrustedNetwork && UCP_API_VERSION < UCP_VERSION(1, 14))
+    GTEST_SKIP() << "this UCX may abort when a write ends as it connects (docs/network.md)";
+  const Tensor tensor = matrix(2048, 1024);
+  const Bytes expected = data_of(tensor);
+  for (int round = 0; round < 6; ++round) {
+    Server server = *Server::listen(store_of(tensor), "127.0.0.1:0", with_rdma(taking_puts()));
+    Client getter = *Client::connect(server.address(), with_rdma(ClientOptions{}));
+    Client putter = *Client::connect(server.address(), with_rdma(ClientOptions{}));
+    std::thread getting([&] {
+      while (const Result<Tensor> got = getter.get({"t"})) EXPECT_TRUE(data_of(*got) == expected);
+    });
+    std::thread putting([&] {
+      while (putter.put("p", tensor)) continue;
+    });
+    std::this_thread::sleep_for(std::chrono::milliseconds(2 << round));
+    server.stop();
+    getting.join();
+    putting.join();
+    EXPECT_EQ(server.service().memory_in_flight(), 0U);
+    const Result<Tensor> stored = server.service().store().find("p");
+    EXPECT_TRUE(!stored || data_of(*stored) == expected);
+  }
+}
+
+TEST_P(NetUcx, AReceiverSeesAWriteOverTcpMoveUntilItsSenderStalls) {
+  const auto from = source(5000);
+  const auto to = destination(*from);
+  ASSERT_OK(from->start(to->registration()));
+  bool has_moved = false;
+  while (!from->advance()->is_done) has_moved = to->advance().has_moved || has_moved;
+  EXPECT_EQ(has_moved, GetParam() == RdmaTransport::TrustedNetwork);
+  while (to->advance().has_moved) continue;
+  EXPECT_FALSE(to->advance().has_moved);
 }
 
 TEST_P(NetUcx, AWriteThatStoppedShortIsRefused) {

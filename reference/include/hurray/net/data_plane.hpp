@@ -37,13 +37,19 @@ class RdmaSource {
 /// The receiver's side of one transfer. Destroying it ends the peer's access.
 class RdmaDestination {
  public:
+  /// What one call of advance() did.
+  struct Advance {
+    bool has_moved = false;  ///< The write was seen to go on, which renews the receiver's timeout.
+    bool is_waiting = true;  ///< Nothing more can be done until the library has an event.
+  };
+
   virtual ~RdmaDestination() = default;
 
   /// The RDMA_REGISTER that says where to write.
   virtual RdmaRegister registration() const = 0;
 
-  /// Does the receiver's share of the write, if it has one. Gives whether more can be done at once.
-  virtual bool advance() = 0;
+  /// Does the receiver's share of the write, if it has one, without waiting.
+  virtual Advance advance() = 0;
 
   /// At TENSOR_DATA_END: ends the peer's access, and then gives the region.
   virtual Result<Buffer> close() = 0;
@@ -52,7 +58,7 @@ class RdmaDestination {
 /// One connection's use of an RDMA library. After an error from either function, frames are used.
 class DataPlane {
  public:
-  /// Gives host memory of a size that starts on a page.
+  /// Gives zeroed host memory of a size that starts on a page.
   using Allocate = FunctionRef<Result<Buffer>(std::uint64_t size)>;
 
   virtual ~DataPlane() = default;
@@ -61,7 +67,8 @@ class DataPlane {
   /// take no resources before start().
   virtual Result<std::unique_ptr<RdmaSource>> source(std::vector<Buffer> buffers) = 0;
 
-  /// For the `length` bytes that `source` offers: in memory from `allocate`, or of its own.
+  /// For the `length` bytes that `source` offers: in memory from `allocate`, or of its own, which
+  /// must be zeroed too and start on a page.
   virtual Result<std::unique_ptr<RdmaDestination>> destination(const RdmaRegister& source,
                                                                Allocate allocate) = 0;
 };
