@@ -6,6 +6,8 @@ encryption. Timeouts are in seconds; docs/network.md has the limits and their de
 With the same `rdma` at both ends, tensors of `rdma_threshold` bytes or more are written by UCX, or
 go in frames where that fails. "shm" is for one user's processes on one machine. "trusted-network"
 lets whoever can reach the interface read and write all of the process's memory during a transfer.
+It needs an RDMA adapter. On loopback TCP stands in, only for trials: UCX aborts a receiver whose
+sender goes away.
 """
 
 from __future__ import annotations

@@ -338,6 +338,25 @@ if ending == "fork":
 @needs_ucx
 @pytest.mark.parametrize("ending", ["fork", "interrupt", "exit"])
 def test_transfers_under_way_survive_a_fork_ctrl_c_and_the_programs_end(ending):
-    """Not over TCP, where UCX 1.13 may abort when a write ends as it connects."""
+    """Not over TCP, where UCX aborts a receiver whose sender goes away."""
     ran = python(BUSY_PROGRAM, "shm", ending, PYTHONWARNINGS="ignore")
     assert (ran.returncode, ran.stdout, ran.stderr) == (0, "", "")
+
+
+@needs_ucx
+def test_a_server_outlives_a_client_that_is_killed_while_it_writes():
+    putting = (
+        "import sys, numpy; from hurray import net\n"
+        "client, ones = net.Client(sys.argv[1], rdma='shm'), numpy.ones(1 << 22)\n"
+        "while True: client.put('p', ones); print(flush=True)"
+    )
+    before = held()
+    with net.Server(allow_put=True, rdma="shm", devices=[]) as server:
+        command = [sys.executable, "-c", putting, server.address]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as client:
+            client.stdout.readline()
+            time.sleep(0.01)
+            client.kill()
+        assert server.get("p").to_numpy().all()
+    del server  # With the put that it keeps.
+    assert returns_to(before)

@@ -7,8 +7,7 @@ Status load_ucx() {
   return Error(ErrorKind::Unsupported, "this build has no UCX, which needs Linux and libucx-dev");
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param)
-Result<UcxPlane> open_ucx(RdmaTransport /*transport*/, Route /*route*/) {
+Result<UcxPlane> open_ucx(RdmaTransport /*transport*/, ByteSpan /*local_ip*/) {
   return load_ucx().error();
 }
 

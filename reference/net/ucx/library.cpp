@@ -76,8 +76,10 @@ Result<Context> open_context(const Settings& settings) {
   const std::unique_ptr<ucp_config_t, decltype(Api::ucp_config_release)> owner(
       config, api().ucp_config_release);
   // Without its cache, a registration ends when we end it. Its keepalives would pass for
-  // progress, and the connection has a timeout of its own.
+  // progress, and the connection has a timeout of its own. Its newer protocols do not write to a
+  // segment at once.
   Settings all = {{"RCACHE_ENABLE", "n"},
+                  {"PROTO_ENABLE", "n"},
                   {"KEEPALIVE_INTERVAL", "inf"},
                   {"ADDRESS_DEBUG_INFO", "n"},
                   {"UNIFIED_MODE", "n"}};

@@ -20,7 +20,7 @@ namespace {
 // UCX reads an address or a key to wherever its contents say that it ends.
 constexpr std::size_t kKeyPadding = std::size_t{32} << 10;
 
-bool is_loopback(const Bytes& address) {
+bool is_loopback(ByteSpan address) {
   return address.size() == 4 ? address[0] == 127
                              : std::ranges::equal(address, in6addr_loopback.s6_addr);
 }
@@ -34,8 +34,7 @@ ByteSpan ip_of(const sockaddr* address) {
   return {reinterpret_cast<const std::uint8_t*>(&ip), sizeof ip};
 }
 
-Result<std::string> interface_of(const Bytes& address) {
-  if (is_loopback(address)) return std::string("lo");
+Result<std::string> interface_of(ByteSpan address) {
   ifaddrs* all = nullptr;
   getifaddrs(&all);
   const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(all, freeifaddrs);
@@ -56,23 +55,22 @@ std::optional<std::string> adapter_of(const std::string& interface) {
   return cat(adapters->path().filename().string(), ":", port + 1);
 }
 
-struct Device {
-  Context context;
-  bool is_adapter = false;
-};
-
-// A transport's own setting goes without its prefix in UCX 1.13, and with it in later versions.
-Result<Device> open_device(const Route& route) {
-  HURRAY_ASSIGN(const std::string interface, interface_of(route.local));
+// UCX's tcp transport is slower than frames, and aborts a receiver whose sender goes away. So it
+// only stands in for an adapter on loopback, where UCX connects to nothing else and uses IPv4.
+Result<Context> context_for(ByteSpan local_ip) {
+  if (is_loopback(local_ip)) {
+    // A transport's own setting has no prefix in UCX 1.13, and has one in later versions.
+    return open_context({{"TLS", "tcp"},
+                         {"NET_DEVICES", "lo"},
+                         {"AF_PRIO", "inet"},
+                         {"TCP_AF_PRIO", "inet"},
+                         {"CONN_NB", "y"},
+                         {"TCP_CONN_NB", "y"}});
+  }
+  HURRAY_ASSIGN(const std::string interface, interface_of(local_ip));
   const std::optional<std::string> adapter = adapter_of(interface);
-  // UCX does not use IPv6 on loopback.
-  const std::string family = route.local.size() == 4 || is_loopback(route.local) ? "inet" : "inet6";
-  const Settings settings =
-      adapter ? Settings{{"TLS", "ib"}, {"NET_DEVICES", *adapter}, {"REG_METHODS", "direct"}}
-              : Settings{{"TLS", "tcp"},          {"NET_DEVICES", interface}, {"AF_PRIO", family},
-                         {"TCP_AF_PRIO", family}, {"CONN_NB", "y"},           {"TCP_CONN_NB", "y"}};
-  HURRAY_ASSIGN(Context context, open_context(settings));
-  return Device{std::move(context), adapter.has_value()};
+  if (!adapter) return Error(ErrorKind::Unsupported, cat(interface, " has no RDMA adapter"));
+  return open_context({{"TLS", "ib"}, {"NET_DEVICES", *adapter}, {"REG_METHODS", "direct"}});
 }
 
 class Region final : public RdmaDestination {
@@ -106,7 +104,8 @@ class Region final : public RdmaDestination {
 
 class NetworkTransport final : public Transport {
  public:
-  NetworkTransport(Route route, int events) : route_(std::move(route)), events_(events) {}
+  NetworkTransport(ByteSpan local_ip, int events)
+      : local_ip_(local_ip.begin(), local_ip.end()), events_(events) {}
   NetworkTransport(const NetworkTransport&) = delete;
   NetworkTransport& operator=(const NetworkTransport&) = delete;
   ~NetworkTransport() override { ::close(events_); }
@@ -119,19 +118,21 @@ class NetworkTransport final : public Transport {
     HURRAY_ASSIGN(Buffer region, whole.slice(0, size));
     place_token(token, region.writable_bytes());
     HURRAY_ASSIGN(Worker worker, new_worker());
-    HURRAY_ASSIGN(
-        Registration memory,
-        Registration::make(device_.context, region.writable_bytes().data(), region.size()));
+    HURRAY_ASSIGN(Registration memory,
+                  Registration::make(context_, region.writable_bytes().data(), region.size()));
     return std::make_unique<Region>(std::move(region), token, std::move(memory), std::move(worker));
   }
 
   Result<std::unique_ptr<Remote>> reach(const RdmaRegister& /*region*/,
                                         DestinationKey key) override {
     HURRAY_ASSIGN(Worker worker, new_worker());
+    // Over tcp, a peer's address is as long as ours and starts with the same header.
+    const Bytes& ours = worker.address();
+    const Bytes& theirs = key.worker_address;
     HURRAY_EXPECT(
-        !key.packed_key.empty() && !key.worker_address.empty() &&
-            (device_.is_adapter || leads_to_peer(route_, worker.address(), key.worker_address)),
-        Refused, "the worker's address", "one on the peer's end of the connection", "another");
+        !key.packed_key.empty() && !theirs.empty() &&
+            (!is_loopback(local_ip_) || (theirs.size() == ours.size() && theirs[0] == ours[0])),
+        Refused, "the worker's address", "one of our transport", "another");
     key.packed_key.resize(key.packed_key.size() + kKeyPadding);
     key.worker_address.resize(key.worker_address.size() + kKeyPadding);
     auto remote = std::make_unique<Remote>(std::move(worker), /*makes_progress=*/true);
@@ -141,30 +142,21 @@ class NetworkTransport final : public Transport {
 
  private:
   Result<Worker> new_worker() {
-    if (!device_.context) {
-      HURRAY_ASSIGN(device_, open_device(route_));
+    if (!context_) {
+      HURRAY_ASSIGN(context_, context_for(local_ip_));
     }
-    return Worker::make(device_.context, events_);
+    return Worker::make(context_, events_);
   }
 
-  Route route_;
+  Bytes local_ip_;
   int events_;
-  Device device_;
+  Context context_;
 };
 
 }  // namespace
 
-bool leads_to_peer(const Route& route, ByteSpan ours, ByteSpan theirs) {
-  if (theirs.size() != ours.size() || theirs[0] != ours[0]) return false;
-  // Such an address holds no IP, and UCX connects a worker on loopback only to loopback.
-  if (is_loopback(route.local)) return true;
-  const auto found = std::ranges::search(ours, route.local);
-  const auto at = static_cast<std::size_t>(found.begin() - ours.begin());
-  return std::ranges::equal(theirs.subspan(at, found.size()), route.peer);
-}
-
-std::shared_ptr<Transport> network_transport(Route route, int events) {
-  return std::make_shared<NetworkTransport>(std::move(route), events);
+std::shared_ptr<Transport> network_transport(ByteSpan local_ip, int events) {
+  return std::make_shared<NetworkTransport>(local_ip, events);
 }
 
 }  // namespace hurray::net::ucx

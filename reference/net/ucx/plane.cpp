@@ -108,14 +108,14 @@ class Plane final : public DataPlane {
 }  // namespace
 }  // namespace ucx
 
-Result<UcxPlane> open_ucx(RdmaTransport transport, Route route) {
+Result<UcxPlane> open_ucx(RdmaTransport transport, ByteSpan local_ip) {
   HURRAY_TRY(load_ucx());
   if (transport == RdmaTransport::SharedMemory) {
     return UcxPlane{std::make_shared<ucx::Plane>(transport, ucx::shared_memory_transport())};
   }
   const int events = epoll_create1(EPOLL_CLOEXEC);
   UcxPlane opened{
-      std::make_shared<ucx::Plane>(transport, ucx::network_transport(std::move(route), events))};
+      std::make_shared<ucx::Plane>(transport, ucx::network_transport(local_ip, events))};
   if (events != -1) opened.events = fcntl(events, F_DUPFD_CLOEXEC, 0);
   if (opened.events != -1) return opened;
   return Error(ErrorKind::Io, cat("cannot wait for UCX: ", std::generic_category().message(errno)));

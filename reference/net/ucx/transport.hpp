@@ -60,9 +60,6 @@ class Transport {
 std::shared_ptr<Transport> shared_memory_transport();
 
 /// Takes over the epoll descriptor `events`.
-std::shared_ptr<Transport> network_transport(Route route, int events);
-
-/// Whether the address of a peer's tcp worker names the peer where that of `ours` names us.
-bool leads_to_peer(const Route& route, ByteSpan ours, ByteSpan theirs);
+std::shared_ptr<Transport> network_transport(ByteSpan local_ip, int events);
 
 }  // namespace hurray::net::ucx

@@ -35,9 +35,9 @@ enum class RdmaTransport : std::uint8_t {
   Off,
   /// Between processes of one user on one machine. A peer can reach nothing but the one buffer.
   SharedMemory,
-  /// The RDMA adapter of the connection's interface, or else TCP on that interface. UCX does not
-  /// confine a peer here: during a transfer, whoever can reach the interface can read and write all
-  /// of this process's memory.
+  /// The RDMA adapter of the connection's interface. UCX does not confine a peer here: during a
+  /// transfer, whoever can reach the interface can read and write all of this process's memory. On
+  /// loopback TCP stands in, only for trials: UCX aborts a receiver whose sender goes away.
   TrustedNetwork,
 };
 
