@@ -105,6 +105,9 @@ void examine(const Options& options, const TesteeSpec& spec, Selection selection
   if (run.testee.c_abi) rules.visible = &run.testee.visible;
   rules.claims = run.testee.features;
   Examiner examiner(testee ? &*testee : nullptr, rules);
+  for (const Case* c : selection) {
+    if (exclusion(*c, run.testee).empty()) examiner.write_ahead(*c);
+  }
   Progress progress;
   for (const Case* c : selection) {
     progress.step(examiner.results(), selection.size(), c->id);

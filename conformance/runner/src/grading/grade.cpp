@@ -57,19 +57,14 @@ std::optional<Difference> first_difference(const Values& expect, const ReplyValu
   return std::nullopt;
 }
 
-// The request of a case. If it reads a file, this also writes that at `path`.
 Request request_of(const Case& c, const Path& path) {
   Request request{.operation = c.operation, .allowance = allowance(c)};
   if (!path.empty()) request.values.emplace_back("path", path);
   for (const Value& listed : c.input) {
     if (network::is_client_case(c) && network::is_script_value(listed)) continue;
-    if (!c.reads_file() || listed.name != "bytes") {
-      for (const Value& value : listed.spread())
-        request.values.emplace_back(value.name, value.line());
-    } else if (listed.recipe) {
-      listed.recipe->write(path);
-    } else {
-      write_scratch(path, listed.bytes());
+    if (c.reads_file() && listed.name == "bytes") continue;
+    for (const Value& value : listed.spread()) {
+      request.values.emplace_back(value.name, value.line());
     }
   }
   return request;
@@ -176,6 +171,32 @@ CaseResult grade(const Case& c, const Reply& reply, const GradingRules& rules) {
   return result;
 }
 
+void Examiner::write_ahead(const Case& c) {
+  constexpr std::uint64_t kMostBytes = 256 << 10;
+  if (!c.reads_file()) return;
+  const Value& bytes = *find_value(c.input, "bytes");
+  if (bytes.recipe || bytes.length > kMostBytes) return;
+  const Path path = scratch_.path() / cat("ahead-", written_ahead_.size(), ".hrry");
+  write_scratch(path, bytes.bytes());
+  written_ahead_.emplace(&c, path);
+}
+
+// It holds the case's input, if the case reads it.
+Path Examiner::file_for(const Case& c) {
+  if (const auto found = written_ahead_.find(&c); found != written_ahead_.end()) {
+    return found->second;
+  }
+  Path path = scratch_.next_file();
+  if (!c.reads_file()) return path;
+  const Value& bytes = *find_value(c.input, "bytes");
+  if (bytes.recipe) {
+    bytes.recipe->write(path);
+  } else {
+    write_scratch(path, bytes.bytes());
+  }
+  return path;
+}
+
 void Examiner::ask(const Case& c) {
   if (has_given_up()) {
     results_.push_back({.vector = &c,
@@ -186,7 +207,7 @@ void Examiner::ask(const Case& c) {
     return;
   }
 
-  const Path path = c.reads_file() || c.writes_file() ? scratch_.next_file() : Path();
+  const Path path = c.reads_file() || c.writes_file() ? file_for(c) : Path();
   Request request = request_of(c, path);
   std::optional<network::ScriptedServer> server;
   if (network::is_client_case(c)) {

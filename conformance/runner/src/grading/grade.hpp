@@ -1,6 +1,8 @@
 // Putting one case to a testee, and grading its reply (docs/runner.md).
 #pragma once
 
+#include <map>
+
 #include "grading/result.hpp"
 #include "hurray/conformance/registry.hpp"
 #include "support/files.hpp"
@@ -44,6 +46,10 @@ class Examiner {
     return killed_in_a_row_ != 0 && killed_in_a_row_ == rules_.caps.give_up_after;
   }
 
+  /// Writes the file that the case reads, if it is small, long before the case is asked. A reader
+  /// that guards against changes, as ours does, waits for the clock to tick on a brand-new file.
+  void write_ahead(const Case& c);
+
   /// The case must outlive its result.
   void ask(const Case& c);
 
@@ -59,6 +65,7 @@ class Examiner {
   const std::vector<CaseResult>& results() const { return results_; }
 
  private:
+  Path file_for(const Case& c);
   CaseResult grade_writer(const Case& c, Reply reply, const Path& path);
   std::optional<CaseResult> fetch_output(const Case& c, const Reply& reply, const Path& path,
                                          Bytes& output) const;
@@ -70,6 +77,7 @@ class Examiner {
   unsigned killed_in_a_row_ = 0;
   std::uint64_t wrong_output_bytes_ = 0;
   ScratchDirectory scratch_;
+  std::map<const Case*, Path> written_ahead_;
   std::vector<CaseResult> results_;
   std::size_t previous_ = 0;  // The last of results_ that was asked.
 };
