@@ -61,6 +61,7 @@ struct Bits {
   unsigned get() const { return ((kWidth == 6 ? *byte | *last() << 8 : *byte) >> shift) & kMask; }
 
   void set(unsigned value) const {
+    if (kWidth == 1) value = value != 0 ? 1 : 0;
     const unsigned kept = ~(kMask << shift);
     const unsigned bits = (value & kMask) << shift;
     if (kWidth == 6) *last() = static_cast<std::uint8_t>((*last() & kept >> 8) | bits >> 8);
@@ -109,6 +110,30 @@ struct SmallRun {
   std::ptrdiff_t body_offset, tail_offset;
 };
 
+template <typename Offset>
+void gather_by(const Memory& memory, std::ptrdiff_t first, std::span<const Offset> offsets,
+               std::uint8_t* cells) {
+  const auto offset_of = [=](std::size_t i) { return first + offsets[i]; };
+  if (memory.width < 8) return read_small(memory, offsets.size(), offset_of, cells);
+  with_cell_size(memory.cell(), [=, base = memory.base](auto size) {
+    for_each_unrolled(offsets.size(), [=](std::size_t i) {
+      std::memcpy(cells + i * size, base + offset_of(i) * static_cast<std::ptrdiff_t>(size), size);
+    });
+  });
+}
+
+template <typename Offset>
+void scatter_by(const Memory& memory, std::ptrdiff_t first, std::span<const Offset> offsets,
+                const std::uint8_t* cells) {
+  const auto offset_of = [=](std::size_t i) { return first + offsets[i]; };
+  if (memory.width < 8) return write_small(memory, offsets.size(), offset_of, cells);
+  with_cell_size(memory.cell(), [=, base = memory.base](auto size) {
+    for_each_unrolled(offsets.size(), [=](std::size_t i) {
+      std::memcpy(base + offset_of(i) * static_cast<std::ptrdiff_t>(size), cells + i * size, size);
+    });
+  });
+}
+
 }  // namespace
 
 void read_run(const Simd& simd, const Memory& memory, std::ptrdiff_t first, std::size_t count,
@@ -116,6 +141,9 @@ void read_run(const Simd& simd, const Memory& memory, std::ptrdiff_t first, std:
   if (memory.width >= 8) {
     std::memcpy(cells, memory.at(first), count * memory.cell());
     return;
+  }
+  if (first % 8 == 0 && count % kStep == 0) {
+    return simd.unpack(memory.width, memory.sign, memory.at(first), count, cells);
   }
   const SmallRun run(first, count);
   read_small(memory, run.head, counting_from(first), cells);
@@ -137,24 +165,22 @@ void write_run(const Simd& simd, const Memory& memory, std::ptrdiff_t first, std
 
 void gather_cells(const Memory& memory, std::ptrdiff_t first,
                   std::span<const std::ptrdiff_t> offsets, std::uint8_t* cells) {
-  const auto offset_of = [=](std::size_t i) { return first + offsets[i]; };
-  if (memory.width < 8) return read_small(memory, offsets.size(), offset_of, cells);
-  with_cell_size(memory.cell(), [=, base = memory.base](auto size) {
-    for_each_unrolled(offsets.size(), [=](std::size_t i) {
-      std::memcpy(cells + i * size, base + offset_of(i) * static_cast<std::ptrdiff_t>(size), size);
-    });
-  });
+  gather_by(memory, first, offsets, cells);
+}
+
+void gather_cells(const Memory& memory, std::ptrdiff_t first,
+                  std::span<const std::uint16_t> offsets, std::uint8_t* cells) {
+  gather_by(memory, first, offsets, cells);
 }
 
 void scatter_cells(const Memory& memory, std::ptrdiff_t first,
                    std::span<const std::ptrdiff_t> offsets, const std::uint8_t* cells) {
-  const auto offset_of = [=](std::size_t i) { return first + offsets[i]; };
-  if (memory.width < 8) return write_small(memory, offsets.size(), offset_of, cells);
-  with_cell_size(memory.cell(), [=, base = memory.base](auto size) {
-    for_each_unrolled(offsets.size(), [=](std::size_t i) {
-      std::memcpy(base + offset_of(i) * static_cast<std::ptrdiff_t>(size), cells + i * size, size);
-    });
-  });
+  scatter_by(memory, first, offsets, cells);
+}
+
+void scatter_cells(const Memory& memory, std::ptrdiff_t first,
+                   std::span<const std::uint16_t> offsets, const std::uint8_t* cells) {
+  scatter_by(memory, first, offsets, cells);
 }
 
 }  // namespace hurray::kernels

@@ -44,7 +44,11 @@ void write_run(const Simd& simd, const Memory& memory, std::ptrdiff_t first, std
 /// Cell `i` is the element at `first + offsets[i]`.
 void gather_cells(const Memory& memory, std::ptrdiff_t first,
                   std::span<const std::ptrdiff_t> offsets, std::uint8_t* cells);
+void gather_cells(const Memory& memory, std::ptrdiff_t first,
+                  std::span<const std::uint16_t> offsets, std::uint8_t* cells);
 void scatter_cells(const Memory& memory, std::ptrdiff_t first,
                    std::span<const std::ptrdiff_t> offsets, const std::uint8_t* cells);
+void scatter_cells(const Memory& memory, std::ptrdiff_t first,
+                   std::span<const std::uint16_t> offsets, const std::uint8_t* cells);
 
 }  // namespace hurray::kernels

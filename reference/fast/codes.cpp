@@ -29,20 +29,27 @@ Codes float_codes(const ElementTypeInfo& type) {
   return codes;
 }
 
+Codes integer_codes(const ElementTypeInfo& type) {
+  using enum TypeCategory;
+  if (type.category == Bool) return {Codes::Kind::Bool, type.bits};
+  const bool is_signed = type.category == Signed;
+  Codes codes{is_signed ? Codes::Kind::Signed : Codes::Kind::Unsigned, type.bits};
+  for (std::size_t entry = 0; type.bits == 4 && entry < 16; ++entry) {
+    set_level(codes, entry, static_cast<float>(entry) - (is_signed && entry >= 8 ? 16.0F : 0.0F));
+  }
+  return codes;
+}
+
 bool has_codes(const ElementTypeInfo& type) {
   return type.bits <= 8 && type.type != ElementType::Float8E8M0;
 }
 
 struct CodeTables {
   CodeTables() {
-    using enum TypeCategory;
     for (std::size_t i = 0; i < kElementTypes.size(); ++i) {
       const ElementTypeInfo& type = kElementTypes[i];
       if (!has_codes(type)) continue;
-      const Codes::Kind integer = type.category == Signed ? Codes::Kind::Signed
-                                  : type.category == Bool ? Codes::Kind::Bool
-                                                          : Codes::Kind::Unsigned;
-      by_type[i] = type.category == Float ? float_codes(type) : Codes{integer, type.bits};
+      by_type[i] = type.category == TypeCategory::Float ? float_codes(type) : integer_codes(type);
     }
     for (std::size_t level = 0; level < kNf4Levels.size(); ++level) {
       set_level(nf4, level, kNf4Levels[level]);

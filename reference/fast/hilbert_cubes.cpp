@@ -7,17 +7,14 @@ namespace hurray::kernels {
 
 namespace {
 
-// A cube has 2 to this power elements. A larger one costs more to learn, and less to recognise.
-std::uint32_t cube_bits(const Hilbert& curve) {
-  const std::uint32_t most = curve.order * curve.rank < 24 ? 10 : 12;
-  return std::min(most / curve.rank, curve.order) * curve.rank;
-}
+// A cube has at most 2 to this power elements.
+constexpr std::uint32_t kMostBits = 12;
 
 }  // namespace
 
 HilbertCubes::HilbertCubes(const Hilbert& curve)
     : curve_(curve),
-      bits_(cube_bits(curve)),
+      bits_(std::min(kMostBits / curve.rank, curve.order) * curve.rank),
       recent_(std::size_t{1} << std::min(curve.order * curve.rank - bits_, 14U)) {}
 
 void HilbertCubes::translate(std::ptrdiff_t first, std::span<const std::ptrdiff_t> codes,
@@ -29,20 +26,20 @@ void HilbertCubes::translate(std::ptrdiff_t first, std::span<const std::ptrdiff_
     const auto code = static_cast<std::size_t>(first + rest);
     if (const std::size_t number = code >> bits; number != cube.number) [[unlikely]] {
       Cube& known = recent_[number & (recent_.size() - 1)];
-      if (known.number != number) known = learn(number);
+      if (known.number != number) known = learn(number, bits);
       cube = known;
     }
     *out++ = static_cast<std::ptrdiff_t>(cube.start + cube.places[code & within]);
   }
 }
 
-std::optional<std::ptrdiff_t> HilbertCubes::start_of_run(std::ptrdiff_t first,
-                                                         std::size_t count) const {
+std::optional<HilbertCubes::Run> HilbertCubes::run_of(std::ptrdiff_t first, std::size_t count) {
   const auto code = static_cast<std::size_t>(first);
   const bool is_cube = std::has_single_bit(count) && code % count == 0 &&
                        static_cast<std::uint32_t>(std::countr_zero(count)) % curve_.rank == 0;
-  if (!is_cube) return std::nullopt;
-  return static_cast<std::ptrdiff_t>(offset_of(code) / count * count);
+  if (!is_cube || count - 1 > UINT16_MAX) return std::nullopt;
+  const auto [start, way] = start_and_way(code, count);
+  return Run{static_cast<std::ptrdiff_t>(start), runs_[way]};
 }
 
 std::size_t HilbertCubes::offset_of(std::size_t code) const {
@@ -58,20 +55,31 @@ std::size_t HilbertCubes::offset_of(std::size_t code) const {
 
 // The cubes are one pattern, turned and mirrored, and run backwards in every other cube. The places
 // of a corner and of all but one of those next to it tell the turn.
-HilbertCubes::Cube HilbertCubes::learn(std::size_t number) {
-  const std::size_t volume = std::size_t{1} << bits_;
-  const std::size_t corner = number << bits_;
+std::pair<std::size_t, HilbertCubes::Way> HilbertCubes::start_and_way(std::size_t corner,
+                                                                      std::size_t volume) const {
   const std::size_t first = offset_of(corner);
   const std::size_t along_first_axis = (volume - 1) / ((std::size_t{1} << curve_.rank) - 1);
-  std::array<std::uint16_t, kHighestRank> way{static_cast<std::uint16_t>(first % (2 * volume))};
+  Way way{static_cast<std::uint32_t>(volume), static_cast<std::uint32_t>(first % (2 * volume))};
   for (std::size_t k = 0; k + 1 < curve_.rank; ++k) {
-    way[k + 1] = static_cast<std::uint16_t>(offset_of(corner + (along_first_axis << k)) % volume);
+    way[k + 2] = static_cast<std::uint32_t>(offset_of(corner + (along_first_axis << k)) % volume);
   }
+  return {first - first % volume, way};
+}
+
+// A way is put together from those of the smaller cubes within it, which are few too.
+HilbertCubes::Cube HilbertCubes::learn(std::size_t number, std::uint32_t bits) {
+  static constexpr std::uint16_t kOnlyPlace = 0;
+  if (bits == 0) return {number, offset_of(number), &kOnlyPlace};
+  const std::size_t volume = std::size_t{1} << bits;
+  const auto [start, way] = start_and_way(number << bits, volume);
   std::vector<std::uint16_t>& places = ways_[way];
-  for (std::size_t i = places.size(); i < volume; ++i) {
-    places.push_back(static_cast<std::uint16_t>(offset_of(corner + i) % volume));
+  for (std::size_t inner = number << curve_.rank; places.size() < volume; ++inner) {
+    const Cube part = learn(inner, bits - curve_.rank);
+    for (const std::uint16_t place : std::span(part.places, volume >> curve_.rank)) {
+      places.push_back(static_cast<std::uint16_t>(part.start - start + place));
+    }
   }
-  return {number, first - first % volume, places.data()};
+  return {number, start, places.data()};
 }
 
 }  // namespace hurray::kernels

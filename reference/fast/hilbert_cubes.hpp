@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "hurray/layout/hilbert.hpp"
@@ -23,10 +24,21 @@ class HilbertCubes {
   /// The offset of each element whose Morton code is `first + codes[i]`.
   void translate(std::ptrdiff_t first, std::span<const std::ptrdiff_t> codes, std::ptrdiff_t* out);
 
-  /// Where the `count` elements from Morton code `first` start, if they are sure to be neighbours.
-  std::optional<std::ptrdiff_t> start_of_run(std::ptrdiff_t first, std::size_t count) const;
+  struct Run {
+    std::ptrdiff_t start;
+
+    /// For the caller to note its elements' offsets from `start` in. All the cubes that are filled
+    /// in one way share it, and it is empty for the first of them.
+    std::vector<std::uint16_t>& places;
+  };
+
+  /// Where the `count` elements from Morton code `first` lie, if they are a cube and few enough.
+  std::optional<Run> run_of(std::ptrdiff_t first, std::size_t count);
 
  private:
+  // A cube's volume, and some places that tell how it is filled.
+  using Way = std::array<std::uint32_t, kHighestRank + 1>;
+
   struct Cube {
     std::size_t number = SIZE_MAX;
     std::size_t start = 0;
@@ -34,12 +46,14 @@ class HilbertCubes {
   };
 
   std::size_t offset_of(std::size_t code) const;
-  Cube learn(std::size_t number);
+  std::pair<std::size_t, Way> start_and_way(std::size_t corner, std::size_t volume) const;
+  Cube learn(std::size_t number, std::uint32_t bits);
 
   Hilbert curve_;
   std::uint32_t bits_;
   std::vector<Cube> recent_;  // By the low bits of their numbers.
-  std::map<std::array<std::uint16_t, kHighestRank>, std::vector<std::uint16_t>> ways_;
+  std::map<Way, std::vector<std::uint16_t>> ways_;
+  std::map<Way, std::vector<std::uint16_t>> runs_;
 };
 
 }  // namespace hurray::kernels

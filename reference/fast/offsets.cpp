@@ -50,11 +50,7 @@ std::ptrdiff_t Offsets::operator[](std::size_t index) const {
 }
 
 void Offsets::tabulate(std::size_t first, std::size_t count, std::ptrdiff_t* out) const {
-  if (count == 1) {
-    *out = (*this)[first];
-  } else {
-    tabulate_digits(digits_, 0, first, count, out);
-  }
+  tabulate_digits(digits_, 0, first, count, out);
 }
 
 std::size_t Offsets::run_from(std::size_t index) const {

@@ -36,7 +36,7 @@ class Offsets {
 
   std::ptrdiff_t operator[](std::size_t index) const;
 
-  /// The offsets of `count` indices from `first`.
+  /// The offsets of `count` indices from `first`, for more than one.
   void tabulate(std::size_t first, std::size_t count, std::ptrdiff_t* out) const;
 
   /// How many indices from `index` on are sure to be neighbours in memory. SIZE_MAX if all are.

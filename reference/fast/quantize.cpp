@@ -49,10 +49,11 @@ Steps from_float32(const Simd& simd, ElementType type) {
 // A Converter and a Writer, for one thread.
 class StripSink {
  public:
-  StripSink(const Simd& simd, Grid grid, const Memory& memory, Steps steps)
-      : grid_(std::move(grid)), steps_(std::move(steps)), converter_(steps_), writer_(simd, grid_) {
-    grid_.memory = memory;
-  }
+  StripSink(const Simd& simd, Grid grid, Steps steps)
+      : grid_(std::move(grid)),
+        steps_(std::move(steps)),
+        converter_(steps_),
+        writer_(simd, grid_, steps_) {}
   StripSink(const StripSink&) = delete;
   StripSink& operator=(const StripSink&) = delete;
 
@@ -142,11 +143,11 @@ class Quantizer {
   bool in_one_pass(const Grid& grid) const {
     return walk_.share(sizeof(float), [&](Walk::EachTile each_tile) {
       Measurer measurer(*this, grid);
-      StripSink codes(simd_, codes_, codes_.memory, encoding_);
-      StripSink scales(simd_, grid, grid.memory, from_float32(simd_, parameters_.scale_type));
+      StripSink codes(simd_, codes_, encoding_);
+      StripSink scales(simd_, grid, from_float32(simd_, parameters_.scale_type));
       std::optional<StripSink> zero_points;
       if (parameters_.zero_points != nullptr) {
-        zero_points.emplace(simd_, grid, Memory(parameters_.zero_points, 32),
+        zero_points.emplace(simd_, grid.in({parameters_.zero_points, 32}),
                             from_float32(simd_, ElementType::Int32));
       }
       const auto encode = [&](std::size_t row, Groups& groups, Rows floats) {
@@ -217,7 +218,7 @@ class Quantizer {
     return walk_.share(sizeof(float), [&](Walk::EachTile each_tile) {
       Values values(simd_, walk_, input_);
       Scales scales(simd_, walk_, chosen);
-      StripSink codes(simd_, codes_, codes_.memory, encoding_);
+      StripSink codes(simd_, codes_, encoding_);
       Scratch<std::uint8_t> scratch;
       return each_tile([&](const Tile& tile) {
         values.move_to(tile);

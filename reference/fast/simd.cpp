@@ -45,11 +45,11 @@ namespace {
 #include "fast/simd/vectors.inc"
 //
 #include "fast/simd/numbers.inc"
+#include "fast/simd/packing.inc"
 //
 #include "fast/simd/copy.inc"
 #include "fast/simd/decode.inc"
 #include "fast/simd/encode.inc"
-#include "fast/simd/packing.inc"
 #include "fast/simd/ranges.inc"
 #include "fast/simd/summary.inc"
 

@@ -1,6 +1,7 @@
 // The inner loops, of which there is one set for each instruction set. They know nothing of
 // tensors, and work on cells: an element of whole bytes as it is stored, or a smaller one in a byte
-// of its own, with its sign extended. Memory is passed as bytes, since it can have any alignment.
+// of its own, with its sign extended. Any cell but zero is written as a true bool. Memory is passed
+// as bytes, since it can have any alignment.
 #pragma once
 
 #include <array>
@@ -52,6 +53,11 @@ struct Strip {
   std::uint8_t* out;
   Applied applied = {};
   bool stream = false;  ///< Whether Simd::decode is to write past the cache.
+
+  /// Whether 4-bit codes are two to a byte, as they are stored, and not cells. Simd::decode can
+  /// read them so, and Simd::encode and Simd::round_to_codes can write them so.
+  bool pairs_in = false;
+  bool pairs_out = false;
 };
 
 /// What the codes of a type of at most 8 bits stand for.

@@ -142,11 +142,10 @@ bool add_clamping(Steps& steps, const Simd& simd, const ElementTypeInfo& from,
     return true;
   }
   if (from.bits > 8 || to.bits > 8) return false;
+  if (to.type == ElementType::Bool) return true;
   const Bounds have = bounds_of(from.type);
   const Bounds room = bounds_of(to.type);
-  if (to.type == ElementType::Bool) {
-    steps.push_back({simd.clamp_codes, room, codes_of(ElementType::UInt8)});
-  } else if (have.lowest < room.lowest || have.highest > room.highest) {
+  if (have.lowest < room.lowest || have.highest > room.highest) {
     const Bounds both{std::max(have.lowest, room.lowest), std::min(have.highest, room.highest)};
     steps.push_back({simd.clamp_codes, both, codes_of(from.type)});
   }

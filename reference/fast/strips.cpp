@@ -34,6 +34,10 @@ void read_runs(const Simd& simd, const Memory& memory, std::ptrdiff_t start, con
   }
 }
 
+bool ends_with(std::span<const Step> steps, Loop loop) {
+  return !steps.empty() && steps.back().loop == loop;
+}
+
 }  // namespace
 
 TileSide::TileSide(const Offsets& offsets, std::size_t least_run)
@@ -51,6 +55,10 @@ void TileSide::move_to(std::size_t first, std::size_t count) {
 }
 
 std::span<const std::ptrdiff_t> TileSide::table() {
+  if (count_ == 1) {
+    only_ = offsets_[first_];
+    return {&only_, 1};
+  }
   if (!tabulated_) offsets_.tabulate(first_, count_, table_.room(count_));
   tabulated_ = true;
   return {table_.data(), count_};
@@ -70,10 +78,11 @@ void TileCursor::move_to(const Tile& tile) {
   columns_.move_to(entries.column, entries.columns);
 }
 
-std::uint8_t* TileCursor::in_place(std::ptrdiff_t start) const {
-  if (grid_.memory.width < 8 || columns_.runs().size() != 1 || length() % kStep != 0)
-    return nullptr;
-  return grid_.memory.at(start + columns_.runs()[0].offset);
+std::uint8_t* TileCursor::in_place(std::ptrdiff_t start, bool pairs) const {
+  if (columns_.runs().size() != 1 || length() % kStep != 0) return nullptr;
+  const std::ptrdiff_t first = start + columns_.runs()[0].offset;
+  const bool has_whole_bytes = pairs ? first % 2 == 0 : grid_.memory.width >= 8;
+  return has_whole_bytes ? grid_.memory.at(first) : nullptr;
 }
 
 std::span<const std::ptrdiff_t> TileCursor::scattered(std::ptrdiff_t& start) {
@@ -101,17 +110,44 @@ void TileCursor::find_block() {
   const auto [left, width] = reach_of(columns_.table());
   const std::size_t area = rows_.count() * length();
   const std::ptrdiff_t lowest = grid_.origin + top + left;
-  const auto hold = [&](std::ptrdiff_t first, std::size_t count, bool is_strip) {
-    const Memory cells(block_cells_.room(count * grid_.memory.cell()),
-                       std::max(grid_.memory.width, 8U));
-    block_ = {first, count, cells, is_strip};
-  };
-  if (rows_.count() > 1 && height + width - 1 == area) {
-    if (const auto first = cubes_ ? cubes_->start_of_run(lowest, area) : lowest)
-      hold(*first, area, false);
-  } else if (width == length() && grid_.memory.width < 8 && !cubes_) {
-    hold(left, width, true);
+  const bool is_filled = rows_.count() > 1 && height + width - 1 == area;
+  if (cubes_) {
+    if (const auto cube = is_filled ? cubes_->run_of(lowest, area) : std::nullopt) hold_cube(*cube);
+  } else if (is_filled) {
+    hold_block(lowest, area, false);
+  } else if (width == length() && grid_.memory.width < 8) {
+    hold_block(left, width, true);
   }
+}
+
+void TileCursor::hold_block(std::ptrdiff_t first, std::size_t count, bool is_strip) {
+  const Memory cells(block_cells_.room(count * grid_.memory.cell()),
+                     std::max(grid_.memory.width, 8U));
+  block_ = {first, count, cells, is_strip};
+}
+
+// Tiles that are cubes of one size all go through their elements in the same order.
+void TileCursor::hold_cube(const HilbertCubes::Run& cube) {
+  const std::size_t area = rows_.count() * length();
+  hold_block(cube.start, area, false);
+  if (cube.places.empty()) {
+    cube.places.resize(area);
+    std::uint16_t* place = cube.places.data();
+    for (std::size_t row = 0; row < rows_.count(); ++row) {
+      std::ptrdiff_t start = start_of(row);
+      for (const std::ptrdiff_t offset : scattered(start)) {
+        *place++ = static_cast<std::uint16_t>(offset - cube.start);
+      }
+    }
+  }
+  block_->places = cube.places;
+}
+
+template <typename Move>
+void TileCursor::within_block(std::size_t row, Move move) {
+  if (cubes_) return move(0, block_->places.subspan(row * length(), length()));
+  const std::ptrdiff_t start = start_of(row);
+  move(start - block_->first_for(start), columns_.table());
 }
 
 void Reader::move_to(const Tile& tile) {
@@ -144,54 +180,74 @@ void Reader::transpose() {
   }
 }
 
+const std::uint8_t* Reader::stored(std::size_t row, bool pairs) {
+  if (!columns_.has_runs()) return nullptr;
+  prefetch_after(row, rows_, columns_);
+  return in_place(start_of(row), pairs);
+}
+
 const std::uint8_t* Reader::read(std::size_t row, std::uint8_t* room) {
   if (transposes_) return by_row_.data() + row * pitch_for(length(), grid_.memory.cell());
   std::ptrdiff_t start = start_of(row);
-  if (!columns_.has_runs()) {
-    const std::span<const std::ptrdiff_t> offsets = scattered(start);
-    if (!block_) {
-      gather_cells(grid_.memory, start, offsets, room);
-      return room;
+  if (columns_.has_runs()) {
+    read_runs(simd_, grid_.memory, start, columns_, room);
+  } else if (block_) {
+    if (row == 0 || block_->is_strip) {
+      read_run(simd_, grid_.memory, block_->first_for(start), block_->count, block_->cells.base);
     }
-    const std::ptrdiff_t first = block_->first_for(start);
-    if (row == 0 || block_->is_strip)
-      read_run(simd_, grid_.memory, first, block_->count, block_->cells.base);
-    gather_cells(block_->cells, start - first, offsets, room);
-    return room;
+    within_block(row, [&](std::ptrdiff_t first, auto offsets) {
+      gather_cells(block_->cells, first, offsets, room);
+    });
+  } else {
+    const std::span<const std::ptrdiff_t> offsets = scattered(start);
+    gather_cells(grid_.memory, start, offsets, room);
   }
-  prefetch_after(row, rows_, columns_);
-  if (const std::uint8_t* cells = in_place(start)) return cells;
-  read_runs(simd_, grid_.memory, start, columns_, room);
   return room;
 }
+
+// Of the inner loops only decode has streaming stores of its own.
+Writer::Writer(const Simd& simd, const Grid& grid, std::span<const Step> steps, bool stream)
+    : TileCursor(simd, grid),
+      stream_(stream && grid.memory.width >= 8),
+      may_work_in_place_(!stream_ || ends_with(steps, simd.decode)),
+      pairs_(grid.memory.width == 4 &&
+             (ends_with(steps, simd.encode) || ends_with(steps, simd.round_to_codes))) {}
 
 void Writer::move_to(const Tile& tile) {
   TileCursor::move_to(tile);
   find_block();
 }
 
-Strip Writer::room(std::size_t row, bool maker_streams) {
+Strip Writer::room(std::size_t row) {
   row_ = row;
-  start_ = start_of(row);
   if (!stream_) prefetch_after(row, rows_, columns_);
-  std::uint8_t* place = !stream_ || maker_streams ? in_place(start_) : nullptr;
-  if (place != nullptr) return {.in = nullptr, .count = length(), .out = place, .stream = stream_};
+  place_ = may_work_in_place_ ? in_place(start_of(row), pairs_) : nullptr;
+  if (place_ != nullptr) {
+    return {
+        .in = nullptr, .count = length(), .out = place_, .stream = stream_, .pairs_out = pairs_};
+  }
   return {nullptr, length(), cells_.room(padded_size(length(), grid_.memory.cell()))};
 }
 
 void Writer::write(const std::uint8_t* cells) {
-  if (cells == in_place(start_)) return;
-  for (const auto& [offset, count] : columns_.runs()) {
-    write_cells(start_ + offset, count, cells);
-    cells += count * grid_.memory.cell();
+  if (cells == place_) return;
+  std::ptrdiff_t start = start_of(row_);
+  if (columns_.has_runs()) {
+    for (const auto& [offset, count] : columns_.runs()) {
+      write_cells(start + offset, count, cells);
+      cells += count * grid_.memory.cell();
+    }
+  } else if (block_) {
+    within_block(row_, [&](std::ptrdiff_t first, auto offsets) {
+      scatter_cells(block_->cells, first, offsets, cells);
+    });
+    if (row_ + 1 == rows_.count() || block_->is_strip) {
+      write_cells(block_->first_for(start), block_->count, block_->cells.base);
+    }
+  } else {
+    const std::span<const std::ptrdiff_t> offsets = scattered(start);
+    scatter_cells(grid_.memory, start, offsets, cells);
   }
-  if (columns_.has_runs()) return;
-  const std::span<const std::ptrdiff_t> offsets = scattered(start_);
-  if (!block_) return scatter_cells(grid_.memory, start_, offsets, cells);
-  const std::ptrdiff_t first = block_->first_for(start_);
-  scatter_cells(block_->cells, start_ - first, offsets, cells);
-  if (row_ + 1 == rows_.count() || block_->is_strip)
-    write_cells(first, block_->count, block_->cells.base);
 }
 
 void Writer::write_cells(std::ptrdiff_t first, std::size_t count, const std::uint8_t* cells) const {

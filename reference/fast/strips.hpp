@@ -32,6 +32,7 @@ class TileSide {
   std::size_t first_ = 0;
   std::size_t count_ = 0;
   SmallVector<Run, 4> runs_;
+  std::ptrdiff_t only_ = 0;  // A table of one, which needs no allocation.
   Scratch<std::ptrdiff_t> table_;
 };
 
@@ -48,8 +49,9 @@ class TileCursor {
  protected:
   std::ptrdiff_t start_of(std::size_t row) { return grid_.origin + rows_.table()[row]; }
 
-  /// Where a strip lies, if an inner loop can work on it there. Otherwise null.
-  std::uint8_t* in_place(std::ptrdiff_t start) const;
+  /// Where a strip lies, if an inner loop can work on it there. Otherwise null. `pairs` is for a
+  /// loop that takes 4-bit codes as they are stored.
+  std::uint8_t* in_place(std::ptrdiff_t start, bool pairs) const;
 
   /// Of a strip's elements. They count from `start`, which this may change.
   std::span<const std::ptrdiff_t> scattered(std::ptrdiff_t& start);
@@ -64,6 +66,7 @@ class TileCursor {
     std::size_t count;
     Memory cells;
     bool is_strip;
+    std::span<const std::uint16_t> places = {};  ///< On Hilbert's curve, of each row in turn.
 
     std::ptrdiff_t first_for(std::ptrdiff_t start) const {
       return is_strip ? start + first : first;
@@ -72,6 +75,10 @@ class TileCursor {
 
   void find_block();
 
+  /// Calls `move` with a start and the offsets from it that a row's cells have in the block.
+  template <typename Move>
+  void within_block(std::size_t row, Move move);
+
   std::optional<Block> block_;
   const Simd& simd_;
   const Grid& grid_;
@@ -79,6 +86,9 @@ class TileCursor {
   TileSide columns_;
 
  private:
+  void hold_block(std::ptrdiff_t first, std::size_t count, bool is_strip);
+  void hold_cube(const HilbertCubes::Run& cube);
+
   std::optional<HilbertCubes> cubes_;
   Scratch<std::ptrdiff_t> translated_;
   Scratch<std::uint8_t> block_cells_;
@@ -89,6 +99,9 @@ class Reader : public TileCursor {
   using TileCursor::TileCursor;
 
   void move_to(const Tile& tile);
+
+  /// A row of the tile where it is stored, or null if it must be read(). `pairs` is as in Strip.
+  const std::uint8_t* stored(std::size_t row, bool pairs);
 
   /// The cells of a row of the tile: where they lie already, or else in `room`. Either has
   /// padded_size() bytes. The rows are asked for in order.
@@ -104,15 +117,14 @@ class Reader : public TileCursor {
 
 class Writer : public TileCursor {
  public:
-  /// `stream` is for a result that would only push its input out of the cache.
-  Writer(const Simd& simd, const Grid& grid, bool stream = false)
-      : TileCursor(simd, grid), stream_(stream && grid.memory.width >= 8) {}
+  /// For the cells that `steps` make. `stream` is for a result that would only push its input out
+  /// of the cache.
+  Writer(const Simd& simd, const Grid& grid, std::span<const Step> steps, bool stream = false);
 
   void move_to(const Tile& tile);
 
-  /// Where to make a row's cells: at best, in their place. With streaming stores that is only for
-  /// a maker that has its own.
-  Strip room(std::size_t row, bool maker_streams = false);
+  /// Where to make a row's cells: at best, in their place.
+  Strip room(std::size_t row);
 
   /// Takes the cells of the row that room() was last asked for, wherever they are. The rows come in
   /// order.
@@ -122,8 +134,10 @@ class Writer : public TileCursor {
   void write_cells(std::ptrdiff_t first, std::size_t count, const std::uint8_t* cells) const;
 
   bool stream_;
+  bool may_work_in_place_;
+  bool pairs_;
   std::size_t row_ = 0;
-  std::ptrdiff_t start_ = 0;
+  std::uint8_t* place_ = nullptr;  // Of that row, if room() gave it.
   Scratch<std::uint8_t> cells_;
 };
 

@@ -26,13 +26,19 @@ std::optional<Input> input_of(const Simd& simd, const View::Source& source, cons
 }
 
 StripSource::StripSource(const Simd& simd, Grid grid, Steps steps)
-    : grid_(std::move(grid)), steps_(std::move(steps)), reader_(simd, grid_), converter_(steps_) {}
+    : grid_(std::move(grid)),
+      steps_(std::move(steps)),
+      pairs_(grid_.memory.width == 4 && !steps_.empty() && steps_[0].loop == simd.decode),
+      reader_(simd, grid_),
+      converter_(steps_) {}
 
 const std::uint8_t* StripSource::read(std::size_t row, Strip strip) {
-  std::uint8_t* room = converter_.keeps_cells()
-                           ? strip.out
-                           : cells_.room(padded_size(length(), grid_.memory.cell()));
-  strip.in = reader_.read(row, room);
+  strip.in = reader_.stored(row, pairs_);
+  strip.pairs_in = pairs_ && strip.in != nullptr;
+  if (strip.in == nullptr) {
+    const std::size_t size = padded_size(length(), grid_.memory.cell());
+    strip.in = reader_.read(row, converter_.keeps_cells() ? strip.out : cells_.room(size));
+  }
   return converter_(strip);
 }
 
@@ -40,9 +46,8 @@ Scales::Scales(const Simd& simd, const Walk& walk, const ScaleArrays& arrays)
     : scales_(simd, walk.shared_grid(arrays.scales), parameter_steps(simd, arrays.scale_type)) {
   applied_.shift = scales_.grid().column_shift;
   if (arrays.zero_points == nullptr) return;
-  Grid grid = scales_.grid();
-  grid.memory = {arrays.zero_points, 32};
-  zero_points_.emplace(simd, std::move(grid), parameter_steps(simd, ElementType::Int32));
+  zero_points_.emplace(simd, scales_.grid().in({arrays.zero_points, 32}),
+                       parameter_steps(simd, ElementType::Int32));
 }
 
 void Scales::move_to(const Tile& tile) {
@@ -89,22 +94,21 @@ bool transfer(const Execution& execution, const Shape& shape, const Input& input
               const Array& target) {
   const Simd& simd = execution.simd;
   // One step passes nothing on through the cache, so its strips can be longer.
-  const std::size_t longest = input.steps.size() == 1 ? 8 * kLongestStrip : kLongestStrip;
+  const std::size_t longest = input.steps.size() <= 1 ? 8 * kLongestStrip : kLongestStrip;
   const Walk walk(execution, shape, input.elements, target, {input.scales()}, longest);
   std::mutex shared_bytes;
   Grid written = walk.grid(target);
   written.memory.shared_bytes = &shared_bytes;
   const std::size_t cell = target.memory.cell();
   const bool stream = std::uint64_t{walk.rows()} * walk.columns() * cell >= execution.stream_bytes;
-  const bool steps_stream = !input.steps.empty() && input.steps.back().loop == simd.decode;
   return walk.share(std::max(cell, input.elements.memory.cell()), [&](Walk::EachTile each_tile) {
     Values values(simd, walk, input);
-    Writer writer(simd, written, stream);
+    Writer writer(simd, written, input.steps, stream);
     return each_tile([&](const Tile& tile) {
       values.move_to(tile);
       writer.move_to(tile);
       for (std::size_t row = 0; row < tile.rows; ++row) {
-        const std::uint8_t* cells = values.read(row, writer.room(row, steps_stream));
+        const std::uint8_t* cells = values.read(row, writer.room(row));
         if (cells == nullptr) return false;
         writer.write(cells);
       }

@@ -37,6 +37,7 @@ class StripSource {
  private:
   Grid grid_;
   Steps steps_;
+  bool pairs_;  // Whether the first step takes 4-bit codes as they are stored.
   Reader reader_;
   Converter converter_;
   Scratch<std::uint8_t> cells_;

@@ -142,7 +142,9 @@ void Walk::hold_groups(const Array& scales) {
 }
 
 void Walk::widen_tiles(std::size_t columns) {
+  const bool is_square = squares_ && tile_row_bits_ == tile_column_bits_;
   tile_column_bits_ = std::max(tile_column_bits_, bits_to_cover(columns));
+  if (is_square) tile_row_bits_ = tile_column_bits_;
 }
 
 void Walk::keep_order(std::size_t longest) {

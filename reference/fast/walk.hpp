@@ -26,6 +26,11 @@ struct Grid {
 
   /// The entries that serve a tile.
   Tile entries(const Tile& tile) const;
+
+  /// The same offsets in other memory.
+  Grid in(const Memory& other) const {
+    return {other, origin, curve, rows, columns, row_shift, column_shift};
+  }
 };
 
 class Walk {
@@ -42,7 +47,7 @@ class Walk {
   /// Makes tiles hold whole groups of `scales`, if the cache has room for a row of groups.
   void hold_groups(const Array& scales);
 
-  /// Makes strips start at multiples of `columns`, which is a power of two.
+  /// Makes strips start at multiples of `columns`, which is a power of two. A square stays one.
   void widen_tiles(std::size_t columns);
 
   /// Makes strips follow each other in the order of their elements, with at most `longest` in each.

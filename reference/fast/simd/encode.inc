@@ -182,7 +182,12 @@ void encode_strip(const Divide& divide, const Step& step, const Strip strip) {
     const F32 zero = hn::Zero(f32);
     const Four z = kZeroPoints ? parameters<Divide::kShared>(applied.zero_points, applied.shift, i)
                                : Four{zero, zero, zero, zero};
-    store(across_halves(codes_of<kZeroPoints>(encoder, v, z), kJoinHalves), strip.out + i);
+    const U8 codes = across_halves(codes_of<kZeroPoints>(encoder, v, z), kJoinHalves);
+    if (strip.pairs_out) {
+      store_pairs(codes, strip.out + i / 2);
+    } else {
+      store(codes, strip.out + i);
+    }
   }
 }
 

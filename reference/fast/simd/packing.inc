@@ -61,12 +61,26 @@ HWY_INLINE hn::Vec<D> join_pairs(D tag, V halves) {
       hn::And(hn::ShiftRight<kHalf - kBits>(lanes), hn::Set(tag, ((1 << kBits) - 1) << kBits)));
 }
 
+HWY_INLINE void store_pairs(U8 cells, std::uint8_t* out) {
+  store(hn::DemoteTo(hn::Rebind<std::uint8_t, decltype(i16)>(), join_pairs<4>(i16, cells)), out);
+}
+
+template <typename T>
+HWY_INLINE std::uint32_t non_zeros_in_step(const std::uint8_t* in) {
+  constexpr hn::ScalableTag<T> tag;
+  std::uint32_t zeros = 0;
+  HWY_UNROLL(16)
+  for (std::size_t i = 0; i < kStep; i += hn::MaxLanes(tag)) {
+    std::uint8_t bits[8] = {};
+    hn::StoreMaskBits(tag, hn::Eq(load(tag, in + i * sizeof(T)), hn::Zero(tag)), bits);
+    zeros |= (hn::MaxLanes(tag) <= 8 ? std::uint32_t{bits[0]} : load_le<std::uint32_t>(bits)) << i;
+  }
+  return ~zeros;
+}
+
 void pack(std::uint32_t width, const std::uint8_t* in, std::size_t count, std::uint8_t* out) {
   if (width == 4) {
-    const hn::Rebind<std::uint8_t, decltype(i16)> bytes;
-    for (std::size_t i = 0; i < count; i += kBytes) {
-      store(hn::DemoteTo(bytes, join_pairs<4>(i16, load(u8, in + i))), out + i / 2);
-    }
+    for (std::size_t i = 0; i < count; i += kBytes) store_pairs(load(u8, in + i), out + i / 2);
   } else if (width == 2) {
     const hn::Rebind<std::uint8_t, decltype(i32)> bytes;
     for (std::size_t i = 0; i < count; i += kBytes) {
@@ -83,25 +97,11 @@ void pack(std::uint32_t width, const std::uint8_t* in, std::size_t count, std::u
         std::memcpy(out + (i + at) / 4 * 3, halves + at, 12);
     }
   } else {
-    for (std::size_t i = 0; i < count; i += kBytes) {
-      std::uint8_t bits[8];
-      hn::StoreMaskBits(u8, hn::TestBit(load(u8, in + i), hn::Set(u8, 1)), bits);
-      std::memcpy(out + i / 8, bits, kBytes / 8);
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < count; i += kStep) {
+      store_le(out + i / 8, non_zeros_in_step<std::uint8_t>(in + i));
     }
   }
-}
-
-template <typename T>
-HWY_INLINE std::uint32_t non_zeros_in_step(const std::uint8_t* in) {
-  constexpr hn::ScalableTag<T> tag;
-  std::uint32_t zeros = 0;
-  HWY_UNROLL(16)
-  for (std::size_t i = 0; i < kStep; i += hn::MaxLanes(tag)) {
-    std::uint8_t bits[8] = {};
-    hn::StoreMaskBits(tag, hn::Eq(load(tag, in + i * sizeof(T)), hn::Zero(tag)), bits);
-    zeros |= (hn::MaxLanes(tag) <= 8 ? std::uint32_t{bits[0]} : load_le<std::uint32_t>(bits)) << i;
-  }
-  return ~zeros;
 }
 
 HWY_INLINE std::uint32_t non_zeros_in_step(const std::uint8_t* in, std::size_t size) {

@@ -238,6 +238,7 @@ TEST_F(FastConvert, AnyBoxOfAnyDenseLayout) {
   }
   const Tensor curve = any(Int4, {64, 64}, Hilbert::covering({64, 64}));
   for (int round = 0; round < 10; ++round) expect_fast_box(curve, some_box({64, 64}), Float32);
+  expect_fast_box(curve, {{32, 32}, {0, 32}}, Float32);
 }
 
 TEST_F(FastConvert, AnyBoxOfAQuantizedTensor) {
@@ -268,6 +269,7 @@ TEST_F(FastConvert, StatisticsOfAnyTypeAndLayout) {
   }
   const Tensor real = mostly_zeros(Int32, {40, 64});
   expect_fast_statistics(*relayout(real, Csc{}));
+  expect_fast_statistics(any(Int8, {256, 256}, Hilbert::covering({256, 256})));
   expect_fast_statistics(*quantize(real, {.storage = Int4, .layout = ColumnMajor{}}));
   const std::vector<Number> parts = {Complex{0, 1}, Complex{-0.0, 0}, Complex{2, 0},
                                      Complex{0, -HUGE_VAL}};

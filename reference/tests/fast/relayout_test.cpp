@@ -97,6 +97,7 @@ TEST_F(FastRelayout, ToAndFromCurves) {
   both_ways(Float64, {1, 1}, Morton{});
   both_ways(Float16, {8, 8}, Hilbert{});
   both_ways(Int4, {64, 64}, Hilbert{});
+  both_ways(Int16, {128, 128}, Hilbert{});  // Several small tiles are filled in each way.
 }
 
 // Large enough that cubes come turned in the same way more than once, and in different ways.
