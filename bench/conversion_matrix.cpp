@@ -72,9 +72,10 @@ Comparison against_memcpy(const Cell& cell, const NamedLayout& layout) {
     require(same_result(little(nullptr, {}), little(nullptr, {.path = CodePath::Plain})),
             "the result is the plain path's");
   };
+  // There are many cells, so a turn is one call. Only memcpy gets another first, to fill the cache.
   return {Unit::GigaElementsPerSecond,
-          {"hurray", repeating([=] { work(&into, {}); }), kSide * kSide},
-          {{"memcpy", repeating(copy), kSide * kSide}},
+          {"hurray", repeating([=] { work(&into, {}); }), kSide * kSide, [] {}},
+          {{"memcpy", repeating(copy), kSide * kSide, copy}},
           check,
           kCellSeconds};
 }
