@@ -2,7 +2,7 @@
 
 MUTANTS_SEED ?= 22
 # How many to draw from our library, and from the authors' crates. 0 leaves that subject out.
-MUTANTS_DRAWN ?= 600
+MUTANTS_DRAWN ?= 680
 CRATE_MUTANTS_DRAWN ?= 200
 
 proof = PYTHONPATH=conformance/proof $(VENV)/bin/python -B -m hurray_proof --build $(BUILD) \
