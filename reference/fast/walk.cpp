@@ -111,6 +111,7 @@ void Walk::cut(const Array& source, const Array& target, std::size_t longest_str
   std::size_t area = rows * rows;
   if (has_runs(target, column_axes_) && has_runs(source, column_axes_)) {
     rows /= 2;
+    if (source.memory.width < 8) area *= 4;  // Or a strip would read only a line or two.
   } else if (has_runs(target, column_axes_) && has_runs(source, row_axes_)) {
     area *= 4;
   }
