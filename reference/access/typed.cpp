@@ -155,10 +155,10 @@ Status check_byte_order(ElementType type) {
   return {};
 }
 
-Result<PartData> find_part(LastingTensor lasting, Part part, ElementType type, std::size_t level) {
-  const Tensor& tensor = lasting;
-  const Descriptor& descriptor = tensor.descriptor;
-  HURRAY_TRY(check_readable(tensor));
+Result<PartData> find_part(LastingTensor tensor, Part part, ElementType type, std::size_t level) {
+  const Tensor& held = tensor;
+  const Descriptor& descriptor = held.descriptor;
+  HURRAY_TRY(check_readable(held));
   const bool has_levels = std::holds_alternative<Csf>(descriptor.layout) &&
                           (part == Part::Indices || part == Part::Pointers);
   const std::size_t levels = has_levels ? descriptor.rank() : 1;
@@ -168,22 +168,22 @@ Result<PartData> find_part(LastingTensor lasting, Part part, ElementType type, s
     return own_parameter(*own, part, type);
   }
 
-  HURRAY_ASSIGN(const Located located, locate_part(tensor, part, level));
+  HURRAY_ASSIGN(const Located located, locate_part(held, part, level));
   HURRAY_TRY(check_type(located.type, type));
-  const Buffer& buffer = tensor.buffers[located.buffer];
+  const Buffer& buffer = held.buffers[located.buffer];
   if (located.count == 0) return PartData{.is_writable = true};
   HURRAY_ASSIGN(const void* data, aligned_start(buffer, located.byte_offset, type));
   return PartData{data, static_cast<std::size_t>(located.count), buffer.is_writable()};
 }
 
-Result<ByteSpan> packed_elements(LastingTensor lasting) {
-  const Tensor& tensor = lasting;
-  HURRAY_TRY(check_readable(tensor));
-  HURRAY_ASSIGN(const Located located, locate_elements(tensor.descriptor));
-  HURRAY_ASSIGN(const std::uint32_t width, element_width(tensor.descriptor));
+Result<ByteSpan> packed_elements(LastingTensor tensor) {
+  const Tensor& held = tensor;
+  HURRAY_TRY(check_readable(held));
+  HURRAY_ASSIGN(const Located located, locate_elements(held.descriptor));
+  HURRAY_ASSIGN(const std::uint32_t width, element_width(held.descriptor));
   HURRAY_ASSIGN(const std::uint64_t size, touched_size(located.count, width).size("the data"));
-  return tensor.buffers[0].bytes().subspan(static_cast<std::size_t>(located.byte_offset),
-                                           static_cast<std::size_t>(size));
+  return held.buffers[0].bytes().subspan(static_cast<std::size_t>(located.byte_offset),
+                                         static_cast<std::size_t>(size));
 }
 
 Result<StridedData> find_strided(const Tensor& tensor, ElementType type) {

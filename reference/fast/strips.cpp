@@ -72,7 +72,7 @@ TileCursor::TileCursor(const Simd& simd, const Grid& grid)
   if (grid.curve != nullptr) cubes_.emplace(*grid.curve);
 }
 
-void TileCursor::move_to(const Tile& tile) {
+void TileCursor::locate(const Tile& tile) {
   const Tile entries = grid_.entries(tile);
   rows_.move_to(entries.row, entries.rows);
   columns_.move_to(entries.column, entries.columns);
@@ -151,7 +151,7 @@ void TileCursor::within_block(std::size_t row, Move move) {
 }
 
 void Reader::move_to(const Tile& tile) {
-  TileCursor::move_to(tile);
+  locate(tile);
   transposes_ = !columns_.has_runs() && rows_.has_runs() && rows_.count() >= least_run(grid_) &&
                 std::has_single_bit(grid_.memory.cell());
   if (transposes_) return transpose();
@@ -214,7 +214,7 @@ Writer::Writer(const Simd& simd, const Grid& grid, std::span<const Step> steps, 
              (ends_with(steps, simd.encode) || ends_with(steps, simd.round_to_codes))) {}
 
 void Writer::move_to(const Tile& tile) {
-  TileCursor::move_to(tile);
+  locate(tile);
   find_block();
 }
 

@@ -41,7 +41,7 @@ class TileCursor {
  public:
   TileCursor(const Simd& simd, const Grid& grid);
 
-  void move_to(const Tile& tile);
+  void locate(const Tile& tile);
 
   /// The cells in a strip.
   std::size_t length() const { return columns_.count(); }

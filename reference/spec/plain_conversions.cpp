@@ -71,7 +71,7 @@ Status read_box(MutableByteSpan out, const Tensor& tensor, const Box& box, Eleme
 
 Result<Statistics> compute_statistics(const Tensor& tensor, const ViewOptions& options) {
   HURRAY_TRY(require_portable(options.path));
-  return statistics_by(&plain_summarize, tensor, options);
+  return statistics_by(kPlainSummarize, tensor, options);
 }
 
 }  // namespace hurray
