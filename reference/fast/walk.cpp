@@ -184,13 +184,16 @@ bool Walk::share(std::size_t cell_size, FunctionRef<bool(EachTile)> work) const 
     }
     return true;
   };
+  std::atomic<bool> lacks_memory = false;
   execution_.run_on(threads, [&] {
     try {
       if (!work(each_tile)) fine = false;
     } catch (const std::bad_alloc&) {
+      lacks_memory = true;
       fine = false;
     }
   });
+  if (lacks_memory) throw std::bad_alloc();  // On the caller's thread, once the others have ended.
   return fine;
 }
 
