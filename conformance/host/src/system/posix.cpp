@@ -42,7 +42,9 @@ template <typename Count>
 struct HeapCounts {
   Count arena, ordblks, smblks, hblks, hblkhd, usmblks, fsmblks, uordblks, fordblks, keepcost;
 
-  std::int64_t in_use() const { return static_cast<std::int64_t>(uordblks + hblkhd); }
+  std::int64_t in_use() const {
+    return static_cast<std::int64_t>(uordblks) + static_cast<std::int64_t>(hblkhd);
+  }
 };
 
 }  // namespace
