@@ -47,6 +47,7 @@ _OTHER_MUSTS: list[_Edit] = [
     ("reserved-device", EXAMPLE, "buffer[0].device_tag", 0x09, "handle.device-reserved"),
     ("offset-past-end", EXAMPLE, "byte_offset", 196, "offset.within-buffer"),
     ("zero-tile", sample("tiled"), "tile_shape[1]", 0, "tiled.tile-size"),
+    ("zero-first-tile", sample("tiled"), "tile_shape[0]", 0, "tiled.tile-size"),
     ("zero-bits", sample("morton"), "morton_bits[1]", 0, "morton.bits"),
     ("too-few-bits", sample("morton"), "shape[0]", 9, "morton.extent"),
     ("hilbert-extent", sample("hilbert"), "shape[0]", 3, "hilbert.extent"),

@@ -13,6 +13,7 @@ from ...numeric import composite
 from ...request import Request, writing
 from ...values import Hex, Stored, Value
 from ...variants import Valid
+from .._containers.utf8 import ASCII, BAD_UTF8, PLACED
 from .._further.given import given, listed
 from .._further.opaque import PLAIN
 from .fields import RULING
@@ -24,22 +25,6 @@ _LONG = Stored(b"n" * 2**16, ".hrrs")
 
 # The first and the last sequence of each length, and those on either side of the surrogates.
 _GOOD_UTF8 = "\x01\x7f\x80\u07ff\u0800\ud7ff\ue000\uffff\U00010000\U0010ffff".encode()
-_BAD_UTF8 = {
-    "continuation": b"\x80",
-    "overlong-2": b"\xc1\xbf",
-    "overlong-3": b"\xe0\x9f\xbf",
-    "overlong-4": b"\xf0\x8f\xbf\xbf",
-    "first-surrogate": b"\xed\xa0\x80",
-    "last-surrogate": b"\xed\xbf\xbf",
-    "past-unicode": b"\xf4\x90\x80\x80",
-    "lead-f5": b"\xf5\x80\x80\x80",
-    "lead-f8": b"\xf8\x88\x80\x80\x80",
-    "second-low": b"\xc2\x7f",
-    "second-high": b"\xc2\xc0",
-    "third-low": b"\xe1\x80\x7f",
-    "fourth-high": b"\xf1\x80\x80\xc0",
-    "unfinished": b"a\xf1\x80\x80",
-}
 
 
 def _file(names: tuple[bytes, ...] = _NAMES, entries: tuple[Entry, ...] | None = None) -> File:
@@ -84,7 +69,7 @@ def _accept(
 
 
 def groups() -> Iterator[Pack]:
-    for name, add in (("names", _names), ("kv", _entries), ("options", _options)):
+    for name, add in (("names", _names), ("kv", _entries), ("utf8", _utf8), ("options", _options)):
         g = Pack(f"guards/write-file/{name}", "write_file.guards", RULING)
         add(g)
         yield g
@@ -118,7 +103,7 @@ def _names(g: Pack) -> None:
         g.refused(
             f"twice-{first}-{second}", None, twin.becomes(change, request), "index.name-unique"
         )
-    for name, text in _BAD_UTF8.items():
+    for name, text in BAD_UTF8.items():
         change, request = f"the name is {text.hex(' ')} (hex)", _request(_file((text,)))
         g.refused(
             f"utf8-{name}",
@@ -161,6 +146,27 @@ def _entries(g: Pack) -> None:
         g.refused(
             f"string-not-utf8-{name}", None, twin.becomes(change, _request(other)), "kv.string-utf8"
         )
+
+
+def _utf8(g: Pack) -> None:
+    def file(what: str, text: bytes) -> File:
+        return _keyed(text) if what == "key" else _file((text,))
+
+    # The text says MUST of a key only, so no writer is failed for a name.
+    for what, section, duty in (("name", "index", None), ("key", "kv", "writer.checks")):
+        words = f"A {what} of {len(ASCII)} letters."
+        twin = _accept(g, f"{what}/valid", words, file(what, ASCII), f"{section}.encoding")
+        for name, text in PLACED.items():
+            variant = twin.becomes(f"the {what} is not UTF-8", _request(file(what, text)))
+            clause = f"{section}.{what}-utf8"
+            g.refused(
+                f"{what}/{name}",
+                None,
+                variant,
+                clause,
+                "writer-duties",
+                valid_output=duty,
+            )
 
 
 def _options(g: Pack) -> None:

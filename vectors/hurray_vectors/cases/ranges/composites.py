@@ -13,7 +13,8 @@ from ...numeric import Array, codec, composite, dense, question, sparse
 from ...numeric.array import Index
 from ...sections import BASE, Shard
 from ...tensor import Tensor
-from .common import LATE_RANK, MANY, NARROW, binding, wrapped
+from .._containers.both import unwritten, written
+from .common import LATE_RANK, MANY, NARROW, TWIN, Fault, binding, poked, swapped, wrapped
 
 
 def add(g: Pack) -> None:
@@ -25,6 +26,8 @@ def add(g: Pack) -> None:
         _wide_sums,
         _vast_boxes,
         _late_overlay,
+        _late_data,
+        _late_given,
     ):
         topic(g)
     _vast_sparse(g)
@@ -71,6 +74,38 @@ def _many_boxes(g: Pack) -> None:
         question.elements(composite.partition(t.UINT8, (MANY,), *boxes[:-1])),
     )
     g.reject("boxes/last-missing", None, variant, "partition.gap")
+    short = swapped(listed, MANY, Tensor.holding(last, b""))
+    variant = twin.becomes("the last member's buffer is empty", question.elements(short))
+    g.reject("boxes/last-short", None, variant, "view.buffer-extent", "buffer-extent")
+
+
+def _ending_in_coo(count: int) -> list[Tensor]:
+    """A partition of `count` members of one element each."""
+    one = Array.of(t.UINT8, (1,), [7])
+    members = [*[dense.build(one)] * (count - 1), sparse.coo(one)]
+    return composite.partition(t.UINT8, (count,), *(((i,), m) for i, m in enumerate(members)))
+
+
+def _late_data(g: Pack) -> None:
+    listed = _ending_in_coo(6)
+    twin = g.accept("late/valid", TWIN, question.elements(listed))
+    Fault(1, 0, t.UINT64, 1, "coo.index-bounds").add(g, "late/index", twin, 6)
+    short = swapped(listed, 5, Tensor.holding(listed[5].descriptor, b""))
+    variant = twin.becomes("the fifth member's buffer is empty", question.elements(short))
+    g.reject("late/short", None, variant, "view.buffer-extent", "buffer-extent")
+
+
+def _late_given(g: Pack) -> None:
+    ruling, few = "writer-duties", _ending_in_coo(6)
+    twin = written(g, "late/valid", TWIN, Stream(tuple(few)), "composite.binding", ruling)
+    for count in (6, 258):
+        *others, last = _ending_in_coo(count)
+        stream = Stream((*others, poked(last, 1, 0, t.UINT64, 1)))
+        change = f"the last of {count} members has an index out of bounds"
+        unwritten(g, f"late/index-{count}", change, twin, stream, "coo.index-bounds", ruling)
+    stream = Stream(tuple(_changed(few, 5, replace(few[5].descriptor, element_type=t.INT8))))
+    change = "the fifth member has another type"
+    unwritten(g, "late/type", change, twin, stream, "composite.member-type", ruling)
 
 
 def _many_corrections(g: Pack) -> None:

@@ -6,16 +6,18 @@ from itertools import product
 
 from ... import element_types as t
 from ...authoring import Pack
+from ...container import Stream
 from ...descriptor import Descriptor
 from ...element_types import ElementType
 from ...fresh import mixed, tensors
 from ...fresh.dice import Dice
-from ...layouts import BlockPaged, Coo, Strided
+from ...layouts import BlockPaged, ColumnMajor, Coo, Hilbert, Layout, Morton, Strided, Tiled
 from ...numeric import dense, paged, quant, question, rules, sparse
 from ...numeric.array import indices
 from ...schemes import Mxfp, PerChannel
 from ...tensor import Tensor
 from ...variants import Valid
+from .._containers.both import unwritten
 from .common import LATE_RANK, MANY, NARROW, TWIN, binding, poked
 
 # A name, a buffer, a position in it, and the new entry.
@@ -29,7 +31,7 @@ def add(g: Pack) -> None:
         twin = binding(g, f"{name}/valid", TWIN, tensor, "elements")
         edits = _high_bits(tensor) if name.startswith("few") else _late_entries(tensor)
         _break(g, name, twin, tensor, t.UINT64, list(edits))
-    for topic in (_page_tables, _parameters, _reach):
+    for topic in (_page_tables, _parameters, _reach, _late_axis, _aliased_exponents):
         topic(g)
 
 
@@ -175,10 +177,45 @@ def _reach(g: Pack) -> None:
         twin = binding(g, f"reach-{rank}/valid", "The view fills its buffer.", tensor, "elements")
         d = tensor.descriptor
         changes = {"longer": replace(d, shape=(*d.shape[:-1], 4))}
-        steps = {"backwards": -1} | {f"plus-2-{w}": 2**w + 1 for w in _WIDTHS}
+        steps = {"backwards": -1, "back-2-16": -(2**16)} | {
+            f"plus-2-{w}": 2**w + 1 for w in _WIDTHS
+        }
         for label, stride in (steps | {"minus-2-32": 1 - 2**32}).items():
             changes[label] = replace(d, layout=Strided((*strides, stride)))
         for label, changed in changes.items():
             request = question.elements(replace(tensor, descriptor=changed))
             variant = twin.becomes("the last axis reaches outside the buffer", request)
             g.reject(f"reach-{rank}/{label}", None, variant, "view.buffer-extent", hint=NARROW)
+
+
+def _late_axis(g: Pack) -> None:
+    """The buffer would be long enough without the last axis."""
+    subjects: list[tuple[tuple[int, ...], Layout]] = [
+        ((2,) * 5, Morton((1,) * 5)),
+        ((1, 1, 1, 1, 2), Morton((1,) * 5)),
+        ((2, *[1] * (LATE_RANK - 2), 2), Morton((1,) * LATE_RANK)),
+        ((2,) * 5, Hilbert(1, 5)),
+        ((2,) * 5, Tiled((2, 2, 2, 2, 1))),
+        ((2,) * 5, ColumnMajor()),
+    ]
+    for shape, layout in subjects:
+        name = f"late-axis/{layout.name}-{'x'.join(map(str, shape))}"
+        tensor = dense.build(tensors.array(Dice(name), t.UINT8, shape), layout)
+        twin = binding(g, f"{name}/valid", TWIN, tensor, "elements")
+        (data,) = tensor.data
+        short = Tensor.holding(tensor.descriptor, data[: len(data) // 2])
+        variant = twin.becomes("the buffer loses its second half", question.elements(short))
+        g.reject(f"{name}/half", None, variant, "view.buffer-extent", "buffer-extent")
+
+
+def _aliased_exponents(g: Pack) -> None:
+    """A writer is given one reserved code, at an offset that some index reaches."""
+    ruling = "e8m0-zero"
+    for shape, strides in (((4, 4), (1, 1)), ((2, 2, 2), (1, 2, 2)), ((2, 2), (2**16, 2**16))):
+        name, layout = f"aliased-{'x'.join(map(str, shape))}", Strided(strides)
+        used = sorted({dense.offset(layout, shape, index) for index in indices(shape)})
+        tensor = Tensor.holding(Descriptor(t.FLOAT8_E8M0, shape, layout), b"\x7f" * (used[-1] + 1))
+        twin = binding(g.under("ranges/write/data"), f"{name}/valid", TWIN, tensor, "write_stream")
+        for at in (used[0], used[len(used) // 2], used[-1]):
+            stream, change = Stream((poked(tensor, 0, at, t.UINT8, 0xFF),)), f"byte {at} is 0xFF"
+            unwritten(g, f"{name}/at-{at}", change, twin, stream, "value.e8m0-reserved", ruling)

@@ -9,7 +9,9 @@ from ...container import File, Stream
 from ...fresh.dice import Dice
 from ...sizing import describe
 from ...tensor import Tensor
-from .common import MANY, NARROW, binding, wrapped
+from .._containers.both import unwritten, written
+from .._containers.utf8 import ASCII, PLACED
+from .common import MANY, NARROW, TWIN, binding, wrapped
 
 _ONE = Tensor(describe(t.UINT8, (3,)), (b"\x01\x02\x03",), b"one")
 _STEM = "model.layers." * 21
@@ -25,6 +27,8 @@ def add(g: Pack) -> None:
     g = g.under("ranges/file")
     for topic in (_alike, _characters, _residues, _many_keys, _numbers, _arrays, _lengths):
         topic(g)
+    _not_utf8(g)
+    _late_keys(g)
 
 
 def _both(g: Pack, name: str, words: str, file: File) -> None:
@@ -54,6 +58,32 @@ def _characters(g: Pack) -> None:
     entries.append(kv.Entry(_ONE.name, kv.STRING, (*texts, b"", b"\0")))
     entries.append(kv.Entry(b"bytes", kv.BYTES, (b"\xff\xc0", b"", b"\0", b"\xed\xa0\x80")))
     _both(g, "characters/keys", words, File((_ONE,), tuple(entries)))
+
+
+def _not_utf8(g: Pack) -> None:
+    """Writers are given the same texts in the part `guards`."""
+    file = File((replace(_ONE, name=ASCII),), (kv.Entry(ASCII, kv.BOOL, 1),))
+    twin = binding(g, "utf8/valid", TWIN, file, "read_file")
+    for what, section in (("name", "index"), ("key", "kv")):
+        for name, text in PLACED.items():
+            variant = twin.edit(f"{section}[0].{what}", text)
+            words, clause = f"A {what} is not UTF-8.", f"{section}.{what}-utf8"
+            g.refused(f"utf8/{what}/{name}", words, variant, clause, "kv-and-names")
+
+
+def _late_keys(g: Pack) -> None:
+    def file(keys: list[bytes]) -> File:
+        return File((_ONE,), tuple(kv.Entry(key, kv.BOOL, 1) for key in keys))
+
+    ruling, keys = "kv-and-names", [b"k%d" % i for i in range(18)]
+    twin = written(g, "late-keys/valid", TWIN, file(keys), "kv.encoding", ruling)
+    for at, first in ((4, None), (17, None), (4, 0), (17, 4), (17, 16)):
+        if first is None:
+            key, fault, clause = b"", "is empty", "kv.key-empty"
+        else:
+            key, fault, clause = keys[first], f"repeats key {first}", "kv.key-unique"
+        change, given = f"key {at} {fault}", file([*keys[:at], key, *keys[at + 1 :]])
+        unwritten(g, f"late-keys/{change.replace(' ', '-')}", change, twin, given, clause, ruling)
 
 
 def _residues(g: Pack) -> None:

@@ -10,11 +10,12 @@ from ...element_types import ElementType
 from ...fresh import mixed
 from ...fresh.dice import Dice
 from ...layouts import ADD, REPLACE
-from ...numeric import Array, codec, composite, dense, quant, question
+from ...numeric import Array, codec, composite, dense, quant, question, read
 from ...numeric.array import Index
 from ...ranges import pairs, places
 from ...schemes import Mxfp, PerBlock, PerChannel, PerTensor
 from ...tensor import Tensor
+from ...values import Numbers
 
 _MERGE = "overlay-sparse-replace"
 _TERMS = 24
@@ -22,7 +23,7 @@ _Sums = list[list[codec.Number]]
 
 
 def add(g: Pack) -> None:
-    for topic in (_layouts, _nested, _schemes, _sums, _edge_sums):
+    for topic in (_layouts, _nested, _schemes, _sums, _edge_sums, _nan_codes, _special_sums):
         topic(g.under("ranges/members"))
 
 
@@ -159,3 +160,36 @@ def _edge_sums(g: Pack) -> None:
     for each in places.SUMMED:
         words = f"Exact sums that reach 0, 1, the least and the largest value of {each.name}."
         _add_up(g, f"sums/{each.name}-edges", words, each, _edge_pairs(each))
+
+
+def _nan_codes(g: Pack) -> None:
+    """A NaN stays one under any scale and in any head. The other values are exact."""
+    stored, heads = (t.FLOAT8_E4M3, t.FLOAT8_E5M2), (t.FLOAT32, t.FLOAT16)
+    for each, head, role in product(stored, heads, ("partition", "correction-add")):
+        name = f"nan/{each.name}-in-{head.name}/{role}"
+        # Both types have a NaN of each sign at 0x7F and 0xFF.
+        row = (
+            0x7F,
+            *(codec.encode(each, 1 + i % 4) for i in range(13)),
+            0xFF,
+            codec.encode(each, 6),
+        )
+        member = quant.attach(dense.build(Array(each, (2, 16), row * 2)), Mxfp(1, 16), [0.5, 2])
+        listed = in_role(Dice(name), role, head, [member])
+        g.tolerated(
+            name,
+            f"An MXFP member with NaN codes has the role {role}.",
+            question.values(listed),
+            rulings=f"dequant-arithmetic member-type {_MERGE}",
+            expect={"values": Numbers.of((n.real for n in read.values(listed)), "float32")},
+        )
+
+
+def _special_sums(g: Pack) -> None:
+    nan, inf = math.nan, math.inf
+    terms = [(nan, 1), (1, nan), (inf, -1), (1, -inf), (inf, inf), (inf, -inf), (inf, nan), (1, 2)]
+    for each in (t.FLOAT16, t.BFLOAT16, t.FLOAT32, t.FLOAT64):
+        base, step = (dense.build(Array.of(each, (len(s),), s)) for s in zip(*terms, strict=True))
+        request = question.values(composite.overlay(each, ADD, base, ((0,), step)))
+        words = f"Sums of {each.name} with a NaN or an infinity."
+        g.tolerated(f"sums/{each.name}-not-finite", words, request, "", _MERGE)

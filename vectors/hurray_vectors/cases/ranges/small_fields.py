@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 from ... import element_types as t, layouts
 from ...asking import encoding_clauses
@@ -11,11 +12,12 @@ from ...descriptor import Descriptor
 from ...layouts import BlockPaged, Composite, Strided, Tiled
 from ...request import reading, writing
 from ...schemes import Mxfp, Nf4, PerBlock, PerChannel, PerTensor, Scheme
-from ...sections import Buffer, ExtensionType, Shard, Statistics
+from ...sections import ExtensionType, Shard, Statistics
 from ...sizing import describe
 
 _SHAPE = (7, 200)
 _PLAIN = describe(t.FLOAT64, _SHAPE)
+_HANDLE = replace(_PLAIN.buffers[0], alignment=4096)
 _Named = Iterator[tuple[str, Descriptor]]
 
 
@@ -29,6 +31,34 @@ def add(g: Pack) -> None:
         for name, d in descriptors:
             for request in (reading(d), writing(d)):
                 g.accept(f"fields/{name}/{request.operation}", words, request, encoding_clauses(d))
+    _tag_edges(g.under("ranges/fields/edges"))
+
+
+def _tag_edges(g: Pack) -> None:
+    """The tags beside a private range, with all that a private tag would need."""
+    ruling = "handle-bytes"
+    for device, own in product((0xF0, 0xFE), repeat=2):
+        name = f"device-{device:02x}/class-{own:02x}"
+        d = replace(_PLAIN, buffers=(replace(_HANDLE, device_tag=device, memory_class=own),))
+        words = "A private memory class on a private device."
+        twin = g.tolerated(name, words, d, "handle.class-private", ruling)
+        if device == own:
+            for value in (0x04, 0xEF, 0xFF):
+                variant = twin.edit("buffer[0].memory_class", value)
+                name = f"device-{device:02x}/class-{value:02x}"
+                g.reject(name, None, variant, "handle.class-reserved", ruling)
+    for value, clause in ((0xEF, "handle.device-class"), (0xFF, "handle.device-invalid")):
+        variant = twin.edit("buffer[0].device_tag", value)
+        g.reject(f"device-{value:02x}/class-fe", None, variant, clause, ruling)
+    d = replace(describe(t.private_type(0xFE, 8), _SHAPE), extension_type=ExtensionType(8))
+    twin = g.accept("type-fe", "The last private type.", d, "extension.encoding")
+    for value, fault in (
+        (0x00, "invalid"),
+        (0x80, "unknown"),
+        (0xEF, "unknown"),
+        (0xFF, "invalid"),
+    ):
+        g.reject(f"type-{value:02x}", None, twin.edit("type_tag", value), f"type.{fault}-tag")
 
 
 def _private_types() -> _Named:
@@ -58,7 +88,7 @@ def _statistics() -> _Named:
 
 def _layouts() -> _Named:
     for tag in range(1, 9):
-        handle = Buffer(_PLAIN.buffers[0].byte_size, 4096, tag)
+        handle = replace(_HANDLE, device_tag=tag)
         yield f"device-{tag}", replace(_PLAIN, buffers=(handle,))
     yield "replace", describe(t.INT8, _SHAPE, Composite(layouts.OVERLAY, 1, layouts.REPLACE))
     yield "no-sequences", describe(t.INT8, (0, 7, 200), BlockPaged(1, 2, 0, 2, 0, 1))

@@ -1,6 +1,7 @@
 """The fewest bytes that each buffer may have."""
 
 from dataclasses import replace
+from typing import Any
 
 from ... import element_types as t
 from ...authoring import Pack
@@ -77,6 +78,34 @@ _LAYOUTS: list[tuple[str, ElementType, tuple[int, ...], Layout, int, str]] = [
     ("paged/above-2-32", t.BFLOAT16, (32, 8, 128), BlockPaged(16, 2**18, 2), 0, _WIDE),
 ]
 
+_SQUARE = (2**31, 2**31)
+# A descriptor whose sizes fit, and the fields that make one step of its formula pass 2^64.
+_WRAPS: dict[str, tuple[Descriptor, dict[str, Any]]] = {
+    "odd-count": (describe(t.UINT8, (2**31 + 1, 2**31 + 1)), {"shape": (2**32 + 1, 2**32 + 1)}),
+    "late-axis": (describe(t.UINT8, (2**15,) * 4 + (4,)), {"shape": (2**15,) * 4 + (17,)}),
+    "element-size": (describe(t.FLOAT32, (2**60 + 1,)), {"shape": (2**62 + 1,)}),
+    "column-major": (describe(t.INT16, (2**31, 2**30), ColumnMajor()), {"shape": (2**31, 2**32)}),
+    "offset-sum": (
+        describe(t.UINT8, (2**62,), byte_offset=8),
+        {"shape": (2**63 - 1,), "byte_offset": 2**63 + 8, "buffers": (Buffer(2**63 + 8),)},
+    ),
+    "stride-sum": (describe(t.UINT8, (2, 1, 1, 1), Strided((2**62,) * 4)), {"shape": (2,) * 4}),
+    "stride-bytes": (describe(t.FLOAT64, (2,), Strided((2**59,))), {"shape": (5,)}),
+    "tile-count": (describe(t.UINT8, (2**31, 1), Tiled((1, 2**31))), {"shape": (2**33, 1)}),
+    "tile-volume": (describe(t.UINT8, (1, 1), Tiled(_SQUARE)), {"layout": Tiled((2**32, 2**32))}),
+    "morton-count": (describe(t.UINT8, (2, 2), Morton((31, 31))), {"layout": Morton((32, 32))}),
+    "morton-bytes": (describe(t.UINT8, _SQUARE, Morton((31, 31))), {"element_type": t.FLOAT32}),
+    "hilbert-bytes": (describe(t.UINT8, _SQUARE, Hilbert(31, 2)), {"element_type": t.FLOAT32}),
+    "coo-values": (describe(t.FLOAT64, (2**62,), Coo(2**60 - 1)), {"layout": Coo(2**61)}),
+    "csr-entries": (describe(t.FLOAT64, _SQUARE, Csr(2**60 - 1)), {"layout": Csr(2**61)}),
+    "csc-indices": (describe(t.UINT8, _SQUARE, Csc(2**60 - 1)), {"layout": Csc(2**61)}),
+    "column-pointers": (describe(t.UINT8, (1, 2**60 - 2), Csc(0)), {"shape": (1, 2**61 - 1)}),
+    "csf-leaves": (
+        describe(t.UINT8, (1, *_SQUARE), Csf(2**60 - 1, (0, 1, 2))),
+        {"layout": Csf(2**61, (0, 1, 2))},
+    ),
+}
+
 
 def add(g: Pack) -> None:
     _types(g)
@@ -84,6 +113,8 @@ def add(g: Pack) -> None:
     _parameters(g)
     _private_types(g)
     _overflows(g)
+    _extremes(g)
+    _zero_tiles(g)
 
 
 def _roomy(descriptor: Descriptor, count: int | None = None) -> Descriptor:
@@ -261,6 +292,9 @@ def _overflows(g: Pack) -> None:
         "row-pointers": (csr, replace(csr, shape=(2**61 - 1, 1)), "shape[0] = 2^61 - 1"),
         "page-pool": (paged, replace(paged, layout=pool), "num_pages = 2^56"),
     }
+    for name, (inside, changes) in _WRAPS.items():
+        edit = " and ".join(f"{field} becomes {value}" for field, value in changes.items())
+        edits[name] = inside, replace(inside, **changes), edit
     for name, (inside, outside, edit) in edits.items():
         twin = g.tolerated(
             f"sizes/overflow/{name}-fits",
@@ -272,10 +306,11 @@ def _overflows(g: Pack) -> None:
         )
         g.refused(
             f"sizes/overflow/{name}",
-            "A size that passes 2^63-1, or wraps in 64 bits.",
+            "A size that passes 2^63-1, or wraps in 64 bits, is refused or given in full.",
             twin.becomes(edit, sizes(outside)),
             "shape.size-overflow",
             "size-overflow",
+            agreed=True,
         )
     static = describe(t.FLOAT32, (2, 7))
     twin = g.accept("sizes/dynamic/resolved", "Static extents give a size.", sizes(static))
@@ -286,3 +321,43 @@ def _overflows(g: Pack) -> None:
         "shape.dynamic-unresolved",
         "dynamic-dimensions",
     )
+
+
+def _extremes(g: Pack) -> None:
+    """The size fits, though a count of bits, a rounding up or a product on the way may not."""
+    top, vast = 2**63 - 1, 2**64 - 2
+    for name, descriptor in {
+        "largest/uint8": describe(t.UINT8, (top,)),
+        "largest/bool": describe(t.BOOL, (top,)),
+        "largest/int4": describe(t.INT4, (top,)),
+        "largest/float6": describe(t.FLOAT6_E2M3, (top - 3,)),
+        "largest/strided": describe(t.UINT8, (2,), Strided((top - 1,))),
+        "largest/tiled": describe(t.UINT8, (top - 1,), Tiled((top // 7,))),
+        "empty/first": describe(t.FLOAT64, (0, vast, vast)),
+        "empty/last": describe(t.FLOAT64, (vast, 0)),
+        "empty/column-major": describe(t.FLOAT64, (0, 2**62, 2**62), ColumnMajor()),
+        "empty/strided": describe(t.FLOAT64, (2**62, 0), Strided((2**62, 1))),
+        "empty/tiled": describe(t.FLOAT64, (vast, 0), Tiled((4, 4))),
+        "empty/csr": describe(t.FLOAT64, (0, vast), Csr(0)),
+        "empty/csc": describe(t.FLOAT64, (vast, 0), Csc(0)),
+    }.items():
+        g.tolerated(
+            f"sizes/overflow/{name}",
+            f"The sizes of a tensor of shape {list(descriptor.shape)} are below 2^63.",
+            sizes(descriptor),
+            "shape.size-overflow",
+            "size-overflow",
+        )
+
+
+def _zero_tiles(g: Pack) -> None:
+    cube = describe(t.UINT8, (4, 4, 4), Tiled((2, 2, 2)))
+    twin = g.accept("sizes/zero-tile/valid", "Tiles of rank 3.", sizes(cube))
+    for axis, tile in enumerate(((0, 2, 2), (2, 0, 2), (2, 2, 0))):
+        g.refused(
+            f"sizes/zero-tile/axis-{axis}",
+            "The count of tiles would need a division by zero.",
+            twin.becomes(f"tile_shape[{axis}] = 0", sizes(replace(cube, layout=Tiled(tile)))),
+            "tiled.tile-size",
+            "writer-only-rules",
+        )
