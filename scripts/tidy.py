@@ -8,8 +8,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-# For the fuzzers and examples, which an ordinary build does not compile.
-INCLUDES = ["-Ireference/include", "-Icapi/include"]
+# For the fuzzers, the examples and what else this build does not compile.
+INCLUDES = ["-Ireference", "-Ireference/include", "-Icapi/include"]
 FUZZ_FLAGS = [
     *("-Ifuzz/src", "-Iinspect/src", "-Iinspect/include", "-Iconformance/runner/src"),
     '-DHURRAY_NETWORK_FIXTURE=""',

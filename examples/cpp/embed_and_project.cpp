@@ -41,7 +41,7 @@ Result<Vector> multiply(const Tensor& matrix, const Vector& x) {
   }
   Vector y(row_scales.size());
   for (std::size_t i = 0; i < y.size(); ++i) {
-    for (std::size_t j = 0; j < x.size(); ++j) y[i] += codes(i, j) * x[j];
+    for (std::size_t j = 0; j < x.size(); ++j) y[i] += static_cast<float>(codes(i, j)) * x[j];
     y[i] *= row_scales[i];
   }
   return y;

@@ -20,7 +20,7 @@ Tensor borrowed(const Array& array, Copy copy);
 Array exported(const Tensor& tensor, ExportOptions options);
 
 /// The two halves of the buffer protocol, for a tensor's elements.
-void export_buffer(py::handle tensor, Py_buffer& view, int flags);
+void export_buffer(py::handle source, Py_buffer& view, int flags);
 void release_buffer(PyObject* tensor, Py_buffer* view);
 
 }  // namespace hurray::python
