@@ -61,6 +61,12 @@ _UNGUARDED = {
         "unexpected(header_.type, header_.stream)",
         '@OFF("transfer.descriptor-first") ? Status{} : unexpected(header_.type, header_.stream)',
     ),
+    "Endpoint::cannot_write": _before(
+        "reference/net/endpoint_rdma.cpp",
+        "return {ErrorKind::Refused,",
+        '"rdma.gpudirect-failure"_clause',
+        "return cause;",
+    ),
     "Inbound::torn": _before(
         "reference/net/inbound.cpp",
         "return {ErrorKind::StreamTruncated,",
