@@ -32,9 +32,10 @@ struct Column {
   std::size_t pitch = 0;
 };
 
+// An empty list may be null, and then has no columns.
 PerDimension<Column> whole_indices(void* list, std::size_t rank) {
   PerDimension<Column> columns;
-  for (std::size_t k = 0; k < rank; ++k) {
+  for (std::size_t k = 0; list != nullptr && k < rank; ++k) {
     columns.push_back({static_cast<std::uint8_t*>(list) + k * 8, rank});
   }
   return columns;
