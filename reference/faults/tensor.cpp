@@ -116,7 +116,9 @@ std::vector<Error> writer_faults(const Tensor& tensor, std::uint64_t work_limit)
     const Descriptor& descriptor = parts[i]->descriptor;
     const std::vector<Error> broken = broken_writer_rules(descriptor);
     for (const Error& error : broken) note(error);
-    if (broken.empty()) note(check_statistics_values(*parts[i], share));
+    // Statistics that contradict the descriptor have their fault, and need no pass over the data.
+    if (std::ranges::count(broken, ErrorKind::InvalidStatistics, &Error::kind) == 0)
+      note(check_statistics_values(*parts[i], share));
     if (std::holds_alternative<Composite>(descriptor.layout) || !validate_extents(descriptor))
       continue;
     note(check_sizes(*parts[i]));

@@ -137,6 +137,14 @@ TEST(WriterFaults, NameTheSizesThatReadersLetThrough) {
   EXPECT_EQ(faults(surplus), "buffers.surplus");
 }
 
+TEST(WriterFaults, NameFalseStatisticsBesideAnotherFault) {
+  Tensor tensor = counting(Float32, {4, 4});
+  tensor.descriptor.buffers.push_back({});
+  tensor.buffers.emplace_back();
+  tensor.descriptor.statistics = {.computed_mask = Statistics::kNnzValid, .nnz = 1};
+  EXPECT_EQ(faults(tensor), std::string("buffers.surplus") + "statistics.unknown-omitted");
+}
+
 TEST(WriterFaults, CompareASparseTensorsCountsWithoutItsData) {
   Tensor sparse = *relayout(counting(Float32, {2, 3}), Csr{});
   const std::uint64_t stored = std::get<Csr>(sparse.descriptor.layout).nnz;
