@@ -41,6 +41,10 @@ def to_dlpack(
         raise BufferError(f"the tensor declares {device.kind}, but is in host memory")
     if not is_placed:
         return _core.to_dlpack(tensor, versioned, copy, device, False)
+    return _placed_capsule(tensor, versioned, copy, device)
+
+
+def _placed_capsule(tensor: Stored, versioned: bool, copy: bool | None, device: Device) -> Any:
     # A copy that the library made would be in host memory.
     exported = duplicate(tensor) if copy else tensor
     return _core.to_dlpack(exported, versioned, False, device, bool(copy))
@@ -56,5 +60,4 @@ def to_torch_capsule(tensor: Stored, copy: bool | None) -> Any:
         return to_dlpack(tensor, None, None, copy)
     if (device.kind, device.memory_class) != ("cuda", "unified"):
         return _core.to_dlpack(tensor, False, copy, None, False)
-    exported = duplicate(tensor) if copy else tensor
-    return _core.to_dlpack(exported, False, False, Device("cuda", device.device_id), bool(copy))
+    return _placed_capsule(tensor, False, copy, Device("cuda", device.device_id))

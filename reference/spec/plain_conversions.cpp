@@ -63,15 +63,9 @@ Status read_box(MutableByteSpan out, const View& view, const Box& box, ElementTy
   return plain_read_box(view.source(), plan);
 }
 
-Status read_box(MutableByteSpan out, const Tensor& tensor, const Box& box, ElementType type,
-                const ViewOptions& options) {
-  HURRAY_ASSIGN(const View view, View::open(tensor, options));
-  return read_box(out, view, box, type, options);
-}
-
 Result<Statistics> compute_statistics(const Tensor& tensor, const ViewOptions& options) {
   HURRAY_TRY(require_portable(options.path));
-  return statistics_by(kPlainSummarize, tensor, options);
+  return statistics_by(&plain_summarize, tensor, options);
 }
 
 }  // namespace hurray

@@ -88,7 +88,7 @@ Result<Statistics> statistics_by(Summarize summarize, const Tensor& tensor,
 Status check_statistics(const Tensor& tensor, const ViewOptions& options) {
   if (!tensor.descriptor.statistics) return {};
   const Statistics& declared = *tensor.descriptor.statistics;
-  HURRAY_ASSIGN(const Statistics actual, statistics_by(kPlainSummarize, tensor, options));
+  HURRAY_ASSIGN(const Statistics actual, statistics_by(&plain_summarize, tensor, options));
   constexpr Clause kTruthful = "statistics.unknown-omitted"_clause;
   HURRAY_REQUIRE(!declared.has(Statistics::kNnzValid) || declared.nnz == actual.nnz, kTruthful,
                  InvalidStatistics, "stats.nnz", actual.nnz, declared.nnz);

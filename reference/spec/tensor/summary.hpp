@@ -47,7 +47,6 @@ struct Summary {
 using Summarize = FunctionRef<Result<Summary>(const View::Source&)>;
 
 Result<Summary> plain_summarize(const View::Source& source);
-inline constexpr auto kPlainSummarize = [](const auto& source) { return plain_summarize(source); };
 
 /// compute_statistics(), with the one pass over the values left to `summarize`.
 Result<Statistics> statistics_by(Summarize summarize, const Tensor& tensor,

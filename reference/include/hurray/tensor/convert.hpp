@@ -37,7 +37,10 @@ Status read_box(MutableByteSpan out, const View& view, const Box& box,
 
 /// Opens a View and reads one box. Opening scans the index data of a sparse or paged tensor, so
 /// keep a View to read many.
-Status read_box(MutableByteSpan out, const Tensor& tensor, const Box& box,
-                ElementType type = ElementType::Float32, const ViewOptions& options = {});
+inline Status read_box(MutableByteSpan out, const Tensor& tensor, const Box& box,
+                       ElementType type = ElementType::Float32, const ViewOptions& options = {}) {
+  HURRAY_ASSIGN(const View view, View::open(tensor, options));
+  return read_box(out, view, box, type, options);
+}
 
 }  // namespace hurray
