@@ -1,11 +1,11 @@
 """The ways into and out of a tensor that every package has: streams, and `buffer(i)` by DLPack."""
 
 import ctypes
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .capsules import DLPack, export
-from .package import as_in_cookbook, hurray
+from .package import CannotAsk, as_in_cookbook, hurray
 
 
 def first_of(stream: bytes) -> Any:
@@ -18,6 +18,13 @@ def written(items: Iterable[Any]) -> bytes:
         writer.write(item)
     writer.finish()
     return bytes(writer.getvalue())
+
+
+def by_name(loaded: object) -> Mapping[str, Any]:
+    """What `load` returned, to which only the cookbook gives a type."""
+    if not isinstance(loaded, Mapping):
+        raise CannotAsk("load returns no mapping of names to tensors, as the cookbook's does")
+    return loaded
 
 
 def buffers_of(tensor: Any) -> list[bytes]:

@@ -130,7 +130,7 @@ def read_stream(request: Request) -> Reply:
 
 
 def read_file(request: Request) -> Reply:
-    contents, items = _Contents(), as_in_cookbook(hurray.load, request["path"])
+    contents, items = _Contents(), access.by_name(as_in_cookbook(hurray.load, request["path"]))
     for name in sorted(items, key=str.encode):
         position = contents.add(items[name])
         contents.values[f"tensor[{position}].name"] = name.encode()

@@ -22,6 +22,10 @@ def _address(array: Any) -> int:
     return int(array.__array_interface__["data"][0])
 
 
+def _elements(array: Any) -> str:
+    return str(array.tobytes().hex(" ", array.itemsize))
+
+
 def _literal(request: Request, name: str) -> Any:
     return ast.literal_eval(request[name])
 
@@ -51,7 +55,7 @@ def to_numpy(request: Request) -> Reply:
         "is_ndarray": isinstance(array, numpy.ndarray),
         "dtype": array.dtype.name,
         "shape": list(array.shape),
-        "elements": array.tobytes().hex(" ", array.itemsize),
+        "elements": _elements(array),
         "shared": lies_in(_address(array), tensor),
     }
 
@@ -64,11 +68,10 @@ def from_numpy(request: Request) -> Reply:
     if "transposed" in request:
         array = array.T
     tensor = call(lambda: hurray.from_numpy(array))
-    view = DLPack(export(tensor))
     return {
         "dtype": type_names(tensor.dtype),
         "shape": list(tensor.shape),
-        "elements": view.elements(),
+        "elements": _elements(tensor.__array__()),
         "shared": lies_in(_address(array), tensor),
     }
 
@@ -120,11 +123,10 @@ def stored_scipy(request: Request) -> Reply:
 def to_scipy(request: Request) -> Reply:
     sparse, tensor = library("scipy.sparse"), given(request)
     matrix = call(lambda: tensor.to_scipy())
-    dense = matrix.toarray()
     return {
         "format": sparse.issparse(matrix) and matrix.format,
         "shape": list(matrix.shape),
-        "elements": dense.tobytes().hex(" ", dense.itemsize),
+        "elements": _elements(matrix.toarray()),
         "values_shared": lies_in(_address(matrix.data), tensor),
     }
 

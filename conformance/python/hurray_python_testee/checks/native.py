@@ -1,7 +1,6 @@
 """`__hurray__` and `from_hurray`."""
 
 import ctypes
-import weakref
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -111,8 +110,7 @@ class _Foreign:
         abi = _c_abi()
         self._all.append(self)
         self.releases = [0] * len(buffers)
-        self.owner_releases = 0
-        self._callbacks = capsules.Release(self._release), capsules.OwnerRelease(self._let_go)
+        self._callbacks = capsules.Release(self._release), capsules.OwnerRelease(lambda _: None)
         self._memory = [aligned(data) for data in buffers]
         self.addresses = [ctypes.addressof(memory) + start for memory, start in self._memory]
         handles = abi.get("buffer_list_new", len(buffers))
@@ -129,26 +127,19 @@ class _Foreign:
     def _release(self, _data: int, number: int) -> None:
         self.releases[number - 1] += 1
 
-    def _let_go(self, _owner: int) -> None:
-        self.owner_releases += 1
-
 
 @check
 def foreign_capsule(request: Request) -> Reply:
     descriptor = bytes.fromhex(request["descriptor"])
     buffers = [bytes.fromhex(text) for name, text in request.items() if name.startswith("data[")]
     foreign = _Foreign(descriptor, buffers, int(request.get("version_step", 0)))
-    producers = [_Producer(foreign.capsule)]
-    tensor = call(lambda: hurray.from_hurray(producers[0]))
+    tensor = call(lambda: hurray.from_hurray(_Producer(foreign.capsule)))
     if "errors" in request:
         return {}
-    held = weakref.ref(producers.pop())
     settle()
-    # The text lets a producer tie its memory to the list, to the context's owner or to itself.
-    let_go = any(foreign.releases) and foreign.owner_releases > 0 and held() is None
     reply: Reply = {
         "shared": all(lies_in(start, tensor, i) for i, start in enumerate(foreign.addresses)),
-        "kept_while_in_use": not let_go,
+        "kept_while_in_use": not any(foreign.releases),
         **contents(tensor),
     }
     del tensor

@@ -217,7 +217,7 @@ def load(request: Request) -> Reply:
         if "file" in request:
             path.write_bytes(bytes.fromhex(request["file"]))
         tensors = call(lambda: hurray.load(str(path)))
-        return {} if "errors" in request else rewritten(tensors["t"])
+        return {} if "errors" in request else rewritten(access.by_name(tensors)["t"])
 
 
 @check
@@ -227,4 +227,4 @@ def save(request: Request) -> Reply:
         as_in_cookbook(hurray.save, str(path), tensors)
         if "missing_directory" in request:
             call(lambda: hurray.save(str(path.with_name("missing") / "scratch"), tensors))
-        return rewritten(call(lambda: hurray.load(str(path)))["t"])
+        return rewritten(access.by_name(call(lambda: hurray.load(str(path))))["t"])
