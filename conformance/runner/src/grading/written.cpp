@@ -121,7 +121,8 @@ WrittenOutput read_back(const Case& c, ByteSpan output, const Path& path,
   auto contents = kind == Kind::File ? conformance::file_contents(path, mode)
                                      : conformance::stream_contents(output, {}, mode);
   if (contents) {
-    written.contents = {std::move_iterator(contents->begin()), std::move_iterator(contents->end())};
+    written.contents = {std::move_iterator(contents->begin()), std::move_iterator(contents->end()),
+                        contents->size()};
   } else if (first_fault(written.broken_rules) == nullptr) {
     written.broken_rules.push_back(to_rule(contents.error()));
   }

@@ -87,9 +87,7 @@ void ReplyParser::parse_line(std::string_view line) {
     return;
   }
   room_ -= std::min(room_, kBytesPerValue - std::min(kBytesPerValue, line.size()));
-  // The host sorts its names, so the end is a good guess.
-  reply_.values.insert_or_assign(reply_.values.end(), std::string(line.substr(0, equals)),
-                                 line.substr(equals + 1));
+  reply_.values.insert_or_assign(std::string(line.substr(0, equals)), line.substr(equals + 1));
 }
 
 void ReplyParser::refuse(std::string_view complaint, std::string_view line) {

@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -21,7 +21,12 @@ struct Request {
   std::string to_text() const;
 };
 
-using ReplyValues = std::map<std::string, std::string, std::less<>>;
+struct NameHash : std::hash<std::string_view> {
+  using is_transparent = void;
+};
+
+/// Hashed, since the contents of a large case have a million names that all start alike.
+using ReplyValues = std::unordered_map<std::string, std::string, NameHash, std::equal_to<>>;
 
 struct Reply {
   /// The protocol's four, and Timeout. Crash is also a death, a cap passed or a broken protocol.
