@@ -66,6 +66,25 @@ TEST(Checked, RemembersAnOverflowAnywhereInAFormula) {
   EXPECT_EQ(*element_count({std::uint64_t{1} << 40, std::uint64_t{1} << 40, 0}), 0U);
 }
 
+TEST(SmallVector, AssignsBetweenShortAndLongOnes) {
+  using Small = SmallVector<std::size_t, 2>;
+  for (std::size_t had = 0; had < 6; ++had) {
+    for (std::size_t count = 0; count < 6; ++count) {
+      Small source(7, 1);
+      source.resize(count);  // Still on the heap.
+      Small copied(had, 9);
+      Small moved(had, 9);
+      copied = source;
+      moved = std::move(source);
+      source = {5, 6, 7};
+      copied.push_back(1);
+      moved.push_back(1);
+      EXPECT_EQ(std::vector(copied.begin(), copied.end()), std::vector<std::size_t>(count + 1, 1));
+      EXPECT_EQ(moved, copied);
+    }
+  }
+}
+
 TEST(SmallVector, KeepsItsElementsAcrossTheInlineLimit) {
   SmallVector<int, 2> values = {1, 2};
   values.push_back(3);

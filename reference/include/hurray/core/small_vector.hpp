@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <initializer_list>
+#include <memory>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -17,7 +18,7 @@ namespace hurray {
 /// The part of std::vector's interface that shapes and buffer tables need.
 template <typename T, std::size_t Inline>
 class SmallVector {
-  static_assert(std::is_trivially_copyable_v<T>);
+  static_assert(std::is_trivially_copyable_v<T> && Inline > 0);
 
  public:
   /// @name As in std::vector
@@ -29,52 +30,44 @@ class SmallVector {
 
   SmallVector() noexcept : size_(0) {}  // Not defaulted, or `= {}` would clear the inline elements.
   explicit SmallVector(std::size_t count, T value = T{}) { resize(count, value); }
-  explicit SmallVector(std::span<const T> values) : size_(values.size()) {
-    if (size_ > Inline) {
-      heap_.assign(values.begin(), values.end());
-    } else {
-      copy_inline(values.data());
-    }
-  }
-  SmallVector(std::initializer_list<T> values)
-      : SmallVector(std::span<const T>(values.begin(), values.size())) {}
+  explicit SmallVector(std::span<const T> values) { assign(values); }
+  SmallVector(std::initializer_list<T> values) { assign({values.begin(), values.size()}); }
 
-  SmallVector(const SmallVector& other) : SmallVector(std::span<const T>(other)) {}
+  SmallVector(const SmallVector& other) { assign(other); }
   SmallVector& operator=(const SmallVector& other) {
-    if (this != &other) *this = SmallVector(other);
+    if (this != &other) assign(other);
     return *this;
   }
-  SmallVector(SmallVector&& other) noexcept { *this = std::move(other); }
+  SmallVector(SmallVector&& other) noexcept { take(other); }
   SmallVector& operator=(SmallVector&& other) noexcept {
-    size_ = std::exchange(other.size_, 0);
-    heap_.swap(other.heap_);
-    if (size_ <= Inline) copy_inline(other.inline_.items);
+    if (this != &other) take(other);
     return *this;
   }
   ~SmallVector() = default;
 
   std::size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
-  T* data() { return size_ > Inline ? heap_.data() : inline_.items; }
-  const T* data() const { return size_ > Inline ? heap_.data() : inline_.items; }
-  T* begin() { return data(); }
-  T* end() { return data() + size_; }
-  const T* begin() const { return data(); }
-  const T* end() const { return data() + size_; }
-  T& operator[](std::size_t i) { return data()[i]; }
-  const T& operator[](std::size_t i) const { return data()[i]; }
-  T& back() { return data()[size_ - 1]; }
-  const T& back() const { return data()[size_ - 1]; }
+  T* data() { return data_; }
+  const T* data() const { return data_; }
+  T* begin() { return data_; }
+  T* end() { return data_ + size_; }
+  const T* begin() const { return data_; }
+  const T* end() const { return data_ + size_; }
+  T& operator[](std::size_t i) { return data_[i]; }
+  const T& operator[](std::size_t i) const { return data_[i]; }
+  T& back() { return data_[size_ - 1]; }
+  const T& back() const { return data_[size_ - 1]; }
 
-  void resize(std::size_t count, const T& value = kDefault) {
-    if (count > Inline || size_ > Inline) [[unlikely]] {
-      resize_with_heap(count, value);
-    } else {
-      for (std::size_t i = size_; i < count && i != Inline; ++i) inline_.items[i] = value;
-    }
+  void resize(std::size_t count, T value = T{}) {
+    while (size_ < count) push_back(value);
     size_ = count;
   }
-  void push_back(T value) { resize(size_ + 1, value); }
+  void push_back(T value) {
+    if (size_ == capacity_) [[unlikely]] {
+      move_to_heap(*this);
+    }
+    data_[size_++] = value;
+  }
   void clear() { size_ = 0; }
 
   friend bool operator==(const SmallVector& a, const SmallVector& b) {
@@ -83,18 +76,41 @@ class SmallVector {
   /// @}
 
  private:
-  static constexpr T kDefault{};
+  void assign(std::span<const T> values) {
+    if (values.size() > Inline) [[unlikely]] {
+      move_to_heap(values);
+    } else {
+      copy_few(values);
+    }
+  }
+
+  void take(SmallVector& other) noexcept {
+    if (other.size_ > Inline) [[unlikely]] {
+      heap_ = std::move(other.heap_);
+      data_ = std::exchange(other.data_, other.inline_.items);
+      capacity_ = std::exchange(other.capacity_, Inline);
+      size_ = other.size_;
+    } else {
+      copy_few(other);
+    }
+    other.size_ = 0;
+  }
 
   // Counted from Inline so that it stays a few moves: g++ turns a plain loop into a string copy,
   // which is slow to start.
-  void copy_inline(const T* values) {
-    for (std::size_t i = 0; i < Inline && i != size_; ++i) inline_.items[i] = values[i];
+  void copy_few(std::span<const T> values) noexcept {
+    for (std::size_t i = 0; i < Inline && i != values.size(); ++i) data_[i] = values[i];
+    size_ = values.size();
   }
 
-  HURRAY_COLD void resize_with_heap(std::size_t count, T value) {
-    if (size_ <= Inline) heap_.assign(inline_.items, inline_.items + size_);
-    heap_.resize(count, value);
-    if (count <= Inline) std::copy_n(heap_.data(), count, inline_.items);
+  // Makes `values` the elements, with room for as many more.
+  HURRAY_COLD void move_to_heap(std::span<const T> values) {
+    auto room = std::make_unique<T[]>(2 * values.size());  // NOLINT(modernize-avoid-c-arrays)
+    std::copy(values.begin(), values.end(), room.get());
+    heap_ = std::move(room);
+    data_ = heap_.get();
+    size_ = values.size();
+    capacity_ = 2 * size_;
   }
 
   // Only the elements in use are ever set or copied, since a buffer table has room for many.
@@ -104,8 +120,10 @@ class SmallVector {
   };
 
   Storage inline_;
-  std::vector<T> heap_;  // Holds the elements only while there are more than `Inline`.
+  std::unique_ptr<T[]> heap_;  // NOLINT(modernize-avoid-c-arrays): once the inline room is outgrown
+  T* data_ = inline_.items;
   std::size_t size_ = 0;
+  std::size_t capacity_ = Inline;
 };
 
 }  // namespace hurray
