@@ -54,10 +54,10 @@ class CompositeSource : public View::Source {
                                [&](const SourcePtr& member) { return member->reads(memory); });
   }
 
- protected:
   const std::vector<SourcePtr>& members() const { return members_; }
   const BoxTree& boxes() const { return boxes_; }
 
+ protected:
   // A member's element in the head's type (ruling member-type).
   Result<ElementRef> decoded(std::size_t m, const Index& local, ElementRef stored,
                              ElementScratch& scratch) const {
@@ -107,6 +107,8 @@ class PartitionSource final : public CompositeSource {
   }
 };
 
+static_assert(kBytesToList >= 3 * sizeof(Keyed), "to grow a list, and to sort it");
+
 // Which members of an overlay to merge at each index, in a form that costs what they store.
 struct Coverage {
   // The base, and each correction that stores so much that it may as well be asked at every index.
@@ -152,13 +154,12 @@ class OverlaySource final : public CompositeSource {
     });
   }
 
-  Status read_corrected(Budget& budget) const {
+  Status for_each_corrected(Budget& budget, ElementVisitor visit) const {
     for (std::size_t m = 1; m < members().size(); ++m)
       HURRAY_TRY(members()[m]->spend_on_visits(budget));
     HURRAY_ASSIGN(const Coverage coverage, find_coverage());
-    const auto ignore = [](const Index& /*index*/, ElementRef /*element*/) { return Status{}; };
-    return coverage.wide.size() > 1 ? visit_everywhere(coverage, ignore)
-                                    : visit_listed(coverage, ignore);
+    return coverage.wide.size() > 1 ? visit_everywhere(coverage, visit)
+                                    : visit_listed(coverage, visit);
   }
 
  private:
@@ -181,7 +182,7 @@ class OverlaySource final : public CompositeSource {
         continue;
       }
       HURRAY_TRY(members()[m]->spend_on_visits(budget));
-      HURRAY_TRY(budget.spend(Checked(stored) * (3 * sizeof(Keyed))));  // To grow, and to sort.
+      HURRAY_TRY(budget.spend(Checked(stored) * kBytesToList));
       HURRAY_TRY(members()[m]->for_each([&](const Index& local, ElementRef /*element*/) {
         coverage.listed.push_back({row_major_position(shape(), to_parent(correction, local)), m});
         return Status{};
@@ -263,8 +264,18 @@ Result<SourcePtr> open_composite_source(const Tensor& tensor, StoredData data,
                                          options);
 }
 
-Status read_corrected_elements(const View::Source& source, Budget& budget) {
-  return static_cast<const OverlaySource&>(source).read_corrected(budget);
+std::vector<const View::Source*> members_within(const View::Source& source, const Index& offset,
+                                                const Shape& shape) {
+  const auto& composite = static_cast<const CompositeSource&>(source);
+  std::vector<const View::Source*> found;
+  for (const std::size_t m : composite.boxes().overlapping(offset, shape)) {
+    found.push_back(composite.members()[m].get());
+  }
+  return found;
+}
+
+Status for_each_corrected(const View::Source& source, Budget& budget, ElementVisitor visit) {
+  return static_cast<const OverlaySource&>(source).for_each_corrected(budget, visit);
 }
 
 }  // namespace hurray

@@ -11,16 +11,6 @@
 namespace hurray {
 namespace {
 
-// The element at `index` of `source`, in `type`.
-Result<ElementRef> converted(const View::Source& source, const Index& index, ElementRef element,
-                             ElementType type, ElementScratch& scratch) {
-  if (keeps_bits(source.data().descriptor(), type)) return element;
-  const Result<Number> value = source.data().value(element, source.parameter_entry(index));
-  const Result<ElementBits> bits = value ? encode_element(type, *value) : value.error();
-  if (!bits) return bits.error().within(cat("element ", index));
-  return in_scratch(scratch, find_info(type)->bits, *bits);
-}
-
 Result<std::uint32_t> converted_width(const View::Source& source, ElementType type) {
   if (keeps_bits(source.data().descriptor(), type)) return source.data().width();
   HURRAY_EXPECT(find_info(type) != nullptr, Unsupported, "the result's type",
@@ -55,6 +45,15 @@ bool has_fewer_entries(const View::Source& source, const BoxToRead& box) {
 
 bool keeps_bits(const Descriptor& from, ElementType type) {
   return from.type == type && !from.quantization;
+}
+
+Result<ElementRef> converted(const View::Source& source, const Index& index, ElementRef element,
+                             ElementType type, ElementScratch& scratch) {
+  if (keeps_bits(source.data().descriptor(), type)) return element;
+  const Result<Number> value = source.data().value(element, source.parameter_entry(index));
+  const Result<ElementBits> bits = value ? encode_element(type, *value) : value.error();
+  if (!bits) return bits.error().within(cat("element ", index));
+  return in_scratch(scratch, find_info(type)->bits, *bits);
 }
 
 Descriptor retyped(const Descriptor& like, ElementType type) {

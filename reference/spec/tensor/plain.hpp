@@ -36,6 +36,10 @@ Status check_dequantize(const Tensor& tensor, ElementType type);
 /// Whether converting `from` to `type` copies each element as it is.
 bool keeps_bits(const Descriptor& from, ElementType type);
 
+/// The element at `index` of `source`, in `type`.
+Result<ElementRef> converted(const View::Source& source, const Index& index, ElementRef element,
+                             ElementType type, ElementScratch& scratch);
+
 /// materialize(), in any layout, for elements that were made from those of `source`.
 Result<Tensor> write_as(const Elements& elements, const Layout& layout, const View::Source& source,
                         const ViewOptions& options, Budget& budget);

@@ -40,7 +40,7 @@ class StoredData {
  private:
   std::shared_ptr<const Descriptor> descriptor_;  // Apart, so that this is cheap to move.
   std::vector<Buffer> buffers_;
-  std::vector<ByteSpan> spans_;
+  SmallVector<ByteSpan, 4> spans_;
   const std::uint8_t* base_ = nullptr;
   std::uint32_t width_ = 0;
   Mode mode_ = Mode::Strict;
@@ -112,9 +112,17 @@ Result<SourcePtr> open_for_visiting(const Tensor& tensor, const ViewOptions& opt
 Result<SourcePtr> open_composite_source(const Tensor& tensor, StoredData data,
                                         const ViewOptions& options);
 
-/// Reads the elements of an overlay's `source` that a correction stores: the only sums that can
-/// fail.
-Status read_corrected_elements(const View::Source& source, Budget& budget);
+/// The members of a partition's or an overlay's `source`, in order, that share an index with the
+/// box of `shape` at `offset`.
+std::vector<const View::Source*> members_within(const View::Source& source, const Index& offset,
+                                                const Shape& shape);
+
+/// Visits the merged elements of an overlay's `source` that a correction stores, and perhaps
+/// others.
+Status for_each_corrected(const View::Source& source, Budget& budget, ElementVisitor visit);
+
+/// What a visit to an overlay may spend on each element that a correction stores.
+inline constexpr std::size_t kBytesToList = 48;
 
 /// validate() to the View depth, for a reader: what permissive decoding lets through is refused
 /// for being uninterpretable, not for being unknown.

@@ -21,7 +21,6 @@ Status check_index_data(const Descriptor& descriptor, BufferSpans spans) {
 Result<StoredData> StoredData::open(const Tensor& tensor, Mode mode) {
   StoredData data;
   data.descriptor_ = std::make_shared<const Descriptor>(tensor.descriptor);
-  data.spans_.reserve(tensor.buffers.size());
   data.buffers_ = tensor.buffers;
   data.mode_ = mode;
   HURRAY_ASSIGN(data.width_, element_width(tensor.descriptor));

@@ -130,8 +130,11 @@ Status read_every_element(const Tensor& tensor, Mode mode, Budget& budget) {
   // The budget that all members share is the one that counts.
   HURRAY_ASSIGN(const SourcePtr source,
                 open_source(tensor, {.mode = mode, .work_limit = UINT64_MAX}));
-  if (std::holds_alternative<Composite>(descriptor.layout))
-    return read_corrected_elements(*source, budget);
+  if (std::holds_alternative<Composite>(descriptor.layout)) {
+    // Only a corrected element is a sum that can fail.
+    return for_each_corrected(
+        *source, budget, [](const Index& /*index*/, ElementRef /*element*/) { return Status{}; });
+  }
   const auto* strided = std::get_if<Strided>(&descriptor.layout);
   if (strided != nullptr && !is_empty(descriptor.shape) &&
       !strides_nest(descriptor.shape, strided->strides)) {
