@@ -25,14 +25,16 @@ Result<const kernels::Simd*> simd_for(CodePath path) {
 Result<Tensor> run(Destination into, const ViewOptions& options,
                    FunctionRef<std::optional<Tensor>(const Execution&)> fast,
                    FunctionRef<Result<Tensor>()> plain) {
-  HURRAY_ASSIGN(const kernels::Simd* simd, simd_for(options.path));
-  if (into) HURRAY_TRY(check_destination(*into));
-  std::optional<Tensor> result =
-      simd != nullptr ? fast({*simd, options, into.value_or(std::span<const Buffer>())})
-                      : std::nullopt;
-  if (!result) HURRAY_TRY(poll_stop());  // A fast path also declines when it is stopped.
-  Result<Tensor> made = result ? std::move(*result) : plain();
-  return into ? settle_in(*into, std::move(made)) : std::move(made);
+  const auto make = [&]() -> Result<Tensor> {
+    HURRAY_ASSIGN(const kernels::Simd* simd, simd_for(options.path));
+    if (simd != nullptr) {
+      const Execution execution{*simd, options, into.value_or(std::span<const Buffer>())};
+      if (std::optional<Tensor> result = fast(execution)) return std::move(*result);
+    }
+    HURRAY_TRY(poll_stop());  // A fast path also declines when it is stopped.
+    return plain();
+  };
+  return into ? make_in(*into, make) : make();
 }
 
 Result<Tensor> quantize_to(Destination into, const Tensor& tensor, const QuantizeSpec& spec,

@@ -34,26 +34,22 @@ Result<Tensor> relayout(const Tensor& tensor, const Layout& target, const ViewOp
 
 Result<Tensor> quantize_into(std::span<const Buffer> buffers, const Tensor& tensor,
                              const QuantizeSpec& spec, const ViewOptions& options) {
-  HURRAY_TRY(check_destination(buffers));
-  return settle_in(buffers, quantize(tensor, spec, options));
+  return make_in(buffers, [&] { return quantize(tensor, spec, options); });
 }
 
 Result<Tensor> dequantize_into(std::span<const Buffer> buffers, const Tensor& tensor,
                                ElementType type, const Layout& layout, const ViewOptions& options) {
-  HURRAY_TRY(check_destination(buffers));
-  return settle_in(buffers, dequantize(tensor, type, layout, options));
+  return make_in(buffers, [&] { return dequantize(tensor, type, layout, options); });
 }
 
 Result<Tensor> relayout_into(std::span<const Buffer> buffers, const Tensor& tensor,
                              const Layout& target, const ViewOptions& options) {
-  HURRAY_TRY(check_destination(buffers));
-  return settle_in(buffers, relayout(tensor, target, options));
+  return make_in(buffers, [&] { return relayout(tensor, target, options); });
 }
 
 Result<Tensor> convert_into(std::span<const Buffer> buffers, const Tensor& tensor, ElementType type,
                             const Layout& layout, const ViewOptions& options) {
-  HURRAY_TRY(check_destination(buffers));
-  return settle_in(buffers, convert(tensor, type, layout, options));
+  return make_in(buffers, [&] { return convert(tensor, type, layout, options); });
 }
 
 Status read_box(MutableByteSpan out, const View& view, const Box& box, ElementType type,

@@ -15,9 +15,11 @@ bool is_empty(const Shape& shape) {
 }
 
 Checked volume(const Shape& shape) {
-  if (is_empty(shape)) return 0;
   Checked product = 1;
-  for (const std::uint64_t extent : shape) product = product * extent;
+  for (const std::uint64_t extent : shape) {
+    if (extent == 0) return 0;  // Whatever has overflowed before it.
+    product = product * extent;
+  }
   return product;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "descriptor/rules.hpp"
 #include "hurray/descriptor/sizes.hpp"
 
 namespace hurray {
@@ -75,17 +76,23 @@ DescriptorBuilder& DescriptorBuilder::buffer(const BufferHandle& handle) {
 
 Result<Descriptor> DescriptorBuilder::build() const {
   Descriptor descriptor = descriptor_;
+  HURRAY_TRY(finish_building(descriptor));
+  return descriptor;
+}
+
+Status finish_building(Descriptor& descriptor) {
   DescriptorOptions options;
   const auto* own = std::get_if<PrivateLayout>(&descriptor.layout);
   if (own != nullptr) options.known_private_layouts = {own->id};
 
-  HURRAY_TRY(descriptor.buffers.empty() ? size_buffer_table(descriptor, options)
-                                        : validate(descriptor, options));
-  if (own == nullptr && !is_dynamic(descriptor.shape)) {
+  const bool has_table = !descriptor.buffers.empty();
+  HURRAY_TRY(has_table ? validate(descriptor, options) : size_buffer_table(descriptor, options));
+  if (own != nullptr || is_dynamic(descriptor.shape)) return {};
+  // A dense tensor has no rule of extents but to fit the sizes that it has just been given.
+  if (has_table || addressing(descriptor.layout) != Addressing::Dense) {
     HURRAY_TRY(validate_extents(descriptor));
-    HURRAY_TRY(check_writable(descriptor.layout, descriptor.shape));
   }
-  return descriptor;
+  return check_writable(descriptor.layout, descriptor.shape);
 }
 
 Status check_writable(const Layout& layout, const Shape& shape) {

@@ -21,4 +21,7 @@ Status check_body(const Descriptor& descriptor, const DescriptorOptions& options
 /// The scheme's own rules, and those that it has with the layout.
 Status check_scheme(const Quantization& scheme, const Descriptor& descriptor);
 
+/// What DescriptorBuilder::build() does, in place.
+Status finish_building(Descriptor& descriptor);
+
 }  // namespace hurray

@@ -29,6 +29,8 @@ bool overlap(ByteSpan x, ByteSpan y) {
          before(y.data(), x.data() + x.size());
 }
 
+namespace {
+
 Status check_destination(std::span<const Buffer> buffers) {
   for (std::size_t i = 0; i < buffers.size(); ++i) {
     HURRAY_EXPECT(buffers[i].is_writable(), InvalidArgument, indexed("buffers", i),
@@ -43,14 +45,13 @@ Status check_destination(std::span<const Buffer> buffers) {
   return {};
 }
 
-Result<Tensor> settle_in(std::span<const Buffer> buffers, Result<Tensor> result) {
-  HURRAY_TRY(result);
-  HURRAY_EXPECT(!std::holds_alternative<Composite>(result->descriptor.layout), Unsupported,
+Status settle_in(std::span<const Buffer> buffers, Tensor& result) {
+  HURRAY_EXPECT(!std::holds_alternative<Composite>(result.descriptor.layout), Unsupported,
                 "the target layout", "one with buffers of its own", "a composite");
-  HURRAY_EXPECT(buffers.size() == result->buffers.size(), BufferMismatch, "the number of buffers",
-                result->buffers.size(), buffers.size());
+  HURRAY_EXPECT(buffers.size() == result.buffers.size(), BufferMismatch, "the number of buffers",
+                result.buffers.size(), buffers.size());
   for (std::size_t i = 0; i < buffers.size(); ++i) {
-    const ByteSpan made = result->buffers[i].bytes();
+    const ByteSpan made = result.buffers[i].bytes();
     HURRAY_EXPECT(buffers[i].size() >= made.size(), BufferTooSmall,
                   cat("the size of ", indexed("buffers", i)), cat("at least ", made.size()),
                   buffers[i].size());
@@ -59,8 +60,20 @@ Result<Tensor> settle_in(std::span<const Buffer> buffers, Result<Tensor> result)
     }
     // The result's handles promise an alignment, which the caller's memory may lack.
     const bool is_aligned = made.empty() || buffers[i].alignment() >= kMinAlignment;
-    HURRAY_ASSIGN(result->buffers[i],
+    HURRAY_ASSIGN(result.buffers[i],
                   is_aligned ? buffers[i].slice(0, made.size()) : Buffer::copy_of(made));
+  }
+  return {};
+}
+
+}  // namespace
+
+// With one return, the tensor is never moved.
+Result<Tensor> make_in(std::span<const Buffer> buffers, FunctionRef<Result<Tensor>()> make) {
+  const Status usable = check_destination(buffers);
+  Result<Tensor> result = usable ? make() : usable.error();
+  if (const Status settled = result ? settle_in(buffers, *result) : Status{}; !settled) {
+    result = settled.error();
   }
   return result;
 }

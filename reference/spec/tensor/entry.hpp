@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "hurray/core/function_ref.hpp"
 #include "hurray/tensor/code_path.hpp"
 #include "hurray/tensor/tensor.hpp"
 
@@ -14,10 +15,8 @@ Status require_portable(CodePath path);
 /// Whether two ranges of memory have a byte in common.
 bool overlap(ByteSpan x, ByteSpan y);
 
-/// Fails unless a result can be written into `buffers`.
-Status check_destination(std::span<const Buffer> buffers);
-
-/// `result` in `buffers`. Copies whatever is not there yet.
-Result<Tensor> settle_in(std::span<const Buffer> buffers, Result<Tensor> result);
+/// The tensor that `make` gives, in `buffers`. Copies whatever it has not written there itself.
+/// `make` is called only if a result can be written into them.
+Result<Tensor> make_in(std::span<const Buffer> buffers, FunctionRef<Result<Tensor>()> make);
 
 }  // namespace hurray

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "core/elements.hpp"
+#include "descriptor/rules.hpp"
 #include "hurray/core/stop.hpp"
-#include "hurray/descriptor/builder.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "quant/moved.hpp"
 
@@ -43,23 +43,24 @@ ElementBits scale_bits(float scale, ElementType type) {
 Result<Descriptor> describe(const Elements& elements, const Layout& layout,
                             std::uint64_t byte_offset) {
   const Descriptor& like = elements.like;
-  DescriptorBuilder builder(like.type, like.shape);
-  builder.layout(layout).byte_offset(byte_offset);
+  Descriptor descriptor{.type = like.type,
+                        .shape = like.shape,
+                        .layout = layout,
+                        .byte_offset = byte_offset,
+                        .shard = like.shard,
+                        .statistics = like.statistics,
+                        .extension_type = like.extension_type,
+                        .member_role = like.member_role};
   if (elements.quantization) {
     HURRAY_ASSIGN(const auto scheme, stored_scheme(*elements.quantization, layout, like.rank()));
-    builder.quantization(scheme);
+    descriptor.quantization = QuantizationSection{scheme};
   }
-  if (like.shard) builder.shard(*like.shard);
-  if (like.extension_type) builder.extension_type(*like.extension_type);
-  if (like.member_role) builder.member_role(*like.member_role);
-  if (std::optional<Statistics> statistics = like.statistics) {
-    // A sparse layout counts what it stores, and a dense one what is not zero.
-    if (!elements.complete || addressing(layout) == Addressing::Sparse) {
-      statistics->computed_mask &= ~(Statistics::kNnzValid | Statistics::kSparsityValid);
-    }
-    builder.statistics(*statistics);
+  // A sparse layout counts what it stores, and a dense one what is not zero.
+  if (descriptor.statistics && (!elements.complete || addressing(layout) == Addressing::Sparse)) {
+    descriptor.statistics->computed_mask &= ~(Statistics::kNnzValid | Statistics::kSparsityValid);
   }
-  return builder.build();
+  HURRAY_TRY(finish_building(descriptor));
+  return descriptor;
 }
 
 Result<Tensor> allocate_within(Descriptor descriptor, const Elements& elements, Budget& budget) {

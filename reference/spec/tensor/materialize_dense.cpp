@@ -47,7 +47,7 @@ Result<Descriptor> describe_dense(const Elements& elements, Layout target) {
   if (shape.empty() && target == Layout(ColumnMajor{})) target = RowMajor{};
   const bool row_major = target == Layout(RowMajor{}) || target == Layout(Strided{});
   const Shape padded = row_major ? with_whole_blocks(elements) : shape;
-  if (RowMajor::strides(padded) != RowMajor::strides(shape)) {
+  if (padded != shape && RowMajor::strides(padded) != RowMajor::strides(shape)) {
     target = Strided{RowMajor::strides(padded)};
   }
   fill_defaults(target, shape);
@@ -56,13 +56,12 @@ Result<Descriptor> describe_dense(const Elements& elements, Layout target) {
   if (const auto* strided = std::get_if<Strided>(&target)) {
     HURRAY_ASSIGN(byte_offset, byte_offset_for(*strided, elements.like));
   }
+  if (padded == shape) return describe(elements, target, byte_offset);
+
   HURRAY_ASSIGN(Descriptor descriptor, describe(elements, target, byte_offset));
-  if (padded != shape) {
-    HURRAY_ASSIGN(const std::uint64_t count, element_count(padded));
-    HURRAY_ASSIGN(
-        descriptor.buffers[0].byte_size,
-        packed_size(count, find_info(descriptor.type)->bits).size("the size of the data"));
-  }
+  HURRAY_ASSIGN(const std::uint64_t count, element_count(padded));
+  HURRAY_ASSIGN(descriptor.buffers[0].byte_size,
+                packed_size(count, find_info(descriptor.type)->bits).size("the size of the data"));
   return descriptor;
 }
 
