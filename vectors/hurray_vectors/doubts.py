@@ -302,7 +302,7 @@ def _sizes(d: Descriptor) -> Iterator[str]:
     own = len(describe(d.element_type, d.shape, d.layout).buffers)
     strict = isinstance(d.layout, EXACTLY_SIZED)
     for i, (needed, given) in enumerate(zip(exact, d.buffers, strict=True)):
-        if _data_decides(d, i):
+        if data_decides(d, i):
             continue
         if given.byte_size < needed.byte_size or (strict and given.byte_size > needed.byte_size):
             yield "buffer-extent"
@@ -310,7 +310,7 @@ def _sizes(d: Descriptor) -> Iterator[str]:
             yield "shared-parameter-buffer"
 
 
-def _data_decides(d: Descriptor, buffer: int) -> bool:
+def data_decides(d: Descriptor, buffer: int) -> bool:
     if isinstance(d.layout, layouts.Csf):
         return 2 <= buffer < 2 * d.rank
     return isinstance(d.layout, BlockPaged) and buffer == 1

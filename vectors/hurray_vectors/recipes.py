@@ -1,7 +1,8 @@
 """Long values in short forms: finding what repeats in a case, and writing it out again.
 
 A large case is made and checked whole, like any other, and is condensed last. What is found is
-whatever repeats after a page, or after PERIOD items of up to eight bytes, and runs of one item.
+whatever repeats after a page, or after PERIOD items of up to eight bytes, and runs of one item
+or of one level of tiles.
 """
 
 import re
@@ -23,7 +24,7 @@ LONGEST = 2**28
 
 _LONG, _MANY, _INLINE = 2048, 256, 64
 # The distances at which bytes may repeat, each with the fewest repeated bytes that make a run.
-_STRIDES = ((4096, 4096), (8 * PERIOD, 8 * PERIOD), (8, 256))
+_STRIDES = ((4096, 4096), (8 * PERIOD, 8 * PERIOD), (8, 256), (12, 4096))
 _Json = dict[str, Any]
 
 

@@ -215,7 +215,7 @@ def test_the_count_is_exact_and_a_larger_one_only_adds(many):
 
 def test_random_cases_reach_every_operation_and_feature(many, committed):
     apart = ("c_abi", "network.", "pack", "permissive", "guards", "limits", "by_name")
-    apart += ("python", "large", "incremental", "unseekable", "handoff")
+    apart += ("python", "large", "incremental", "unseekable", "handoff", "writer.checks")
     assert {case.operation for case in many} == {
         operation
         for operation, needs in hv.case.OPERATIONS.items()

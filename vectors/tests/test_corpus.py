@@ -149,5 +149,18 @@ def test_no_reader_is_failed_for_a_rule_that_binds_only_writers(committed, regis
     assert {clause for clause in cited if registry[clause]["binds"] == "writer"} == set()
 
 
+def test_a_must_that_readers_may_let_pass_is_given_to_a_writer(committed, registry):
+    passed = {
+        case["clauses"][0]
+        for case in committed.values()
+        if case["operation"] == "decode" and case.get("reference") == {"status": "reject"}
+    }
+    given = {case["clauses"][0] for case in committed.values() if "valid_output" in case}
+    due = {c for c in passed if (registry[c]["level"], registry[c]["binds"]) == ("MUST", "writer")}
+    assert due
+    # The field's own description makes this one a SHOULD.
+    assert due - given == {"per-block.symmetric-index"}
+
+
 def test_every_pattern_of_regraded_cases_matches_one(committed):
     assert [each for each in _regraded.PATTERNS if not fnmatch.filter(committed, each)] == []

@@ -87,6 +87,7 @@ def test_no_writer_is_failed_for_what_is_not_a_must(committed, registry):
     # Level 2 asks for a correct byte_size, and a name's length has to fit its field.
     assert {c for c in bound if registry[c]["level"] != "MUST"} == {
         "view.buffer-extent",
+        "quant.parameter-extent",
         "index.encoding",
         "kv.encoding",
     }

@@ -5,7 +5,7 @@ import pkgutil
 
 from ..case import Case
 from ..recipes import condensed
-from ..values import Stored
+from ..values import Hex, Stored
 from ._regraded import regraded
 
 __all__ = ["parts", "regraded"]
@@ -14,7 +14,7 @@ __all__ = ["parts", "regraded"]
 _FIRST = ("descriptor", "tensor", "stream", "file", "c_abi", "network", "ranges", "large")
 _ORDER = {name: i for i, name in enumerate(_FIRST)}
 # A case of these parts whose input takes so many bytes is kept in `large`, which has the recipes.
-_BULKY = {"file": 2**17, "ranges": 2**12, "large": 0}
+_BULKY = {"descriptor": 2**17, "file": 6 * 2**12, "ranges": 2**12, "large": 0, "permissive": 2**17}
 
 
 def parts() -> dict[str, list[Case]]:
@@ -34,5 +34,7 @@ def parts() -> dict[str, list[Case]]:
 
 
 def _stored_size(case: Case) -> int:
-    stored = (value for value in case.input.values() if isinstance(value, Stored))
-    return max((len(value.content) for value in stored), default=0)
+    values = case.input.values()
+    stored = [len(value.content) for value in values if isinstance(value, Stored)]
+    inline = [len(value.text) // 2 for value in values if isinstance(value, Hex)]
+    return max((*stored, *inline), default=0)

@@ -56,6 +56,7 @@ PATTERNS = [
     "tensor/*/tiled/reversed-tiles",
     "tensor/sizes/row-major/empty-after-huge",
     "tensor/sizes/overflow/*",
+    "tensor/extent/overflow/*",
     "tensor/sizes/zero-tile/*",
     "tensor/sizes/type/private-*",
     "tensor/type/private/4-bit",

@@ -91,6 +91,8 @@ def _consume(g: Pack) -> None:
             request,
             "device.no-host-access buffer.release-once",
             expect={"refused": 1, **released(tensor)},
+            # The buffer is the producer's until the consumer retains it.
+            alternatives=[{"refused": 1, "release_calls": 0}],
         )
 
 

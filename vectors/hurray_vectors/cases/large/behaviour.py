@@ -14,6 +14,7 @@ from ...sizing import describe
 from ...tensor import features_of, stream_wire
 from ...values import Hex, Piece, Recipe, Stored
 from ...wire import edit
+from .._containers.samples import CSR
 from .common import RULING, filled
 
 _FIRST, _SECOND = (filled(describe(t.INT16, (3, n)), b"w%d" % n) for n in (2, 5))
@@ -52,6 +53,13 @@ def _vast_files(g: Pack) -> None:
         request = _stretched(File((_FIRST,), first_descriptor_offset=4096), 64, 2**width - 4096)
         request = replace(request, operation="read_file.large")
         g.accept(f"vast/first-at-2-{width}", words, request, "file.first-descriptor", RULING)
+
+        words = f"A group lies on both sides of 2^{width}, and so do a member's buffers."
+        members = composite.group(t.INT16, (1,), _FIRST, CSR, _SECOND)
+        named = tuple(replace(each, name=b"%d" % (9 - i)) for i, each in enumerate(members))
+        request = _stretched(File(named, sorted_index=True), 64, 2**width - 3 * 4096)
+        request = replace(request, operation="read_file.large")
+        g.accept(f"vast/across-2-{width}", words, request, "file.composite-order", RULING)
 
         sizes = ("tensor[0].shape[0]", "tensor[0].buffer[0].byte_size", "index[0].data_length")
         request = _stretched(File((vast, _SECOND), _ENTRIES), 4100, 2**width, sizes)

@@ -26,7 +26,7 @@ MOST_OF_256 = [i for i in range(2**16 + 1536) if i % 256 % 51 != 7]
 
 
 def add(g: Pack) -> None:
-    for topic in (_dense, _far_offsets, _sparse, _quantized, _paged, _composites):
+    for topic in (_dense, _each_type, _far_offsets, _sparse, _quantized, _paged, _composites):
         topic(g)
 
 
@@ -62,10 +62,34 @@ def _dense(g: Pack) -> None:
         _elements(g, f"dense/{name}", "Elements lie past byte 2^16 of their buffer.", tensor)
 
 
+def _each_type(g: Pack) -> None:
+    """Each may have a conversion of its own, which works in chunks and then has a tail."""
+    count = 2**12 + 8
+    for each in (each for each in t.TYPES if each.bits <= 64 and each not in (t.INT8, t.FLOAT32)):
+        codes = [byte % 2**each.bits for byte in pattern(count)]
+        if each.bits > 8:
+            codes = codec.encode_all(each, [*pattern(count)]).tolist()
+        elif each in (t.FLOAT8_E4M3, t.FLOAT8_E5M2, t.FLOAT8_E8M0):
+            # Values that take few digits.
+            codes = codec.encode_all(each, [2 ** (code % 7) for code in codes]).tolist()
+        tensor = Tensor.holding(Descriptor(each, (count,)), codec.pack(each, codes))
+        _values(g, f"dense/{each.name}-values", f"{count:,} values.", tensor)
+
+
 def _far_offsets(g: Pack) -> None:
     """A float does not hold these. Bools reach them in an eighth of the bytes."""
     words = "Elements lie past offset 2^24."
     _elements(g, "far/strided", words, filled(describe(t.BOOL, (2, 64), Strided((2**24 + 8, 1)))))
+    for each in (t.BOOL, t.UINT2, t.INT4, t.FLOAT6_E3M2, t.INT16):
+        # Whole bytes, so that no spare bit has to be zero.
+        stride = 8 * (2**16 // each.bits + 1)
+        for name, step, start in (
+            ("after", stride, 0),
+            ("before", -stride, each.byte_size(stride)),
+        ):
+            tensor = filled(describe(each, (2, 8), Strided((step, 1)), byte_offset=start))
+            far = f"Elements lie over 2^16 bytes {name} the first."
+            _elements(g, f"far/{each.name}-{name}", far, tensor)
     pages = pool(BlockPaged(16, COUNT, 1), [COUNT - 2, 3], [0, 2], (1, 17), t.BOOL)
     g.accept("far/paged", words, question.elements(pages, [32]), "", RULING, hint=NARROW)
 
@@ -185,3 +209,14 @@ def _composites(g: Pack) -> None:
     _elements(g, "composite/partition", "A member begins past 2^16.", listed)
     listed = composite.overlay(t.UINT8, layouts.REPLACE, long, ((COUNT - 20,), short))
     _elements(g, "composite/overlay", "A correction begins past 2^16.", listed)
+    # The second member's values go on where the first one's stop, so that the reply repeats.
+    members = (filled(describe(t.UINT8, (n,))) for n in (262 * PERIOD, 9))
+    listed = composite.group(t.UINT8, (1,), *members)
+    _values(g, "composite/group-values", "A member's values begin past 2^16.", listed)
+    base = stored((2**16 + 1536,), MOST_OF_256, Coo(0))
+    listed = composite.overlay(t.UINT8, layouts.REPLACE, base, ((2**16 + 3,), short))
+    _elements(g, "composite/sparse-base", "A base stores more than 2^16 entries.", listed)
+    terms = (codec.pack(t.UINT8, [b // 2 for b in pattern(COUNT, name)]) for name in "ab")
+    base, step = (Tensor.holding(long.descriptor, data) for data in terms)
+    listed = composite.overlay(t.UINT8, layouts.ADD, base, ((0,), step))
+    _values(g, "composite/sums", "There are more than 2^16 sums.", listed)

@@ -79,7 +79,7 @@ def _capsules(g: Pack) -> None:
         "dlpack/capsule/no-arguments",
         "With no max_version, the text has a versioned capsule and DLPack a legacy one.",
         checking("dlpack_without_arguments", MATRIX),
-        "python.dlpack-capsule",
+        "python.dlpack-default-capsule",
         returns(capsule="dltensor_versioned", elements=elements),
         returns(capsule="dltensor", elements=elements),
         raises("BufferError", read_only=1),

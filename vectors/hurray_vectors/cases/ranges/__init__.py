@@ -14,10 +14,14 @@ from . import (
     composites,
     data_faults,
     descriptor_faults,
+    given,
     keys,
     members,
     numbers,
     placed_faults,
+    reach,
+    settings,
+    shapes,
     small_fields,
     wide_values,
 )
@@ -25,6 +29,7 @@ from . import (
 _TOPICS = (
     *(wide_values, small_fields, descriptor_faults, bits, combinations, numbers),
     *(data_faults, composites, members, placed_faults, keys),
+    *(settings, shapes, reach, given),
 )
 
 

@@ -20,7 +20,8 @@ LATE_RANK, MANY = 9, 300
 TWIN = "The valid twin of the cases beside it."
 QUESTIONS: dict[str, Callable[[Tensors, Lengths], Request]]
 QUESTIONS = {"elements": question.elements, "values": question.values}
-_BITS = {"u16": 16, "u32": 32, "i32": 31, "u64": 64}
+# The narrower widths, and the bit that a signed type takes for its sign.
+_WIDTHS = {"u16": (8, 15), "u32": (8, 16, 31), "i32": (8, 16), "u64": (8, 16, 32, 63)}
 _RULINGS = {"value": "e8m0-zero", "mxfp": "e8m0-zero", "per-channel": "quant-validation"}
 
 
@@ -37,9 +38,15 @@ def binding(
 def wrapped(twin: Valid, field: str) -> Iterator[tuple[int, Variant]]:
     """Each narrower width, and the edit of `field` that a reader of that width would not see."""
     wire = twin.encodable.wire()
-    for width in (8, 16, 32):
-        if width < _BITS[wire[field].kind]:
-            yield width, twin.edit(field, wire.integer(field) + 2**width)
+    for width in _WIDTHS[wire[field].kind]:
+        yield width, twin.edit(field, wire.integer(field) + 2**width)
+
+
+def forbidden(g: Pack, name: str, variant: Variant, clause: str) -> None:
+    """Only a writer that checks its caller's values is asked. It must not write this fault."""
+    variant = replace(variant, subject=variant.request.needing("writer.checks"))
+    words = f"In what a writer is given, {variant.edit}."
+    g.refused(name, words, variant, clause, "writer-duties", valid_output="writer.checks")
 
 
 def poked(tensor: Tensor, buffer: int, at: int, each: ElementType, code: int) -> Tensor:

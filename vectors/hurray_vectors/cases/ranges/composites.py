@@ -7,14 +7,26 @@ from ... import element_types as t, layouts
 from ...authoring import Pack
 from ...container import Stream
 from ...descriptor import Descriptor
-from ...fresh import tensors
+from ...fresh import mixed, tensors
 from ...fresh.dice import Dice
 from ...numeric import Array, codec, composite, dense, question, sparse
 from ...numeric.array import Index
+from ...request import writing
 from ...sections import BASE, Shard
 from ...tensor import Tensor
 from .._containers.both import unwritten, written
-from .common import LATE_RANK, MANY, NARROW, TWIN, Fault, binding, poked, swapped, wrapped
+from .common import (
+    LATE_RANK,
+    MANY,
+    NARROW,
+    TWIN,
+    Fault,
+    binding,
+    forbidden,
+    poked,
+    swapped,
+    wrapped,
+)
 
 
 def add(g: Pack) -> None:
@@ -28,9 +40,11 @@ def add(g: Pack) -> None:
         _late_overlay,
         _late_data,
         _late_given,
+        _vast_sparse,
+        _vast_unsorted,
+        _precedence,
     ):
         topic(g)
-    _vast_sparse(g)
 
 
 def _changed(listed: list[Tensor], i: int, d: Descriptor) -> list[Tensor]:
@@ -218,7 +232,42 @@ def _vast_sparse(g: Pack) -> None:
     for shape, layout, arrays in subjects:
         data = (bytes(range(1, count + 1)), *(codec.pack(t.UINT64, each) for each in arrays))
         tensor = Tensor.holding(Descriptor(t.UINT8, shape, layout), *data)
+        name = f"sparse/{layout.name}"
         for operation in ("read_stream", "write_stream"):
-            binding(
-                g, f"sparse/{layout.name}/{operation}", "Coordinates pass 2^53.", tensor, operation
-            )
+            twin = binding(g, f"{name}/{operation}", "Coordinates pass 2^53.", tensor, operation)
+        # No reply could hold the elements, so only a writer is asked about their faults.
+        buffer = 6 if isinstance(layout, layouts.Csf) else 1
+        step = LATE_RANK if isinstance(layout, layouts.Coo) else 1
+        for i, entry in ((2, 6), (3, 6), (4, 6), (6, 2**53 - 1), (6, extent)):
+            clause = f"{layout.name}.index-{'bounds' if entry == extent else 'order'}"
+            stream = Stream((poked(tensor, buffer, (i + 1) * step - 1, t.UINT64, entry),))
+            variant = twin.becomes(f"coordinate {i} is {entry}", writing(stream))
+            forbidden(g, f"{name}/given-{i}-is-{entry}", variant, clause)
+
+
+def _vast_unsorted(g: Pack) -> None:
+    """Equal entries lie apart, among others that differ from them in high bits alone."""
+    places = codec.pack(t.UINT64, [5, *(5 + 2**width for width in (16, 32, 40, 53)), 9])
+    tensor = Tensor.holding(Descriptor(t.UINT8, (2**54,), layouts.Coo(6, 0)), b"abcdef", places)
+    twin = binding(g, "sparse/unsorted/valid", TWIN, tensor, "write_stream")
+    request = writing(Stream((poked(tensor, 1, 5, t.UINT64, 5),)))
+    variant = twin.becomes("the last entry is the first", request)
+    forbidden(g, "sparse/unsorted/given-again", variant, "coo.index-unique")
+
+
+def _precedence(g: Pack) -> None:
+    """Small corrections come before and after one that covers them, over a base of high rank."""
+    dice, shape = Dice("precedence"), (2, *[1] * (LATE_RANK - 2), 9)
+
+    def box(rows: int, start: int, count: int) -> composite.Placed:
+        contents = Array.of(t.INT16, (rows, *shape[1:-1], count), dice.noise(rows * count))
+        return (2 - rows, *[0] * (LATE_RANK - 2), start), dense.build(contents)
+
+    contents = Array.of(t.INT16, shape, dice.noise(18))
+    bases = {"dense": dense.build(contents), "coo": mixed.in_layout(dice, "coo", contents, False)}
+    corrections = [box(1, 2, 2), box(1, 0, 2), box(2, 1, 7), box(1, 3, 1), box(1, 7, 2)]
+    for kind, base in bases.items():
+        for name, combine in (("add", layouts.ADD), ("replace", layouts.REPLACE)):
+            request = question.values(composite.overlay(t.INT16, combine, base, *corrections))
+            words = "A large correction lies over small ones, and under others."
+            g.accept(f"precedence/{kind}-{name}", words, request, "", "overlay-sparse-replace")

@@ -12,7 +12,7 @@ from ...element_types import ElementType
 from ...fresh import mixed, tensors
 from ...fresh.dice import Dice
 from ...layouts import BlockPaged, ColumnMajor, Coo, Hilbert, Layout, Morton, Strided, Tiled
-from ...numeric import dense, paged, quant, question, rules, sparse
+from ...numeric import Array, codec, dense, paged, quant, question, rules, sparse
 from ...numeric.array import indices
 from ...schemes import Mxfp, PerChannel
 from ...tensor import Tensor
@@ -31,24 +31,34 @@ def add(g: Pack) -> None:
         twin = binding(g, f"{name}/valid", TWIN, tensor, "elements")
         edits = _high_bits(tensor) if name.startswith("few") else _late_entries(tensor)
         _break(g, name, twin, tensor, t.UINT64, list(edits))
+    for name, tensor in _hollow_tensors().items():
+        twin = binding(g, f"{name}/valid", TWIN, tensor, "elements")
+        _break(g, name, twin, tensor, t.UINT64, list(_every_entry(tensor)))
     for topic in (_page_tables, _parameters, _reach, _late_axis, _aliased_exponents):
         topic(g)
+
+
+def _lengths(tensor: Tensor) -> list[int] | None:
+    is_paged = isinstance(tensor.descriptor.layout, BlockPaged)
+    return paged.deduced_lengths(tensor) if is_paged else None
+
+
+def _fault_of(edited: Tensor, valid: Tensor) -> set[str]:
+    """The one broken invariant that binds readers, or nothing."""
+    broken = rules.broken(edited, _lengths(valid)) - {"paged.token-counts"}
+    # What lies between wrong pointers means nothing, so they are the fault.
+    for rule in ("pointer-start", "pointer-monotonic"):
+        broken = {clause for clause in broken if clause.endswith(rule)} or broken
+    return broken - {"coo.index-order", "view.buffer-extent"} if len(broken) == 1 else set()
 
 
 def _break(
     g: Pack, name: str, twin: Valid, tensor: Tensor, each: ElementType, edits: list[_Edit]
 ) -> None:
-    """Keeps the edits that break one invariant which binds readers, or the pointers' order."""
-    is_paged = isinstance(tensor.descriptor.layout, BlockPaged)
-    lengths = paged.deduced_lengths(tensor) if is_paged else None
     for (buffer, at, entry), label in {edit[1:]: edit[0] for edit in edits}.items():
         edited = poked(tensor, buffer, at, each, entry)
-        broken = rules.broken(edited, lengths) - {"paged.token-counts"}
-        # What lies between wrong pointers means nothing, so they are the fault.
-        for rule in ("pointer-start", "pointer-monotonic"):
-            broken = {clause for clause in broken if clause.endswith(rule)} or broken
-        if len(broken) == 1 and not broken & {"coo.index-order", "view.buffer-extent"}:
-            request = replace(question.elements(edited, lengths), broken=broken)
+        if broken := _fault_of(edited, tensor):
+            request = replace(question.elements(edited, _lengths(tensor)), broken=broken)
             variant = twin.becomes(f"data[{buffer}][{at}] = {entry}", request)
             g.reject(f"{name}/{buffer}-{label}", None, variant, min(broken), "sparse-data")
 
@@ -79,8 +89,46 @@ def _sparse_tensors() -> dict[str, Tensor]:
     return found
 
 
+def _hollow_tensors() -> dict[str, Tensor]:
+    """Empty lines come first, in the middle and last. No two extents are equal."""
+    dice, stored = Dice("hollow"), [(1, 0), (1, 2), (3, 1), (4, 0), (4, 1), (4, 2)]
+    tall, wide = (tensors.array(dice, t.UINT8, shape) for shape in ((6, 3), (3, 6)))
+    turned = [index[::-1] for index in stored]
+    deep = tensors.array(dice, t.UINT8, (2, 3, 4, 3, 2))
+    leaves = [(0, 0, 1, 0, 1), (0, 0, 1, 2, 1), (0, 2, 1, 0, 0), (1, 0, 1, 1, 0), (1, 1, 3, 1, 1)]
+    layout, lengths, pages = (
+        BlockPaged(2, 5, 5, index_type=1),
+        [0, 4, 0, 2, 0],
+        [[], [4, 1], [], [1], []],
+    )
+    pool = Array(t.UINT8, (6, 1, 1), (1, 2, 3, 4, 3, 4))
+    return {
+        "hollow-csr": sparse.csr(tall, stored),
+        "hollow-csc": sparse.csc(wide, turned),
+        "wide-csr": sparse.csr(wide, turned),
+        "tall-csc": sparse.csc(tall, stored),
+        "hollow-coo": sparse.coo(tall, stored[2::-1]),
+        "hollow-csf": sparse.csf(deep, leaves, (2, 0, 4, 1, 3)),
+        "hollow-pages": paged.build(pool, layout, lengths, pages),
+        "bare-csr": sparse.csr(replace(tall, shape=(2, 9)), []),
+        "bare-csc": sparse.csc(replace(tall, shape=(9, 2)), []),
+    }
+
+
+def _every_entry(tensor: Tensor) -> Iterator[_Edit]:
+    """For each entry and each rule that it can break, the nearest value that does."""
+    for buffer, data in enumerate(tensor.data[1:], 1):
+        for at, old in enumerate(codec.unpack(t.UINT64, data)):
+            seen = set[str]()
+            for entry in sorted(range(8), key=lambda entry: abs(entry - old))[1:]:
+                broken = _fault_of(poked(tensor, buffer, at, t.UINT64, entry), tensor)
+                if broken - seen:
+                    seen |= broken
+                    yield f"{at}-is-{entry}", buffer, at, entry
+
+
 def _high_bits(tensor: Tensor) -> Iterator[_Edit]:
-    for (buffer, entries, final), width in product(_index_buffers(tensor), _WIDTHS):
+    for (buffer, entries, final), width in product(_index_buffers(tensor), (*_WIDTHS, 63)):
         for label, at in (("last", final), ("first", 0), ("inner", len(entries) // 2)):
             yield f"{label}-plus-2-{width}", buffer, at, entries[at] + 2**width
 
@@ -131,7 +179,7 @@ def _page_tables(g: Pack) -> None:
             ("last-at-count", 1, count - 1, count),
             ("falls", 2, count - 1, count - 3),
         ]
-        for width in _WIDTHS[: 2 + index_type] if count < MANY else ():
+        for width in ((8, 16, 31), (*_WIDTHS, 63))[index_type] if count < MANY else ():
             edits.append((f"last-plus-2-{width}", 1, count - 1, pages[-1][0] + 2**width))
             edits.append((f"last-plus-2-{width}", 2, count, count + 2**width))
             edits.append((f"first-plus-2-{width}", 2, 0, 2**width))

@@ -21,6 +21,7 @@ def add(g: Pack) -> None:
     g = g.under("ranges/fault")
     _high_bits(g)
     _low_bits(g)
+    _wide_limits(g)
     for rank, axis in _LATE:
         _late_axis(g.under(f"{g.name}/rank-{rank}-axis-{axis}"), rank, axis)
     _late_handles(g)
@@ -66,6 +67,10 @@ def _high_bits(g: Pack) -> None:
             {"mode_order[2]": "csf.mode-order"},
         ),
         "paged": (describe(t.UINT16, (7, 2, 3), BlockPaged(4, 3, 1)), {"paged_axis": "paged.axis"}),
+        "slots": (
+            describe(t.INT8, (7, 2, 3), BlockPaged(4, 3, 1), PerBlock(0, 4, 3)),
+            {"page_size": "paged.block-size"},
+        ),
         "private": (private, {"ext_type.bit_width": "extension.packing-factor"}),
         "per-tensor": (
             describe(t.UINT8, (7, 3), None, PerTensor(0.5, 9)),
@@ -106,6 +111,27 @@ def _low_bits(g: Pack) -> None:
             twin = _twin(g, f"low-bit/{name}-{width}", d)
             variant = twin.edit(field, (d.wire().integer(field) or big) + 1)
             g.reject(f"low-bit/{name}-{width}/one-more", None, variant, clause, hint=NARROW)
+
+
+def _wide_limits(g: Pack) -> None:
+    """A check that compares too few bits of a large value takes it for a small one, or for 0."""
+    for width in (8, 16, 31, 32):
+        big = 2**width
+        twin = _twin(g, f"wide-limit/size-2-{width}", describe(t.UINT16, (big // 2,)))
+        variant, clause = twin.edit("buffer[0].alignment", 32), "handle.alignment-minimum"
+        g.reject(f"wide-limit/size-2-{width}/alignment", None, variant, clause, hint=NARROW)
+        for scheme in (PerBlock(0, 16), Nf4(0, 16)):
+            name, kind = f"wide-limit/{scheme.name}-2-{width}", scheme.name.replace("_", "-")
+            # The partial block is allocated in full (ruling partial-block).
+            whole = describe(scheme.storage_types[0], (big + 16,), None, scheme)
+            twin = _twin(g, name, replace(whole, shape=(big + 2,)))
+            if width < 31:
+                for label, size in (("twice", 2 * big), ("2-31", 2**31)):
+                    variant = twin.edit("block_size", size)
+                    g.reject(f"{name}/{label}", None, variant, f"{kind}.block-extent", hint=NARROW)
+        if width < 32:
+            head = layouts.Composite(layouts.OVERLAY, big, layouts.ADD)
+            _twin(g, f"wide-limit/overlay-2-{width}", describe(t.INT8, (3,), head))
 
 
 def _late_axis(g: Pack, rank: int, axis: int) -> None:

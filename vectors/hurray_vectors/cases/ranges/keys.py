@@ -9,6 +9,7 @@ from ...container import File, Stream
 from ...fresh.dice import Dice
 from ...sizing import describe
 from ...tensor import Tensor
+from ...wire import Scalar
 from .._containers.both import unwritten, written
 from .._containers.utf8 import ASCII, PLACED
 from .common import MANY, NARROW, TWIN, binding, wrapped
@@ -29,6 +30,7 @@ def add(g: Pack) -> None:
         topic(g)
     _not_utf8(g)
     _late_keys(g)
+    _each_type(g)
 
 
 def _both(g: Pack, name: str, words: str, file: File) -> None:
@@ -127,6 +129,23 @@ def _many_keys(g: Pack) -> None:
     g.reject("unlike/last-item-2", None, twin.edit(f"kv[1].value[{last}]", 2), "kv.bool")
 
 
+def _each_type(g: Pack) -> None:
+    """The code for each type of value may be the code that remembers its key."""
+    values: dict[int, Scalar] = {kv.STRING: b"", kv.FLOAT64: 0.0, kv.BYTES: b""}
+    entries = [kv.Entry(b"k%d" % tag, tag, values.get(tag, 0)) for tag in range(1, kv.ARRAY)]
+    entries += [kv.Entry(b"k7", kv.INT64, ()), kv.Entry(b"k8", kv.BOOL, (0, 1))]
+    file = File((_ONE,), (*entries, kv.Entry(b"k9", kv.BOOL, 1)))
+    twin = binding(g, "types/valid", "An entry of each type is 0 or empty.", file, "read_file")
+    for i, entry in enumerate(entries):
+        for label, at, key in (("then-again", len(entries), entry.key), ("again", i, b"k1")):
+            if at:
+                g.reject(
+                    f"types/{i}-{label}", None, twin.edit(f"kv[{at}].key", key), "kv.key-unique"
+                )
+    g.reject("types/first-item-2", None, twin.edit("kv[7].value[0]", 2), "kv.bool")
+    g.reject("types/bool-2-after-arrays", None, twin.edit("kv[8].value", 2), "kv.bool")
+
+
 def _numbers(g: Pack) -> None:
     """Each alone, and all in an array."""
     unsigned = tuple(2**width + 1 for width in (8, 16, 24, 31, 32, 53, 62))
@@ -177,15 +196,15 @@ def _lengths(g: Pack) -> None:
                 )
     wire = twin.encodable.wire()
     for field, clause, widths in (
-        ("index_entry_count", "index.truncated", (8, 16, 32)),
-        ("index[0].name_length", "index.truncated", (8,)),
+        ("index_entry_count", "index.truncated", (8, 16, 32, 63)),
+        ("index[0].name_length", "index.truncated", (8, 15)),
         ("index[0].descriptor_length", "index.descriptor-length", (8,)),
-        ("index[0].descriptor_length", "file.descriptor-bounds", (16,)),
+        ("index[0].descriptor_length", "file.descriptor-bounds", (16, 31)),
         ("index[0].descriptor_offset", "file.descriptor-bounds", (16, 32)),
         ("index[0].data_offset", "file.buffer-bounds", (16, 32)),
-        ("index_offset", "index.bounds", (8, 16, 32)),
-        ("index_length", "index.bounds", (8, 16, 32)),
-        ("kv_offset", "kv.bounds", (8, 16, 32)),
+        ("index_offset", "index.bounds", (8, 16, 32, 63)),
+        ("index_length", "index.bounds", (8, 16, 32, 63)),
+        ("kv_offset", "kv.bounds", (8, 16, 32, 63)),
     ):
         for width in widths:
             variant = twin.edit(field, wire.integer(field) + 2**width)

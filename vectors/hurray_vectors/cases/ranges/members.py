@@ -1,6 +1,7 @@
 """Each layout and each scheme in each role of a composite, and the sums of each type."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations_with_replacement, product
 
@@ -10,12 +11,13 @@ from ...element_types import ElementType
 from ...fresh import mixed
 from ...fresh.dice import Dice
 from ...layouts import ADD, REPLACE
-from ...numeric import Array, codec, composite, dense, quant, question, read
+from ...numeric import Array, codec, composite, dense, quant, question, read, sparse
 from ...numeric.array import Index
 from ...ranges import pairs, places
 from ...schemes import Mxfp, PerBlock, PerChannel, PerTensor
 from ...tensor import Tensor
 from ...values import Numbers
+from .common import MANY
 
 _MERGE = "overlay-sparse-replace"
 _TERMS = 24
@@ -23,7 +25,16 @@ _Sums = list[list[codec.Number]]
 
 
 def add(g: Pack) -> None:
-    for topic in (_layouts, _nested, _schemes, _sums, _edge_sums, _nan_codes, _special_sums):
+    for topic in (
+        _layouts,
+        _long_lines,
+        _nested,
+        _schemes,
+        _sums,
+        _edge_sums,
+        _nan_codes,
+        _special_sums,
+    ):
         topic(g.under("ranges/members"))
 
 
@@ -58,6 +69,22 @@ def _layouts(g: Pack) -> None:
         ask = question.values if role.endswith("add") else question.elements
         words = f"A {layout} member has the role {role}."
         g.accept(name, words, ask(in_role(dice, role, t.INT16, [member])), "", _MERGE)
+
+
+def _long_lines(g: Pack) -> None:
+    """An entry is looked up among more than 256 in its row or column."""
+    dice, stored = Dice("lines"), [(0, i) for i in range(MANY) if i % 11 != 3]
+    row = small(dice, t.INT8, (1, MANY))
+    for name, member in {
+        "coo": sparse.coo(row, stored),
+        "unsorted-coo": sparse.coo(row, dice.shuffled(stored)),
+        "csr": sparse.csr(row, stored),
+        "csc": sparse.csc(replace(row, shape=(MANY, 1)), [index[::-1] for index in stored]),
+    }.items():
+        # It is both the base and a correction.
+        listed = composite.overlay(t.INT8, ADD, member, ((0, 0), member))
+        words = f"A {name} member stores {len(stored)} entries of one line."
+        g.accept(f"long-line/{name}", words, question.values(listed), "", _MERGE)
 
 
 def _nested(g: Pack) -> None:

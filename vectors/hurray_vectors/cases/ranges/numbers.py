@@ -109,6 +109,11 @@ def _zero_points(g: Pack) -> None:
         for label, at, point in (("below", 0, low - 1), ("above", 1, high + 1)):
             fault = Fault(2, at, t.INT32, point % 2**32, "per-channel.zero-point-values")
             fault.add(g, f"{name}/{label}", twin)
+    codes = dense.build(Array.of(t.UINT32, (2,), [3, 0]))
+    request = question.values(quant.attach(codes, PerChannel(0, 1, 2), [0.5, 2], [1, 0]))
+    twin = g.accept("zero-points/uint32/valid", TWIN, request)
+    fault = Fault(2, 1, t.INT32, 2**32 - 1, "per-channel.zero-point-values")
+    fault.add(g, "zero-points/uint32/below", twin)
 
 
 def _reserved_scales(g: Pack) -> None:

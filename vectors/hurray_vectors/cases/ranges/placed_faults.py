@@ -5,9 +5,10 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from ... import element_types as t, layouts
+from ... import element_types as t, kv, layouts
 from ...authoring import Pack
-from ...container import File, Stream
+from ...container import HAS_INDEX_CRC32C, File, Stream
+from ...contents import members as members_of
 from ...descriptor import DYNAMIC, Descriptor
 from ...fresh import tensors
 from ...fresh.dice import Dice
@@ -19,8 +20,8 @@ from ...sections import BASE, CORRECTION, Buffer, ExtensionType, Shard, Statisti
 from ...sizing import describe
 from ...tensor import Tensor
 from ...variants import Valid, Variant
-from .._containers.samples import CSC, CSF, CSR, MATRIX, PAGED, VECTOR, filled
-from .common import QUESTIONS, TWIN, Fault, swapped
+from .._containers.samples import CSC, CSF, CSR, EMPTY, MATRIX, PAGED, VECTOR, filled
+from .common import QUESTIONS, TWIN, Fault, forbidden, swapped
 from .members import in_role, small
 
 # A field of the wire or of a Descriptor, its new value, and the clause that this breaks.
@@ -29,7 +30,16 @@ _CONTAINERS = ("read_stream", "read_file")
 
 
 def add(g: Pack) -> None:
-    for topic in (_descriptors, _membership, _data, _covers, _many_composites):
+    for topic in (
+        _descriptors,
+        _membership,
+        _siblings,
+        _entries,
+        _cuts,
+        _data,
+        _covers,
+        _many_composites,
+    ):
         topic(g.under("ranges/placed"))
 
 
@@ -44,7 +54,7 @@ def _container(operation: str, listed: Sequence[Tensor]) -> Stream | File:
 def _request(operation: str, listed: Sequence[Tensor]) -> Request:
     if operation in QUESTIONS:
         return QUESTIONS[operation](listed, None)
-    return reading(_container(operation, listed))
+    return (writing if operation.startswith("write") else reading)(_container(operation, listed))
 
 
 def _twin(g: Pack, name: str, operation: str, listed: Sequence[Tensor]) -> Valid:
@@ -238,6 +248,12 @@ def _section_faults() -> dict[str, tuple[list[Tensor], list[_Change]]]:
     }
 
 
+def binding_clauses() -> set[str]:
+    """The rules of a descriptor that every reader must enforce."""
+    subjects = _layout_faults() | _section_faults()
+    return {clause for _, changes in subjects.values() for *_, clause in changes}
+
+
 def _descriptors(g: Pack) -> None:
     subjects = _layout_faults() | _section_faults()
     for (kind, (item, changes)), operation in product(subjects.items(), _CONTAINERS):
@@ -250,7 +266,10 @@ def _descriptors(g: Pack) -> None:
             name = f"{operation}/{place}/{kind}"
             twin = _twin(g, name, operation, listed)
             for field, value, clause in changes:
-                g.reject(f"{name}/{clause}", None, _changed(twin, i, field, value), clause)
+                variant = _changed(twin, i, field, value)
+                if clause == "header.length-bounds":  # A reader without statistics may skip them.
+                    variant = replace(variant, features=frozenset({"statistics"}))
+                g.reject(f"{name}/{clause}", None, variant, clause)
 
 
 def _membership(g: Pack) -> None:
@@ -291,6 +310,112 @@ def _membership(g: Pack) -> None:
                 for field, value, clause in own:
                     variant = _changed(twin, head + member, field, value)
                     g.reject(f"{name}/{clause}", None, _only(variant, clause), clause)
+    for kind, (item, changes) in subjects.items():
+        _given(g, f"write_stream/top/{kind}", item, changes)
+
+
+def _given(g: Pack, name: str, listed: list[Tensor], changes: dict[int, list[_Change]]) -> None:
+    """A writer is given the same faults, by the member that has them."""
+    twin = _twin(g, name, "write_stream", listed)
+    for member, own in changes.items():
+        for field, value, clause in own:
+            forbidden(g, f"{name}/{clause}", _changed(twin, member, field, value), clause)
+
+
+def _unlike_members(each: t.ElementType) -> dict[str, list[Tensor]]:
+    """Members of shape (1, 2), after any of which a reader may stop checking."""
+    dice = Dice("siblings")
+    plain = dense.build(small(dice, each, (1, 2)))
+    return {
+        "quantized": [quant.attach(dense.build(small(dice, t.INT8, (1, 2))), PerTensor(0.5, 1))],
+        "head": composite.partition(each, (1, 2), ((0, 0), plain)),
+        "sparse": [sparse.coo(small(dice, each, (1, 2)), [(0, 0), (0, 1)])],
+        "plain": [plain],
+    }
+
+
+def _siblings(g: Pack) -> None:
+    """Each fault of a member is in each kind of member, and so after each kind too."""
+    members, others = _unlike_members(t.FLOAT32), _unlike_members(t.INT32)
+
+    def bound(rule: str, items: dict[str, list[Tensor]]) -> tuple[list[Tensor], dict[str, int]]:
+        if rule == "partition":
+            placed = (((row, 0), item) for row, item in enumerate(items.values()))
+            listed = composite.partition(t.FLOAT32, (len(items), 2), *placed)
+        else:
+            items = {kind: item for kind, item in items.items() if kind != "head"}
+            placed = (((0, 0), item) for item in items.values())
+            listed = composite.overlay(t.FLOAT32, layouts.REPLACE, members["plain"][0], *placed)
+        return listed, dict(zip(items, members_of(listed)[0][-len(items) :], strict=True))
+
+    for rule, operation in product(("partition", "overlay"), ("read_stream", "values")):
+        (listed, places), name = bound(rule, members), f"{operation}/unlike/{rule}"
+        twin, (rows, columns) = _twin(g, name, operation, listed), listed[0].descriptor.shape
+        for kind, i in places.items():
+            shard = listed[i].descriptor.shard
+            assert shard
+            changes: list[_Change] = [
+                ("shard", None, "composite.member-shard"),
+                ("shard", Shard((rows, columns + 1), shard.offset), "composite.member-parent"),
+            ]
+            if rule == "overlay":
+                changes.append(("member_role", None, "overlay.member-section"))
+                changes.append(("member_role", BASE, "overlay.single-base"))
+            elif kind != "head":
+                changes.append(("member_role", BASE, "composite.member-section"))
+            faults = {clause: _changed(twin, i, field, value) for field, value, clause in changes}
+            if kind != "quantized":
+                request = _request(operation, bound(rule, members | {kind: others[kind]})[0])
+                faults["composite.member-type"] = twin.becomes(f"tensor[{i}] is int32", request)
+            for clause, variant in faults.items():
+                g.reject(f"{name}/{kind}/{clause}", None, _only(variant, clause), clause)
+        if rule == "overlay":
+            request = _request(operation, [listed[0], listed[-1], *listed[1:-1]])
+            variant = twin.becomes("a correction as large as the head precedes the base", request)
+            clause = "overlay.base-first"
+            g.reject(f"{name}/base-second", None, _only(variant, clause), clause)
+
+
+def _entries(g: Pack) -> None:
+    """A file's index is wrong about each kind of tensor, and its checksum under each header."""
+    newer = filled(replace(VECTOR.descriptor, version_minor=1, trailing=bytes(4)))
+    kinds = {"empty": EMPTY, "newer": newer, "buffers": CSC, "plain": VECTOR}
+    file = _container("read_file", composite.group(t.INT8, (1,), *kinds.values()))
+    assert isinstance(file, File)
+    twin = g.accept("read_file/entries/valid", TWIN, file, "index.encoding", ungraded=["buffer"])
+    wire = file.wire()
+    for (i, kind), step in product(enumerate(("head", *kinds)), (-1, 1)):
+        field = f"index[{file.indexed.index(i)}].descriptor_length"
+        variant = twin.edit(field, wire.integer(field) + step)
+        name = f"read_file/entries/{kind}-{'longer' if step > 0 else 'shorter'}"
+        g.reject(name, None, variant, "index.descriptor-length")
+    entries = (kv.Entry(b"flag", kv.BOOL, 1),)
+    for name, other in {
+        "sorted": File(file.tensors[-1:], sorted_index=True),
+        "sorted-kv": File(file.tensors[-1:], entries, sorted_index=True),
+        "newer": File(file.tensors[-1:], version_minor=1, index_trailing=b"\x01"),
+    }.items():
+        twin = g.accept(f"read_file/checksum/{name}/valid", TWIN, other, "file.crc")
+        wire = other.wire()
+        for field, bit, clause in (
+            ("index_crc32c", 1, "file.crc"),
+            ("file_flags", HAS_INDEX_CRC32C, "file.crc-without-flag"),
+        ):
+            variant = twin.edits({field: wire.integer(field) ^ bit}, seal=False)
+            g.reject(f"read_file/checksum/{name}/{clause}", None, variant, clause)
+
+
+def _cuts(g: Pack) -> None:
+    """A stream ends at each byte of a later descriptor's header, and just short of each part."""
+    stream = Stream((MATRIX, *composite.group(t.INT8, (1,), CSC, VECTOR)))
+    twin = g.accept("read_stream/cut/valid", TWIN, stream, "stream.framing", ungraded=["buffer"])
+    spans = stream.wire().spans()
+    lengths = {spans[f"tensor[{i}].magic"].start + n for i in (1, 2, 3) for n in range(1, 22)}
+    for name, span in spans.items():
+        if ".data[" in name and not name.startswith("tensor[0]"):
+            lengths |= {span.start - 1, span.start, span.stop - 1}
+    for length in sorted(lengths):
+        g.reject(f"read_stream/cut/at-{length}", None, twin.cut(length), "stream.truncated")
 
 
 def _only(variant: Variant, clause: str) -> Variant:
@@ -460,5 +585,5 @@ def _many_composites(g: Pack) -> None:
         variant = twin.becomes("the last member makes ten heads", deep)
         g.reject(f"{operation}/siblings/last-too-deep", None, variant, "composite.depth")
     for operation in ("write_stream", "write_file"):
-        request = writing(_container(operation, [*listed, *partition, *overlay]))
+        request = _request(operation, [*listed, *partition, *overlay])
         g.accept(f"{operation}/siblings", words, request, "composite.binding", ungraded=["buffer"])

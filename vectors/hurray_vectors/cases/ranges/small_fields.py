@@ -1,5 +1,6 @@
 """The flags and small counts of a descriptor, each apart from its neighbours, read and written."""
 
+import math
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,7 +9,7 @@ from itertools import product
 from ... import element_types as t, layouts
 from ...asking import encoding_clauses
 from ...authoring import Pack
-from ...descriptor import Descriptor
+from ...descriptor import DYNAMIC, Descriptor
 from ...layouts import BlockPaged, Composite, Strided, Tiled
 from ...request import reading, writing
 from ...schemes import Mxfp, Nf4, PerBlock, PerChannel, PerTensor, Scheme
@@ -32,6 +33,18 @@ def add(g: Pack) -> None:
             for request in (reading(d), writing(d)):
                 g.accept(f"fields/{name}/{request.operation}", words, request, encoding_clauses(d))
     _tag_edges(g.under("ranges/fields/edges"))
+    _declinable(g)
+
+
+def _declinable(g: Pack) -> None:
+    """A writer may decline these, since readers may. What it does write must be right."""
+    tiles = Tiled((8, 64), Strided((1, 1)), Tiled((4, 16), inner=Tiled((2, 4), Strided((1, 2)))))
+    for name, d, ruling in (
+        ("dynamic", replace(_PLAIN, shape=(7, DYNAMIC)), "dynamic-dimensions"),
+        ("three-levels", describe(t.INT8, _SHAPE, tiles), "tiled-addressing"),
+    ):
+        words = "A writer that takes this descriptor must keep each field."
+        g.tolerated(f"fields/{name}/encode", words, writing(d), encoding_clauses(d), ruling)
 
 
 def _tag_edges(g: Pack) -> None:
@@ -81,6 +94,7 @@ def _statistics() -> _Named:
         ("nan", Statistics(0b100000, has_nan=1)),
         ("infinity", Statistics(0b100000, has_inf=1)),
         ("range", Statistics(0b000100, value_min=-most, value_max=least, value_abs_max=most)),
+        ("infinite", Statistics(0b000100, 0, 0, -math.inf, -0.0, math.inf)),
         ("moments", Statistics(0b001000, value_mean=-least, value_stddev=1e300)),
     ):
         yield f"statistics/{name}", replace(_PLAIN, statistics=section)
@@ -90,8 +104,12 @@ def _layouts() -> _Named:
     for tag in range(1, 9):
         handle = replace(_HANDLE, device_tag=tag)
         yield f"device-{tag}", replace(_PLAIN, buffers=(handle,))
+    sparse = describe(t.INT8, _SHAPE, layouts.Csr(5))
+    handles = (replace(each, alignment=4096, device_tag=2) for each in sparse.buffers)
+    yield "device-of-each-buffer", replace(sparse, buffers=tuple(handles))
+    yield "no-members", describe(t.INT8, _SHAPE, Composite(layouts.GROUP, 0))
     yield "replace", describe(t.INT8, _SHAPE, Composite(layouts.OVERLAY, 1, layouts.REPLACE))
-    yield "no-sequences", describe(t.INT8, (0, 7, 200), BlockPaged(1, 2, 0, 2, 0, 1))
+    yield "no-sequences", describe(t.INT8, (0, 7, 200), BlockPaged(1, 0, 0, 2, 0, 1))
     yield "strides", describe(t.INT8, (1, 7, 1), Strided((-(2**63), 1, 2**63 - 1)))
     reversed_tiles = Tiled((7, 50), Strided((0, -1)))
     d = describe(t.INT8, _SHAPE, reversed_tiles, byte_offset=3 * 350)

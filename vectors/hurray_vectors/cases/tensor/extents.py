@@ -221,7 +221,7 @@ def _no_size(g: Pack) -> None:
             "strides[0] = -2^63",
         ),
     ]:
-        g.refused(
+        g.reject(
             f"extent/overflow/{name}",
             "The size wraps in 64 bits to exactly that of the buffer.",
             twin.becomes(edit, elements(tensor)),
