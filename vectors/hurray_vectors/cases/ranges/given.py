@@ -1,15 +1,16 @@
 """Faults that a writer is given in the data, in a late member, or in a name or a key."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import cycle
+from itertools import cycle, product
 
 from ... import element_types as t, kv
 from ...authoring import Pack
 from ...container import File, Stream
 from ...descriptor import DYNAMIC
-from ...layouts import BlockPaged
-from ...numeric import codec, composite, quant
+from ...layouts import BlockPaged, Strided
+from ...numeric import codec, composite, dense, quant
+from ...numeric.array import Index, index_array
 from ...request import writing
 from ...schemes import Mxfp, Nf4, PerBlock, PerChannel
 from ...sizing import describe
@@ -27,7 +28,16 @@ _SHORT = Tensor.holding(_VECTOR.descriptor, _VECTOR.data[0][:2])
 
 
 def add(g: Pack) -> None:
-    for topic in (_scales, _slots, _late_tensors, _late_names, _late_keys, _texts):
+    for topic in (
+        _scales,
+        _slots,
+        _exponents,
+        _part_filled,
+        _late_tensors,
+        _late_names,
+        _late_keys,
+        _texts,
+    ):
         topic(g.under("ranges/given"))
 
 
@@ -82,6 +92,52 @@ def _slots(g: Pack) -> None:
         _scale(g, f"late-{name}", twin, tensor, size * pages - 1, 0.0)
 
 
+def _reserved(g: Pack, name: str, tensor: Tensor, places: Iterable[int]) -> None:
+    twin = _twin(g, name, Stream((tensor,)))
+    for at in places:
+        request = writing(Stream((poked(tensor, 0, at, t.UINT8, 0xFF),)))
+        variant = twin.becomes(f"byte {at} is 0xFF", request)
+        forbidden(g, f"{name}/at-{at}", variant, "value.e8m0-reserved")
+
+
+def _exponents(g: Pack) -> None:
+    """A reader meets a reserved code as it reads the element. A writer must search for it."""
+    subjects: dict[str, tuple[Index, Index]] = {
+        "equal": ((3, 2), (2, 2)),
+        "interleaved": ((3, 3), (2, 3)),
+        "negative": ((3, 2), (-2, 2)),
+        "broadcast": ((3, 2), (0, 3)),
+        "near-and-far": ((2, 2, 2), (1, 1, 8)),
+        "nine-axes": ((2, 1, 1, 1, 2, 1, 1, 2, 2), (1,) * 9),
+        "long": ((COUNT,), (1,)),
+        "long-aliasing": ((2, COUNT), (1, 1)),
+        "long-broadcast": ((1100, 2), (1, 0)),
+    }
+    for name, (shape, strides) in subjects.items():
+        layout = Strided(strides)
+        start = -dense.span(layout, shape).start
+        tensor = filled(describe(t.FLOAT8_E8M0, shape, layout, byte_offset=start))
+        used = sorted({*(start + dense.offsets(layout, shape, index_array(shape))).tolist()})
+        _reserved(g, f"exponents/{name}", tensor, used if len(used) < 10 else used[-1:])
+
+
+def _part_filled(g: Pack) -> None:
+    """The fault is in the last slot of a sequence or a page that is certain to hold a token."""
+    for name, table, starts, slots in (
+        ("apart", [0, 1, 2, 3], [0, 2, 4], (4, 12)),
+        ("shared-full-first", [0, 1, 0], [0, 2, 3], (3,)),
+        ("shared-full-last", [0, 0, 1], [0, 1, 3], (3,)),
+    ):
+        full = pool(BlockPaged(4, 4, 2), table, starts)
+        d = replace(full.descriptor, shape=(4 * len(table) - 3, 1, 1))
+        codes = replace(full, descriptor=replace(d, element_type=t.FLOAT8_E8M0))
+        _reserved(g, f"part-filled/{name}/exponents", codes, slots)
+        tensor = scaled(replace(full, descriptor=d), PerBlock(0, 4, 3))
+        twin = _twin(g, f"part-filled/{name}/scales", Stream((tensor,)))
+        for slot in slots:
+            _scale(g, f"part-filled/{name}/scale-{slot}", twin, tensor, slot, 0.0)
+
+
 def _container(kind: str, listed: Sequence[Tensor]) -> Stream | File:
     if kind == "stream":
         return Stream(tuple(listed))
@@ -113,7 +169,6 @@ def _late_tensors(g: Pack) -> None:
 def _bad_names(earlier: Sequence[bytes], rules: str) -> dict[str, tuple[bytes, str]]:
     return {
         "empty": (b"", f"{rules}-empty"),
-        "not-utf8": (b"ab\xff", f"{rules}-utf8"),
         "first-again": (earlier[0], f"{rules}-unique"),
         "late-again": (earlier[-1], f"{rules}-unique"),
         "too-long": (b"n" * (2**16 + 3), f"{rules.partition('.')[0]}.encoding"),
@@ -141,24 +196,20 @@ def _late_keys(g: Pack) -> None:
     *keys, last = (b"%03d" % i for i in range(259))
     twin = _twin(g, "keys", file(*keys, last))
     for label, (key, clause) in _bad_names(keys, "kv.key").items():
-        if label in ("empty", "first-again", "late-again"):
+        if len(key) <= len(last):
             request = writing(file(*keys, key))
             variant = twin.becomes(f"the last key is {label.replace('-', ' ')}", request)
             forbidden(g, f"keys/{label}", variant, clause)
 
 
 def _texts(g: Pack) -> None:
-    """Each sequence that is not UTF-8 is in each kind of text, after ASCII or before it."""
+    """Only of keys does the text say that they MUST be UTF-8."""
 
-    def file(name: bytes = b"n", key: bytes = b"k", string: bytes = b"", item: bytes = b"") -> File:
-        entry = kv.Entry(key, kv.STRING, (*[b""] * 5, item) if item else string)
-        return File((replace(_VECTOR, name=name),), (entry,))
+    def file(key: bytes) -> File:
+        return File((replace(_VECTOR, name=b"v"),), (kv.Entry(key, kv.BOOL, 1),))
 
-    twin = _twin(g, "text", file())
-    clauses = {"name": "index.name", "key": "kv.key", "string": "kv.string", "item": "kv.string"}
-    for i, (what, clause) in enumerate(clauses.items()):
-        for j, (fault, text) in enumerate(BAD_UTF8.items()):
-            at = 8 * ((i + j) % 4)
-            request = writing(file(**{what: ASCII[:at] + text + ASCII[at:]}))
-            variant = twin.becomes(f"a {what} has {text.hex(' ')} (hex) at byte {at}", request)
-            forbidden(g, f"text/{what}/{fault}", variant, f"{clause}-utf8")
+    twin = _twin(g, "text", file(ASCII))
+    for (fault, text), at in product(BAD_UTF8.items(), (0, 16, len(ASCII))):
+        request = writing(file(ASCII[:at] + text + ASCII[at:]))
+        variant = twin.becomes(f"the key has {text.hex(' ')} (hex) at byte {at}", request)
+        forbidden(g, f"text/{fault}-at-{at}", variant, "kv.key-utf8")

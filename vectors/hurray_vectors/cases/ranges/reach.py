@@ -21,8 +21,8 @@ from .common import NARROW, TWIN
 _SHORT, _RULING = "view.buffer-extent", "buffer-extent"
 # Times an extent, a tile's volume or an element's eight bytes, the largest of these become 0.
 _STEPS = (2**16, 2**32, 2**61, 2**62, -(2**32), -(2**61), -(2**62), -(2**63))
-# A reader may make room for the elements before it looks at the buffer, unless their size wraps.
-_MORE_ELEMENTS = (2**8, 2**16, 2**61, 2**63)
+# An adapter may list the indices before it looks at the buffer, unless their count overflows.
+_MORE_ELEMENTS = (2**8, 2**16, 2**63)
 
 
 def add(g: Pack) -> None:
