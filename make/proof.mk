@@ -1,6 +1,6 @@
 # Measuring the suite by breaking a copy of the reference (docs/proof.md).
 
-MUTANTS_SEED ?= 22
+MUTANTS_SEED ?= 24
 # How many to draw from our library, and from the authors' crates. 0 leaves that subject out.
 MUTANTS_DRAWN ?= 680
 CRATE_MUTANTS_DRAWN ?= 200

@@ -14,10 +14,12 @@ from .syntax import ProofError
 Json = dict[str, Any]
 T = TypeVar("T")
 
-# Those that a level or a feature of the format needs. The further operations are not among them.
+# Those that a level or a feature of the format needs, and three of them again with a vast file, a
+# paused sender and a pipe. The other further operations are not among them.
 FORMAT_OPERATIONS = (
     *("decode", "encode", "sizes", "offsets", "elements", "values"),
     *("read_stream", "write_stream", "read_file", "write_file"),
+    *("read_file.large", "read_stream.incremental", "write_file.unseekable"),
 )
 
 
