@@ -93,15 +93,15 @@ fn locate(call: &Call, d: &TensorDescriptor, data: &[&[u8]]) -> Result<Offsets> 
     };
     match &d.layout {
         L::Coo(l) => {
-            let indices = first(1, l.nnz * dims.len() as u64)?;
+            let indices = first(1, l.nnz.saturating_mul(dims.len() as u64))?;
             each_index(d, |at| coo::element_offset(at, l.is_sorted, &indices))
         }
         L::Csr(l) => {
-            let (indices, pointers) = (first(1, l.nnz)?, first(2, dims[0] + 1)?);
+            let (indices, pointers) = (first(1, l.nnz)?, first(2, dims[0].saturating_add(1))?);
             each_index(d, |at| csr::element_offset(at, &indices, &pointers))
         }
         L::Csc(l) => {
-            let (indices, pointers) = (first(1, l.nnz)?, first(2, dims[1] + 1)?);
+            let (indices, pointers) = (first(1, l.nnz)?, first(2, dims[1].saturating_add(1))?);
             each_index(d, |at| csc::element_offset(at, &indices, &pointers))
         }
         L::Csf(l) => {
