@@ -53,10 +53,12 @@ class SmallVector {
   T* end() { return data_ + size_; }
   const T* begin() const { return data_; }
   const T* end() const { return data_ + size_; }
-  T& operator[](std::size_t i) { return data_[i]; }
-  const T& operator[](std::size_t i) const { return data_[i]; }
-  T& back() { return data_[size_ - 1]; }
-  const T& back() const { return data_[size_ - 1]; }
+  // Through a span, so that a hardened standard library checks the index. No sanitizer can see an
+  // overrun that stays inside the inline elements.
+  T& operator[](std::size_t i) { return std::span<T>(data_, size_)[i]; }
+  const T& operator[](std::size_t i) const { return std::span<const T>(data_, size_)[i]; }
+  T& back() { return (*this)[size_ - 1]; }
+  const T& back() const { return (*this)[size_ - 1]; }
 
   void resize(std::size_t count, T value = T{}) {
     while (size_ < count) push_back(value);
