@@ -12,6 +12,13 @@ Status check_scalar(const Descriptor& descriptor) {
   return {};
 }
 
+// With any element, it is working out the extent that finds this.
+Status check_empty_morton(const Descriptor& descriptor) {
+  const auto* morton = std::get_if<Morton>(&descriptor.layout);
+  if (morton == nullptr || !is_empty(descriptor.shape) || is_dynamic(descriptor.shape)) return {};
+  return morton->check_covers(descriptor.shape);
+}
+
 Status check_device(const Descriptor& descriptor) {
   if (descriptor.buffers.empty()) return {};
   const Device device = descriptor.buffers[0].device;
@@ -74,7 +81,7 @@ Status check_surplus_buffers(const Descriptor& descriptor) {
 
 std::vector<Error> broken_writer_rules(const Descriptor& descriptor) {
   std::vector<Error> broken;
-  for (const auto check : {check_scalar, check_device, check_statistics_fields,
+  for (const auto check : {check_scalar, check_empty_morton, check_device, check_statistics_fields,
                            check_extension_fields, check_surplus_buffers}) {
     if (const Status status = check(descriptor); !status) broken.push_back(status.error());
   }

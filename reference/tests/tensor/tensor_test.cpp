@@ -161,6 +161,8 @@ TEST(WriterFaults, NameTheFieldsThatReadersLetThrough) {
   EXPECT_EQ(faults(bits), "packing.padding-bits");
   EXPECT_EQ(faults(*allocate_tensor({.layout = ColumnMajor{}, .buffers = {{4}}})),
             "shape.scalar-layout");
+  EXPECT_EQ(faults(*allocate_tensor({.shape = {0, 3}, .layout = Morton{{1, 1}}, .buffers = {{0}}})),
+            "morton.extent");
   EXPECT_EQ(faults(*allocate_tensor({.buffers = {{4, 64, Device{0x09}}}})),
             "handle.device-reserved");
   EXPECT_EQ(
