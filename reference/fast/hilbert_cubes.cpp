@@ -10,12 +10,23 @@ namespace {
 // A cube has at most 2 to this power elements.
 constexpr std::uint32_t kMostBits = 12;
 
+// So that at most two or three megabytes outlast a call.
+constexpr std::size_t kMostWaysKept = 256;
+
 }  // namespace
 
 HilbertCubes::HilbertCubes(const Hilbert& curve)
     : curve_(curve),
       bits_(std::min(kMostBits / curve.rank, curve.order) * curve.rank),
-      recent_(std::size_t{1} << std::min(curve.order * curve.rank - bits_, 14U)) {}
+      learnt_(left_over.exchange(nullptr)) {
+  if (learnt_ && learnt_->curve == curve) return;
+  const std::size_t cubes = std::size_t{1} << std::min(curve.order * curve.rank - bits_, 14U);
+  learnt_ = std::make_unique<Learnt>(Learnt{curve, std::vector<Cube>(cubes)});
+}
+
+HilbertCubes::~HilbertCubes() {
+  if (learnt_->ways.size() <= kMostWaysKept) learnt_.reset(left_over.exchange(learnt_.release()));
+}
 
 void HilbertCubes::translate(std::ptrdiff_t first, std::span<const std::ptrdiff_t> codes,
                              std::ptrdiff_t* out) {
@@ -25,7 +36,7 @@ void HilbertCubes::translate(std::ptrdiff_t first, std::span<const std::ptrdiff_
   for (const std::ptrdiff_t rest : codes) {
     const auto code = static_cast<std::size_t>(first + rest);
     if (const std::size_t number = code >> bits; number != cube.number) [[unlikely]] {
-      Cube& known = recent_[number & (recent_.size() - 1)];
+      Cube& known = learnt_->recent[number & (learnt_->recent.size() - 1)];
       if (known.number != number) known = learn(number, bits);
       cube = known;
     }
@@ -72,14 +83,17 @@ HilbertCubes::Cube HilbertCubes::learn(std::size_t number, std::uint32_t bits) {
   if (bits == 0) return {number, offset_of(number), &kOnlyPlace};
   const std::size_t volume = std::size_t{1} << bits;
   const auto [start, way] = start_and_way(number << bits, volume);
-  std::vector<std::uint16_t>& places = ways_[way];
+  std::vector<std::uint16_t>& known = learnt_->ways[way];
+  if (!known.empty()) return {number, start, known.data()};
+  std::vector<std::uint16_t> places;  // Apart, or a failed allocation would leave half a way.
   for (std::size_t inner = number << curve_.rank; places.size() < volume; ++inner) {
     const Cube part = learn(inner, bits - curve_.rank);
     for (const std::uint16_t place : std::span(part.places, volume >> curve_.rank)) {
       places.push_back(static_cast<std::uint16_t>(part.start - start + place));
     }
   }
-  return {number, start, places.data()};
+  known = std::move(places);
+  return {number, start, known.data()};
 }
 
 }  // namespace hurray::kernels

@@ -4,7 +4,9 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -19,7 +21,12 @@ class HilbertCubes {
   /// In more dimensions even the smallest cube is too large to learn.
   static constexpr std::uint32_t kHighestRank = 10;
 
+  /// What one has learnt is left to the next that has the same curve, since learning takes many
+  /// times as long as reading a row.
   explicit HilbertCubes(const Hilbert& curve);
+  HilbertCubes(const HilbertCubes&) = delete;
+  HilbertCubes& operator=(const HilbertCubes&) = delete;
+  ~HilbertCubes();
 
   /// The offset of each element whose Morton code is `first + codes[i]`.
   void translate(std::ptrdiff_t first, std::span<const std::ptrdiff_t> codes, std::ptrdiff_t* out);
@@ -45,14 +52,21 @@ class HilbertCubes {
     const std::uint16_t* places = nullptr;  // From `start`, by the low bits of the code.
   };
 
+  struct Learnt {
+    Hilbert curve;
+    std::vector<Cube> recent;  // By the low bits of their numbers.
+    std::map<Way, std::vector<std::uint16_t>> ways = {};
+  };
+
   std::size_t offset_of(std::size_t code) const;
   std::pair<std::size_t, Way> start_and_way(std::size_t corner, std::size_t volume) const;
   Cube learn(std::size_t number, std::uint32_t bits);
 
+  static inline std::atomic<Learnt*> left_over = nullptr;  // Owned by whoever takes it out.
+
   Hilbert curve_;
   std::uint32_t bits_;
-  std::vector<Cube> recent_;  // By the low bits of their numbers.
-  std::map<Way, std::vector<std::uint16_t>> ways_;
+  std::unique_ptr<Learnt> learnt_;
   std::map<Way, std::vector<std::uint16_t>> runs_;
 };
 
