@@ -27,40 +27,8 @@ void tabulate_digits(std::span<const Digit> digits, std::ptrdiff_t base, std::si
 
 }  // namespace
 
-void Offsets::append(std::size_t period, std::ptrdiff_t stride, const std::ptrdiff_t* table) {
-  bool continues = false;
-  if (!digits_.empty()) {
-    const Digit& outer = digits_.back();
-    if (period >= outer.period) return;
-    continues = outer.table == nullptr && table == nullptr && outer.period % period == 0 &&
-                outer.stride == stride * static_cast<std::ptrdiff_t>(outer.period / period);
-  }
-  if (!continues) digits_.resize(digits_.size() + 1);
-  digits_.back() = {period, stride, table};
-}
-
-std::ptrdiff_t Offsets::operator[](std::size_t index) const {
-  std::ptrdiff_t offset = 0;
-  for (const Digit& digit : digits_) {
-    if (digit.period == 1) return offset + digit.term(index);
-    offset += digit.term(index / digit.period);
-    index %= digit.period;
-  }
-  return offset;
-}
-
 void Offsets::tabulate(std::size_t first, std::size_t count, std::ptrdiff_t* out) const {
   tabulate_digits(digits_, 0, first, count, out);
-}
-
-std::size_t Offsets::run_from(std::size_t index) const {
-  std::size_t run = SIZE_MAX;
-  for (const Digit& digit : digits_) {
-    if (digit.period == 1) return digit.table == nullptr && digit.stride == 1 ? run : 1;
-    index %= digit.period;
-    run = std::min(run, digit.period - index);
-  }
-  return run;
 }
 
 std::uint32_t Offsets::shared_bits(std::uint32_t most) const {

@@ -63,6 +63,7 @@ class StripSink {
     Strip strip = writer_.room(row);
     strip.in = static_cast<const std::uint8_t*>(floats);
     strip.applied = applied;
+    strip.ahead = strip.count * sizeof(float);  // The next strip arrives while this is encoded.
     const std::uint8_t* cells = converter_(strip);
     if (cells != nullptr) writer_.write(cells);
     return cells != nullptr;

@@ -14,6 +14,7 @@
 #include <numeric>
 #include <type_traits>
 
+#include "core/float_format.hpp"
 #include "hurray/core/bytes.hpp"
 #include "hurray/quant/nf4.hpp"
 
@@ -43,6 +44,8 @@ namespace hurray::kernels::HWY_NAMESPACE {
 namespace {
 
 #include "fast/simd/vectors.inc"
+//
+#include "fast/simd/wide.inc"
 //
 #include "fast/simd/numbers.inc"
 #include "fast/simd/packing.inc"

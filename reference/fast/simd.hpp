@@ -52,7 +52,12 @@ struct Strip {
   std::size_t count;
   std::uint8_t* out;
   Applied applied = {};
-  bool stream = false;  ///< Whether Simd::decode is to write past the cache.
+
+  /// A loop asks for the memory that lies so many bytes on from what it reads.
+  std::size_t ahead = 0;
+
+  /// Whether to write past the cache. Only for cells of 16 bits or more, from a line's start.
+  bool stream = false;
 
   /// Whether 4-bit codes are two to a byte, as they are stored, and not cells. Simd::decode can
   /// read them so, and Simd::encode and Simd::round_to_codes can write them so.
@@ -132,7 +137,8 @@ struct Simd {
   CodePath path;
 
   /// From a type to the float that holds it: float32 for a type of at most 16 bits, and float64 for
-  /// a wider one. 64-bit integers are rounded. Types with Codes go by decode().
+  /// a wider one. 64-bit integers and float128 are rounded, and a complex number, which must be
+  /// real, gives that part. Types with Codes go by decode().
   Loop (*widen)(ElementType);
 
   /// The way back, as encode_element() does it. Integers saturate at the bounds, and take no NaN.

@@ -1,9 +1,7 @@
 #include "fast/steps.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <cstring>
 #include <limits>
 
 #include "core/float_format.hpp"
@@ -18,74 +16,6 @@ constexpr Bounds kAnyNumber{-HUGE_VAL, HUGE_VAL};
 
 // float32 holds the difference of any two such integers.
 constexpr Bounds kSmallIntegers{-0x1p23, 0x1p23};
-
-// No vector instruction knows complex numbers or float128, so their loops are ordinary ones.
-template <typename In, typename Out, bool (*kConvert)(In, Out&)>
-bool each_cell(const Step& /*step*/, const Strip& strip) {
-  bool fine = true;
-  for (std::size_t i = 0; i < strip.count; ++i) {
-    In cell;
-    Out result;
-    std::memcpy(&cell, strip.in + i * sizeof cell, sizeof cell);
-    fine = kConvert(cell, result) && fine;
-    std::memcpy(strip.out + i * sizeof result, &result, sizeof result);
-  }
-  return fine;
-}
-
-template <typename T>
-T quieted(T value) {
-  return std::isnan(value) ? std::copysign(std::numeric_limits<T>::quiet_NaN(), value) : value;
-}
-
-template <typename T>
-bool real_part(std::array<T, 2> number, T& real) {
-  real = quieted(number[0]);
-  return number[1] == 0;
-}
-
-template <typename T>
-bool as_complex(T real, std::array<T, 2>& number) {
-  number = {quieted(real), 0};
-  return true;
-}
-
-using Quad = std::array<std::uint64_t, 2>;
-
-constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
-
-// What float128's exponent field has more than float64's.
-constexpr std::uint64_t kQuadRebias = 16383 - 1023;
-
-// The fields of a normal number only move. The plain path's functions take all others.
-bool from_quad(Quad bits, double& value) {
-  const auto [low, high] = bits;
-  const std::uint64_t rebiased = (high & ~kSignBit) - (kQuadRebias << 48);
-  if ((rebiased >> 48) - 1 < 2046) {
-    const std::uint64_t kept = rebiased << 4 | low >> 60;
-    const bool rounds_up = (low << 4 | (kept & 1)) > kSignBit;
-    value = std::bit_cast<double>((high & kSignBit) | (kept + (rounds_up ? 1 : 0)));
-  } else {
-    value = decode_float128({low, high});
-  }
-  return true;
-}
-
-bool to_quad(double value, Quad& bits) {
-  if (std::isnormal(value)) {
-    const auto own = std::bit_cast<std::uint64_t>(value);
-    bits = {own << 60, (own & kSignBit) | (((own & ~kSignBit) >> 4) + (kQuadRebias << 48))};
-  } else {
-    const ElementBits encoded = encode_float128(value);
-    bits = {encoded.low, encoded.high};
-  }
-  return true;
-}
-
-template <typename T>
-constexpr Loop kRealParts = each_cell<std::array<T, 2>, T, real_part<T>>;
-template <typename T>
-constexpr Loop kAsComplex = each_cell<T, std::array<T, 2>, as_complex<T>>;
 
 bool is_whole(const ElementTypeInfo& type) {
   return type.category != TypeCategory::Float && type.category != TypeCategory::Complex;
@@ -105,8 +35,6 @@ void add_widening(Steps& steps, const Simd& simd, ElementType from) {
   using enum ElementType;
   if (const Codes* codes = codes_of(from)) {
     steps.push_back({.loop = simd.decode, .codes = codes});
-  } else if (from == Float128) {
-    steps.push_back({each_cell<Quad, double, from_quad>});
   } else if (from != Float32 && from != Float64) {
     steps.push_back({simd.widen(from)});
   }
@@ -126,8 +54,6 @@ void add_narrowing(Steps& steps, const Simd& simd, const ElementTypeInfo& to, bo
     // float8_e5m2 overflows to infinity, whose code is that of 2^16.
     const Bounds bounds = to.type == Float8E5M2 ? Bounds{-0x1p16, 0x1p16} : bounds_of(to.type);
     steps.push_back({simd.round_to_codes, bounds, codes});
-  } else if (to.type == Float128) {
-    steps.push_back({each_cell<double, Quad, to_quad>});
   } else if (to.type != Float32 && to.type != Float64) {
     steps.push_back({simd.narrow(to.type), is_whole(to) ? bounds_of(to.type) : Bounds{}});
   }
@@ -205,11 +131,9 @@ bool add_conversion(Steps& steps, const Simd& simd, ElementType from, ElementTyp
         {.loop = to == Complex64 ? simd.narrow(Float32) : simd.widen(Float32), .parts = 2});
     return true;
   }
-  if (from == Complex64) steps.push_back({kRealParts<float>});
-  if (from == Complex128) steps.push_back({kRealParts<double>});
+  if (from_part.type != from) steps.push_back({simd.widen(from)});
   if (!add_real_conversion(steps, simd, from_part, to_part)) return false;
-  if (to == Complex64) steps.push_back({kAsComplex<float>});
-  if (to == Complex128) steps.push_back({kAsComplex<double>});
+  if (to_part.type != to) steps.push_back({simd.narrow(to)});
   return true;
 }
 
@@ -271,6 +195,7 @@ const std::uint8_t* Converter::operator()(const Strip& strip) {
     next.count = strip.count * step.parts;
     if (!step.loop(step, next)) return nullptr;
     if (!step.only_checks) next.in = next.out;
+    next.ahead = 0;
   }
   return next.in;
 }

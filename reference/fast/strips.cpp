@@ -38,30 +38,34 @@ bool ends_with(std::span<const Step> steps, Loop loop) {
   return !steps.empty() && steps.back().loop == loop;
 }
 
+// Whether the last step can write past the cache by itself.
+bool can_stream(std::span<const Step> steps, const Memory& memory) {
+  return memory.width >= 16 && !steps.empty() && !steps.back().only_checks;
+}
+
 }  // namespace
 
 TileSide::TileSide(const Offsets& offsets, std::size_t least_run)
     : offsets_(offsets), has_runs_(least_run != SIZE_MAX && offsets.run_from(0) >= least_run) {}
 
-void TileSide::move_to(std::size_t first, std::size_t count) {
-  if (first == first_ && count == count_) return;
+void TileSide::find_runs(std::size_t first, std::size_t count) {
   first_ = first;
   count_ = count;
-  tabulated_ = false;
+  table_ = {};
   runs_.clear();
   for (std::size_t i = first; has_runs_ && i < first + count; i += runs_.back().length) {
     runs_.push_back({offsets_[i], std::min(offsets_.run_from(i), first + count - i)});
   }
 }
 
-std::span<const std::ptrdiff_t> TileSide::table() {
+void TileSide::tabulate() {
   if (count_ == 1) {
     only_ = offsets_[first_];
-    return {&only_, 1};
+    table_ = {&only_, 1};
+  } else {
+    offsets_.tabulate(first_, count_, room_.room(count_));
+    table_ = {room_.data(), count_};
   }
-  if (!tabulated_) offsets_.tabulate(first_, count_, table_.room(count_));
-  tabulated_ = true;
-  return {table_.data(), count_};
 }
 
 TileCursor::TileCursor(const Simd& simd, const Grid& grid)
@@ -92,7 +96,10 @@ std::span<const std::ptrdiff_t> TileCursor::scattered(std::ptrdiff_t& start) {
 }
 
 void TileCursor::prefetch_after(std::size_t line, TileSide& across, const TileSide& along) const {
-  line += along.count() * grid_.memory.width / 8 >= kMostPrefetched / 2 ? 1 : 4;
+  if (line + 1 >= across.count()) return;
+  // Many short lines must be under way at once, but the first few are never asked for.
+  const std::size_t to_fill = kMostPrefetched * 8 / (along.count() * grid_.memory.width);
+  line += std::clamp<std::size_t>(to_fill, 1, std::max<std::size_t>(4, across.count() / 16));
   if (line >= across.count()) return;
   const std::ptrdiff_t start = grid_.origin + across.table()[line];
   for (const auto& [offset, length] : along.runs()) {
@@ -105,7 +112,7 @@ void TileCursor::prefetch_after(std::size_t line, TileSide& across, const TileSi
 
 void TileCursor::find_block() {
   block_.reset();
-  if (columns_.has_runs() || rows_.count() * length() < kStep) return;
+  if (rows_.count() * length() < kStep) return;
   const auto [top, height] = reach_of(rows_.table());
   const auto [left, width] = reach_of(columns_.table());
   const std::size_t area = rows_.count() * length();
@@ -115,7 +122,7 @@ void TileCursor::find_block() {
     if (const auto cube = is_filled ? cubes_->run_of(lowest, area) : std::nullopt) hold_cube(*cube);
   } else if (is_filled) {
     hold_block(lowest, area, false);
-  } else if (width == length() && grid_.memory.width < 8) {
+  } else if (width == length()) {
     hold_block(left, width, true);
   }
 }
@@ -152,7 +159,8 @@ void TileCursor::within_block(std::size_t row, Move move) {
 
 void Reader::move_to(const Tile& tile) {
   locate(tile);
-  transposes_ = !columns_.has_runs() && rows_.has_runs() && rows_.count() >= least_run(grid_) &&
+  if (columns_.has_runs()) return;
+  transposes_ = rows_.has_runs() && rows_.count() >= least_run(grid_) &&
                 std::has_single_bit(grid_.memory.cell());
   if (transposes_) return transpose();
   find_block();
@@ -180,10 +188,15 @@ void Reader::transpose() {
   }
 }
 
-const std::uint8_t* Reader::stored(std::size_t row, bool pairs) {
-  if (!columns_.has_runs()) return nullptr;
-  prefetch_after(row, rows_, columns_);
-  return in_place(start_of(row), pairs);
+// A loop spreads the requests out among its work. A short row is over before they are met.
+std::size_t Reader::look_ahead(std::size_t row, bool by_loop) {
+  if (!by_loop || length() * grid_.memory.width / 8 < kMostPrefetched / 2) {
+    if (columns_.has_runs()) prefetch_after(row, rows_, columns_);
+    return 0;
+  }
+  if (row + 1 == rows_.count()) return kMostPrefetched;
+  const std::ptrdiff_t to_next = start_of(row + 1) - start_of(row);
+  return static_cast<std::size_t>(to_next * static_cast<std::ptrdiff_t>(grid_.memory.width) / 8);
 }
 
 const std::uint8_t* Reader::read(std::size_t row, std::uint8_t* room) {
@@ -205,23 +218,23 @@ const std::uint8_t* Reader::read(std::size_t row, std::uint8_t* room) {
   return room;
 }
 
-// Of the inner loops only decode has streaming stores of its own.
 Writer::Writer(const Simd& simd, const Grid& grid, std::span<const Step> steps, bool stream)
     : TileCursor(simd, grid),
       stream_(stream && grid.memory.width >= 8),
-      may_work_in_place_(!stream_ || ends_with(steps, simd.decode)),
+      may_work_in_place_(!stream_ || can_stream(steps, grid.memory)),
       pairs_(grid.memory.width == 4 &&
              (ends_with(steps, simd.encode) || ends_with(steps, simd.round_to_codes))) {}
 
 void Writer::move_to(const Tile& tile) {
   locate(tile);
-  find_block();
+  if (!columns_.has_runs()) find_block();
 }
 
 Strip Writer::room(std::size_t row) {
   row_ = row;
   if (!stream_) prefetch_after(row, rows_, columns_);
   place_ = may_work_in_place_ ? in_place(start_of(row), pairs_) : nullptr;
+  if (stream_ && reinterpret_cast<std::uintptr_t>(place_) % kCacheLine != 0) place_ = nullptr;
   if (place_ != nullptr) {
     return {
         .in = nullptr, .count = length(), .out = place_, .stream = stream_, .pairs_out = pairs_};

@@ -17,23 +17,33 @@ class TileSide {
   };
 
   TileSide(const Offsets& offsets, std::size_t least_run);
+  TileSide(const TileSide&) = delete;
+  TileSide& operator=(const TileSide&) = delete;
 
-  void move_to(std::size_t first, std::size_t count);
+  void move_to(std::size_t first, std::size_t count) {
+    if (first != first_ || count != count_) find_runs(first, count);
+  }
 
   std::size_t count() const { return count_; }
   bool has_runs() const { return has_runs_; }
   std::span<const Run> runs() const { return runs_; }
-  std::span<const std::ptrdiff_t> table();
+  std::span<const std::ptrdiff_t> table() {
+    if (table_.empty()) tabulate();
+    return table_;
+  }
 
  private:
+  void find_runs(std::size_t first, std::size_t count);
+  void tabulate();
+
   const Offsets& offsets_;
   bool has_runs_;
-  bool tabulated_ = false;
   std::size_t first_ = 0;
   std::size_t count_ = 0;
   SmallVector<Run, 4> runs_;
-  std::ptrdiff_t only_ = 0;  // A table of one, which needs no allocation.
-  Scratch<std::ptrdiff_t> table_;
+  std::span<const std::ptrdiff_t> table_;  // Empty until it is asked for.
+  std::ptrdiff_t only_ = 0;                // A table of one, which needs no allocation.
+  Scratch<std::ptrdiff_t> room_;
 };
 
 /// What reading and writing share.
@@ -59,8 +69,9 @@ class TileCursor {
   /// Asks for the memory of a row or column that comes soon after number `line` of `across`.
   void prefetch_after(std::size_t line, TileSide& across, const TileSide& along) const;
 
-  /// Elements that are out of order but fill one run: a whole tile, as on a curve, or each strip of
-  /// small elements. The run is moved whole, and the cells are put in order in a copy of it.
+  /// Elements that are out of order but fill one run: a whole tile, as on a curve, or each strip,
+  /// as when it runs backwards. The run is moved whole, and the cells are put in order in a copy of
+  /// it.
   struct Block {
     std::ptrdiff_t first;  ///< For a strip, from its start.
     std::size_t count;
@@ -73,6 +84,7 @@ class TileCursor {
     }
   };
 
+  /// For a tile whose strips have no runs.
   void find_block();
 
   /// Calls `move` with a start and the offsets from it that a row's cells have in the block.
@@ -101,7 +113,13 @@ class Reader : public TileCursor {
   void move_to(const Tile& tile);
 
   /// A row of the tile where it is stored, or null if it must be read(). `pairs` is as in Strip.
-  const std::uint8_t* stored(std::size_t row, bool pairs);
+  const std::uint8_t* stored(std::size_t row, bool pairs) {
+    return columns_.has_runs() ? in_place(start_of(row), pairs) : nullptr;
+  }
+
+  /// Sees that the memory which is read after a row's is asked for. If a loop will read the row
+  /// where it is stored, that may be left to the loop: the result is its Strip::ahead.
+  std::size_t look_ahead(std::size_t row, bool by_loop);
 
   /// The cells of a row of the tile: where they lie already, or else in `room`. Either has
   /// padded_size() bytes. The rows are asked for in order.

@@ -25,15 +25,16 @@ std::optional<Input> input_of(const Simd& simd, const View::Source& source, cons
   return input;
 }
 
-StripSource::StripSource(const Simd& simd, Grid grid, Steps steps)
+StripSource::StripSource(const Simd& simd, Grid grid, const Steps& steps)
     : grid_(std::move(grid)),
-      steps_(std::move(steps)),
+      steps_(steps),
       pairs_(grid_.memory.width == 4 && !steps_.empty() && steps_[0].loop == simd.decode),
       reader_(simd, grid_),
       converter_(steps_) {}
 
 const std::uint8_t* StripSource::read(std::size_t row, Strip strip) {
   strip.in = reader_.stored(row, pairs_);
+  strip.ahead = reader_.look_ahead(row, strip.in != nullptr && !steps_.empty());
   strip.pairs_in = pairs_ && strip.in != nullptr;
   if (strip.in == nullptr) {
     const std::size_t size = padded_size(length(), grid_.memory.cell());

@@ -23,7 +23,7 @@ std::optional<Input> input_of(const Simd& simd, const View::Source& source, cons
 /// A Reader and a Converter, for one thread.
 class StripSource {
  public:
-  StripSource(const Simd& simd, Grid grid, Steps steps);
+  StripSource(const Simd& simd, Grid grid, const Steps& steps);
   StripSource(const StripSource&) = delete;
   StripSource& operator=(const StripSource&) = delete;
 

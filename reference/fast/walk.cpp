@@ -59,15 +59,19 @@ Walk::Walk(const Execution& execution, const Shape& shape, const Array& source, 
   const Axes axes = axes_by_pitch(target, shape);
   const std::span<const std::uint32_t> all = axes;
   std::size_t taken = 0;
-  const auto continues = [&](const Array* array) {
-    return array == nullptr || array->along(all.last(taken + 1), shape).digits().size() <=
-                                   array->along(all.last(taken), shape).digits().size();
+  while (taken < all.size() && volume_of(all.last(taken), shape) < kLeastColumns) ++taken;
+  const std::size_t least = volume_of(all.last(taken), shape);
+  std::size_t unbroken = SIZE_MAX;
+  const auto find_break = [&](const Array* array) {
+    if (array == nullptr || taken == all.size()) return;
+    const Offsets offsets = array->along(all, shape);
+    for (const Digit& digit : offsets.digits()) {
+      if (digit.period >= least) unbroken = std::min(unbroken, digit.period);
+    }
   };
-  while (taken < all.size() &&
-         (volume_of(all.last(taken), shape) < kLeastColumns ||
-          (continues(&source) && continues(&target) && std::ranges::all_of(scales, continues)))) {
-    ++taken;
-  }
+  std::ranges::for_each(std::array{&source, &target}, find_break);
+  std::ranges::for_each(scales, find_break);
+  while (taken < all.size() && volume_of(all.last(taken + 1), shape) <= unbroken) ++taken;
   column_axes_ = Axes(all.last(taken));
   row_axes_ = Axes(all.first(all.size() - taken));
   sort_by_pitch(row_axes_, source);

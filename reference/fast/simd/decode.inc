@@ -153,15 +153,14 @@ template <typename Decoder, Sharing kSharing, bool kZeroPoints>
 void decode_strip(const Codes* codes, const Strip strip) {
   const Decoder decoder(codes);
   const Applied& applied = strip.applied;
-  const bool streams = strip.stream && reinterpret_cast<std::uintptr_t>(strip.out) % kBytes == 0;
   // The usual case in the cache, where each instruction counts: a scale for each turn of the loop.
-  if (kSharing == Sharing::Four && !kZeroPoints && !streams &&
+  if (kSharing == Sharing::Four && !kZeroPoints && !strip.stream &&
       std::size_t{1} << applied.shift == kBytes) {
     HWY_UNROLL(2)
     for (std::size_t block = 0; block < (strip.count + kBytes - 1) / kBytes; ++block) {
       const F32 s = broadcast(applied.scales, block);
-      store_four(times(decoder(strip.in + block * Decoder::kRead), {s, s, s, s}),
-                 strip.out + block * 4 * kBytes);
+      put_four(times(decoder(strip.in + block * Decoder::kRead), {s, s, s, s}),
+               strip.out + block * 4 * kBytes, false);
     }
     return;
   }
@@ -173,16 +172,8 @@ void decode_strip(const Codes* codes, const Strip strip) {
       v = {hn::Sub(v.a, z.a), hn::Sub(v.b, z.b), hn::Sub(v.c, z.c), hn::Sub(v.d, z.d)};
     }
     v = times(v, parameters<kSharing>(applied.scales, applied.shift, i));
-    if (HWY_UNLIKELY(streams)) {
-      prefetch(in, 16 * kCacheLine);
-      auto* floats = reinterpret_cast<float*>(strip.out) + i;
-      hn::Stream(v.a, f32, floats);
-      hn::Stream(v.b, f32, floats + kFloats);
-      hn::Stream(v.c, f32, floats + 2 * kFloats);
-      hn::Stream(v.d, f32, floats + 3 * kFloats);
-    } else {
-      store_four(v, strip.out + 4 * i);
-    }
+    read_ahead<Decoder::kRead>(in, strip.ahead);
+    put_four(v, strip.out + 4 * i, strip.stream);
   }
 }
 

@@ -175,9 +175,7 @@ void encode_strip(const Divide& divide, const Step& step, const Strip strip) {
   const Applied& applied = strip.applied;
   for (std::size_t i = 0; i < strip.count; i += kBytes) {
     const std::uint8_t* in = strip.in + 4 * i;
-    // The next strip arrives while this one is worked on.
-    for (std::size_t line = 0; line < 4 * kBytes; line += kCacheLine)
-      prefetch(in, 4 * kLongestStrip + line);
+    read_ahead<4 * kBytes>(in, strip.ahead);
     const Four v = divide(load_four(in), applied, i);
     const F32 zero = hn::Zero(f32);
     const Four z = kZeroPoints ? parameters<Divide::kShared>(applied.zero_points, applied.shift, i)

@@ -1,13 +1,6 @@
 // Between the types of more than 8 bits, by way of float32 and float64. Each function takes one
 // vector of the wider side.
 
-// The quiet NaN that encode_element() gives, in place of any other.
-template <typename V>
-HWY_INLINE V without_payload(V value) {
-  const V quiet = hn::Set(hn::DFromV<V>(), std::numeric_limits<hn::TFromV<V>>::quiet_NaN());
-  return hn::IfThenElse(hn::Eq(value, value), value, hn::CopySignToAbs(quiet, value));
-}
-
 template <typename V>
 HWY_INLINE V clamped(V value, Bounds bounds) {
   const hn::DFromV<V> tag;
@@ -17,16 +10,19 @@ HWY_INLINE V clamped(V value, Bounds bounds) {
 
 // Gives each vector of `Wide` lanes to `kConvert`, which takes cells of `In` and gives a vector.
 template <typename Wide, typename In, auto kConvert>
-bool each_vector(const Step& step, const Strip& strip) {
+bool each_vector(const Step& step, const Strip& given) {
   constexpr hn::Rebind<In, hn::ScalableTag<Wide>> tag;
+  constexpr std::size_t kTurn = std::min(kStep, 4 * hn::MaxLanes(tag));
   const Bounds bounds = step.bounds;
-  const std::uint8_t* in = strip.in;
-  std::uint8_t* out = strip.out;
-  const std::size_t count = strip.count;
-  HWY_UNROLL(2)
-  for (std::size_t i = 0; i < count; i += hn::MaxLanes(tag)) {
-    const auto result = kConvert(load(tag, in + i * sizeof(In)), bounds);
-    store(result, out + i * sizeof(hn::TFromV<std::remove_const_t<decltype(result)>>));
+  const Strip strip = given;  // Or each store could change it, for all that the compiler knows.
+  for (std::size_t first = 0; first < strip.count; first += kTurn) {
+    read_ahead<kTurn * sizeof(In)>(strip.in + first * sizeof(In), strip.ahead);
+    HWY_UNROLL(4)
+    for (std::size_t k = 0; k < kTurn; k += hn::MaxLanes(tag)) {
+      const auto result = kConvert(load(tag, strip.in + (first + k) * sizeof(In)), bounds);
+      using Out = hn::TFromV<std::remove_const_t<decltype(result)>>;
+      put(result, strip.out + (first + k) * sizeof(Out), strip.stream);
+    }
   }
   return true;
 }
@@ -116,6 +112,11 @@ HWY_INLINE F64 from_64_bits(By64<T> codes, Bounds /*bounds*/) {
 }
 
 HWY_INLINE I64 to_int64(F64 value, Bounds /*bounds*/) {
+  // x86 has no such instruction. For the usual values, the sum's low bits are the integer.
+  const F64 large = hn::Set(f64, 0x1.8p52);
+  if (hn::AllTrue(f64, hn::Lt(hn::Abs(value), hn::Set(f64, 0x1p51)))) {
+    return hn::Sub(hn::BitCast(i64, hn::Add(value, large)), hn::BitCast(i64, large));
+  }
   return hn::ConvertTo(i64, hn::Round(value));
 }
 
@@ -171,6 +172,9 @@ Loop widen(ElementType type) {
     case UInt32: return each_vector<double, std::int32_t, from_uint32>;
     case Int64: return each_vector<double, std::int64_t, from_64_bits<std::int64_t>>;
     case UInt64: return each_vector<double, std::uint64_t, from_64_bits<std::uint64_t>>;
+    case Float128: return from_float128;
+    case Complex64: return from_complex<float>;
+    case Complex128: return from_complex<double>;
     default: return nullptr;
   }
 }
@@ -188,6 +192,9 @@ Loop narrow(ElementType type) {
     case UInt32: return each_vector<double, double, to_32_bits>;
     case Int64: return each_vector<double, double, to_int64>;
     case UInt64: return each_vector<double, double, to_uint64>;
+    case Float128: return to_float128;
+    case Complex64: return to_complex<float>;
+    case Complex128: return to_complex<double>;
     default: return nullptr;
   }
 }
@@ -203,11 +210,11 @@ bool check_bounds(const Step& step, const Strip& strip) {
   };
   auto fine = hn::Eq(lowest, lowest);
   std::size_t i = 0;
-  HWY_UNROLL(2)
-  for (; i + hn::MaxLanes(tag) <= strip.count; i += hn::MaxLanes(tag)) {
-    fine = hn::And(fine, within(i));
+  for (; i + 2 * hn::MaxLanes(tag) <= strip.count; i += 2 * hn::MaxLanes(tag)) {
+    prefetch(strip.in + i * sizeof(T), strip.ahead);
+    fine = hn::And(fine, hn::And(within(i), within(i + hn::MaxLanes(tag))));
   }
-  if (i < strip.count) {
+  for (; i < strip.count; i += hn::MaxLanes(tag)) {
     fine = hn::And(fine, hn::Or(within(i), hn::Not(hn::FirstN(tag, strip.count - i))));
   }
   return hn::AllTrue(tag, fine);

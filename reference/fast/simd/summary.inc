@@ -1,7 +1,5 @@
 // The plain path's sums over one batch, in its order (tensor/summary.cpp).
 
-constexpr std::size_t kDoubles = hn::MaxLanes(f64);
-
 // The sum of `term(value)`. The first value stands in for any beyond the last, and those terms are
 // left out.
 template <typename Term>

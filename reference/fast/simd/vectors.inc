@@ -17,12 +17,14 @@ constexpr hn::ScalableTag<std::uint8_t> u8;
 using F32 = hn::Vec<decltype(f32)>;
 using F64 = hn::Vec<decltype(f64)>;
 using I64 = hn::Vec<decltype(i64)>;
+using U64 = hn::Vec<decltype(u64)>;
 using I32 = hn::Vec<decltype(i32)>;
 using U32 = hn::Vec<decltype(u32)>;
 using I16 = hn::Vec<decltype(i16)>;
 using U8 = hn::Vec<decltype(u8)>;
 
 constexpr std::size_t kFloats = hn::MaxLanes(f32);
+constexpr std::size_t kDoubles = hn::MaxLanes(f64);
 constexpr std::size_t kBytes = hn::MaxLanes(u8);
 static_assert(kFloats == 4 || kFloats == kLanes);
 
@@ -40,6 +42,30 @@ template <typename V>
 HWY_INLINE void store(V vector, std::uint8_t* out) {
   const hn::Repartition<std::uint8_t, hn::DFromV<V>> bytes;
   hn::StoreU(hn::BitCast(bytes, vector), bytes, out);
+}
+
+// As store(), or past the cache if the vector is large enough for that.
+template <typename V>
+HWY_INLINE void put(V vector, std::uint8_t* out, bool stream) {
+  constexpr hn::Repartition<std::uint8_t, hn::DFromV<V>> bytes;
+  if constexpr (hn::MaxLanes(bytes) >= 16) {
+    if (HWY_UNLIKELY(stream)) return hn::Stream(hn::BitCast(bytes, vector), bytes, out);
+  }
+  store(vector, out);
+}
+
+// Asks for what comes `ahead` of `kSize` bytes.
+template <std::size_t kSize>
+HWY_INLINE void read_ahead(const std::uint8_t* in, std::size_t ahead) {
+  HWY_UNROLL(4)
+  for (std::size_t line = 0; line < kSize; line += kCacheLine) prefetch(in, ahead + line);
+}
+
+// The quiet NaN that encode_element() gives, in place of any other.
+template <typename V>
+HWY_INLINE V without_payload(V value) {
+  const V quiet = hn::Set(hn::DFromV<V>(), std::numeric_limits<hn::TFromV<V>>::quiet_NaN());
+  return hn::IfThenElse(hn::Eq(value, value), value, hn::CopySignToAbs(quiet, value));
 }
 
 // `order` names a 32-bit lane for each of eight. With four lanes nothing moves.
@@ -62,11 +88,11 @@ HWY_INLINE Four load_four(const std::uint8_t* in) {
           load(f32, in + 3 * kBytes)};
 }
 
-HWY_INLINE void store_four(Four v, std::uint8_t* out) {
-  store(v.a, out);
-  store(v.b, out + kBytes);
-  store(v.c, out + 2 * kBytes);
-  store(v.d, out + 3 * kBytes);
+HWY_INLINE void put_four(Four v, std::uint8_t* out, bool stream) {
+  put(v.a, out, stream);
+  put(v.b, out + kBytes, stream);
+  put(v.c, out + 2 * kBytes, stream);
+  put(v.d, out + 3 * kBytes, stream);
 }
 
 HWY_INLINE const std::uint8_t* float_at(const void* floats, std::size_t i) {

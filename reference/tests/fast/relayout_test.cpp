@@ -35,8 +35,8 @@ TEST_F(FastRelayout, AnyTypeBetweenAnyDenseLayouts) {
   }
 }
 
-TEST_F(FastRelayout, SmallElementsThatRunBackwards) {
-  for (const ElementType type : {Bool, Int4, Float6E3M2}) {
+TEST_F(FastRelayout, ElementsThatRunBackwards) {
+  for (const ElementType type : {Bool, Int4, Float6E3M2, Int8, Float32, Complex128}) {
     const Strided backwards{{83, -1}};
     expect_fast_relayout(any(type, {5, 75}), backwards);
     expect_fast_relayout(*plain_relayout(any(type, {5, 75}), backwards, {}), RowMajor{});
