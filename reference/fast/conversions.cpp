@@ -1,6 +1,7 @@
 // hurray::reference's public conversions: a fast path where one applies, or else the plain path.
 #include <utility>
 
+#include "fast/composites.hpp"
 #include "fast/fast.hpp"
 #include "hurray/core/stop.hpp"
 #include "hurray/tensor/relayout.hpp"
@@ -22,6 +23,10 @@ Result<const kernels::Simd*> simd_for(CodePath path) {
   return nullptr;
 }
 
+bool is_composite(const Descriptor& descriptor) {
+  return std::holds_alternative<Composite>(descriptor.layout);
+}
+
 Result<Tensor> run(Destination into, const ViewOptions& options,
                    FunctionRef<std::optional<Tensor>(const Execution&)> fast,
                    FunctionRef<Result<Tensor>()> plain) {
@@ -39,24 +44,24 @@ Result<Tensor> run(Destination into, const ViewOptions& options,
 
 Result<Tensor> quantize_to(Destination into, const Tensor& tensor, const QuantizeSpec& spec,
                            const ViewOptions& options) {
+  const auto fast =
+      is_composite(tensor.descriptor) ? kernels::quantize_composite : kernels::fast_quantize;
   return run(
-      into, options, [&](const Execution& how) { return fast_quantize(tensor, spec, how); },
+      into, options, [&](const Execution& how) { return fast(tensor, spec, how); },
       [&] { return plain_quantize(tensor, spec, options); });
 }
 
-Result<Tensor> convert_to(Destination into, const Tensor& tensor, ElementType type,
+// With no type, relayout().
+Result<Tensor> convert_to(Destination into, const Tensor& tensor, std::optional<ElementType> type,
                           const Layout& layout, const ViewOptions& options) {
+  const auto fast =
+      is_composite(tensor.descriptor) ? kernels::convert_composite : kernels::fast_convert;
   return run(
-      into, options, [&](const Execution& how) { return fast_convert(tensor, type, layout, how); },
-      [&] { return plain_convert(tensor, type, layout, options); });
-}
-
-Result<Tensor> relayout_to(Destination into, const Tensor& tensor, const Layout& target,
-                           const ViewOptions& options) {
-  return run(
-      into, options,
-      [&](const Execution& how) { return fast_convert(tensor, std::nullopt, target, how); },
-      [&] { return plain_relayout(tensor, target, options); });
+      into, options, [&](const Execution& how) { return fast(tensor, type, layout, how); },
+      [&] {
+        return type ? plain_convert(tensor, *type, layout, options)
+                    : plain_relayout(tensor, layout, options);
+      });
 }
 
 }  // namespace
@@ -90,12 +95,12 @@ Result<Tensor> dequantize_into(std::span<const Buffer> buffers, const Tensor& te
 }
 
 Result<Tensor> relayout(const Tensor& tensor, const Layout& target, const ViewOptions& options) {
-  return relayout_to(std::nullopt, tensor, target, options);
+  return convert_to(std::nullopt, tensor, std::nullopt, target, options);
 }
 
 Result<Tensor> relayout_into(std::span<const Buffer> buffers, const Tensor& tensor,
                              const Layout& target, const ViewOptions& options) {
-  return relayout_to(buffers, tensor, target, options);
+  return convert_to(buffers, tensor, std::nullopt, target, options);
 }
 
 Result<Tensor> convert(const Tensor& tensor, ElementType type, const Layout& layout,
@@ -112,7 +117,9 @@ Status read_box(MutableByteSpan out, const View& view, const Box& box, ElementTy
                 const ViewOptions& options) {
   HURRAY_ASSIGN(const kernels::Simd* simd, simd_for(options.path));
   HURRAY_ASSIGN(const BoxToRead plan, plan_box(out, view.source(), box, type));
-  if (simd != nullptr && kernels::fast_read_box(view.source(), plan, {*simd, options})) return {};
+  const auto fast =
+      is_composite(view.descriptor()) ? kernels::read_composite_box : kernels::fast_read_box;
+  if (simd != nullptr && fast(view.source(), plan, {*simd, options})) return {};
   HURRAY_TRY(poll_stop());
   return plain_read_box(view.source(), plan);
 }

@@ -12,6 +12,18 @@
 #include "tensor/materialize.hpp"
 
 namespace hurray::kernels {
+namespace {
+
+// Whether any of a tensor's buffers, or of its members', are in `memory`.
+bool lies_in(const Tensor& tensor, ByteSpan memory) {
+  return std::ranges::any_of(
+             tensor.buffers,
+             [&](const Buffer& buffer) { return overlap(buffer.bytes(), memory); }) ||
+         std::ranges::any_of(tensor.members,
+                             [&](const Tensor& member) { return lies_in(member, memory); });
+}
+
+}  // namespace
 
 std::size_t Execution::threads_for(std::size_t parts, std::uint64_t bytes) const {
   const auto useful =
@@ -54,10 +66,7 @@ bool Execution::place(Tensor& tensor, const Elements& elements, const Layout& la
     const std::size_t i = tensor.buffers.size();
     const bool zeroed = i == 0 && has_gaps;
     const bool fits =
-        i < into.size() && into[i].size() >= handle.byte_size &&
-        std::ranges::none_of(
-            source.buffers,
-            [&](const Buffer& read) { return overlap(read.bytes(), into[i].bytes()); });
+        i < into.size() && into[i].size() >= handle.byte_size && !lies_in(source, into[i].bytes());
     Result<Buffer> buffer = fits     ? into[i].slice(0, handle.byte_size)
                             : zeroed ? Buffer::allocate(handle.byte_size)
                                      : Buffer::allocate_uninitialized(handle.byte_size);

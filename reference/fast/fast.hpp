@@ -1,6 +1,6 @@
-// The fast conversions. Each gives exactly the plain path's result, or nothing: for a composite,
-// for unusual data, and wherever the plain path would fail. So no error is made here, and none can
-// differ.
+// The fast conversions. Each gives exactly the plain path's result, or nothing: for unusual data,
+// and wherever the plain path would fail. So no error is made here, and none can differ. Those of
+// a composite are in composites.hpp.
 //
 // All are one pipeline, which works a strip at a time:
 //
