@@ -235,7 +235,7 @@ _ADDRESSING = [
         "takes every COO tensor for sorted",
         r"is_sorted|unsorted",
         "layout/coo.cpp",
-        "position = is_sorted ? i : sorted[static_cast<std::size_t>(i)]",
+        "position = sorted.empty() ? i : sorted[static_cast<std::size_t>(i)]",
         "position = i",
     ),
     _wrong(

@@ -31,13 +31,15 @@ Status SortedSlices::check_coordinates(const SliceRules& rules, std::uint64_t sl
   for (std::uint64_t slice = 0; slice < slices; ++slice) {
     HURRAY_TRY(poll_stop_at(slice));
     const auto [begin, end] = positions(slice);
+    std::uint64_t least = 0;
     for (std::uint64_t i = begin; i < end; ++i) {
       HURRAY_TRY(poll_stop_at(i));
-      HURRAY_REQUIRE(coordinate(i) < extent, rules.bounds, InvalidIndexData,
-                     indexed(rules.coordinates, i), cat("less than ", extent), coordinate(i));
-      HURRAY_REQUIRE(i == begin || coordinate(i) > coordinate(i - 1), rules.order, InvalidIndexData,
-                     indexed(rules.coordinates, i), cat("more than ", coordinate(i - 1)),
-                     coordinate(i));
+      const std::uint64_t found = coordinate(i);
+      HURRAY_REQUIRE(found < extent, rules.bounds, InvalidIndexData, indexed(rules.coordinates, i),
+                     cat("less than ", extent), coordinate(i));
+      HURRAY_REQUIRE(found >= least, rules.order, InvalidIndexData, indexed(rules.coordinates, i),
+                     cat("more than ", coordinate(i - 1)), coordinate(i));
+      least = found + 1;
     }
   }
   return {};

@@ -59,6 +59,8 @@ class SparseSource final : public View::Source {
                              });
   }
 
+  std::span<const std::uint64_t> sorted_positions() const override { return sorted_; }
+
   Status spend_on_visits(Budget& /*budget*/) const override { return {}; }
 
  private:

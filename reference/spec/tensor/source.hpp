@@ -82,6 +82,9 @@ class View::Source {
                                                  ElementScratch& scratch) const = 0;
   virtual Status for_each(ElementVisitor visit) const = 0;
 
+  /// Of a COO tensor, what Coo::sorted_positions() gave.
+  virtual std::span<const std::uint64_t> sorted_positions() const { return {}; }
+
   /// Visits the stored elements' values, and names the element in any error.
   Status for_each_value(ValueVisitor visit) const;
 

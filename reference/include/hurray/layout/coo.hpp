@@ -25,7 +25,8 @@ struct Coo {
   Status check(const Shape& shape, BufferSpans buffers) const;
   /// @}
 
-  /// The entries' positions, in the lexicographic order of their indices. Empty if `is_sorted`.
+  /// The entries' positions, in the lexicographic order of their indices. Empty if they are in
+  /// that order already, or `is_sorted` says so.
   Result<std::vector<std::uint64_t>> sorted_positions(const Shape& shape,
                                                       BufferSpans buffers) const;
 
