@@ -3,11 +3,12 @@
 #include "fast/sparse.hpp"
 #include "fast/values.hpp"
 #include "hurray/descriptor/sizes.hpp"
+#include "os/huge_pages.hpp"
 
 namespace hurray::kernels {
 namespace {
 
-// Between dense layouts the parameters keep their order. The scales go by way of float32, which
+// Unless a layout is paged, the parameters keep their order. The scales go by way of float32, which
 // leaves those that the plain path would change to it.
 bool copy_parameters(const Execution& execution, const View::Source& source, const Tensor& result) {
   const Descriptor& descriptor = result.descriptor;
@@ -31,7 +32,8 @@ bool copy_parameters(const Execution& execution, const View::Source& source, con
 bool keep_quantization(Elements& elements, const View::Source& source, const Layout& layout,
                        Budget& budget) {
   const Descriptor& like = source.data().descriptor();
-  if (addressing(like.layout) == Addressing::Dense && addressing(layout) == Addressing::Dense) {
+  if (addressing(like.layout) != Addressing::Indirect &&
+      addressing(layout) != Addressing::Indirect) {
     elements.quantization = LogicalQuantization{*like.scheme()};
     return budget.spend_on(like.grouping().count(like.shape), sizeof(Parameters)).ok();
   }
@@ -53,14 +55,60 @@ std::optional<Array> place_pages(Tensor& result, const Elements& elements, const
   return elements_of(**opened, whole_box(result.descriptor.shape));
 }
 
+// From a sparse `source` to the elements of `result`, which are zero bits so far.
+bool fill_in(const Execution& execution, const View::Source& source, const Input& input,
+             const Input* zeros, const Tensor& result, const Array& target, Budget& budget) {
+  const Descriptor& like = source.data().descriptor();
+  // Pages that nothing touches are best left unmapped.
+  const MutableByteSpan memory = result.buffers[0].writable_bytes();
+  if (zeros != nullptr || *layout_nnz(like.layout) >= memory.size() / 4096) {
+    prefer_huge_pages(memory);
+  }
+  if (zeros != nullptr && !(budget.work(*element_count(like.shape)) &&
+                            transfer(execution, like.shape, *zeros, target))) {
+    return false;
+  }
+  return scatter_entries(execution, source, whole_box(like.shape), input, target);
+}
+
+// The `elements` that `input` gives from `source`, in `layout`. `tensor` must not be written to.
+std::optional<Tensor> lay_out(const Execution& execution, const Tensor& tensor,
+                              const View::Source& source, const Input& input,
+                              const Elements& elements, const Layout& layout, Budget& budget) {
+  const Addressing to = addressing(layout);
+  const bool meets_sparse = !source.is_complete() || to == Addressing::Sparse;
+  ZeroCodes zeros;
+  if (elements.quantization && meets_sparse && !zeros.find(source)) return std::nullopt;
+
+  std::optional<Tensor> result(std::in_place);
+  if (to == Addressing::Sparse) {
+    result = write_entries(execution, source, input, zeros.cells(), elements, layout, budget);
+  } else {
+    std::optional<Array> target;
+    if (to == Addressing::Indirect) {
+      target = place_pages(*result, elements, layout, source, execution.options, budget);
+    } else if (to == Addressing::Dense &&
+               execution.place(*result, elements, layout, tensor, budget)) {
+      target = elements_of(*result);
+    }
+    if (!target || !(source.is_complete() ? transfer(execution, elements.like.shape, input, *target)
+                                          : fill_in(execution, source, input, zeros.cells(),
+                                                    *result, *target, budget))) {
+      result.reset();
+    }
+  }
+  const bool lacks_parameters = elements.quantization && elements.quantization->parameters.empty();
+  if (result && lacks_parameters && !copy_parameters(execution, source, *result)) result.reset();
+  return result;
+}
+
 }  // namespace
 
 std::optional<Tensor> fast_convert(const Tensor& tensor, std::optional<ElementType> type,
                                    const Layout& layout, const Execution& execution) {
   const Descriptor& like = tensor.descriptor;
-  const Addressing from = addressing(like.layout);
-  const Addressing to = addressing(layout);
-  if (from == Addressing::Virtual || to == Addressing::Virtual || is_empty(like.shape)) {
+  if (addressing(like.layout) == Addressing::Virtual || addressing(layout) == Addressing::Virtual ||
+      is_empty(like.shape)) {
     return std::nullopt;
   }
   Budget budget(execution.options);
@@ -74,38 +122,36 @@ std::optional<Tensor> fast_convert(const Tensor& tensor, std::optional<ElementTy
   if (!type && like.quantization && !keep_quantization(elements, source, layout, budget)) {
     return std::nullopt;
   }
-  if ((from == Addressing::Sparse || to == Addressing::Sparse) && !zero_bits_mean_zero(elements)) {
-    return std::nullopt;
-  }
-  if (to == Addressing::Sparse) {
-    return write_entries(execution, source, *input, elements, layout, budget);
-  }
+  return lay_out(execution, tensor, source, *input, elements, layout, budget);
+}
 
-  std::optional<Tensor> result(std::in_place);
-  std::optional<Array> target;
-  if (to == Addressing::Indirect) {
-    target = place_pages(*result, elements, layout, source, execution.options, budget);
-  } else if (to == Addressing::Dense &&
-             execution.place(*result, elements, layout, tensor, budget)) {
-    target = elements_of(*result);
-  }
-  const bool lacks_parameters = elements.quantization && elements.quantization->parameters.empty();
-  if (!target || (lacks_parameters && !copy_parameters(execution, source, *result)) ||
-      !(from == Addressing::Sparse ? scatter_entries(execution, source, *input, *result, *target)
-                                   : transfer(execution, like.shape, *input, *target))) {
-    result.reset();
-  }
-  return result;
+std::optional<Tensor> lay_out_codes(const Execution& execution, const Tensor& tensor,
+                                    const Tensor& codes, const Layout& layout,
+                                    ElementType slot_scale_type, Budget& budget) {
+  const Result<SourcePtr> opened = open_source(codes, execution.options);
+  if (!opened) return std::nullopt;
+  const View::Source& source = **opened;
+  Elements elements{codes.descriptor, {}, source.is_complete(), kNoElements};
+  if (!keep_quantization(elements, source, layout, budget)) return std::nullopt;
+  elements.quantization->slot_scale_type = slot_scale_type;
+  const Input input{*elements_of(source, whole_box(codes.descriptor.shape))};
+  return lay_out(execution, tensor, source, input, elements, layout, budget);
 }
 
 bool fast_read_box(const View::Source& source, const BoxToRead& box, const Execution& execution) {
-  if (box.out.empty() || !source.is_complete()) return false;
+  if (box.out.empty()) return false;
   const std::optional<Input> input = input_of(execution.simd, source, box.ranges, box.type);
   if (!input) return false;
-  // Only the last group of three bytes can have bits of no element.
-  std::ranges::fill(box.out.last(std::min<std::size_t>(box.out.size(), 3)), std::uint8_t{0});
-  return transfer(execution, box.shape, *input,
-                  packed_array({box.out.data(), box.width}, box.shape));
+  const Array target = packed_array({box.out.data(), box.width}, box.shape);
+  if (source.is_complete()) {
+    // Only the last group of three bytes can have bits of no element.
+    std::ranges::fill(box.out.last(std::min<std::size_t>(box.out.size(), 3)), std::uint8_t{0});
+    return transfer(execution, box.shape, *input, target);
+  }
+  const auto repeats = [](const Range& range) { return range.step == 0 && range.count > 1; };
+  if (std::ranges::any_of(box.ranges, repeats)) return false;
+  std::ranges::fill(box.out, std::uint8_t{0});
+  return scatter_entries(execution, source, box.ranges, *input, target);
 }
 
 }  // namespace hurray::kernels

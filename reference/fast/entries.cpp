@@ -5,136 +5,102 @@
 #include <numeric>
 #include <utility>
 
-#include "core/order.hpp"
+#include "core/polling.hpp"
+#include "hurray/descriptor/sizes.hpp"
 
 namespace hurray::kernels {
 namespace {
 
-// So many entries and their coordinates stay in the first-level cache.
-constexpr std::size_t kLongestEntryStrip = 512;
-
-// The memory of an EntryStrip, and of the cells that it is chosen from.
-class EntryScratch {
+// Picks the cells of a strip that do not stand for zero.
+class NonZeros {
  public:
-  EntryScratch(const Simd& simd, std::size_t rank, std::size_t longest, std::uint32_t width)
-      : simd_(simd), width_(std::max(width, 8U)) {
-    std::ptrdiff_t* coordinates = coordinates_.room(rank * longest);
-    for (std::size_t k = 0; k < rank; ++k) strip.coordinates.push_back(coordinates + k * longest);
-    std::ptrdiff_t* every = every_place_.room(longest);
-    std::iota(every, every + longest, 0);
-    some_places_.room(longest);
-    all_cells_.room(padded_size(longest, width_ / 8));
-    kept_cells_.room(longest * width_ / 8);
-  }
+  NonZeros(const Simd& simd, std::uint32_t width) : simd_(simd), cell_(cell_size(width)) {}
 
-  // Reads a row's cells, and keeps those that are not zero. False if a step refused.
-  bool read(Values& values, std::size_t row, std::size_t count) {
-    strip.cells = values.read(row, {nullptr, count, all_cells_.data()});
-    if (strip.cells == nullptr) return false;
-    find_non_zeros(count);
-    strip.count = kept.size();
-    if (strip.count < count) {
-      gather_cells({strip.cells, width_}, 0, kept, kept_cells_.data());
-      strip.cells = kept_cells_.data();
-    }
-    return true;
-  }
-
-  EntryStrip strip;
-  std::span<const std::ptrdiff_t> kept;  // Their places in the row.
-
- private:
-  void find_non_zeros(std::size_t count) {
+  // `zeros` has a cell for each of `cells`, or is null for zero bits. False if all are kept.
+  bool find(const std::uint8_t* cells, const std::uint8_t* zeros, std::size_t count) {
     const std::size_t words = (count + kStep - 1) / kStep;
-    std::uint32_t* bits = bits_.room(words);
-    simd_.mark_non_zeros(strip.cells, count, width_ / 8, bits);
+    const std::span<std::uint32_t> bits(bits_.room(words), words);
+    simd_.mark_non_zeros(zeros != nullptr ? differences(cells, zeros, count) : cells, count, cell_,
+                         bits.data());
     const std::uint32_t last = UINT32_MAX >> (words * kStep - count);
-    bits[words - 1] &= last;
-    kept = {every_place_.data(), count};
-    if (bits[words - 1] == last &&
-        std::all_of(bits, bits + words - 1, [](auto word) { return ~word == 0; }))
-      return;
-    std::ptrdiff_t* place = some_places_.data();
+    bits.back() &= last;
+    const auto is_full = [](std::uint32_t word) { return word == UINT32_MAX; };
+    if (bits.back() == last && std::ranges::all_of(bits.first(words - 1), is_full)) return false;
+
+    std::ptrdiff_t* place = places_.room(count);
     for (std::size_t word = 0; word < words; ++word) {
       for (std::uint32_t left = bits[word]; left != 0; left &= left - 1) {
         *place++ = static_cast<std::ptrdiff_t>(word * kStep) + std::countr_zero(left);
       }
     }
-    kept = {some_places_.data(), place};
+    places = {places_.data(), place};
+    kept = kept_.room(padded_size(count, cell_));
+    gather_cells({cells, static_cast<std::uint32_t>(cell_ * 8)}, 0, places, kept_.data());
+    return true;
+  }
+
+  std::span<const std::ptrdiff_t> places;  // In the strip.
+  const std::uint8_t* kept = nullptr;
+
+ private:
+  const std::uint8_t* differences(const std::uint8_t* a, const std::uint8_t* b, std::size_t count) {
+    std::uint8_t* out = kept_.room(padded_size(count, cell_));
+    const std::size_t size = count * cell_;
+    for (std::size_t i = 0; i < size; i += 8) {
+      store_le(out + i, load_le<std::uint64_t>(a + i) ^ load_le<std::uint64_t>(b + i));
+    }
+    return out;
   }
 
   const Simd& simd_;
-  std::uint32_t width_;
-  Scratch<std::ptrdiff_t> coordinates_;
-  Scratch<std::ptrdiff_t> every_place_;
-  Scratch<std::ptrdiff_t> some_places_;
+  std::size_t cell_;
   Scratch<std::uint32_t> bits_;
-  Scratch<std::uint8_t> all_cells_;
-  Scratch<std::uint8_t> kept_cells_;
+  Scratch<std::ptrdiff_t> places_;
+  Scratch<std::uint8_t> kept_;
 };
-
-// Sets `out[i]` to entry `(first + positions[i]) * pitch` of `array`. False unless all are below
-// `extent`.
-bool load_coordinates(const std::uint8_t* array, std::size_t pitch, std::size_t first,
-                      std::span<const std::ptrdiff_t> positions, std::uint64_t extent,
-                      std::ptrdiff_t* out) {
-  std::uint64_t highest = 0;
-  array += first * pitch;
-  for (const std::ptrdiff_t position : positions) {
-    const auto value = load_le<std::uint64_t>(array + static_cast<std::size_t>(position) * pitch);
-    highest = std::max(highest, value);
-    *out++ = static_cast<std::ptrdiff_t>(value);
-  }
-  return highest < extent;
-}
-
-// The parent of each of the rising `nodes`, which count from `first`: the slice that holds it,
-// which is `slice` or a later one. False if none of the `slices` does.
-bool find_parents(const SortedSlices& level, std::uint64_t slices, std::size_t& slice,
-                  std::size_t first, std::span<const std::ptrdiff_t> nodes,
-                  std::ptrdiff_t* parents) {
-  std::size_t at = slice;
-  std::uint64_t end = level.pointer(at + 1);
-  for (const std::ptrdiff_t node : nodes) {
-    while (first + static_cast<std::size_t>(node) >= end) {
-      if (++at >= slices) return false;
-      end = level.pointer(at + 1);
-    }
-    *parents++ = static_cast<std::ptrdiff_t>(at);
-  }
-  slice = at;
-  return true;
-}
-
-StoredIndices indices_of(const StoredData& data, std::uint64_t nnz) {
-  const Layout& layout = data.descriptor().layout;
-  const BufferSpans spans = data.spans();
-  StoredIndices indices{static_cast<std::size_t>(nnz)};
-  if (std::holds_alternative<Coo>(layout)) {
-    indices.list = spans[1];
-  } else if (std::holds_alternative<Csf>(layout)) {
-    for (std::size_t level = 0; level < data.descriptor().rank(); ++level) {
-      indices.levels.push_back({spans[2 * level + 1], spans[2 * level + 2]});
-    }
-  } else {
-    indices.levels = {{}, {spans[2], spans[1]}};
-  }
-  return indices;
-}
 
 }  // namespace
 
+bool ZeroCodes::find(const View::Source& source) {
+  const Descriptor& like = source.data().descriptor();
+  const Quantization& scheme = *like.scheme();
+  ScaleArrays stored = scales_of(source, whole_box(like.shape));
+  std::size_t count = 1;
+  if (stored.zero_points != nullptr && parameter_arrays(scheme)) {
+    count = static_cast<std::size_t>(*parameter_count(like, scheme));
+  } else {
+    stored.scales.axes.assign(like.rank(), Offsets());
+    for (Offsets& axis : stored.scales.axes) axis.append(1, 0);
+    stored.scales.origin = 0;
+  }
+
+  const Memory codes = elements_of(source, whole_box(like.shape))->memory;
+  stored.scales.memory = {cells_.room(count * codes.cell()), std::max(codes.width, 8U)};
+  const auto zero_code = scheme_functions(scheme).zero_code;
+  const auto* zero_points = static_cast<const std::uint8_t*>(stored.zero_points);
+  bool all_zero_bits = true;
+  for (std::size_t entry = 0; entry < count; ++entry) {
+    const auto point = zero_points != nullptr ? load_le<std::uint32_t>(zero_points + entry * 4) : 0;
+    const auto code = zero_code(like.type, {.zero_point = static_cast<std::int32_t>(point)});
+    if (!code || !poll_stop_at(entry)) return false;
+    all_zero_bits = all_zero_bits && *code == ElementBits{};
+    store_element(cells_.data(), static_cast<std::int64_t>(entry), stored.scales.memory.width,
+                  {(code->low ^ codes.sign) - codes.sign});
+  }
+  if (!all_zero_bits) input_ = Input{std::move(stored.scales)};
+  return true;
+}
+
 EntryList::EntryList(const Execution& execution, const View::Source& source, const Input& input,
-                     std::uint32_t width)
+                     std::uint32_t width, const Input* zeros)
     : execution_(execution),
       shape_(source.data().descriptor().shape),
       input_(input),
+      zeros_(zeros),
       width_(width) {
-  const Descriptor& descriptor = source.data().descriptor();
-  if (const std::optional<std::uint64_t> nnz = layout_nnz(descriptor.layout)) {
-    indices_ = indices_of(source.data(), *nnz);
-    const auto* coo = std::get_if<Coo>(&descriptor.layout);
-    if (coo == nullptr || coo->is_sorted) order_ = storage_order(descriptor);
+  if (!source.is_complete()) {
+    indices_ = stored_indices(source);
+    if (indices_->sorted.empty()) order_ = indices_->order;
     return;
   }
   for (std::uint32_t axis = 0; axis < shape_.size(); ++axis) {
@@ -148,90 +114,82 @@ EntryList::EntryList(const Execution& execution, Shape shape, const Input& cells
     : execution_(execution),
       shape_(std::move(shape)),
       input_(cells),
-      width_(cells.elements.memory.width),
       indices_(std::move(indices)) {}
 
-bool EntryList::for_each(Visitor visit, std::optional<std::uint32_t> only_axis) const {
-  if (!indices_) return for_each_element(visit);
-  return indices_->count == 0 || for_each_stored(visit, only_axis);
+bool EntryList::for_each(StripVisitor visit) const {
+  return indices_ ? for_each_entry(visit) : for_each_element(visit);
 }
 
-bool EntryList::load_list(std::size_t first, std::span<const std::ptrdiff_t> places,
-                          const EntryStrip& strip) const {
-  const std::size_t rank = shape_.size();
-  for (std::size_t k = 0; k < rank; ++k) {
-    if (!load_coordinates(&indices_->list[k * 8], rank * 8, first, places, shape_[k],
-                          strip.coordinates[k]))
-      return false;
-  }
-  return true;
-}
-
-// From the leaves upwards, as far as `top`. A level's coordinates take the place of its nodes.
-bool EntryList::load_tree(std::size_t first, std::span<const std::ptrdiff_t> nodes,
-                          std::uint32_t top, PerDimension<std::size_t>& slices,
-                          const EntryStrip& strip) const {
-  const std::vector<SortedSlices>& levels = indices_->levels;
-  for (std::size_t level = levels.size() - 1;; --level, first = 0) {
-    const std::uint32_t axis = order_[level];
-    std::ptrdiff_t* parents = axis != top ? strip.coordinates[order_[level - 1]] : nullptr;
-    if (parents != nullptr) {
-      const ByteSpan above = levels[level - 1].coordinates;
-      const std::uint64_t count =
-          std::min<std::uint64_t>(levels[level].pointers.size() / 8 - 1,
-                                  above.empty() ? shape_[order_[0]] : above.size() / 8);
-      if (!find_parents(levels[level], count, slices[level], first, nodes, parents)) return false;
+bool EntryList::for_each_entry(StripVisitor visit) const {
+  NonZeros non_zeros(execution_.simd, width_);
+  std::optional<EntryPlaces> zero_places;
+  if (zeros_ != nullptr) zero_places.emplace(zeros_->elements, shape_, indices_->count);
+  Scratch<std::uint8_t> zeros;
+  const auto visit_non_zeros = [&](const EntryStrip& strip) {
+    if (zero_places) {
+      gather_cells(zeros_->elements.memory, 0, zero_places->of(strip),
+                   zeros.room(padded_size(strip.count, cell_size(width_))));
     }
-    const ByteSpan stored = levels[level].coordinates;
-    if (!stored.empty() &&
-        !load_coordinates(stored.data(), 8, first, nodes, shape_[axis], strip.coordinates[axis])) {
-      return false;
+    if (width_ == 0 || !non_zeros.find(strip.cells, zeros.data(), strip.count)) return visit(strip);
+    for (std::ptrdiff_t* coordinates : strip.coordinates) {
+      std::ptrdiff_t* next = coordinates;
+      for (const std::ptrdiff_t place : non_zeros.places) *next++ = coordinates[place];
     }
-    if (parents == nullptr) return true;
-    nodes = {parents, strip.count};
-  }
+    return non_zeros.places.empty() ||
+           visit({non_zeros.places.size(), non_zeros.kept, strip.coordinates});
+  };
+  return for_each_stored(execution_.simd, *indices_, shape_, whole_box(shape_), input_,
+                         visit_non_zeros);
 }
 
-bool EntryList::for_each_stored(Visitor visit, std::optional<std::uint32_t> only_axis) const {
-  Walk walk(execution_, {indices_->count}, {}, {0}, input_.elements);
-  walk.keep_order(kLongestEntryStrip);
-  Values values(execution_.simd, walk, input_);
-  EntryScratch scratch(execution_.simd, shape_.size(), kLongestEntryStrip, width_);
-  PerDimension<std::size_t> slices(shape_.size());
-  return walk.for_each([&](const Tile& tile) {
-    values.move_to(tile);
-    if (!scratch.read(values, 0, tile.columns)) return false;
-    const bool inside = indices_->levels.empty()
-                            ? load_list(tile.column, scratch.kept, scratch.strip)
-                            : load_tree(tile.column, scratch.kept, only_axis.value_or(order_[0]),
-                                        slices, scratch.strip);
-    return inside && visit(scratch.strip);
-  });
-}
-
-bool EntryList::for_each_element(Visitor visit) const {
+bool EntryList::for_each_element(StripVisitor visit) const {
   Axes outer = order_;
   outer.resize(order_.size() - 1);
   Walk walk(execution_, shape_, outer, {order_.back()}, input_.elements);
   walk.keep_order(kLongestStrip);
   Values values(execution_.simd, walk, input_);
-  EntryScratch scratch(execution_.simd, shape_.size(), std::min(walk.columns(), kLongestStrip),
-                       width_);
-  const EntryStrip& strip = scratch.strip;
+  std::optional<Values> zeros;
+  if (zeros_ != nullptr) zeros.emplace(execution_.simd, walk, *zeros_);
+  NonZeros non_zeros(execution_.simd, width_);
+
+  const std::size_t longest = std::min(walk.columns(), kLongestStrip);
+  const std::size_t size = padded_size(longest, cell_size(width_));
+  Scratch<std::uint8_t> cell_room;
+  Scratch<std::ptrdiff_t> coordinate_room;
+  std::uint8_t* room = cell_room.room(2 * size);
+  EntryStrip strip;
+  for (std::size_t k = 0; k < shape_.size(); ++k) {
+    strip.coordinates.push_back(coordinate_room.room(shape_.size() * longest) + k * longest);
+  }
+
+  const auto visit_row = [&](const Tile& tile, std::size_t row) {
+    const std::uint8_t* cells = values.read(row, {nullptr, tile.columns, room});
+    if (cells == nullptr) return false;
+    const auto* zero = zeros ? zeros->read(row, {nullptr, tile.columns, room + size}) : nullptr;
+    const bool drops = non_zeros.find(cells, zero, tile.columns);
+    strip.count = drops ? non_zeros.places.size() : tile.columns;
+    strip.cells = drops ? non_zeros.kept : cells;
+    if (strip.count == 0) return true;
+
+    std::uint64_t rest = tile.row + row;
+    for (std::size_t level = outer.size(); level-- > 0; rest /= shape_[outer[level]]) {
+      std::fill_n(strip.coordinates[outer[level]], strip.count,
+                  static_cast<std::ptrdiff_t>(rest % shape_[outer[level]]));
+    }
+    std::ptrdiff_t* columns = strip.coordinates[order_.back()];
+    const auto first = static_cast<std::ptrdiff_t>(tile.column);
+    if (drops) {
+      for (const std::ptrdiff_t place : non_zeros.places) *columns++ = first + place;
+    } else {
+      std::iota(columns, columns + strip.count, first);
+    }
+    return visit(strip);
+  };
   return walk.for_each([&](const Tile& tile) {
     values.move_to(tile);
+    if (zeros) zeros->move_to(tile);
     for (std::size_t row = 0; row < tile.rows; ++row) {
-      if (!scratch.read(values, row, tile.columns)) return false;
-      if (strip.count == 0) continue;
-      std::uint64_t rest = tile.row + row;
-      for (std::size_t level = outer.size(); level-- > 0; rest /= shape_[outer[level]]) {
-        std::fill_n(strip.coordinates[outer[level]], strip.count,
-                    static_cast<std::ptrdiff_t>(rest % shape_[outer[level]]));
-      }
-      std::ranges::transform(scratch.kept, strip.coordinates[order_.back()],
-                             [first = static_cast<std::ptrdiff_t>(tile.column)](
-                                 std::ptrdiff_t place) { return first + place; });
-      if (!visit(strip)) return false;
+      if (!visit_row(tile, row)) return false;
     }
     return true;
   });

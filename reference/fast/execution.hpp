@@ -30,6 +30,11 @@ struct Execution {
   std::size_t longest_strip = SIZE_MAX / 2 + 1;
   std::size_t tile_side = 128;
 
+  /// The same, for another step of a conversion.
+  Execution with(const ViewOptions& other, std::span<const Buffer> buffers) const {
+    return {simd, other, buffers, stream_bytes, thread_bytes, longest_strip, tile_side};
+  }
+
   /// The threads for a job of `parts` that moves `bytes`: at least one.
   std::size_t threads_for(std::size_t parts, std::uint64_t bytes) const;
 

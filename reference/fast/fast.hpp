@@ -16,19 +16,24 @@
 
 namespace hurray::kernels {
 
-/// From a dense or paged layout to a dense one.
+/// quantize().
 std::optional<Tensor> fast_quantize(const Tensor& tensor, const QuantizeSpec& spec,
                                     const Execution& execution);
 
-/// convert(), or with no `type`, relayout(). If either side is sparse, nothing is dequantized, and
-/// zero bits stand for zero.
+/// convert(), or with no `type`, relayout().
 std::optional<Tensor> fast_convert(const Tensor& tensor, std::optional<ElementType> type,
                                    const Layout& layout, const Execution& execution);
 
-/// From a dense or paged layout.
+/// The second half of quantizing `tensor` from a sparse layout, or to a sparse or paged one:
+/// relayout() of its `codes`, which are row-major or have its sparse indices.
+std::optional<Tensor> lay_out_codes(const Execution& execution, const Tensor& tensor,
+                                    const Tensor& codes, const Layout& layout,
+                                    ElementType slot_scale_type, Budget& budget);
+
+/// read_box(). A box of a sparse tensor has no element twice.
 bool fast_read_box(const View::Source& source, const BoxToRead& box, const Execution& execution);
 
-/// A sparse tensor is not quantized.
+/// The pass over the values that statistics take.
 std::optional<Summary> fast_summarize(const View::Source& source, const Execution& execution);
 
 }  // namespace hurray::kernels

@@ -5,7 +5,8 @@
 #include <utility>
 
 #include "fast/fast.hpp"
-#include "fast/values.hpp"
+#include "fast/stored_entries.hpp"
+#include "hurray/descriptor/sizes.hpp"
 
 namespace hurray::kernels {
 namespace {
@@ -44,6 +45,28 @@ Steps from_float32(const Simd& simd, ElementType type) {
   Steps steps;
   add_conversion(steps, simd, ElementType::Float32, type);
   return steps;
+}
+
+// Gives `result` the parameters that follow from the ranges of `all` its groups.
+bool store_chosen(const Execution& execution, const ScaleRule& rule, Groups& all, Tensor& result) {
+  const std::optional<Applied> chosen = all.choose(execution.simd, rule, 0);
+  if (!chosen) return false;
+  if (std::holds_alternative<PerTensorAffine>(*result.descriptor.scheme())) {
+    const auto first = [](const void* floats) { return *static_cast<const float*>(floats); };
+    const float zero_point = chosen->zero_points != nullptr ? first(chosen->zero_points) : 0;
+    result.descriptor.quantization = QuantizationSection{
+        PerTensorAffine{first(chosen->scales), static_cast<std::int32_t>(zero_point)}};
+    return true;
+  }
+  const Shape count{all.count()};
+  const auto store = [&](const void* floats, const void* out, ElementType type) {
+    const Input input{packed_array({floats, 32}, count), {}, from_float32(execution.simd, type)};
+    return transfer(execution, count, input, packed_array({out, find_info(type)->bits}, count));
+  };
+  const ScaleArrays stored = scales_of(result);
+  return store(chosen->scales, stored.scales.memory.base, stored.scale_type) &&
+         (chosen->zero_points == nullptr ||
+          store(chosen->zero_points, stored.zero_points, ElementType::Int32));
 }
 
 // A Converter and a Writer, for one thread.
@@ -102,7 +125,9 @@ class Quantizer {
     if (all.rows * all.columns == group_count && result_.buffers.size() > 1) {
       return in_one_pass(groups);
     }
-    return choose_all(groups, group_count) && encode_all();
+    Groups measured;
+    return measure_all(groups, measured.reset(group_count)) &&
+           store_chosen(execution_, rule_, measured, result_) && encode_all();
   }
 
  private:
@@ -192,28 +217,6 @@ class Quantizer {
     });
   }
 
-  bool choose_all(const Grid& grid, std::size_t count) {
-    Groups all;
-    if (!measure_all(grid, all.reset(count))) return false;
-    const std::optional<Applied> chosen = all.choose(simd_, rule_, 0);
-    if (!chosen) return false;
-    if (std::holds_alternative<PerTensorAffine>(*result_.descriptor.scheme())) {
-      const auto first = [](const void* floats) { return *static_cast<const float*>(floats); };
-      const float zero_point = chosen->zero_points != nullptr ? first(chosen->zero_points) : 0;
-      result_.descriptor.quantization = QuantizationSection{
-          PerTensorAffine{first(chosen->scales), static_cast<std::int32_t>(zero_point)}};
-      return true;
-    }
-    const auto store = [&](const void* floats, const void* out, ElementType type) {
-      const Input input{packed_array({floats, 32}, {count}), {}, from_float32(simd_, type)};
-      return transfer(execution_, {count}, input,
-                      packed_array({out, find_info(type)->bits}, {count}));
-    };
-    return store(chosen->scales, grid.memory.base, parameters_.scale_type) &&
-           (chosen->zero_points == nullptr ||
-            store(chosen->zero_points, parameters_.zero_points, ElementType::Int32));
-  }
-
   bool encode_all() const {
     const ScaleArrays chosen = scales_of(result_);
     return walk_.share(sizeof(float), [&](Walk::EachTile each_tile) {
@@ -260,34 +263,113 @@ std::optional<Input> float32_input(const Simd& simd, const View::Source& source)
   return input;
 }
 
+// Quantizes the float32 values of `input`, which are all of `tensor`, into a dense `layout`.
+std::optional<Tensor> quantize_dense(const Execution& execution, const Tensor& tensor,
+                                     const Input& input, const QuantizeSpec& spec,
+                                     const Elements& codes, const Layout& layout,
+                                     std::size_t groups, Budget& budget) {
+  std::optional<Tensor> result(std::in_place);
+  std::optional<Array> target;
+  if (execution.place(*result, codes, layout, tensor, budget)) target = elements_of(*result);
+  if (!target || !Quantizer(execution, input, spec, *result, *target).run(groups)) result.reset();
+  return result;
+}
+
+// Room for `codes` and their parameters, beside the indices of a sparse `tensor`.
+std::optional<Tensor> with_indices_of(const Tensor& tensor, const Elements& codes, Budget& budget) {
+  const Descriptor& like = tensor.descriptor;
+  Result<Descriptor> described = describe(codes, like.layout);
+  if (!described) return std::nullopt;
+  Tensor result{std::move(*described)};
+  for (BufferHandle& handle : result.descriptor.buffers) {
+    const std::size_t i = result.buffers.size();
+    const bool is_index = i > 0 && i < layout_buffer_count(like.layout, like.rank());
+    if (!is_index && !budget.spend(handle.byte_size)) return std::nullopt;
+    Result<Buffer> buffer = is_index ? tensor.buffers[i] : Buffer::allocate(handle.byte_size);
+    if (!buffer) return std::nullopt;
+    handle.byte_size = buffer->size();
+    result.buffers.push_back(std::move(*buffer));
+  }
+  return result;
+}
+
+// Quantizes the entries of a sparse `source` into `result`, which has the same indices.
+bool quantize_entries(const Execution& execution, const View::Source& source, const Input& input,
+                      const QuantizeSpec& spec, std::size_t groups, Tensor& result) {
+  const Simd& simd = execution.simd;
+  const Shape& shape = result.descriptor.shape;
+  const StoredIndices indices = stored_indices(source);
+  const ScaleArrays numbers = scales_of(result);
+  EntryPlaces group_of(numbers.scales, shape, indices.count);
+  Groups all;
+  const auto measure = [&, ranges = all.reset(groups)](const EntryStrip& strip) {
+    const std::uint8_t* cell = strip.cells;
+    for (const std::ptrdiff_t group : group_of.of(strip)) {
+      const auto bits = load_le<std::uint32_t>(std::exchange(cell, cell + sizeof(float)));
+      ranges.highs[group] = std::max(ranges.highs[group], static_cast<std::int32_t>(bits));
+      ranges.lows[group] = std::max(ranges.lows[group], bits);
+    }
+    return true;
+  };
+  if (!for_each_stored(simd, indices, shape, whole_box(shape), input, measure) ||
+      !store_chosen(execution, scale_rule(spec), all, result)) {
+    return false;
+  }
+
+  const ScaleArrays chosen = scales_of(result);
+  EntryScales scales(simd, chosen, shape, indices.count);
+  const Steps steps = quantizing_steps(simd, spec);
+  Converter encode(steps);
+  Scratch<std::uint8_t> cells;
+  const Memory out(result.buffers[0].address(), find_info(spec.storage_type())->bits);
+  return map_stored(simd, source, input, out, [&](const EntryStrip& strip) {
+    const std::optional<Applied> applied = scales.of(strip);
+    std::uint8_t* room = cells.room(padded_size(strip.count, sizeof(float)));
+    return applied ? encode({strip.cells, strip.count, room, *applied}) : nullptr;
+  });
+}
+
 }  // namespace
 
 std::optional<Tensor> fast_quantize(const Tensor& tensor, const QuantizeSpec& spec,
                                     const Execution& execution) {
   const Descriptor& like = tensor.descriptor;
-  const Addressing from = addressing(like.layout);
-  if ((from != Addressing::Dense && from != Addressing::Indirect) ||
-      addressing(spec.layout) != Addressing::Dense || is_empty(like.shape) ||
-      !require_real(tensor)) {
+  const Addressing to = addressing(spec.layout);
+  if (addressing(like.layout) == Addressing::Virtual || to == Addressing::Virtual ||
+      is_empty(like.shape) || !require_real(tensor)) {
     return std::nullopt;
   }
   Budget budget(execution.options);
-  const Result<SourcePtr> source = open_for_visiting(tensor, execution.options, budget);
-  if (!source) return std::nullopt;
-  const std::optional<Input> input = float32_input(execution.simd, **source);
+  const Result<SourcePtr> opened = open_for_visiting(tensor, execution.options, budget);
+  if (!opened) return std::nullopt;
+  const View::Source& source = **opened;
+  const std::optional<Input> input = float32_input(execution.simd, source);
   Result<LogicalQuantization> logical = plan_quantization(spec, like.shape);
   if (!input || !logical) return std::nullopt;
   const Result<std::size_t> groups =
       budget.spend_on(grouping(logical->scheme).count(like.shape), kBytesToChoose);
+  if (!groups) return std::nullopt;
 
-  const Elements codes{retyped(like, spec.storage_type()), std::move(*logical), true, kNoElements};
-  std::optional<Tensor> result(std::in_place);
-  std::optional<Array> target;
-  if (groups && execution.place(*result, codes, spec.layout, tensor, budget)) {
-    target = elements_of(*result);
+  const Elements codes{retyped(like, spec.storage_type()), std::move(*logical),
+                       source.is_complete(), kNoElements};
+  if (codes.complete && to == Addressing::Dense) {
+    return quantize_dense(execution, tensor, *input, spec, codes, spec.layout, *groups, budget);
   }
-  if (!target || !Quantizer(execution, *input, spec, *result, *target).run(*groups)) result.reset();
-  return result;
+
+  // Otherwise the codes are made in memory of our own, and then laid out.
+  ViewOptions options = execution.options;
+  options.sequence_lengths = *sequences_of(source, options);
+  const Execution aside = execution.with(options, {});
+  std::optional<Tensor> made;
+  if (codes.complete) {
+    made = quantize_dense(aside, tensor, *input, spec, codes, RowMajor{}, *groups, budget);
+  } else if (budget.work(*groups)) {
+    made = with_indices_of(tensor, codes, budget);
+    if (made && !quantize_entries(aside, source, *input, spec, *groups, *made)) made.reset();
+  }
+  if (!made) return std::nullopt;
+  return lay_out_codes(execution.with(options, execution.into), tensor, *made, spec.layout,
+                       codes.quantization->slot_scale_type, budget);
 }
 
 }  // namespace hurray::kernels

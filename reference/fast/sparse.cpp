@@ -8,7 +8,7 @@
 #include <numeric>
 #include <utility>
 
-#include "fast/entries.hpp"
+#include "core/order.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "os/huge_pages.hpp"
 
@@ -49,13 +49,11 @@ class CountingSort {
 
   bool count() {
     std::uint64_t* counts = starts_.data() + 1;
-    const bool done = entries_.for_each(
-        [&](const EntryStrip& strip) {
-          if (!axis_) *counts += strip.count;
-          for (const std::ptrdiff_t key : keys(strip)) ++counts[key];
-          return true;
-        },
-        axis_);
+    const bool done = entries_.for_each([&](const EntryStrip& strip) {
+      if (!axis_) *counts += strip.count;
+      for (const std::ptrdiff_t key : keys(strip)) ++counts[key];
+      return true;
+    });
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     return done;
   }
@@ -139,8 +137,8 @@ class SparseWriter {
         width_(*element_width(empty)),
         budget_(budget) {}
 
-  std::optional<Tensor> write(const View::Source& source, const Input& input) {
-    const EntryList entries(execution_, source, input, width_);
+  std::optional<Tensor> write(const View::Source& source, const Input& input, const Input* zeros) {
+    const EntryList entries(execution_, source, input, width_, zeros);
     const std::size_t passes = axes_to_sort(entries.order(), order_);
     // Pointers have been paid for. Other buckets must not outnumber what is stored by much.
     const std::uint64_t most =
@@ -174,7 +172,8 @@ class SparseWriter {
     if (passes <= 1) return build_tree(*csf, sorted, pass.total());
     const ByteSpan list(reinterpret_cast<const std::uint8_t*>(sorted.indices.data()),
                         sorted.indices.size() * 8);
-    return sort({execution_, shape_, sorted.input, {pass.total(), list}}, passes - 1, false);
+    return sort({execution_, shape_, sorted.input, {pass.total(), axes_in_order(rank), list}},
+                passes - 1, false);
   }
 
   std::optional<Tensor> allocate(std::size_t count, const IndexArrays& arrays = {}) {
@@ -218,45 +217,24 @@ class SparseWriter {
   Budget& budget_;
 };
 
-void add_terms(const Offsets& axis, const std::ptrdiff_t* coordinates,
-               std::span<std::ptrdiff_t> offsets) {
-  if (axis.digits().size() == 1) {
-    const Digit digit = axis.digits()[0];
-    for (std::ptrdiff_t& sum : offsets) sum += digit.term(static_cast<std::size_t>(*coordinates++));
-  } else {
-    for (std::ptrdiff_t& sum : offsets) sum += axis[static_cast<std::size_t>(*coordinates++)];
-  }
-}
-
 }  // namespace
 
 std::optional<Tensor> write_entries(const Execution& execution, const View::Source& source,
-                                    const Input& input, const Elements& elements,
-                                    const Layout& layout, Budget& budget) {
+                                    const Input& input, const Input* zeros,
+                                    const Elements& elements, const Layout& layout,
+                                    Budget& budget) {
   const Result<Descriptor> empty = describe_empty_sparse(elements, layout, budget);
   if (!empty) return std::nullopt;
-  return SparseWriter(execution, elements, *empty, budget).write(source, input);
+  return SparseWriter(execution, elements, *empty, budget).write(source, input, zeros);
 }
 
-bool scatter_entries(const Execution& execution, const View::Source& source, const Input& input,
-                     const Tensor& result, const Array& target) {
-  // Pages that no entry touches are best left unmapped.
-  const MutableByteSpan zeros = result.buffers[0].writable_bytes();
-  if (*layout_nnz(source.data().descriptor().layout) >= zeros.size() / 4096) {
-    prefer_huge_pages(zeros);
-  }
-  std::optional<HilbertCubes> cubes;
-  if (target.curve != nullptr) cubes.emplace(*target.curve);
-  Scratch<std::ptrdiff_t> scratch;
-  const EntryList entries(execution, source, input, target.memory.width);
-  return entries.for_each([&](const EntryStrip& strip) {
-    const std::span<std::ptrdiff_t> offsets(scratch.room(strip.count), strip.count);
-    std::ranges::fill(offsets, target.origin);
-    for (std::size_t k = 0; k < target.axes.size(); ++k) {
-      add_terms(target.axes[k], strip.coordinates[k], offsets);
-    }
-    if (cubes) cubes->translate(0, offsets, offsets.data());
-    scatter_cells(target.memory, 0, offsets, strip.cells);
+bool scatter_entries(const Execution& execution, const View::Source& source, const Box& box,
+                     const Input& input, const Array& target) {
+  const Shape& shape = source.data().descriptor().shape;
+  const StoredIndices indices = stored_indices(source);
+  EntryPlaces places(target, *box_shape(shape, box), indices.count);
+  return for_each_stored(execution.simd, indices, shape, box, input, [&](const EntryStrip& strip) {
+    scatter_cells(target.memory, 0, places.of(strip), strip.cells);
     return true;
   });
 }

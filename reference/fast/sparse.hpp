@@ -1,17 +1,18 @@
 // Conversions with a sparse layout on either side. They run on the caller's thread.
 #pragma once
 
-#include "fast/values.hpp"
+#include "fast/entries.hpp"
 
 namespace hurray::kernels {
 
 /// What materialize() makes of `elements`, which `input` gives from `source`, in a sparse `layout`.
+/// It has any parameters that `elements` lists. `zeros` is what ZeroCodes gives.
 std::optional<Tensor> write_entries(const Execution& execution, const View::Source& source,
-                                    const Input& input, const Elements& elements,
-                                    const Layout& layout, Budget& budget);
+                                    const Input& input, const Input* zeros,
+                                    const Elements& elements, const Layout& layout, Budget& budget);
 
-/// Writes the entries of a sparse `source` to `target`: the elements of `result`, all zero so far.
-bool scatter_entries(const Execution& execution, const View::Source& source, const Input& input,
-                     const Tensor& result, const Array& target);
+/// Writes the entries inside `box` of a sparse `source` to `target`, and leaves the rest of it.
+bool scatter_entries(const Execution& execution, const View::Source& source, const Box& box,
+                     const Input& input, const Array& target);
 
 }  // namespace hurray::kernels

@@ -3,7 +3,7 @@
 
 #include "core/order.hpp"
 #include "fast/fast.hpp"
-#include "fast/values.hpp"
+#include "fast/stored_entries.hpp"
 
 namespace hurray::kernels {
 namespace {
@@ -31,9 +31,18 @@ std::optional<Summary> fast_summarize(const View::Source& source, const Executio
   const bool is_complex = info->category == TypeCategory::Complex;
   const std::size_t cell = is_complex ? 16 : 8;
   const Simd& simd = execution.simd;
-  const auto input = input_of(simd, source, whole_box(like.shape),
-                              is_complex ? ElementType::Complex128 : ElementType::Float64);
+  auto input = input_of(simd, source, whole_box(like.shape),
+                        is_complex ? ElementType::Complex128 : ElementType::Float64);
   if (!input) return std::nullopt;
+  Scratch<double> dequantized;
+  if (nnz && input->parameters) {  // The scales go by index, so they are applied beforehand.
+    if (!Budget(execution.options).spend_on(*nnz, sizeof(double))) return std::nullopt;
+    const Memory line(dequantized.room(static_cast<std::size_t>(*nnz)), 64);
+    if (!map_stored(simd, source, *input, line,
+                    [](const EntryStrip& strip) { return strip.cells; }))
+      return std::nullopt;
+    input = Input{packed_array(line, shape)};
+  }
 
   const Axes axes = axes_in_order(shape.size());
   const std::span<const std::uint32_t> all = axes;

@@ -16,7 +16,6 @@ std::optional<Input> input_of(const Simd& simd, const View::Source& source, cons
   if (find_info(stored.type) == nullptr || find_info(*type) == nullptr) return std::nullopt;
   if (*type == ElementType::Float8E8M0 && !source.is_complete()) return std::nullopt;
   if (stored.quantization) {
-    if (!source.is_complete()) return std::nullopt;
     input->parameters = scales_of(source, box);
     add_dequantizing(input->steps, simd, stored, input->parameters->zero_points != nullptr);
   }

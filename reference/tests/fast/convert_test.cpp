@@ -2,6 +2,8 @@
 #include <utility>
 
 #include "compare.hpp"
+#include "core/elements.hpp"
+#include "hurray/descriptor/sizes.hpp"
 
 namespace hurray::test {
 namespace {
@@ -75,6 +77,53 @@ class FastConvert : public FastPaths {
       std::swap(csf.mode_order[k], csf.mode_order[below(k + 1)]);
     }
     return csf;
+  }
+
+  // The entries of `dense` as COO, last first.
+  static Tensor in_reverse(const Tensor& dense) {
+    const Tensor sorted = *relayout(dense, Coo{});
+    Tensor reversed = *relayout(dense, Coo{});
+    Coo& coo = std::get<Coo>(reversed.descriptor.layout);
+    coo.is_sorted = false;
+    const auto count = static_cast<std::int64_t>(coo.nnz);
+    const auto index_bits = static_cast<std::uint32_t>(64 * dense.descriptor.rank());
+    const std::array widths = {*element_width(dense.descriptor), index_bits};
+    for (std::size_t buffer = 0; buffer < 2; ++buffer) {
+      for (std::int64_t i = 0; i < count; ++i) {
+        copy_element({sorted.buffers[buffer].bytes().data(), i},
+                     reversed.buffers[buffer].writable_bytes().data(), count - 1 - i,
+                     widths[buffer]);
+      }
+    }
+    return reversed;
+  }
+
+  // With and without zero points, and with a zero that is not the code 0.
+  QuantizeSpec some_scheme(const Shape& shape) {
+    const auto axis = static_cast<std::uint32_t>(below(shape.size()));
+    const std::array<QuantizeSpec, 8> specs = {
+        {{.scheme = Scheme::PerTensorAffine, .storage = Int2},
+         {.scheme = Scheme::PerTensorAffine, .storage = UInt16, .symmetric = false},
+         {.scheme = Scheme::PerChannelAffine, .storage = Int32, .axis = axis},
+         {.scheme = Scheme::PerChannelAffine, .storage = Int4, .axis = axis, .symmetric = false},
+         {.storage = Int4, .axis = axis, .block_size = 4, .scale_type = BFloat16},
+         {.storage = Int8, .axis = axis, .block_size = 8, .symmetric = false},
+         {.scheme = Scheme::Nf4, .axis = axis, .block_size = 8},
+         {.scheme = Scheme::Mxfp, .storage = Float6E2M3, .axis = axis, .block_size = 16}}};
+    const QuantizeSpec& spec = specs[below(shape[axis] % 16 == 0 ? 8 : 7)];
+    return spec.scheme == Scheme::PerBlockAffine || spec.scheme == Scheme::Nf4
+               ? (spec.block_size <= shape[axis] ? spec : specs[3])
+               : spec;
+  }
+
+  void expect_fast_codes(const Tensor& tensor, const QuantizeSpec& spec,
+                         const ViewOptions& options = {}) {
+    const Descriptor& like = tensor.descriptor;
+    SCOPED_TRACE(cat(like.shape, " ", name(layout_tag(like.layout)), " to ", name(spec.scheme), " ",
+                     name(spec.storage_type()), " ", name(layout_tag(spec.layout))));
+    expect_fast(
+        plain_quantize(tensor, spec, options),
+        [&](const kernels::Execution& how) { return fast_quantize(tensor, spec, how); }, options);
   }
 
   // Any step, forwards or backwards.
@@ -197,6 +246,81 @@ TEST_F(FastConvert, EntriesInNoOrderStoredZerosAndNoneAtAll) {
   for (const Tensor& tensor : {coo, zeros, *relayout(zeros, Csr{}), codes}) {
     for (const Layout& target : std::vector<Layout>{Coo{}, Csr{}, Csc{}, RowMajor{}, Hilbert{}}) {
       expect_fast_convert(tensor, std::nullopt, target);
+    }
+  }
+}
+
+TEST_F(FastConvert, QuantizedTensorsToBetweenAndFromSparseLayouts) {
+  for (int round = 0; round < 100; ++round) {
+    const Shape shape = round < 3 ? Shape{2, 1504} : round % 3 == 0 ? Shape{16, 32} : some_shape();
+    const Tensor real = mostly_zeros(Int16, shape);
+    const Tensor sparse =
+        round % 4 == 0 ? in_reverse(real) : *relayout(real, some_sparse_layout(shape.size()));
+    QuantizeSpec spec = some_scheme(shape);
+    spec.layout = some_layout(shape);
+    expect_fast_codes(sparse, spec);
+    expect_fast_convert(*quantize(real, spec), std::nullopt, some_sparse_layout(shape.size()));
+    spec.layout = some_sparse_layout(shape.size());
+    expect_fast_codes(sparse, spec);
+    expect_fast_codes(*relayout(real, some_layout(shape)), spec);
+
+    const Tensor codes = *quantize(real, spec);
+    for (const auto type : {std::optional(Float16), std::optional<ElementType>()}) {
+      expect_fast_convert(codes, type, some_layout(shape));
+      expect_fast_convert(codes, type, some_sparse_layout(shape.size()));
+    }
+    expect_fast_codes(codes, some_scheme(shape));
+    expect_fast_statistics(codes);
+  }
+}
+
+TEST_F(FastConvert, QuantizingToAndFromPages) {
+  const ViewOptions lengths{.sequence_lengths = SequenceLengths{5, 0, 14}};
+  const Tensor real = mostly_zeros(Int16, {19, 3, 6});
+  const BlockPaged pages{.page_size = 4};
+  for (const Tensor& tensor :
+       {real, *relayout(real, Csf{}), *relayout(real, BlockPaged{8}, lengths)}) {
+    for (QuantizeSpec spec : std::vector<QuantizeSpec>{
+             {.block_size = 4, .symmetric = false, .scale_type = BFloat16},
+             {.storage = Int4, .block_size = 4, .scale_type = Float16},
+             {.scheme = Scheme::PerChannelAffine},
+             {.scheme = Scheme::PerChannelAffine, .storage = UInt4, .axis = 1, .symmetric = false},
+             {.scheme = Scheme::PerTensorAffine, .symmetric = false}}) {
+      spec.layout = pages;
+      expect_fast_codes(tensor, spec, lengths);
+      expect_fast_convert(*quantize(tensor, spec, lengths), std::nullopt, Coo{}, lengths);
+    }
+  }
+}
+
+TEST_F(FastConvert, AZeroPointThatIsNoCodeGivesThePlainPathsResultOrError) {
+  const QuantizeSpec spec{.scheme = Scheme::PerChannelAffine, .symmetric = false, .layout = Csr{}};
+  const Tensor codes = *quantize(mostly_zeros(Int16, {9, 40}), spec);
+  store_entry<std::uint32_t>(codes.buffers[4].writable_bytes(), 3, 1000);
+  const auto to = [&](const Layout& layout) {
+    return kind(
+        expect_same([&](const ViewOptions& options) { return relayout(codes, layout, options); }));
+  };
+  EXPECT_EQ(to(Csc{}), "ok");
+  EXPECT_EQ(to(RowMajor{}), "InvalidQuantization");
+}
+
+TEST_F(FastConvert, AnyBoxOfASparseTensor) {
+  for (int round = 0; round < 100; ++round) {
+    const Shape shape = round < 4 ? Shape{3, 2500} : some_shape();
+    const ElementType type = round % 3 == 0 ? Int16 : some_type().type;
+    if (type == Float8E8M0) continue;
+    const Tensor dense = mostly_zeros(type, shape);
+    QuantizeSpec spec = some_scheme(shape);
+    spec.layout = some_sparse_layout(shape.size());
+    const Tensor sparse = round % 3 == 0   ? *quantize(dense, spec)
+                          : round % 4 == 0 ? in_reverse(dense)
+                                           : *relayout(dense, spec.layout);
+    for (int i = 0; i < 6; ++i) {
+      Box box = some_box(shape);
+      for (Range& range : box) range.count = range.step == 0 ? 1 : range.count;
+      box.resize(i % 2 == 0 ? box.size() : below(box.size()));
+      expect_fast_box(sparse, box, round % 3 == 0 ? Float32 : type);
     }
   }
 }
