@@ -162,5 +162,24 @@ TEST(Array, PaddedElementsArePackedFromTheLowBitsUp) {
   EXPECT_EQ(std::memcmp(back.data, "\x01\x00\x00\x3F", 4), 0);
 }
 
+TEST(Array, PaddedElementsOfAnyWidthAndCountKeepTheirLowBits) {
+  for (const ElementType type : {UInt2, Int4, Float6E3M2}) {
+    const std::uint32_t width = find_info(type)->bits;
+    for (const std::size_t count : {1, 7, 8, 9, 31, 32, 33, 101}) {
+      Bytes bytes(count);
+      for (std::size_t i = 0; i < count; ++i) bytes[i] = static_cast<std::uint8_t>(i * 37 + 201);
+      const Tensor tensor =
+          *from_array({.type = type, .shape = {count}, .data = bytes.data(), .is_padded = true});
+      Bytes expected(tensor.buffers[0].size());
+      for (std::size_t i = 0; i < count; ++i) {
+        bytes[i] = static_cast<std::uint8_t>(bytes[i] % (1U << width));
+        store_element(expected.data(), static_cast<std::int64_t>(i), width, {bytes[i]});
+      }
+      EXPECT_EQ(bytes_of(tensor), expected);
+      EXPECT_EQ(std::memcmp(to_array(tensor, {.padded = true})->data, bytes.data(), count), 0);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace hurray::test
