@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-#include "access/gather.hpp"
+#include "access/winding.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "quant/moved.hpp"
 #include "stream/common.hpp"
@@ -105,6 +105,15 @@ Strides strides_with_inner(Shape shape, std::size_t inner) {
   return strides;
 }
 
+// Copies the elements of `box` in the way that suits their layout.
+Status copy_elements(const UnreadTensor& tensor, const StoredArray& elements, const Box& box,
+                     const Destination& destination) {
+  const std::optional<kernels::Array> winding = winding_elements(tensor.descriptor, box);
+  if (!winding) return gather(elements, box, destination);
+  return gather_by_windows(elements, *winding, *box_shape(tensor.descriptor.shape, box),
+                           destination);
+}
+
 // The excerpt without its parameters. Its elements keep the order that they have in the file as far
 // as they can, so that they are copied in long runs.
 Result<Tensor> gather_elements(const UnreadTensor& tensor, const StoredArray& elements,
@@ -125,7 +134,7 @@ Result<Tensor> gather_elements(const UnreadTensor& tensor, const StoredArray& el
     destination.first += destination.steps[k] * static_cast<std::int64_t>(plan.box[k].start);
     destination.steps[k] *= plan.box[k].step;
   }
-  HURRAY_TRY(gather(elements, box, destination));
+  HURRAY_TRY(copy_elements(tensor, elements, box, destination));
   return Tensor{std::move(descriptor), {std::move(data)}};
 }
 
@@ -205,7 +214,7 @@ Status read_unread_box(MutableByteSpan out, const UnreadTensor& tensor, Box box,
   // Where the excerpt would be the result, it is gathered in the caller's memory.
   if (type == descriptor.type && !descriptor.quantization && width >= 8 &&
       (box.empty() || RowMajor::strides(counts)[closest_axis(elements, box)] == 1)) {
-    return gather(elements, box, {out.data(), 0, RowMajor::strides(counts)});
+    return copy_elements(tensor, elements, box, {out.data(), 0, RowMajor::strides(counts)});
   }
   const ExcerptPlan plan = plan_excerpt(tensor, box, counts);
   HURRAY_ASSIGN(Tensor excerpt, gather_elements(tensor, elements, box, plan));

@@ -149,6 +149,23 @@ TEST(FileView, ARowCostsItsOwnCodesAndScales) {
   EXPECT_EQ(cost(*relayout(noise({64, 64}), Hilbert{}), {{16, 16}, {32, 16}}), Cost(1, 1024));
 }
 
+TEST(FileView, CurvesAndSmallTilesAreReadInFewWindowsAroundTheBox) {
+  const Tensor source = noise({256, 256});
+  const Box box = {{19, 150}, {70, 141}};
+  const Reals expected = values_in(*View::open(source), box);
+  for (const Layout& layout : std::vector<Layout>{Morton{}, Hilbert{}, Tiled{{{{4, 4}}}}}) {
+    SCOPED_TRACE(name(layout_tag(layout)));
+    CountedFile file(*relayout(source, layout));
+    const FileView view = *FileView::open(file.reader(), "t");
+    file.bytes_read = file.reads = 0;
+    std::vector<float> found(expected.size());
+    ASSERT_OK(read_into(std::span(found), view, box));
+    EXPECT_EQ(Reals(found.begin(), found.end()), expected);
+    EXPECT_LT(file.reads, 50U);
+    EXPECT_LT(file.bytes_read, 2 * found.size() * sizeof(float));
+  }
+}
+
 TEST(FileView, ErrorsNameTheTensor) {
   CountedFile file(floats({2, 3}));
   EXPECT_EQ(kind(FileView::open(file.reader(), "other")), "NotFound");

@@ -35,8 +35,8 @@ class FileView {
   std::shared_ptr<const State> state_;
 };
 
-/// As read_box() of a View. From a file that is not mapped, it reads the bytes that it needs, and
-/// gaps of up to 512 bytes between them, and holds the box's stored form while it works.
+/// As read_box() of a View. From a file that is not mapped, it reads the bytes that it needs and
+/// short gaps between them, and holds the box's stored form while it works.
 Status read_box(MutableByteSpan out, const FileView& view, const Box& box,
                 ElementType type = ElementType::Float32, const ViewOptions& options = {});
 
