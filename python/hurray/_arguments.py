@@ -120,8 +120,8 @@ def borrow(source: object, copy: bool | None = None) -> _core.Buffer:
         ) from error
 
 
-def as_stored(source: Any, copy: bool | None = None, *, is_bool: bool = False) -> Any:
-    """A NumPy array in Hurray's byte order, and its bools packed if the tensor `is_bool`."""
+def as_stored(source: Any, copy: bool | None = None) -> Any:
+    """A NumPy array in Hurray's byte order."""
     own = getattr(source, "dtype", None)
     if own is None:
         return source
@@ -129,9 +129,6 @@ def as_stored(source: Any, copy: bool | None = None, *, is_bool: bool = False) -
     if getattr(own, "byteorder", "") == ">":
         refuse_copy(copy, "the array is big-endian")
         return source.astype(source.dtype.newbyteorder("<"), order="C")
-    if is_bool and getattr(own, "kind", "") == "b":
-        refuse_copy(copy, "NumPy gives each bool a byte, and Hurray packs them")
-        return optional_module("numpy").packbits(source, bitorder="little")
     return source
 
 

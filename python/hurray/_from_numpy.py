@@ -17,15 +17,13 @@ _STEP = 1 << 22  # Elements.
 
 
 @functools.cache
-def _ndarray() -> type:
-    array_class: type = optional_module("numpy").ndarray
+def _ndarray() -> type[NDArray[Any]]:
+    array_class: type[NDArray[Any]] = optional_module("numpy").ndarray
     return array_class
 
 
 def _plain_array(array: Any) -> Any:
     """An ndarray of no subclass, from any NumPy array or scalar that hides nothing."""
-    if type(array) is _ndarray():
-        return array
     np = optional_module("numpy")
     if not isinstance(array, (np.ndarray, np.generic)):
         raise TypeError(f"expected a NumPy array, not {type(array).__name__}")
@@ -35,7 +33,7 @@ def _plain_array(array: Any) -> Any:
 
 def view_of_array(array: Any, copy: bool | None) -> Tensor:
     """As from_numpy, at any alignment."""
-    return _core.view_of_numpy(_plain_array(array), copy)
+    return _core.view_of_numpy(array if type(array) is _ndarray() else _plain_array(array), copy)
 
 
 def from_numpy(array: NDArray[Any], *, copy: bool | None = None) -> Tensor:
@@ -45,7 +43,7 @@ def from_numpy(array: NDArray[Any], *, copy: bool | None = None) -> Tensor:
     The copy of a broadcast keeps its zero strides. What is saved or sent of a shared view holds
     only the view's elements.
     """
-    return _core.from_numpy(_plain_array(array), copy)
+    return _core.from_numpy(array if type(array) is _ndarray() else _plain_array(array), copy)
 
 
 def cast_copy(array: NDArray[Any], dtype: numpy.dtype[Any]) -> Tensor:

@@ -7,7 +7,15 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from . import _core, _printing, _to_arrays
-from ._arguments import aligned_buffer, as_stored, options, refuse_copy, view_options, wire_shape
+from ._arguments import (
+    aligned_buffer,
+    as_stored,
+    options,
+    refuse_copy,
+    unmasked_array,
+    view_options,
+    wire_shape,
+)
 from ._descriptor import Descriptor
 from ._devices import CPU, Device, declared_device
 from ._errors import UnsupportedError
@@ -63,7 +71,10 @@ class Tensor(Stored):
             raise UnsupportedError("a composite head has no buffers: make a hurray.Composite")
         place = declared_device(device)
         element = as_dtype(dtype)
-        sources = [as_stored(buffer, copy, is_bool=element.name == "bool")]
+        if element.name == "bool" and getattr(getattr(buffer, "dtype", None), "kind", "") == "b":
+            packed = _core.view_of_numpy(unmasked_array(buffer), copy)
+            buffer = _core.buffers_of(packed)[0]
+        sources = [as_stored(buffer, copy)]
         if aux_buffers is not None:
             sources += [as_stored(source, copy) for source in aux_buffers]
         buffers = [aligned_buffer(source, copy) for source in sources]
@@ -107,15 +118,7 @@ class Tensor(Stored):
         """The SciPy matrix of a COO, CSR or CSC tensor, sharing what SciPy lets it."""
         return _to_arrays.to_scipy(self)
 
-    def __dlpack__(
-        self,
-        *,
-        stream: int | None = None,
-        max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
-        copy: bool | None = None,
-    ) -> Any:
-        return to_dlpack(self, max_version, dl_device, copy)
+    __dlpack__ = to_dlpack
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return dlpack_device(self.device)

@@ -18,10 +18,13 @@ def dlpack_device(device: Device) -> tuple[int, int]:
 
 def to_dlpack(
     tensor: Stored,
-    max_version: tuple[int, int] | None,
-    dl_device: tuple[int, int] | None,
-    copy: bool | None,
+    *,
+    stream: int | None = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
 ) -> Any:
+    """A DLPack capsule. The data is ready on every `stream`, so that is not used."""
     versioned = max_version is not None and max_version[0] >= 1
     if tensor._is_on_cpu and not tensor._device_id and dl_device is None:
         return _core.to_dlpack(tensor, versioned, copy, None, False)
@@ -57,7 +60,7 @@ def to_torch_capsule(tensor: Stored, copy: bool | None) -> Any:
     """
     device = tensor.device
     if not (_core.is_placed(tensor) and _core.buffers_of(tensor)[0].is_host):
-        return to_dlpack(tensor, None, None, copy)
+        return to_dlpack(tensor, copy=copy)
     if (device.kind, device.memory_class) != ("cuda", "unified"):
         return _core.to_dlpack(tensor, False, copy, None, False)
     return _placed_capsule(tensor, False, copy, Device("cuda", device.device_id))
