@@ -189,27 +189,24 @@ def _late_names(g: Pack) -> None:
                 forbidden(g, f"names-{count}/{label}", variant, clause)
 
 
-def _late_keys(g: Pack) -> None:
-    def file(*keys: bytes) -> File:
-        return File((replace(_VECTOR, name=b"v"),), tuple(kv.Entry(k, kv.BOOL, 1) for k in keys))
+def _keyed(*keys: bytes) -> File:
+    return File((replace(_VECTOR, name=b"v"),), tuple(kv.Entry(key, kv.BOOL, 1) for key in keys))
 
+
+def _late_keys(g: Pack) -> None:
     *keys, last = (b"%03d" % i for i in range(259))
-    twin = _twin(g, "keys", file(*keys, last))
+    twin = _twin(g, "keys", _keyed(*keys, last))
     for label, (key, clause) in _bad_names(keys, "kv.key").items():
         if len(key) <= len(last):
-            request = writing(file(*keys, key))
+            request = writing(_keyed(*keys, key))
             variant = twin.becomes(f"the last key is {label.replace('-', ' ')}", request)
             forbidden(g, f"keys/{label}", variant, clause)
 
 
 def _texts(g: Pack) -> None:
     """Only of keys does the text say that they MUST be UTF-8."""
-
-    def file(key: bytes) -> File:
-        return File((replace(_VECTOR, name=b"v"),), (kv.Entry(key, kv.BOOL, 1),))
-
-    twin = _twin(g, "text", file(ASCII))
+    twin = _twin(g, "text", _keyed(ASCII))
     for (fault, text), at in product(BAD_UTF8.items(), (0, 16, len(ASCII))):
-        request = writing(file(ASCII[:at] + text + ASCII[at:]))
+        request = writing(_keyed(ASCII[:at] + text + ASCII[at:]))
         variant = twin.becomes(f"the key has {text.hex(' ')} (hex) at byte {at}", request)
         forbidden(g, f"text/{fault}-at-{at}", variant, "kv.key-utf8")

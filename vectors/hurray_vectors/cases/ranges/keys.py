@@ -26,11 +26,11 @@ _ALIKE = [
 
 def add(g: Pack) -> None:
     g = g.under("ranges/file")
-    for topic in (_alike, _characters, _residues, _many_keys, _numbers, _arrays, _lengths):
+    for topic in (
+        *(_alike, _characters, _residues, _many_keys, _numbers, _arrays, _lengths),
+        *(_not_utf8, _late_keys, _each_type),
+    ):
         topic(g)
-    _not_utf8(g)
-    _late_keys(g)
-    _each_type(g)
 
 
 def _both(g: Pack, name: str, words: str, file: File) -> None:

@@ -13,7 +13,6 @@ from ...fresh.dice import Dice
 from ...layouts import ColumnMajor, Layout, RowMajor, Strided, Tiled
 from ...numeric import composite, dense, paged, question, sparse
 from ...numeric.array import Index
-from ...ranges import pairs
 from ...request import reading, writing
 from ...schemes import Mxfp, Nf4, PerBlock, PerChannel, PerTensor, Scheme
 from ...sections import Buffer, Statistics
@@ -100,9 +99,9 @@ def _single(g: Pack) -> None:
     for each in (t.BOOL, t.INT2, t.UINT4, t.FLOAT16, t.UINT64, t.COMPLEX128):
         tensor = dense.build(tensors.array(Dice(each.name), each, ()), lead=bytes(16))
         binding(g, f"scalar/{each.name}", "A scalar lies at a byte_offset.", tensor, "values")
-    for layout, shape in product(pairs.FACTORS["layout"], ((7,), (1, 1), (1, 5), (5, 1))):
-        ranks = {"csr": (2,), "csc": (2,), "csf": (), "hilbert": (), "block_paged": ()}
-        if len(shape) in ranks.get(layout, (1, 2)) and layout not in ("morton", "nested_tiles"):
+    kinds = ("row_major", "column_major", "strided", "tiled", "coo", "csr", "csc")
+    for layout, shape in product(kinds, ((7,), (1, 1), (1, 5), (5, 1))):
+        if len(shape) == 2 or layout not in ("csr", "csc"):
             name = f"thin/{layout}-{'x'.join(map(str, shape))}"
             dice = Dice(name)
             tensor = mixed.in_layout(dice, layout, tensors.array(dice, t.INT16, shape), False)
