@@ -152,10 +152,14 @@ def _broken(data: bytes | bytearray, writer: bool) -> list[str]:
     return [*writer_faults(d), *rules.unaddressable(d)]
 
 
+def _unindexed(name: str) -> str:
+    return re.sub(r"\[\d+\]", "", name)
+
+
 def _edits(wire: Wire, *, writer: bool = False) -> Iterator[_Edit]:
     """Those that break one clause. Of an array or a table, only the last item is edited."""
     data, spans = wire.encode(), wire.spans()
-    for field in {re.sub(r"\[\d+\]", "", each.name): each for each in wire}.values():
+    for field in {_unindexed(each.name): each for each in wire}.values():
         span = spans[field.name]
         for value in () if _FRAMING.match(field.name) else _values(field):
             edited = data[: span.start] + replace(field, value=value).encode() + data[span.stop :]
@@ -178,7 +182,9 @@ def _misfits(d: Descriptor) -> Iterator[tuple[str, Descriptor]]:
 def _variants(twin: Valid) -> Iterator[tuple[str, Variant]]:
     """Each with the one clause that it breaks."""
     for field, value, clause in _edits(twin.descriptor.wire()):
-        yield clause, twin.edit(field, value)
+        # An edit of `flags` may announce the section, which a reader without it may skip.
+        features = {"quantization"} if clause.startswith("quant.") else set()
+        yield clause, replace(twin.edit(field, value), features=frozenset(features))
     for change, d in _misfits(twin.descriptor):
         if len(broken := _broken(d.encode(), writer=False)) == 1:
             yield broken[0], twin.becomes(change, d)
@@ -221,7 +227,7 @@ def _writers(g: Pack) -> None:
         given, wire = _Given(g, kind, Stream((replace(tensor, descriptor=d), *members))), d.wire()
         for field, value, clause in _edits(wire, writer=True):
             side, on_axis = _side(wire[field].value, value), field.endswith("]")
-            key: object = re.sub(r"\[\d+\]", "", field), clause, side, on_axis and kind in late
+            key: object = _unindexed(field), clause, side, on_axis and kind in late
             if clause == "statistics.sparse-nnz":  # Each layout has a count of its own.
                 key = d.layout.name, clause, side
             if clause not in binding and key not in seen:
@@ -283,8 +289,7 @@ class _Given:
         d = self._d
         if not d.buffers:
             return
-        more = replace(d, buffers=(*d.buffers, Buffer(8)))
-        self._add("surplus", "there is a buffer too many", writing(more), "buffers.surplus")
+        self._surplus()
         own = len(describe(d.element_type, d.shape, d.layout).buffers)
         # Tiles and Morton codes end in padding, which no element needs (ruling buffer-extent).
         padded = isinstance(d.layout, layouts.Tiled | layouts.Morton)
@@ -294,6 +299,15 @@ class _Given:
                 size = d.buffers[i].byte_size - 1
                 self._edited(f"short-{i}", f"buffer[{i}].byte_size", size, clause)
 
+    def _surplus(self) -> None:
+        more = replace(self._d, buffers=(*self._d.buffers, Buffer(8)))
+        variant = self._variant("there is a buffer too many", writing(more))
+        if isinstance(more.layout, layouts.BlockPaged):
+            words = "A buffer is left over, where the text demands only at least three."
+            self._g.refused("surplus", words, variant, "buffers.surplus", "buffer-count")
+        else:
+            forbidden(self._g, "surplus", variant, "buffers.surplus")
+
     def _edited(self, label: str, name: str, value: Scalar, clause: str) -> None:
         wire = edit(self._d.wire(), name, value)
         request = Request(fields_to_encode(wire), self._d.features, "encode")
@@ -301,13 +315,15 @@ class _Given:
             request = writing(self._stream).adding(
                 **{"tensor[0].descriptor": Hex.of(wire.encode())}
             )
-        self._add(f"{label}/{clause}", describe_edit(name, value), request, clause)
+        variant = self._variant(describe_edit(name, value), request)
+        forbidden(self._g, f"{label}/{clause}", variant, clause)
 
-    def _add(self, name: str, change: str, request: Request, clause: str) -> None:
+    def _variant(self, change: str, request: Request) -> Variant:
+        """The first variant of each operation also adds its valid twin."""
         operation = request.operation
         if operation not in self._twins:
             valid = writing(self._d if operation == "encode" else self._stream)
             rulings = list(about_descriptor(self._d))
             verb = self._g.tolerated if rulings else self._g.accept
             self._twins[operation] = verb(f"valid/{operation}", TWIN, valid, "", rulings)
-        forbidden(self._g, name, self._twins[operation].becomes(change, request), clause)
+        return self._twins[operation].becomes(change, request.needing("writer.checks"))
