@@ -15,6 +15,7 @@ option(HURRAY_BUILD_HOST "Without the tools, still build hurray-host and the ref
 option(HURRAY_BUILD_TESTS "Build the tests (they need the tools, and POSIX)" ${top_level_posix})
 option(HURRAY_BUILD_DEVICE_CHECKS "Without the tests, still build the device checks" OFF)
 option(HURRAY_INSTALL "Add the install rules of the libraries" ${PROJECT_IS_TOP_LEVEL})
+option(HURRAY_INSTALL_LICENCES "Install the licences of the third-party code that is compiled in" OFF)
 option(HURRAY_BUILD_PYTHON "Build the Python package for Python_EXECUTABLE (needs pybind11)" OFF)
 option(HURRAY_BUILD_FUZZERS "Build the libFuzzer targets (clang only)" OFF)
 option(HURRAY_HIGHWAY "Build the SIMD fast paths, with Highway's headers" ON)
@@ -69,4 +70,8 @@ endif()
 
 if(HURRAY_BUILD_PYTHON)
   add_subdirectory(python)
+endif()
+
+if(HURRAY_INSTALL_LICENCES)
+  include(cmake/Licences.cmake)
 endif()

@@ -5,7 +5,8 @@ OLD_GLIBC := $(abspath $(BUILD))/deps/glibc-2.17
 MACOS_PYTHON := $(abspath $(BUILD))/deps/python-macos
 DIST_PYTHON_VERSION = $$("$(DIST_ENV)/bin/python" -c 'import sysconfig; print(sysconfig.get_python_version())')
 # The script that starts zig is written anew for each build, so ccache must go by its text.
-with_zig = export PATH="$(DIST_ENV)/bin:$$PATH" CCACHE_COMPILERCHECK=content;
+with_zig = export PATH="$(DIST_ENV)/bin:$$PATH" CCACHE_COMPILERCHECK=content \
+	CMAKE_PREFIX_PATH="$(abspath $(BUILD))/deps/usr" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS);
 
 .PHONY: dist dist-tools test-dist test-macos
 FULL_CHECKS += test-macos test-dist
@@ -16,8 +17,7 @@ dist-tools:
 	@scripts/packages.sh $(BUILD)/deps $(TOOL_PACKAGES) opencl-c-headers libucx-dev
 
 dist: dist-tools ## Write the release's archive, wheel, source distribution and vectors into dist/
-	@$(with_zig) CMAKE_PREFIX_PATH="$(abspath $(BUILD))/deps/usr" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
-		scripts/dist.sh "$(CROSS)/dist"
+	@$(with_zig) scripts/dist.sh "$(CROSS)/dist"
 
 test-dist: dist ## Try each of those outside the checkout, the archive on glibc 2.17; needs micromamba
 	@scripts/conda_env.sh "$(OLD_GLIBC)" sysroot_linux-64=2.17

@@ -26,14 +26,15 @@ pack() {
 echo "== The source distribution and the wheel"
 python -m build --no-isolation --skip-dependency-check --sdist --outdir "$stage/dist"
 python -m build --no-isolation --skip-dependency-check --wheel --outdir "$stage" \
-  -Cbuild-dir="$build" -Ccmake.define.CMAKE_INSTALL_MESSAGE=NEVER
+  -Cbuild-dir="$build" -Ccmake.define.CMAKE_INSTALL_MESSAGE=NEVER \
+  -Ccmake.define.HURRAY_INSTALL_LICENCES=ON
 auditwheel repair --plat "manylinux_2_17_$(uname -m)" --only-plat --wheel-dir "$stage/dist" \
   "$stage"/*.whl
 
 # It has the wheel's programs. The static libraries would link only with zig's C++ library.
 echo "== $suite"
 cmake --install "$build" --component Unspecified --prefix "$stage/$suite" >/dev/null
-mkdir -p "$stage/$suite/include" "$stage/$suite/lib" "$stage/$suite/share/doc/hurray"
+mkdir -p "$stage/$suite/include" "$stage/$suite/lib"
 cp capi/include/*.h conformance/adapters/include/*.h "$stage/$suite/include"
 cp -P "$build"/lib/libhurray.so* "$stage/$suite/lib"
 cp -R LICENSE README.md CHANGELOG.md docs "$stage/$suite/share/doc/hurray"

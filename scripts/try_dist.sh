@@ -64,6 +64,13 @@ python -m venv env
 env/bin/python -m pip install --quiet --disable-pip-version-check "$root"/dist/*manylinux*.whl
 grade '^Conforms' --python hurray --interpreter env/bin/python
 
+echo "== The licences of what both contain"
+licences=share/doc/hurray/licenses
+for name in asio CLI11 fmt highway json libcxx pybind11; do
+  grep -rqiE 'permission is hereby granted|redistribution' "$suite/$licences/$name"
+done
+diff -r "$suite/$licences" env/lib/*/site-packages/hurray/_native/$licences
+
 echo "== A daemon thread that is inside the wheel's library at exit"
 env/bin/python - <<'PYTHON'
 import threading, time
@@ -79,4 +86,6 @@ time.sleep(0.5)
 PYTHON
 
 echo "== The source distribution"
+# Whether a file is missing shows as well without optimisation, in a third of the time.
+export SKBUILD_CMAKE_BUILD_TYPE=None
 "$root/python/tests/try_install.sh" "$python" "$root"/dist/hurray_cpp-*.tar.gz
