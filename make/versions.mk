@@ -8,6 +8,7 @@ OLDEST_PYTHON = $$(sed -n 's/^requires-python = ">=\(.*\)"/\1/p' pyproject.toml)
 # Each lower bound of pyproject.toml, as an exact version.
 OLDEST_DEPENDENCIES = $$(grep -oE '[a-z][a-z0-9_-]*>=[0-9.]+' pyproject.toml | sed 's/>=/==/')
 
+with_newest = export PATH="$(VERSIONS)/newest/bin:$$PATH" CMAKE_PREFIX_PATH="$(VERSIONS)/newest";
 # python_with(name, requirements): gives that environment's Python what the package's tests import.
 python_with = "$(VERSIONS)/$(1)/bin/python" -m pip install --quiet --root-user-action=ignore \
 	pytest pybind11 numpy ml_dtypes scipy gguf safetensors jsonschema $(2)
@@ -26,13 +27,13 @@ FULL_CHECKS += test-newest test-oldest
 test-newest: ## Test with conda-forge's newest compilers, libraries and Python; needs micromamba
 	@scripts/conda_env.sh "$(VERSIONS)/newest" $(NEWEST_PACKAGES)
 	@$(call python_with,newest,--upgrade)
-	@export PATH="$(VERSIONS)/newest/bin:$$PATH" CMAKE_PREFIX_PATH="$(VERSIONS)/newest"; \
-	for pair in gcc:g++ clang:clang++; do \
+	@$(with_newest) for pair in gcc:g++ clang:clang++; do \
 	  export CC=$${pair%:*} CXX=$${pair#*:}; $$CXX --version | head -n 1; \
-	  $(call build_with,$$CC,newest) && \
-	  ctest --test-dir $(VERSIONS)/$$CC -j $(JOBS) --output-on-failure || exit; \
+	  $(call build_with,$$CC,newest) || exit; \
 	done
 	@$(call pytest_with,gcc,newest)
+	@$(with_newest) ctest --test-dir $(VERSIONS)/gcc -j $(JOBS) --output-on-failure
+	@$(with_newest) ctest --test-dir $(VERSIONS)/clang -j $(JOBS) --output-on-failure
 
 test-oldest: ## Test the Python package with its oldest Python and dependencies; needs micromamba
 	@scripts/packages.sh $(BUILD)/deps $(TOOL_PACKAGES)
