@@ -14,12 +14,7 @@ endif
 cuda-toolkit: $(CUDA_TOOLKIT)/bin/nvcc ## Install nvcc from conda-forge into build/deps; needs micromamba
 
 $(CUDA_TOOLKIT)/bin/nvcc:
-	@command -v micromamba >/dev/null || { \
-	  echo "error: make cuda-toolkit needs micromamba: install it, or put nvcc on the PATH" >&2; \
-	  exit 1; }
-	micromamba create -y -q -r "$(CUDA_TOOLKIT)-cache" -p "$(CUDA_TOOLKIT)" \
-		--override-channels -c conda-forge $(CUDA_PACKAGES) || \
-		{ rm -rf "$(CUDA_TOOLKIT)"; false; }
+	scripts/conda_env.sh "$(CUDA_TOOLKIT)" -r "$(CUDA_TOOLKIT)-cache" $(CUDA_PACKAGES)
 	@rm -rf "$(CUDA_TOOLKIT)-cache"
 	@test ! -f $(BUILD)/CMakeCache.txt || CUDACXX="$@" cmake $(BUILD) >/dev/null
 

@@ -41,7 +41,7 @@ test-installs: build ## The same for `pip install` of the tree, and of its last 
 
 # PyPI's torch brings gigabytes of CUDA, hence conda-forge and --no-deps.
 $(TORCH_ENV)/bin/python:
-	micromamba create -y -q -p "$(abspath $(TORCH_ENV))" -c conda-forge pytorch-cpu numpy scipy pip \
+	scripts/conda_env.sh "$(abspath $(TORCH_ENV))" pytorch-cpu numpy scipy pip \
 		python=$$("$(VENV_PYTHON)" -c 'import sysconfig; print(sysconfig.get_python_version())')
 	$@ -m pip install --quiet --no-deps bitsandbytes || { rm -rf $(TORCH_ENV); false; }
 	$@ -m pip install --quiet ml_dtypes pytest packaging safetensors gguf transformers || \
