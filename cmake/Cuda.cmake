@@ -1,6 +1,6 @@
 # Adds the CUDA back end to hurray_device, if there is an nvcc. It compiles only the kernels, to a
 # fat binary that is embedded as an array. So CMake's CUDA language is not needed, and neither is
-# CUDA's runtime library. The usual CMAKE_CUDA_COMPILER, CUDACXX and CUDAARCHS still apply.
+# CUDA's runtime library. CMake's usual settings for that language still apply.
 
 if(CMAKE_CUDA_COMPILER)
   set(nvcc ${CMAKE_CUDA_COMPILER})
@@ -31,14 +31,20 @@ if(NOT HURRAY_CUDA_INCLUDE_DIR OR NOT HURRAY_BIN2C OR NOT release VERSION_GREATE
   return()
 endif()
 
-set(default_architectures 75-real 80-real 90)
-if(DEFINED CMAKE_CUDA_ARCHITECTURES)
-  set(default_architectures ${CMAKE_CUDA_ARCHITECTURES})
-elseif(NOT "$ENV{CUDAARCHS}" STREQUAL "")
-  set(default_architectures $ENV{CUDAARCHS})
+# As in CMake, the environment gives a setting its first value.
+if(NOT "$ENV{CUDAARCHS}" STREQUAL "")
+  set(CMAKE_CUDA_ARCHITECTURES "$ENV{CUDAARCHS}" CACHE STRING "The GPUs to compile for")
 endif()
-set(HURRAY_CUDA_ARCHITECTURES ${default_architectures} CACHE STRING
-    "The GPUs to compile for, written as in CMAKE_CUDA_ARCHITECTURES")
+if(NOT "$ENV{CUDAHOSTCXX}" STREQUAL "")
+  set(CMAKE_CUDA_HOST_COMPILER "$ENV{CUDAHOSTCXX}" CACHE STRING "The C++ compiler that nvcc uses")
+endif()
+
+if(NOT DEFINED HURRAY_CUDA_ARCHITECTURES)
+  set(HURRAY_CUDA_ARCHITECTURES 75-real 80-real 90)
+  if(DEFINED CMAKE_CUDA_ARCHITECTURES)
+    set(HURRAY_CUDA_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES})
+  endif()
+endif()
 set(architectures "")
 foreach(item IN LISTS HURRAY_CUDA_ARCHITECTURES)
   if(item MATCHES "^(all|all-major|native)$")
@@ -51,7 +57,7 @@ foreach(item IN LISTS HURRAY_CUDA_ARCHITECTURES)
       list(APPEND architectures -gencode=arch=compute_${CMAKE_MATCH_1},code=compute_${CMAKE_MATCH_1})
     endif()
   elseif(item)
-    message(FATAL_ERROR "HURRAY_CUDA_ARCHITECTURES has '${item}', expected 90, 90a, 90-real, "
+    message(FATAL_ERROR "A CUDA architecture is '${item}', expected one such as 90, 90a, 90-real, "
                         "90-virtual, all, all-major, native or OFF")
   endif()
 endforeach()
