@@ -159,9 +159,9 @@ std::size_t volume_of(std::span<const std::uint32_t> group, const Shape& shape) 
 
 Offsets Array::along(std::span<const std::uint32_t> group, const Shape& shape) const {
   Offsets offsets;
-  std::size_t inner = volume_of(group, shape);
-  for (const std::uint32_t axis : group) {
-    inner /= static_cast<std::size_t>(shape[axis]);
+  for (std::size_t i = 0; i < group.size(); ++i) {
+    const std::uint32_t axis = group[i];
+    const std::size_t inner = volume_of(group.subspan(i + 1), shape);
     for (const Digit& digit : axes[axis].digits()) {
       if (digit.period >= shape[axis]) continue;
       offsets.append(digit.period * inner, digit.stride, digit.table);

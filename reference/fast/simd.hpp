@@ -53,7 +53,7 @@ struct Strip {
   std::uint8_t* out;
   Applied applied = {};
 
-  /// A loop asks for the memory that lies so many bytes on from what it reads.
+  /// A loop asks for the memory that lies so many bytes on from what it reads. It may wrap round.
   std::size_t ahead = 0;
 
   /// Whether to write past the cache. Only for cells of 16 bits or more, from a line's start.

@@ -189,14 +189,21 @@ void Reader::transpose() {
 }
 
 // A loop spreads the requests out among its work. A short row is over before they are met.
-std::size_t Reader::look_ahead(std::size_t row, bool by_loop) {
-  if (!by_loop || length() * grid_.memory.width / 8 < kMostPrefetched / 2) {
+std::size_t Reader::look_ahead(std::size_t row, const std::uint8_t* cells) {
+  const bool is_run = columns_.runs().size() == 1 || (block_ && block_->is_strip);
+  const std::size_t size = length() * grid_.memory.width / 8;
+  if (cells == nullptr || !is_run || size < kMostPrefetched / 2) {
     if (columns_.has_runs()) prefetch_after(row, rows_, columns_);
     return 0;
   }
-  if (row + 1 == rows_.count()) return kMostPrefetched;
-  const std::ptrdiff_t to_next = start_of(row + 1) - start_of(row);
-  return static_cast<std::size_t>(to_next * static_cast<std::ptrdiff_t>(grid_.memory.width) / 8);
+  const std::ptrdiff_t first = block_ ? block_->first : columns_.runs()[0].offset;
+  const auto distance_to = [&](std::size_t other) -> std::size_t {
+    return reinterpret_cast<std::uintptr_t>(grid_.memory.at(start_of(other) + first)) -
+           reinterpret_cast<std::uintptr_t>(cells);
+  };
+  if (row + 1 < rows_.count()) return distance_to(row + 1);
+  // The run is likely to go on. A copy of it has been read to its end already.
+  return distance_to(row) == 0 ? kMostPrefetched : distance_to(row) + size;
 }
 
 const std::uint8_t* Reader::read(std::size_t row, std::uint8_t* room) {

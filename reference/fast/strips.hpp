@@ -117,9 +117,9 @@ class Reader : public TileCursor {
     return columns_.has_runs() ? in_place(start_of(row), pairs) : nullptr;
   }
 
-  /// Sees that the memory which is read after a row's is asked for. If a loop will read the row
-  /// where it is stored, that may be left to the loop: the result is its Strip::ahead.
-  std::size_t look_ahead(std::size_t row, bool by_loop);
+  /// Sees that the memory which is read after a row's is asked for. If a loop will read the row's
+  /// `cells`, that may be left to the loop: the result is its Strip::ahead.
+  std::size_t look_ahead(std::size_t row, const std::uint8_t* cells);
 
   /// The cells of a row of the tile: where they lie already, or else in `room`. Either has
   /// padded_size() bytes. The rows are asked for in order.

@@ -33,12 +33,12 @@ StripSource::StripSource(const Simd& simd, Grid grid, const Steps& steps)
 
 const std::uint8_t* StripSource::read(std::size_t row, Strip strip) {
   strip.in = reader_.stored(row, pairs_);
-  strip.ahead = reader_.look_ahead(row, strip.in != nullptr && !steps_.empty());
   strip.pairs_in = pairs_ && strip.in != nullptr;
   if (strip.in == nullptr) {
     const std::size_t size = padded_size(length(), grid_.memory.cell());
     strip.in = reader_.read(row, converter_.keeps_cells() ? strip.out : cells_.room(size));
   }
+  strip.ahead = reader_.look_ahead(row, steps_.empty() ? nullptr : strip.in);
   return converter_(strip);
 }
 

@@ -34,13 +34,7 @@ HWY_INLINE void transpose_patch(const std::uint8_t* in, std::size_t in_pitch, st
   hn::Vec<decltype(tag)> rows[kSide];
   HWY_UNROLL(16)
   for (std::size_t r = 0; r < kSide; ++r) {
-#if HWY_TARGET == HWY_AVX2
-    const hn::Half<decltype(tag)> half;
-    rows[r] =
-        hn::Combine(tag, load(half, in + (r + kSide) * in_pitch), load(half, in + r * in_pitch));
-#else
-    rows[r] = load(tag, in + r * in_pitch);
-#endif
+    rows[r] = load_apart(tag, in + r * in_pitch, in + (r + kBytes / sizeof(T) - kSide) * in_pitch);
   }
   HWY_UNROLL(4)
   for (std::size_t round = 1; round < kSide; round *= 2) {

@@ -26,18 +26,21 @@ void unpack_as(std::uint8_t sign, const std::uint8_t* in, std::size_t count, std
   }
 }
 
-// Sixteen elements from the twelve bytes that start `skipped` bytes into `in`. Each 16-bit lane
-// gets two: in its low twelve bits, or every other time its high twelve.
-HWY_INLINE void unpack_six_bits(const std::uint8_t* in, std::uint8_t skipped, std::uint8_t* out) {
-  static constexpr std::uint8_t kPairs[] = {0, 1, 1, 2, 3, 4, 4, 5, 6, 7, 7, 8, 9, 10, 10, 11};
-  constexpr hn::Full128<std::uint8_t> bytes;
-  constexpr hn::Full128<std::uint16_t> words;
-  const auto order = hn::Add(hn::LoadU(bytes, kPairs), hn::Set(bytes, skipped));
-  const auto lanes = hn::BitCast(words, hn::TableLookupBytes(hn::LoadU(bytes, in), order));
-  const auto pairs = hn::OddEven(hn::ShiftRight<4>(lanes), lanes);
-  store(hn::Or(hn::And(pairs, hn::Set(words, 0x3F)),
-               hn::And(hn::ShiftLeft<2>(pairs), hn::Set(words, 0x3F00))),
-        out);
+// Each 24 bytes are read as their first sixteen and their last sixteen. Each 16-bit lane gets two
+// elements: in its low twelve bits, or every other time its high twelve.
+void unpack_six_bits(const std::uint8_t* in, std::size_t count, std::uint8_t* out) {
+  static constexpr std::uint8_t kPairs[] = {0, 1, 1, 2, 3, 4, 4, 5, 6,  7,  7,  8,  9,  10, 10, 11,
+                                            4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11, 12, 13, 14, 14, 15};
+  HWY_UNROLL(2)
+  for (std::size_t i = 0; i < count; i += kBytes) {
+    const std::uint8_t* first = in + i / kStep * 24 + i % kStep / 2;
+    const U8 bytes = load_apart(u8, first, first + 8);
+    const auto lanes = hn::BitCast(u16, hn::TableLookupBytes(bytes, load(u8, kPairs + i % kStep)));
+    const auto pairs = hn::OddEven(hn::ShiftRight<4>(lanes), lanes);
+    store(hn::Or(hn::And(pairs, hn::Set(u16, 0x3F)),
+                 hn::And(hn::ShiftLeft<2>(pairs), hn::Set(u16, 0x3F00))),
+          out + i);
+  }
 }
 
 void unpack(std::uint32_t width, std::uint8_t sign, const std::uint8_t* in, std::size_t count,
@@ -45,10 +48,7 @@ void unpack(std::uint32_t width, std::uint8_t sign, const std::uint8_t* in, std:
   if (width == 1) return unpack_as<1>(sign, in, count, out);
   if (width == 2) return unpack_as<2>(sign, in, count, out);
   if (width == 4) return unpack_as<4>(sign, in, count, out);
-  for (std::size_t i = 0; i < count; i += kStep, in += 24) {
-    unpack_six_bits(in, 0, out + i);
-    unpack_six_bits(in + 8, 4, out + i + 16);
-  }
+  unpack_six_bits(in, count, out);
 }
 
 // Joins the low `kBits` bits of each lane's two halves.

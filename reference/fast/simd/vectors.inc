@@ -38,6 +38,17 @@ HWY_INLINE hn::Vec<D> load(D tag, const std::uint8_t* in) {
   return hn::BitCast(tag, hn::LoadU(hn::Repartition<std::uint8_t, D>(), in));
 }
 
+// Sixteen bytes from `lower`, and if the vector has room, as many from `upper`.
+template <typename D>
+HWY_INLINE hn::Vec<D> load_apart(D tag, const std::uint8_t* lower,
+                                 [[maybe_unused]] const std::uint8_t* upper) {
+  if constexpr (kBytes == 16) {
+    return load(tag, lower);
+  } else {
+    return hn::Combine(tag, load(hn::Half<D>(), upper), load(hn::Half<D>(), lower));
+  }
+}
+
 template <typename V>
 HWY_INLINE void store(V vector, std::uint8_t* out) {
   const hn::Repartition<std::uint8_t, hn::DFromV<V>> bytes;
