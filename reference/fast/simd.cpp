@@ -77,6 +77,7 @@ constexpr Simd kSimd{
     .measure = measure,
     .choose = choose,
     .summarize = summarize,
+    .summarize_complex = summarize_complex,
     .mark_non_zeros = mark_non_zeros,
     .transpose = transpose,
     .stream = stream,

@@ -172,8 +172,9 @@ struct Simd {
   /// Reads and writes whole vectors. False for a range that the plain path must judge.
   bool (*choose)(const ScaleRule&, Ranges, std::size_t count, float* scales, float* zero_points);
 
-  /// Of one batch of float64 values. Reads a multiple of kStep.
+  /// Of one batch of float64 values, or of complex128 ones. They read a multiple of kStep.
   Summary (*summarize)(const std::uint8_t* in, std::size_t count);
+  Summary (*summarize_complex)(const std::uint8_t* in, std::size_t count);
 
   /// Sets bit `i % 32` of `bits[i / 32]` to whether cell `i` has any bit set. Reads a multiple of
   /// kStep.

@@ -6,20 +6,6 @@
 #include "fast/stored_entries.hpp"
 
 namespace hurray::kernels {
-namespace {
-
-// Complex numbers have no moments but their count, and are zero only if both parts are.
-Summary summarize_complex(const Simd& simd, const std::uint8_t* cells, std::size_t count) {
-  Tally tally = simd.summarize(cells, 2 * count).tally;
-  tally.non_zeros = 0;
-  for (const std::uint8_t* cell = cells; cell < cells + count * 16; cell += 16) {
-    const std::uint64_t bits = load_le<std::uint64_t>(cell) | load_le<std::uint64_t>(cell + 8);
-    tally.non_zeros += bits << 1 != 0 ? 1 : 0;
-  }
-  return {{.count = static_cast<double>(count)}, tally};
-}
-
-}  // namespace
 
 std::optional<Summary> fast_summarize(const View::Source& source, const Execution& execution) {
   const Descriptor& like = source.data().descriptor();
@@ -31,6 +17,7 @@ std::optional<Summary> fast_summarize(const View::Source& source, const Executio
   const bool is_complex = info->category == TypeCategory::Complex;
   const std::size_t cell = is_complex ? 16 : 8;
   const Simd& simd = execution.simd;
+  const auto summarize = is_complex ? simd.summarize_complex : simd.summarize;
   auto input = input_of(simd, source, whole_box(like.shape),
                         is_complex ? ElementType::Complex128 : ElementType::Float64);
   if (!input) return std::nullopt;
@@ -67,8 +54,7 @@ std::optional<Summary> fast_summarize(const View::Source& source, const Executio
         if (doubles == nullptr) return false;
         for (std::size_t i = 0; i < tile.columns; i += kBatchSize) {
           const std::size_t count = std::min(kBatchSize, tile.columns - i);
-          const Summary batch = is_complex ? summarize_complex(simd, doubles + i * cell, count)
-                                           : simd.summarize(doubles + i * cell, count);
+          const Summary batch = summarize(doubles + i * cell, count);
           batches[(tile.row + row) * per_line + (tile.column + i) / kBatchSize] = batch.moments;
           tally.merge(batch.tally);
         }
