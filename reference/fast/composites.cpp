@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "fast/sparse.hpp"
 #include "fast/values.hpp"
 #include "hurray/descriptor/sizes.hpp"
 #include "tensor/addressing.hpp"
@@ -59,9 +60,9 @@ struct Merger {
     }
     // The plain path may list the corrected elements, and has the verdict if they are too many.
     if (!Budget(execution.options).spend_on(corrected, kBytesToList)) return false;
-    const bool overwrites = head->combine_op == CombineOp::Replace &&
-                            std::ranges::all_of(members, &View::Source::is_complete);
-    if (overwrites || members.size() == 1) return std::ranges::all_of(members, merge_member);
+    if (head->combine_op == CombineOp::Replace || members.size() == 1) {
+      return std::ranges::all_of(members, merge_member);
+    }
     return part.shape == source.data().descriptor().shape && merge_member(members[0]) &&
            correct(source, part.place);
   }
@@ -69,10 +70,13 @@ struct Merger {
   // A quantized member is rounded to the head's type first (ruling member-type).
   bool send(const View::Source& member, const Part& part) const {
     const Simd& simd = execution.simd;
-    std::optional<Input> input = input_of(simd, member, part.box_from(part.start), head_type);
+    const Box box = part.box_from(part.start);
+    std::optional<Input> input = input_of(simd, member, box, head_type);
     const std::optional<Array> target = elements_of(result, base, part.box_from(part.place));
-    return input && target && add_conversion(input->steps, simd, head_type, result.type) &&
-           transfer(execution, part.shape, *input, *target);
+    if (!input || !target || !add_conversion(input->steps, simd, head_type, result.type))
+      return false;
+    return member.is_complete() ? transfer(execution, part.shape, *input, *target)
+                                : scatter_entries(execution, member, box, *input, *target);
   }
 
   // The plain path merges the elements that an overlay's corrections store.
@@ -91,30 +95,37 @@ struct Merger {
 };
 
 // The box of `source` that starts at `start`, into the dense `result` whose first element is at
-// `base`.
+// `base`. What no member stores is left as it is.
 bool merge_into(const Execution& execution, const View::Source& source, const Index& start,
                 const Descriptor& result, std::uint8_t* base) {
   const ElementType type = source.data().descriptor().type;
   const bool is_opaque = find_info(type) == nullptr || find_info(result.type) == nullptr;
-  if (!source.is_complete() || (is_opaque && type != result.type)) return false;
+  const bool lacks_zero = !source.is_complete() && result.type == ElementType::Float8E8M0;
+  if (lacks_zero || (is_opaque && type != result.type)) return false;
   return Merger{execution, type, result, base}.merge(source,
                                                      {start, result.shape, Index(start.size())});
 }
 
-std::optional<Tensor> merged(const Tensor& tensor, std::optional<ElementType> type,
-                             const Layout& layout, const Execution& execution) {
+std::optional<Tensor> merged(const Execution& execution, const Tensor& tensor,
+                             const View::Source& source, std::optional<ElementType> type,
+                             const Layout& layout) {
   const Descriptor& like = tensor.descriptor;
-  Budget budget(execution.options);
-  const Result<SourcePtr> source = open_for_visiting(tensor, execution.options, budget);
-  if (!source || is_empty(like.shape)) return std::nullopt;
   const Elements elements{
-      type ? retyped(like, *type) : like, {}, (*source)->is_complete(), kNoElements};
+      type ? retyped(like, *type) : like, {}, source.is_complete(), kNoElements};
+  Budget budget(execution.options);
   Tensor result;
   if (!execution.place(result, elements, layout, tensor, budget)) return std::nullopt;
   std::uint8_t* base = result.buffers[0].writable_bytes().data() + result.descriptor.byte_offset;
-  if (!merge_into(execution, **source, Index(like.rank()), result.descriptor, base))
+  if (!merge_into(execution, source, Index(like.rank()), result.descriptor, base))
     return std::nullopt;
   return result;
+}
+
+// Null unless the tensor is valid and has elements.
+SourcePtr open_members(const Tensor& tensor, const ViewOptions& options) {
+  Budget budget(options);
+  const Result<SourcePtr> source = open_for_visiting(tensor, options, budget);
+  return source && !is_empty(tensor.descriptor.shape) ? *source : nullptr;
 }
 
 // Gives `next` the merged tensor. Neither step has the caller's buffers, which may be the members'.
@@ -122,8 +133,11 @@ std::optional<Tensor> merge_first(
     const Tensor& tensor, const Execution& execution,
     FunctionRef<std::optional<Tensor>(const Tensor&, const Execution&)> next) {
   ViewOptions options = execution.options;
-  const Execution aside{execution.simd, options};
-  const std::optional<Tensor> dense = merged(tensor, std::nullopt, RowMajor{}, aside);
+  const SourcePtr source = open_members(tensor, options);
+  // An element that is not stored is not the same as a zero, to quantize or to list.
+  if (!source || !source->is_complete()) return std::nullopt;
+  const Execution aside = execution.with(options, {});
+  const std::optional<Tensor> dense = merged(aside, tensor, *source, std::nullopt, RowMajor{});
   if (!dense) return std::nullopt;
   options.memory_limit -= dense->buffers[0].size();
   return next(*dense, aside);
@@ -133,7 +147,10 @@ std::optional<Tensor> merge_first(
 
 std::optional<Tensor> convert_composite(const Tensor& tensor, std::optional<ElementType> type,
                                         const Layout& layout, const Execution& execution) {
-  if (addressing(layout) == Addressing::Dense) return merged(tensor, type, layout, execution);
+  if (addressing(layout) == Addressing::Dense) {
+    const SourcePtr source = open_members(tensor, execution.options);
+    return source ? merged(execution, tensor, *source, type, layout) : std::nullopt;
+  }
   if (addressing(layout) == Addressing::Virtual) return std::nullopt;
   return merge_first(tensor, execution, [&](const Tensor& dense, const Execution& how) {
     return fast_convert(dense, type, layout, how);

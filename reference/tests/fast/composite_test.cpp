@@ -15,10 +15,11 @@ class FastComposite : public FastPaths {
     if (holds_dequantized(type) && below(3) == 0) {
       return *plain_quantize(values, {.scheme = Scheme::PerChannelAffine}, {});
     }
-    return *plain_convert(values, type, some_layout(shape), {});
+    const bool is_sparse = sparse_members_ && below(3) == 0;
+    return *plain_convert(values, type, is_sparse ? Coo{} : some_layout(shape), {});
   }
 
-  Tensor some_correction(ElementType type, const Shape& whole, CombineOp op) {
+  Tensor some_correction(ElementType type, const Shape& whole) {
     Shard shard{whole, Index(whole.size())};
     Shape shape = whole;
     for (std::size_t k = 0; k < shape.size(); ++k) {
@@ -26,15 +27,19 @@ class FastComposite : public FastPaths {
       shape[k] = 1 + below(shape[k] - shard.offset[k]);
     }
     Tensor correction = some_member(type, shape);
-    if (op == CombineOp::Add && below(2) == 0) correction = *plain_relayout(correction, Coo{}, {});
+    if (below(3) == 0) correction = *plain_relayout(correction, Coo{}, {});
     correction.descriptor.shard = shard;
     return correction;
   }
 
+  // make_overlay() would refuse a sparse correction under replace, which readers take.
   Tensor some_overlay(ElementType type, const Shape& shape, CombineOp op) {
     std::vector<Tensor> corrections(below(4));
-    for (Tensor& correction : corrections) correction = some_correction(type, shape, op);
-    return *make_overlay(type, op, some_member(type, shape), std::move(corrections));
+    for (Tensor& correction : corrections) correction = some_correction(type, shape);
+    Tensor overlay =
+        *make_overlay(type, CombineOp::Add, some_member(type, shape), std::move(corrections));
+    std::get<Composite>(overlay.descriptor.layout).combine_op = op;
+    return overlay;
   }
 
   // Cut anywhere along one dimension. A part may be a partition, or an overlay with `op`.
@@ -68,6 +73,8 @@ class FastComposite : public FastPaths {
       EXPECT_EQ(difference(*got, expected), "same");
     }
   }
+
+  bool sparse_members_ = true;
 };
 
 TEST_F(FastComposite, ToAnyTypeAndDenseLayout) {
@@ -87,6 +94,7 @@ TEST_F(FastComposite, ToAnyTypeAndDenseLayout) {
 }
 
 TEST_F(FastComposite, QuantizedOrToASparseLayout) {
+  sparse_members_ = false;
   const QuantizeSpec spec{.scheme = Scheme::PerChannelAffine};
   for (int round = 0; round < 10; ++round) {
     const Tensor tensor = some_composite(some_shape(), some_op());
@@ -123,8 +131,8 @@ TEST_F(FastComposite, AnyBox) {
 
 TEST_F(FastComposite, IntoAMembersOwnMemory) {
   const Tensor base = *plain_convert(any(UInt4, {40, 64}), Float32, RowMajor{}, {});
-  const Tensor overlay = *make_overlay(Float32, CombineOp::Replace, base,
-                                       {some_correction(Float32, {40, 64}, CombineOp::Replace)});
+  const Tensor overlay =
+      *make_overlay(Float32, CombineOp::Add, base, {some_correction(Float32, {40, 64})});
   const Result<Tensor> expected = plain_relayout(overlay, ColumnMajor{}, {});
   EXPECT_EQ(difference(relayout_into(base.buffers, overlay, ColumnMajor{}), expected), "same");
 }
