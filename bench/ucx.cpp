@@ -5,13 +5,13 @@
 #include <ucp/api/ucp.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <memory>
 #include <thread>
 
 #include "hurray/net/sockets.hpp"
 #include "io_support.hpp"
 
-// The library has loaded UCX by then.
 #define HURRAY_UCP(name) reinterpret_cast<decltype(&(name))>(ucp_symbol(#name))
 
 namespace hurray::bench {
@@ -19,8 +19,15 @@ namespace {
 
 constexpr std::size_t kPutBytes = 256 * kMiB;
 
+// Left to itself, UCX would take over signals and hook the memory functions that other rows time.
+void* load_ucx() {
+  setenv("UCX_MEM_EVENTS", "no", 1);
+  setenv("UCX_HANDLE_ERRORS", "none", 1);
+  return dlopen("libucp.so.0", RTLD_NOW);
+}
+
 void* ucp_symbol(const char* name) {
-  static void* const library = dlopen("libucp.so.0", RTLD_NOW);
+  static void* const library = load_ucx();
   return dlsym(library, name);
 }
 
@@ -105,7 +112,7 @@ class BarePut {
 };
 
 Comparison getting_by(net::RdmaTransport transport) {
-  checked(net::load_ucx());
+  checked(net::check_rdma(net::RdmaTransport::Network));  // The baseline always needs UCX.
   struct Job {
     BarePut bare;
     Tensor sent = numbered_tensor(kPutBytes);
@@ -113,8 +120,7 @@ Comparison getting_by(net::RdmaTransport transport) {
     std::optional<net::Client> client = {};
     Tensor received = {};
   };
-  const auto job =
-      std::make_shared<Job>(Job{BarePut(transport == net::RdmaTransport::TrustedNetwork)});
+  const auto job = std::make_shared<Job>(Job{BarePut(transport == net::RdmaTransport::Network)});
   net::Store store;
   checked(store.add("tensor", job->sent));
   net::ServerOptions serving;
@@ -142,7 +148,7 @@ Comparison getting_by(net::RdmaTransport transport) {
 }
 
 const bool ucx_rows =
-    add("net.get.ucx", 0.9, [] { return getting_by(net::RdmaTransport::TrustedNetwork); }) &&
+    add("net.get.ucx", 0.9, [] { return getting_by(net::RdmaTransport::Network); }) &&
     add("net.get.ucx.shm", 0.9, [] { return getting_by(net::RdmaTransport::SharedMemory); });
 
 }  // namespace

@@ -3,11 +3,9 @@
 An address is "HOST:PORT", "[IPV6]:PORT" or "unix:PATH". The protocol has no authentication and no
 encryption. Timeouts are in seconds; docs/network.md has the limits and their defaults.
 
-With the same `rdma` at both ends, tensors of `rdma_threshold` bytes or more are written by UCX, or
-go in frames where that fails. "shm" is for one user's processes on one machine. "trusted-network"
-lets whoever can reach the interface read and write all of the process's memory during a transfer.
-It needs an RDMA adapter. On loopback TCP stands in, only for trials: UCX aborts a receiver whose
-sender goes away.
+With the same `rdma` at both ends, tensors of `rdma_threshold` bytes or more are written straight
+into the receiver's memory, or go in frames where that fails. "shm" is for one user's processes on
+one machine. "network" runs UCX on the connection's interface, in a child process for each transfer.
 """
 
 from __future__ import annotations
@@ -37,12 +35,12 @@ __all__ = [
     "NetworkTimeoutError",
     "RdmaReport",
     "Server",
+    "rdma_problem",
     "receive",
     "share",
-    "ucx_problem",
 ]
 
-_RDMA_TRANSPORTS = {None: 0, "shm": 1, "trusted-network": 2}
+_RDMA_TRANSPORTS = {None: 0, "shm": 1, "network": 2}
 
 
 def _milliseconds(timeout: float) -> int:
@@ -62,14 +60,14 @@ def _require_sockets() -> None:
 
 def _rdma_options(rdma: str | None, threshold: int | None) -> dict[str, int]:
     if rdma not in _RDMA_TRANSPORTS:
-        raise ValueError(f'rdma is {rdma!r}; expected "shm", "trusted-network" or None')
+        raise ValueError(f'rdma is {rdma!r}; expected "shm", "network" or None')
     return _given(rdma=_RDMA_TRANSPORTS[rdma], rdma_threshold=threshold)
 
 
-def ucx_problem() -> str | None:
-    """Loads UCX, which `rdma` needs. Gives why it cannot be had, or else None."""
+def rdma_problem(rdma: str) -> str | None:
+    """Why this build or this machine cannot use the transport `rdma`, or None if it can."""
     _require_sockets()
-    return _core.ucx_problem()
+    return _core.rdma_problem(_rdma_options(rdma, None)["rdma"])
 
 
 class RdmaReport(NamedTuple):

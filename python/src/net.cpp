@@ -58,7 +58,9 @@ py::object reason_of(const Status& status) {
 }
 
 void bind_net_client(py::module_& module) {
-  module.def("ucx_problem", [] { return reason_of(net::load_ucx()); });
+  module.def("rdma_problem", [](std::uint8_t transport) {
+    return reason_of(net::check_rdma(net::RdmaTransport{transport}));
+  });
   py::class_<net::Client>(module, "NetClient", py::module_local())
       .def_static("connect",
                   [](const std::string& address, std::int64_t timeout, const py::dict& limits) {

@@ -2,6 +2,8 @@
 
 import ctypes.util
 import os
+import select
+import signal
 import socket
 import struct
 import subprocess
@@ -18,12 +20,17 @@ from hurray import net
 
 LARGE = np.arange(1 << 19, dtype=np.float32).reshape(512, -1)
 HURRAY = [sys.executable, "-m", "hurray.cli"]
-TRANSPORTS = {"shm": 1, "trusted-network": 2}
+TRANSPORTS = {"shm": 1, "network": 2}
 REQUEST, DESCRIPTOR, END, PUT, ERROR, REGISTER, READY = 3, 4, 6, 7, 9, 12, 13
 TIMED_OUT, INVALID_MESSAGE = 0xF2, 6
 
-needs_ucx = pytest.mark.skipif(net.ucx_problem() is not None, reason=str(net.ucx_problem()))
-on_both = pytest.mark.parametrize("rdma", TRANSPORTS)
+
+def needs(rdma):
+    problem = net.rdma_problem(rdma)
+    return pytest.mark.skipif(problem is not None, reason=str(problem))
+
+
+on_both = pytest.mark.parametrize("rdma", [pytest.param(t, marks=needs(t)) for t in TRANSPORTS])
 
 
 def python(code, *arguments, **environment):
@@ -32,10 +39,24 @@ def python(code, *arguments, **environment):
     return subprocess.run(command, capture_output=True, text=True, timeout=60, env=env)
 
 
+def workers(parent=None):
+    """The ids of a process's workers that are alive."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            is_worker = (process / "cmdline").read_bytes() == b"hurray-ucx-worker\0"
+            if (
+                is_worker
+                and f"PPid:\t{parent or os.getpid()}\n" in (process / "status").read_text()
+            ):
+                found.append(int(process.name))
+    return found
+
+
 def listening():
-    """This process's listening TCP sockets, as /proc spells their addresses."""
+    """The listening TCP sockets of this process and its workers, as /proc spells their hosts."""
     links = set()
-    for fd in Path("/proc/self/fd").iterdir():
+    for fd in (fd for id in ("self", *workers()) for fd in Path(f"/proc/{id}/fd").glob("*")):
         with suppress(OSError):
             links.add(os.readlink(fd))
     tables = [Path("/proc/net", name) for name in ("tcp", "tcp6")]
@@ -44,14 +65,19 @@ def listening():
 
 
 def held():
-    return listening(), Path("/proc/self/maps").read_text().count("/SYSV")
+    maps = Path("/proc/self/maps").read_text()
+    return listening(), workers(), maps.count("/SYSV"), maps.count("memfd:hurray-ucx")
+
+
+def soon(condition):
+    deadline = time.monotonic() + 20
+    while not (found := condition()) and time.monotonic() < deadline:
+        time.sleep(0.002)
+    return found
 
 
 def returns_to(before):
-    deadline = time.monotonic() + 20
-    while held() != before and time.monotonic() < deadline:
-        time.sleep(0.01)
-    return held() == before
+    return soon(lambda: held() == before)
 
 
 def counted(data):
@@ -111,30 +137,28 @@ def played(rdma, **options):
 
 
 def test_it_is_off_unless_asked_for():
-    ran = python(
-        "import numpy; from hurray import net\n"
-        "server = net.Server({'w': numpy.zeros(1 << 20)})\n"
-        "net.Client(server.address).get('w')\n"
-        "assert 'libucp' not in open('/proc/self/maps').read()"
-    )
-    assert ran.returncode == 0, ran.stderr
-    with pytest.raises(ValueError, match="trusted-network"):
+    with net.Server({"w": LARGE}, devices=[]) as server:
+        for rdma in (None, *TRANSPORTS):
+            with net.Client(server.address, rdma=rdma) as client:
+                client.get("w")
+                assert client.rdma_report().bytes == 0
+    with pytest.raises(ValueError, match="network"):
         net.Server(rdma="tcp")
 
 
 def test_an_installed_ucx_is_loaded():
     """So that the other tests do not skip for a fault of ours."""
-    if not ctypes.util.find_library("ucp") or "this build" in str(net.ucx_problem()):
+    if not ctypes.util.find_library("ucp") or "this build" in str(net.rdma_problem("network")):
         pytest.skip("UCX or its headers were not installed")
-    assert net.ucx_problem() is None
+    assert net.rdma_problem("network") is None
 
 
 def test_without_ucx_frames_are_used_and_the_report_says_why(tmp_path):
     (tmp_path / "libucp.so.0").write_text("not a library")
     ran = python(
         "import numpy; from hurray import net\n"
-        "server = net.Server({'w': numpy.ones(1 << 20)}, rdma='shm')\n"
-        "client = net.Client(server.address, rdma='shm')\n"
+        "server = net.Server({'w': numpy.ones(1 << 20)}, rdma='network')\n"
+        "client = net.Client(server.address, rdma='network')\n"
         "print(client.get('w').to_numpy().sum(), *client.rdma_report())",
         LD_LIBRARY_PATH=str(tmp_path),
     )
@@ -142,7 +166,6 @@ def test_without_ucx_frames_are_used_and_the_report_says_why(tmp_path):
     assert "UCX" in ran.stdout
 
 
-@needs_ucx
 @on_both
 @pytest.mark.parametrize("address", ["127.0.0.1:0", "[::1]:0", "unix:socket"])
 def test_large_tensors_go_by_rdma_and_small_ones_in_frames(rdma, address, tmp_path, monkeypatch):
@@ -157,13 +180,12 @@ def test_large_tensors_go_by_rdma_and_small_ones_in_frames(rdma, address, tmp_pa
         np.testing.assert_array_equal(client.get("row").to_numpy(), LARGE[0])
         client.put("p", -LARGE)
         np.testing.assert_array_equal(server.get("p").to_numpy(), -LARGE)
-        if (rdma, address) == ("trusted-network", "unix:socket"):
+        if (rdma, address) == ("network", "unix:socket"):
             assert "Unix socket" in client.rdma_report().fallback
         else:
             assert client.rdma_report() == (2 * LARGE.nbytes, None)
 
 
-@needs_ucx
 @on_both
 def test_the_commands_use_it_and_say_when_they_do_not(rdma, tmp_path):
     def run(*arguments):
@@ -187,9 +209,9 @@ def test_the_commands_use_it_and_say_when_they_do_not(rdma, tmp_path):
     np.testing.assert_array_equal(hurray.load(tmp_path / "out.hrry")["v"].to_numpy(), LARGE)
 
 
-@needs_ucx
-@pytest.mark.parametrize(("rdma", "sockets"), [("shm", 0), ("trusted-network", 1)])
-def test_it_listens_on_the_servers_interface_during_a_transfer_only(rdma, sockets):
+@on_both
+def test_it_listens_on_the_servers_interface_during_a_transfer_only(rdma):
+    sockets = int(rdma == "network")
     loopback = f"{struct.unpack('=I', socket.inet_aton('127.0.0.1'))[0]:08X}"
     before = listening()
     with played(rdma) as peer:
@@ -198,7 +220,6 @@ def test_it_listens_on_the_servers_interface_during_a_transfer_only(rdma, socket
         assert listening() == sorted(before + [loopback] * (1 + sockets))
 
 
-@needs_ucx
 @on_both
 def test_a_peer_that_dies_during_its_write_leaves_nothing(rdma):
     with played(rdma) as peer:
@@ -207,7 +228,6 @@ def test_a_peer_that_dies_during_its_write_leaves_nothing(rdma):
         assert held() != before
 
 
-@needs_ucx
 @on_both
 @pytest.mark.parametrize("stage", [Peer.ask, Peer.get_leave_to_write])
 def test_a_peer_that_stalls_meets_the_timeout(rdma, stage):
@@ -216,7 +236,6 @@ def test_a_peer_that_stalls_meets_the_timeout(rdma, stage):
         assert peer.error_code() == TIMED_OUT
 
 
-@needs_ucx
 @on_both
 def test_a_peer_that_lies_gets_an_error(rdma):
     for length in (LARGE.nbytes - 1, 1 << 60):
@@ -229,7 +248,7 @@ def test_a_peer_that_lies_gets_an_error(rdma):
         assert peer.error_code() == INVALID_MESSAGE
 
 
-@needs_ucx
+@needs("shm")
 def test_a_write_that_cannot_be_made_is_repeated_in_frames():
     """A server in an IPC namespace of its own is as one on another machine."""
     apart = ["unshare", "--ipc", *HURRAY, "serve", "--allow-put", "--rdma", "shm"]
@@ -265,8 +284,7 @@ def state():
     stack = ctypes.create_string_buffer(24)
     libc.sigaltstack(None, stack)
     hooked = (libc.mmap, libc.munmap, libc.madvise, libc.shmat, libc.brk)
-    libc.getenv.restype = ctypes.c_char_p
-    found.append(libc.getenv(b"UCX_MEM_EVENTS"))
+    found.append("libucp" in open("/proc/self/maps").read())
     return found, stack.raw, [ctypes.string_at(function, 16) for function in hooked]
 
 def transfer(rdma):
@@ -277,18 +295,22 @@ def transfer(rdma):
 
 signal.signal(signal.SIGHUP, print)
 before = state()
-assert transfer("shm") and transfer("trusted-network")
+assert transfer("shm") and transfer("network")
 assert state() == before
 if os.fork() == 0:
-    os._exit(transfer("shm") != 0)
+    os._exit(not (transfer("shm") and transfer("network")))
 assert os.wait()[1] == 0
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+for fd in (0, 1, 2):
+    os.close(fd)
+os._exit(not transfer("network"))
 """
 
 
-@needs_ucx
+@needs("network")
 def test_the_host_program_keeps_its_signals_its_allocator_and_its_output():
-    # Left to itself, UCX would warn of the first on standard output, and obey the others.
-    settings = {"UCX_NO_SUCH_SETTING": "1", "UCX_TLS": "self", "UCX_RCACHE_ENABLE": "y"}
+    # UCX would warn of the first on standard output, and obey the second.
+    settings = {"UCX_NO_SUCH_SETTING": "1", "UCX_TLS": "self"}
     ran = python(HOST_PROGRAM, **settings)
     assert (ran.returncode, ran.stdout) == (0, ""), ran.stderr
 
@@ -325,38 +347,93 @@ if ending == "interrupt":
 threading.Thread(target=transfer_until_stopped, daemon=True).start()
 time.sleep(0.1)
 if ending == "fork":
-    if os.fork() == 0:
+    if (child := os.fork()) == 0:
         assert client.get("w").to_numpy().all()
-        assert "fork" in client.rdma_report().fallback
+        assert client.rdma_report().bytes
         sys.exit()
-    assert os.wait()[1] == 0
+    assert os.waitpid(child, 0)[1] == 0
     transfer()
     assert client.rdma_report().fallback is None
 """
 
 
-@needs_ucx
+@on_both
 @pytest.mark.parametrize("ending", ["fork", "interrupt", "exit"])
-def test_transfers_under_way_survive_a_fork_ctrl_c_and_the_programs_end(ending):
-    """Not over TCP, where UCX aborts a receiver whose sender goes away."""
-    ran = python(BUSY_PROGRAM, "shm", ending, PYTHONWARNINGS="ignore")
+def test_transfers_under_way_survive_a_fork_ctrl_c_and_the_programs_end(rdma, ending):
+    ran = python(BUSY_PROGRAM, rdma, ending, PYTHONWARNINGS="ignore")
     assert (ran.returncode, ran.stdout, ran.stderr) == (0, "", "")
 
 
-@needs_ucx
-def test_a_server_outlives_a_client_that_is_killed_while_it_writes():
-    putting = (
+@contextmanager
+def putting(address, rdma):
+    """A program that puts "p" again and again, and has done so once. It is killed at the end."""
+    code = (
         "import sys, numpy; from hurray import net\n"
-        "client, ones = net.Client(sys.argv[1], rdma='shm'), numpy.ones(1 << 22)\n"
-        "while True: client.put('p', ones); print(flush=True)"
+        "client, ones = net.Client(sys.argv[1], rdma=sys.argv[2]), numpy.ones(1 << 23)\n"
+        "while True: client.put('p', ones); print(client.rdma_report().fallback, flush=True)"
     )
-    before = held()
-    with net.Server(allow_put=True, rdma="shm", devices=[]) as server:
-        command = [sys.executable, "-c", putting, server.address]
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as client:
-            client.stdout.readline()
-            time.sleep(0.01)
+    command = [sys.executable, "-c", code, address, rdma]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as client:
+        try:
+            assert client.stdout.readline() == "None\n"
+            yield client
+        finally:
             client.kill()
-        assert server.get("p").to_numpy().all()
+
+
+@on_both
+def test_a_server_outlives_a_client_that_is_killed_while_it_writes(rdma):
+    before = held()
+    with net.Server(allow_put=True, rdma=rdma, devices=[]) as server:
+        for delay in (0.01, 0.05, 0.1):
+            with putting(server.address, rdma):
+                time.sleep(delay)
+            assert soon(lambda: not workers())
+            assert server.get("p").to_numpy().all()
     del server  # With the put that it keeps.
     assert returns_to(before)
+
+
+@needs("network")
+def test_a_put_whose_worker_is_killed_is_repeated_in_frames():
+    with (
+        net.Server(allow_put=True, rdma="network", devices=[]) as server,
+        putting(server.address, "network") as client,
+    ):
+        os.kill(soon(workers)[0], signal.SIGKILL)
+        assert any(client.stdout.readline() not in ("", "None\n") for _ in range(20))
+        assert server.get("p").to_numpy().all()
+
+
+@needs("network")
+def test_a_worker_dies_with_its_parent():
+    serve = [*HURRAY, "serve", "--allow-put", "--rdma", "network"]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().strip()
+            with net.Client(address) as client:
+                client.put("w", LARGE)
+            host, port = address.split(":")
+            with socket.create_connection((host, int(port))) as connection:
+                Peer(connection, "network").get_leave_to_write()
+                (worker,) = workers(server.pid)
+                ended = os.pidfd_open(worker)
+                server.kill()
+                assert select.select([ended], [], [], 20)[0]
+                os.close(ended)
+        finally:
+            server.kill()
+
+
+@needs("network")
+def test_a_forked_child_gets_a_copy_of_a_tensor_that_ucx_wrote():
+    ran = python(
+        "import os, numpy; from hurray import net\n"
+        "with net.Server({'w': numpy.ones(1 << 20)}, rdma='network', devices=[]) as server:\n"
+        "    got = net.Client(server.address, rdma='network').get('w').to_numpy()\n"
+        "if os.fork() == 0:\n"
+        "    got[:] = 0\n"
+        "    os._exit(0)\n"
+        "assert os.wait()[1] == 0 and got.all()"
+    )
+    assert ran.returncode == 0, ran.stderr

@@ -143,6 +143,7 @@ class Endpoint {
   void refuse_offer_again(std::uint32_t stream);
   void note_failed_write(std::uint32_t stream, const Error& error);
   bool advance_write(std::uint32_t stream);
+  bool advance_destination(std::uint32_t stream);
   static Error cannot_write(const Error& cause);
 
   Options options_;

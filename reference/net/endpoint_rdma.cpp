@@ -140,17 +140,25 @@ bool Endpoint::advance_write(std::uint32_t stream) {
   return true;
 }
 
+bool Endpoint::advance_destination(std::uint32_t stream) {
+  const Inbound* target = inbound(stream);  // One shard's failure ends the others too.
+  if (target == nullptr) return false;
+  const Result<RdmaDestination::Advance> advance = target->destination()->advance();
+  if (!advance) {
+    fail_stream(stream, advance.error());
+    return true;
+  }
+  if (advance->has_moved) ++steps_;
+  return !advance->is_waiting;
+}
+
 bool Endpoint::advance_rdma() {
   bool more = false;
   for (const std::uint32_t stream : outbox_.held_streams()) more = advance_write(stream) || more;
   std::erase_if(written_to_, [this](std::uint32_t stream) {
     return inbound(stream) == nullptr || inbound(stream)->destination() == nullptr;
   });
-  for (const std::uint32_t stream : written_to_) {
-    const RdmaDestination::Advance advance = inbound(stream)->destination()->advance();
-    if (advance.has_moved) ++steps_;
-    if (!advance.is_waiting) more = true;
-  }
+  for (const std::uint32_t stream : written_to_) more = advance_destination(stream) || more;
   return more;
 }
 

@@ -121,12 +121,7 @@ Result<std::unique_ptr<RdmaDestination>> Inbound::make_destination(DataPlane& pl
   HURRAY_REQUIRE(is_for_the_cpu(descriptor_), "rdma.destination-device"_clause, Unsupported,
                  "device_tag", "the CPU, for RDMA", name(descriptor_.buffers[0].device));
   if (may_copy_out()) HURRAY_TRY(copies_lease_.grow(total_));
-  return plane.destination(source, [&](std::uint64_t size) {
-    // Never from the pool: what a sender leaves unwritten must not hold an earlier tensor.
-    Result<Buffer> region = Buffer::allocate(size, std::max(alignment_, kPageAlignment));
-    if (region) prefer_huge_pages(region->writable_bytes());
-    return region;
-  });
+  return plane.destination(source);
 }
 
 // Any region starts on a page.

@@ -281,8 +281,8 @@ Server::~Server() = default;
 Result<Server> Server::listen(Store store, const std::string& address,
                               const ServerOptions& options) {
   HURRAY_TRY(check_options(options));
-  // Now, so that it is not loaded beside threads of ours. Without it, connections use frames.
-  if (options.rdma.transport != RdmaTransport::Off) static_cast<void>(load_ucx());
+  // Now, so that no thread of ours reads the environment. If it fails, connections use frames.
+  static_cast<void>(check_rdma(options.rdma.transport));
   return at_address<Server>(address, [&]() -> Result<Server> {
     auto state = make_for_this_process<State>(Service(std::move(store), options));
     HURRAY_TRY(state->listen(address));

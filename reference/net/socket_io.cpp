@@ -42,14 +42,16 @@ Bytes ip_bytes(const Protocol::endpoint& endpoint) {
   return listed(asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6()).to_bytes());
 }
 
-Result<Bytes> local_ip_of(const Socket& socket) {
+Result<UcxPlane> open_plane(const Socket& socket, RdmaTransport transport) {
+  if (transport == RdmaTransport::SharedMemory) return open_shared_memory_plane();
   std::error_code code;
   const Protocol::endpoint local = socket.local_endpoint(code);
-  if (code) return io_error("find the connection's address", code);
+  const Protocol::endpoint peer = code ? local : socket.remote_endpoint(code);
+  if (code) return io_error("find the connection's addresses", code);
   // A port on loopback would let in the users whom the socket's directory keeps out.
   if (local.protocol().family() == AF_UNIX)
     return Error(ErrorKind::Unsupported, "a Unix socket has no network interface for UCX to use");
-  return ip_bytes(local);
+  return open_network_plane({ip_bytes(local), ip_bytes(peer)});
 }
 
 }  // namespace
@@ -62,17 +64,14 @@ asio::ip::tcp::endpoint as_tcp(const Protocol::endpoint& endpoint) {
 
 RdmaLink::RdmaLink(Socket& socket, const RdmaOptions& options) : events(socket.get_executor()) {
   if (options.transport == RdmaTransport::Off) return;
-  status = [&]() -> Status {
-    Bytes local_ip;
-    if (options.transport == RdmaTransport::TrustedNetwork) {
-      HURRAY_ASSIGN(local_ip, local_ip_of(socket));
-    }
-    HURRAY_ASSIGN(UcxPlane opened, open_ucx(options.transport, local_ip));
-    // It is no socket, but is only ever waited for and closed.
-    if (opened.events != -1) events.assign(Protocol(AF_UNSPEC, 0), opened.events);
-    plane = std::move(opened.plane);
-    return {};
-  }();
+  const Result<UcxPlane> opened = open_plane(socket, options.transport);
+  if (!opened) {
+    status = opened.error();
+    return;
+  }
+  // It is no socket, but is only ever waited for and closed.
+  if (opened->events != -1) events.assign(Protocol(AF_UNSPEC, 0), opened->events);
+  plane = opened->plane;
 }
 
 Clock::time_point after(std::chrono::milliseconds timeout) {

@@ -68,7 +68,7 @@ void prepare(Socket& socket);
 /// Ends the connection for the peer, even if a forked child still has the socket open.
 void hang_up(Socket& socket);
 
-/// A connection's data plane, if its options ask for one and UCX can be had.
+/// A connection's data plane, if its options ask for one and it can be had.
 struct RdmaLink {
   explicit RdmaLink(const Socket::executor_type& executor) : events(executor) {}
 

@@ -1,20 +1,26 @@
-// The data plane on UCX. A build without UCX's headers has ucx/absent.cpp in its place.
+// Our two data planes (docs/network.md, RDMA). Other systems than Linux have ucx/absent.cpp.
 #pragma once
 
 #include <memory>
 
 #include "hurray/net/data_plane.hpp"
-#include "hurray/net/options.hpp"
 
 namespace hurray::net {
 
-struct UcxPlane {
-  std::shared_ptr<DataPlane> plane;
-  int events = -1;  ///< The caller's to close, if any. It is readable when UCX has an event.
+/// The two ends of a TCP connection, each of 4 or 16 bytes.
+struct Hosts {
+  Bytes local;
+  Bytes peer;
 };
 
-/// Opens no endpoint: each transfer has its own. `local_ip`, of 4 or 16 bytes, is our end of the
-/// connection, and is only needed for a network.
-Result<UcxPlane> open_ucx(RdmaTransport transport, ByteSpan local_ip);
+struct UcxPlane {
+  std::shared_ptr<DataPlane> plane;
+  int events = -1;  ///< The caller's to close, if any. It is readable when a worker has news.
+};
+
+Result<UcxPlane> open_shared_memory_plane();
+
+/// Opens no endpoint: each transfer has its own.
+Result<UcxPlane> open_network_plane(const Hosts& hosts);
 
 }  // namespace hurray::net

@@ -36,9 +36,11 @@ endforeach()
 file(GLOB tests CONFIGURE_DEPENDS net/*.cpp)
 hurray_add_test(net_tests SOURCES ${tests} LIBRARIES hurray::net)
 set_target_properties(net_tests PROPERTIES UNITY_BUILD ON)  # GoogleTest's headers are read once.
-if(HURRAY_HAS_UCX)  # The tests of the UCX plane play its peer.
+target_include_directories(net_tests PRIVATE ..)
+if(HURRAY_HAS_UCX)  # The tests of the data planes play their peer.
   target_compile_definitions(net_tests PRIVATE HURRAY_HAS_UCX)
-  target_include_directories(net_tests PRIVATE ..)
+  target_sources(net_tests PRIVATE ../net/ucx/worker/confinement.cpp)
+  target_link_libraries(net_tests PRIVATE ${CMAKE_DL_LIBS})
   target_include_directories(net_tests SYSTEM PRIVATE ${HURRAY_UCX_INCLUDE_DIR})
 endif()
 

@@ -136,7 +136,9 @@ Message blank_message(MessageType type) {
 
 std::string network_features() {
   return cat("network.messages network.client network.client.parallel network.client.put",
-             load_ucx() ? " network.client.rdma network.client.rdma.profile" : "");
+             check_rdma(RdmaTransport::SharedMemory)
+                 ? " network.client.rdma network.client.rdma.profile"
+                 : "");
 }
 
 Result<NamedValues> answer_client_get(const Request& request) {

@@ -7,7 +7,7 @@ namespace hurray::conformance {
 
 Operation answer_client_get, answer_client_put, answer_decode_message, answer_encode_message;
 
-/// Those for RDMA are claimed only if UCX can be loaded.
+/// Those for RDMA are claimed only where it can go over shared memory.
 std::string network_features();
 
 }  // namespace hurray::conformance

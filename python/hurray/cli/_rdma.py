@@ -7,9 +7,9 @@ import sys
 def add_rdma(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rdma",
-        choices=["shm", "trusted-network"],
-        help="write large tensors with UCX, if the other end says the same; trusted-network "
-        "opens this process's memory to whoever can reach its interface",
+        choices=["shm", "network"],
+        help="write large tensors straight into the receiver's memory, if the other end says the "
+        "same: shm within one machine, or network with UCX",
     )
 
 

@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from ..net import Server, ucx_problem
+    from ..net import Server, rdma_problem
 
     if not options.files and not options.allow_put:
         raise ValueError("there is nothing to serve: name a FILE, or pass --allow-put")
@@ -50,7 +50,7 @@ def run(options: argparse.Namespace) -> int:
         if not server.address.startswith(("127.", "[::1]", "unix:")):
             print("hurray serve: warning: whoever can reach it can use it", file=sys.stderr)
         if options.rdma:
-            note_frames("serve", ucx_problem())
+            note_frames("serve", rdma_problem(options.rdma))
         _wait_for_signal(server.address)
     return 0
 

@@ -3,12 +3,17 @@
 
 namespace hurray::net {
 
-Status load_ucx() {
-  return Error(ErrorKind::Unsupported, "this build has no UCX, which needs Linux and libucx-dev");
+Status check_rdma(RdmaTransport transport) {
+  if (transport == RdmaTransport::Off) return {};
+  return Error(ErrorKind::Unsupported, "RDMA needs Linux");
 }
 
-Result<UcxPlane> open_ucx(RdmaTransport /*transport*/, ByteSpan /*local_ip*/) {
-  return load_ucx().error();
+Result<UcxPlane> open_shared_memory_plane() {
+  return check_rdma(RdmaTransport::SharedMemory).error();
+}
+
+Result<UcxPlane> open_network_plane(const Hosts& /*hosts*/) {
+  return check_rdma(RdmaTransport::Network).error();
 }
 
 }  // namespace hurray::net

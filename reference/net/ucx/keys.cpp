@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <utility>
 
 #include "hurray/core/wire.hpp"
 
@@ -46,8 +47,9 @@ Bytes encode_key(RdmaTransport transport, const DestinationKey& key) {
   });
 }
 
-Result<Token> decode_source_key(RdmaTransport transport, ByteSpan key) {
-  HURRAY_ASSIGN(const ByteSpan rest, after_prefix(transport, key));
+Result<Token> decode_source_key(RdmaTransport transport, const RdmaRegister& source) {
+  HURRAY_TRY(check_length(source.length));
+  HURRAY_ASSIGN(const ByteSpan rest, after_prefix(transport, source.rkey));
   Token token;
   HURRAY_EXPECT(rest.size() == token.size(), InvalidMessage, "the token's size", token.size(),
                 rest.size());
@@ -64,8 +66,11 @@ Result<DestinationKey> decode_destination_key(RdmaTransport transport, ByteSpan 
   return DestinationKey{{packed.begin(), packed.end()}, {worker.begin(), worker.end()}};
 }
 
-void place_token(const Token& token, MutableByteSpan region) {
-  std::ranges::copy(token, region.last(token.size()).begin());
+Status check_length(std::uint64_t length) {
+  HURRAY_EXPECT(length >= sizeof(Token) && std::in_range<std::ptrdiff_t>(length), Unsupported,
+                "the tensor's size", cat("at least ", sizeof(Token), " and addressable, for RDMA"),
+                length);
+  return {};
 }
 
 Status check_token_is_gone(const Token& token, ByteSpan region) {

@@ -24,11 +24,12 @@ Bytes encode_key(RdmaTransport transport, const Token& token);
 Bytes encode_key(RdmaTransport transport, const DestinationKey& key);
 
 /// These refuse a key of another profile or transport.
-Result<Token> decode_source_key(RdmaTransport transport, ByteSpan key);
+Result<Token> decode_source_key(RdmaTransport transport, const RdmaRegister& source);
 Result<DestinationKey> decode_destination_key(RdmaTransport transport, ByteSpan key);
 
-/// The two ends of a token's stay in `region`, which is at least as long.
-void place_token(const Token& token, MutableByteSpan region);
+/// A region must have room for a token, and fit in this process's addresses.
+Status check_length(std::uint64_t length);
+
 Status check_token_is_gone(const Token& token, ByteSpan region);
 
 }  // namespace hurray::net::ucx

@@ -1,162 +1,208 @@
-// UCX over the connection's own interface. Each transfer has a worker of its own, since nothing
-// short of destroying that ends a peer's access over tcp.
-#include <ifaddrs.h>
-#include <netinet/in.h>
+// The data plane on UCX, over the connection's own interface.
+//
+// UCX was made for peers that trust each other. It carries out any put or get that reaches it, at
+// any address and with any key, and aborts if a peer dies at the wrong moment. So it never runs in
+// this process: each end of each transfer has a worker process, which shares only that transfer's
+// bytes.
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
-#include <optional>
+#include <atomic>
 #include <utility>
 
-#include "hurray/core/text.hpp"
-#include "net/budget.hpp"
-#include "net/ucx/transport.hpp"
+#include "hurray/net/sockets.hpp"
+#include "net/ucx/quota.hpp"
+#include "net/ucx/route.hpp"
+#include "net/ucx/source.hpp"
+#include "net/ucx/worker_process.hpp"
+#include "os/posix/calls.hpp"
 
-namespace hurray::net::ucx {
+namespace hurray::net {
+namespace ucx {
 namespace {
 
-// UCX reads an address or a key to wherever its contents say that it ends.
-constexpr std::size_t kKeyPadding = std::size_t{32} << 10;
+// A received tensor keeps two mappings, and a process may have 65,530 by default.
+constinit Quota regions("regions that UCX has written", 8192);
 
-bool is_loopback(ByteSpan address) {
-  return address.size() == 4 ? address[0] == 127
-                             : std::ranges::equal(address, in6addr_loopback.s6_addr);
+Result<Blob> to_blob(ByteSpan bytes) {
+  Blob blob{bytes.size()};
+  HURRAY_EXPECT(!bytes.empty() && bytes.size() <= blob.bytes.size(), Unsupported,
+                "the length of a part of the key", cat("1 to ", blob.bytes.size()), bytes.size());
+  std::ranges::copy(bytes, blob.bytes.begin());
+  return blob;
 }
 
-ByteSpan ip_of(const sockaddr* address) {
-  if (address == nullptr) return {};
-  if (address->sa_family == AF_INET6)
-    return reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr.s6_addr;
-  if (address->sa_family != AF_INET) return {};
-  const in_addr& ip = reinterpret_cast<const sockaddr_in*>(address)->sin_addr;
-  return {reinterpret_cast<const std::uint8_t*>(&ip), sizeof ip};
-}
+Bytes from_blob(const Blob& blob) { return {blob.bytes.data(), blob.bytes.data() + blob.size}; }
 
-Result<std::string> interface_of(ByteSpan address) {
-  ifaddrs* all = nullptr;
-  getifaddrs(&all);
-  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(all, freeifaddrs);
-  for (const ifaddrs* entry = all; entry != nullptr; entry = entry->ifa_next) {
-    if (std::ranges::equal(ip_of(entry->ifa_addr), address)) return std::string(entry->ifa_name);
+// What the transfers of one connection share.
+struct Link {
+  Result<std::unique_ptr<WorkerProcess>> start_worker(Job job, const os::Fd& memory) const {
+    HURRAY_ASSIGN(job.local_ip, to_blob(route.hosts.local));
+    HURRAY_ASSIGN(job.peer_ip, to_blob(route.hosts.peer));
+    HURRAY_ASSIGN(auto worker, WorkerProcess::start(job, memory, route.settings));
+    HURRAY_TRY(worker->announce_to(events));
+    return worker;
   }
-  return Error(ErrorKind::Unsupported, "no interface has the connection's address");
-}
 
-// UCX's name for the RDMA port behind an interface, such as "mlx5_0:1".
-std::optional<std::string> adapter_of(const std::string& interface) {
-  const std::filesystem::path directory = std::filesystem::path("/sys/class/net") / interface;
-  std::error_code code;
-  const std::filesystem::directory_iterator adapters(directory / "device/infiniband", code);
-  if (adapters == end(adapters)) return std::nullopt;
-  unsigned port = 0;
-  std::ifstream(directory / "dev_port") >> port;
-  return cat(adapters->path().filename().string(), ":", port + 1);
-}
+  Route route;
+  std::shared_ptr<const os::Fd> events;
 
-// UCX's tcp transport is slower than frames, and aborts a receiver whose sender goes away. So it
-// only stands in for an adapter on loopback, where UCX connects to nothing else and uses IPv4.
-Result<Context> context_for(ByteSpan local_ip) {
-  if (is_loopback(local_ip)) {
-    // A transport's own setting has no prefix in UCX 1.13, and has one in later versions.
-    return open_context({{"TLS", "tcp"},
-                         {"NET_DEVICES", "lo"},
-                         {"AF_PRIO", "inet"},
-                         {"TCP_AF_PRIO", "inet"},
-                         {"CONN_NB", "y"},
-                         {"TCP_CONN_NB", "y"}});
-  }
-  HURRAY_ASSIGN(const std::string interface, interface_of(local_ip));
-  const std::optional<std::string> adapter = adapter_of(interface);
-  if (!adapter) return Error(ErrorKind::Unsupported, cat(interface, " has no RDMA adapter"));
-  return open_context({{"TLS", "ib"}, {"NET_DEVICES", *adapter}, {"REG_METHODS", "direct"}});
-}
+  // Writes take turns, so that a peer's many requests make one process.
+  std::weak_ptr<WorkerProcess> sender = {};
+};
 
-class Region final : public RdmaDestination {
+class NetworkSource final : public Source {
  public:
-  Region(Buffer region, const Token& token, Registration memory, Worker worker)
-      : region_(std::move(region)),
-        token_(token),
-        registration_{reinterpret_cast<std::uintptr_t>(region_.address()), region_.size(),
-                      encode_key(RdmaTransport::TrustedNetwork,
-                                 DestinationKey{memory.packed_key(), worker.address()})},
-        memory_(std::move(memory)),
-        worker_(std::move(worker)) {}
+  NetworkSource(std::shared_ptr<Link> link, std::vector<Buffer> buffers)
+      : Source(RdmaTransport::Network, std::move(buffers)), link_(std::move(link)) {}
+
+  Status start(const RdmaRegister& destination) override {
+    HURRAY_ASSIGN(const DestinationKey key,
+                  decode_destination_key(RdmaTransport::Network, destination.rkey));
+    HURRAY_ASSIGN(const Blob packed_key, to_blob(key.packed_key));
+    HURRAY_ASSIGN(const Blob worker_address, to_blob(key.worker_address));
+    target_ =
+        std::make_unique<Target>(Target{destination.remote_address, packed_key, worker_address});
+    return {};
+  }
+
+  Result<Advance> advance() override {
+    if (!worker_) {
+      if (!link_->sender.expired()) return Advance{.is_waiting = true};
+      HURRAY_TRY(take_turn());
+    }
+    fill_ring();
+    HURRAY_ASSIGN(const std::optional<Report> report, worker_->next_report());
+    if (!report) return Advance{.is_waiting = true};
+    const Advance advance{.bytes = std::min<std::uint64_t>(kPieceSize, length() - written_),
+                          .is_done = written_ == length()};
+    HURRAY_EXPECT(report->kind == (advance.is_done ? Report::Kind::Done : Report::Kind::Moved),
+                  Refused, "the report of UCX's worker", "the next one", "another");
+    written_ += advance.bytes;
+    return advance;
+  }
+
+ private:
+  Status take_turn() {
+    HURRAY_ASSIGN(const os::Fd file, memory_file(kRingSize));
+    void* ring = mmap(nullptr, kRingSize, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+    if (ring == MAP_FAILED) return os::system_error("map memory for UCX");
+    ring_.reset(static_cast<std::uint8_t*>(ring), [](void* start) { munmap(start, kRingSize); });
+    const Job job{
+        .role = Job::Role::Sender, .length = length(), .token = token(), .target = *target_};
+    HURRAY_ASSIGN(worker_, link_->start_worker(job, file));
+    link_->sender = worker_;
+    return {};
+  }
+
+  void fill_ring() {
+    while (copied_ < length() && copied_ - written_ < kRingSize) {
+      copied_ += read({ring_.get() + copied_ % kRingSize, kPieceSize});
+      worker_->announce_piece();
+    }
+  }
+
+  std::shared_ptr<Link> link_;
+  std::unique_ptr<Target> target_;  // Large, and a composite has a source for each member.
+  std::shared_ptr<std::uint8_t> ring_;
+  std::shared_ptr<WorkerProcess> worker_;
+  std::uint64_t copied_ = 0;
+  std::uint64_t written_ = 0;
+};
+
+// A region that ends with `token`, in `file`. Our mapping is private, so that a forked child gets a
+// copy as it does of other memory. Since we write nothing to it meanwhile, it shows the file's
+// bytes.
+Result<Buffer> map_region(const os::InputFile& file, const Token& token) {
+  HURRAY_ASSIGN(const Quota::Share share, regions.take());
+  const auto end = static_cast<off_t>(file.size - token.size());
+  if (pwrite(file.fd.get(), token.data(), token.size(), end) != sizeof token)
+    return os::system_error("mark a region");
+  HURRAY_ASSIGN(const Buffer mapped, os::map_file(file, /*writable=*/true));
+  return Buffer::borrow_writable(mapped.writable_bytes(),
+                                 std::make_shared<std::pair<Quota::Share, Buffer>>(share, mapped));
+}
+
+class NetworkDestination final : public RdmaDestination {
+ public:
+  Status open(const Link& link, const RdmaRegister& source) {
+    HURRAY_ASSIGN(token_, decode_source_key(RdmaTransport::Network, source));
+    HURRAY_ASSIGN(os::Fd memory, memory_file(source.length));
+    const os::InputFile file{std::move(memory), source.length};
+    HURRAY_ASSIGN(region_, map_region(file, token_));
+    HURRAY_ASSIGN(worker_,
+                  link.start_worker({.role = Job::Role::Receiver, .length = file.size}, file.fd));
+    HURRAY_ASSIGN(const Report ready, worker_->await_ready());
+    const DestinationKey key{from_blob(ready.target.packed_key),
+                             from_blob(ready.target.worker_address)};
+    registration_ = {ready.target.address, file.size, encode_key(RdmaTransport::Network, key)};
+    return {};
+  }
 
   RdmaRegister registration() const override { return registration_; }
-  Advance advance() override { return worker_ ? worker_->progress() : Advance{}; }
+
+  Result<Advance> advance() override {
+    HURRAY_ASSIGN(const std::optional<Report> report, worker_->next_report());
+    return Advance{.has_moved = report.has_value(), .is_waiting = !report};
+  }
 
   Result<Buffer> close() override {
-    worker_.reset();
-    memory_.reset();
+    HURRAY_TRY(worker_->stop());
     HURRAY_TRY(check_token_is_gone(token_, region_.bytes()));
     return region_;
   }
 
  private:
-  Buffer region_;  // First, so that it outlives the peer's access.
-  Token token_;
+  Token token_ = {};
+  Buffer region_;
+  std::unique_ptr<WorkerProcess> worker_;
   RdmaRegister registration_;
-  std::optional<Registration> memory_;
-  std::optional<Worker> worker_;
 };
 
-class NetworkTransport final : public Transport {
+class NetworkPlane final : public DataPlane {
  public:
-  NetworkTransport(ByteSpan local_ip, int events)
-      : local_ip_(local_ip.begin(), local_ip.end()), events_(events) {}
-  NetworkTransport(const NetworkTransport&) = delete;
-  NetworkTransport& operator=(const NetworkTransport&) = delete;
-  ~NetworkTransport() override { ::close(events_); }
+  explicit NetworkPlane(Link link) : link_(std::make_shared<Link>(std::move(link))) {}
 
-  Result<std::unique_ptr<RdmaDestination>> receive(std::uint64_t size, const Token& token,
-                                                   DataPlane::Allocate allocate) override {
-    // An adapter may register whole pages, so the last one holds nothing else.
-    const std::uint64_t pages = (size + kPageAlignment - 1) / kPageAlignment;
-    HURRAY_ASSIGN(const Buffer whole, allocate(pages * kPageAlignment));
-    HURRAY_ASSIGN(Buffer region, whole.slice(0, size));
-    place_token(token, region.writable_bytes());
-    HURRAY_ASSIGN(Worker worker, new_worker());
-    HURRAY_ASSIGN(Registration memory,
-                  Registration::make(context_, region.writable_bytes().data(), region.size()));
-    return std::make_unique<Region>(std::move(region), token, std::move(memory), std::move(worker));
+  Result<std::unique_ptr<RdmaSource>> source(std::vector<Buffer> buffers) override {
+    auto made = std::make_unique<NetworkSource>(link_, std::move(buffers));
+    HURRAY_TRY(check_length(made->length()));
+    return made;
   }
 
-  Result<std::unique_ptr<Remote>> reach(const RdmaRegister& /*region*/,
-                                        DestinationKey key) override {
-    HURRAY_ASSIGN(Worker worker, new_worker());
-    // Over tcp, a peer's address is as long as ours and starts with the same header.
-    const Bytes& ours = worker.address();
-    const Bytes& theirs = key.worker_address;
-    HURRAY_EXPECT(
-        !key.packed_key.empty() && !theirs.empty() &&
-            (!is_loopback(local_ip_) || (theirs.size() == ours.size() && theirs[0] == ours[0])),
-        Refused, "the worker's address", "one of our transport", "another");
-    key.packed_key.resize(key.packed_key.size() + kKeyPadding);
-    key.worker_address.resize(key.worker_address.size() + kKeyPadding);
-    auto remote = std::make_unique<Remote>(std::move(worker), /*makes_progress=*/true);
-    HURRAY_TRY(remote->connect(key));
-    return remote;
+  Result<std::unique_ptr<RdmaDestination>> destination(const RdmaRegister& source) override {
+    auto made = std::make_unique<NetworkDestination>();
+    HURRAY_TRY(made->open(*link_, source));
+    return made;
   }
 
  private:
-  Result<Worker> new_worker() {
-    if (!context_) {
-      HURRAY_ASSIGN(context_, context_for(local_ip_));
-    }
-    return Worker::make(context_, events_);
-  }
-
-  Bytes local_ip_;
-  int events_;
-  Context context_;
+  std::shared_ptr<Link> link_;
 };
 
 }  // namespace
+}  // namespace ucx
 
-std::shared_ptr<Transport> network_transport(ByteSpan local_ip, int events) {
-  return std::make_shared<NetworkTransport>(local_ip, events);
+Status check_rdma(RdmaTransport transport) {
+  static std::atomic<bool> has_worked = false;  // A failure may pass, and is not remembered.
+  if (transport != RdmaTransport::Network || has_worked) return {};
+  HURRAY_ASSIGN(const os::Fd nothing, ucx::memory_file(0));
+  HURRAY_ASSIGN(const auto probe, ucx::WorkerProcess::start({}, nothing, {}));
+  HURRAY_TRY(probe->await_ready());
+  has_worked = true;
+  return {};
 }
 
-}  // namespace hurray::net::ucx
+Result<UcxPlane> open_network_plane(const Hosts& hosts) {
+  HURRAY_TRY(check_rdma(RdmaTransport::Network));
+  HURRAY_ASSIGN(ucx::Route route, ucx::route_between(hosts));
+  const auto events = std::make_shared<const os::Fd>(epoll_create1(EPOLL_CLOEXEC));
+  const auto plane = std::make_shared<ucx::NetworkPlane>(ucx::Link{std::move(route), events});
+  const int copy = events->is_open() ? fcntl(events->get(), F_DUPFD_CLOEXEC, 0) : -1;
+  if (copy == -1) return os::system_error("wait for UCX's workers");
+  return UcxPlane{plane, copy};
+}
+
+}  // namespace hurray::net

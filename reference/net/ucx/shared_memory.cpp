@@ -1,45 +1,53 @@
-// UCX's sysv transport, used so that the kernel confines the peer. A region is a segment of its
-// own, and neither end ever reads a message from the other's UCX.
+// The data plane within one machine. Its keys are those of UCX's sysv transport, whose put is a
+// copy into a System V segment. We make that copy ourselves, so no UCX worker takes a peer's
+// requests.
 #include <sys/shm.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
+#include <tuple>
 #include <utility>
 
 #include "hurray/core/wire.hpp"
 #include "net/budget.hpp"
-#include "net/ucx/transport.hpp"
+#include "net/ucx.hpp"
+#include "net/ucx/pages.hpp"
+#include "net/ucx/quota.hpp"
+#include "net/ucx/source.hpp"
+#include "os/posix/calls.hpp"
 
-namespace hurray::net::ucx {
+namespace hurray::net {
+namespace ucx {
 namespace {
 
 // A received tensor keeps its segment, and the whole machine has only 4096 by default.
-constexpr int kMostSegments = 256;
-std::atomic<int> segments_held = 0;
+constinit Quota segments("segments of shared memory", 256);
 
-Result<Context> sysv_context() {
-  // Huge pages would make a segment longer than the profile allows. The setting's name depends on
-  // UCX's version.
-  return open_context({{"TLS", "sysv"},
-                       {"ALLOC_PRIO", "md:sysv"},
-                       {"MM_HUGETLB_MODE", "n"},
-                       {"SYSV_HUGETLB_MODE", "n"}});
+constexpr unsigned short kOwnerWrites = 0600;
+constexpr unsigned short kOwnerReads = 0400;  // Which IPC_STAT needs.
+
+// What ucp_rkey_pack gives for a segment that its owner has attached at `address`.
+Bytes packed_key_of(int segment, std::uint64_t address) {
+  return written_by([&](WireWriter& out) {
+    out.write(std::uint64_t{1});  // The map of memory domains.
+    out.write(std::uint8_t{0});   // Host memory.
+    out.write(std::uint8_t{sizeof segment + sizeof address});
+    out.write(segment);
+    out.write(address);
+  });
 }
 
-// The segment that a packed key names. UCX trusts a key's every byte, so only this form reaches it.
-Result<int> segment_of(ByteSpan packed_key, std::uint64_t address) {
-  WireReader in(packed_key, {ErrorKind::InvalidMessage, "rdma.encoding"_clause});
-  const auto domains = in.read<std::uint64_t>("md_map");
-  const auto memory_type = in.read<std::uint8_t>("mem_type");
-  const auto size = in.read<std::uint8_t>("size");
-  const auto id = in.read<std::uint32_t>("shmid");
-  const auto start = in.read<std::uint64_t>("owner_ptr");
-  HURRAY_EXPECT(in.status() && in.rest().empty() && domains == 1 && memory_type == 0 &&
-                    size == sizeof id + sizeof start && start == address,
-                Unsupported, "the packed key", "that of a System V segment at remote_addr",
-                "another");
-  return static_cast<int>(id);
+Result<int> segment_of(const RdmaRegister& region) {
+  constexpr std::size_t kIdOffset = 10;
+  HURRAY_ASSIGN(const DestinationKey key,
+                decode_destination_key(RdmaTransport::SharedMemory, region.rkey));
+  const Bytes& packed = key.packed_key;
+  const int id = packed.size() < kIdOffset + sizeof(int)
+                     ? -1
+                     : static_cast<int>(load_le<std::uint32_t>(&packed[kIdOffset]));
+  HURRAY_EXPECT(packed == packed_key_of(id, region.remote_address), Unsupported, "the packed key",
+                "that of a System V segment at remote_addr", "another");
+  return id;
 }
 
 Result<shmid_ds> state_of(int segment) {
@@ -49,43 +57,82 @@ Result<shmid_ds> state_of(int segment) {
   return state;
 }
 
-// Gives whether we alone have it attached. Nobody else can attach it later, but as `mode` allows.
-Result<bool> restrict_to(int segment, unsigned short mode) {
+// Gives whether we alone have it attached. Nobody can attach it for writing later.
+Result<bool> close_to_writers(int segment) {
   HURRAY_ASSIGN(shmid_ds state, state_of(segment));
-  state.shm_perm.mode = mode;
-  HURRAY_EXPECT(shmctl(segment, IPC_SET, &state) == 0, Refused, "the segment", "ours", "not");
+  state.shm_perm.mode = kOwnerReads;
+  if (shmctl(segment, IPC_SET, &state) != 0) return os::system_error("close a segment");
   HURRAY_ASSIGN(state, state_of(segment));
   return state.shm_nattch == 1;
 }
 
-// An attachment of our own, so that a tensor outlives UCX's registration.
-Result<Buffer> attach(int segment, std::size_t size) {
+// The segment, which must be open to writers and less than a page longer than `size`.
+Result<Buffer> attach(int segment, std::size_t size, const Quota::Share& share = {}) {
   void* start = shmat(segment, nullptr, 0);
-  HURRAY_EXPECT(reinterpret_cast<std::intptr_t>(start) != -1, OutOfMemory, "the segment",
-                "one that can be attached", "not");
-  ++segments_held;
-  const std::shared_ptr<void> owner(start, [](void* memory) {
-    shmdt(memory);
-    --segments_held;
-  });
-  return Buffer::borrow_writable({static_cast<std::uint8_t*>(start), size}, owner);
+  if (start == MAP_FAILED) return os::system_error("attach a segment");
+  std::unique_ptr<void, int (*)(const void*)> attached(start, shmdt);
+
+  // Only while it is attached does the id go on naming the same segment.
+  HURRAY_ASSIGN(const shmid_ds state, state_of(segment));
+  const std::size_t whole = state.shm_segsz;
+  HURRAY_EXPECT(
+      whole >= size && whole - size < os::page_size() && (state.shm_perm.mode & S_IWUSR) != 0,
+      Refused, "the segment", cat("an open one of ", size, " bytes"), "another");
+
+  const auto owner = std::make_shared<std::pair<Quota::Share, Reservation>>(share, whole);
+  const Reservation& room = owner->second;
+  if (!room.is_made() ||
+      mremap(start, whole, whole, MREMAP_MAYMOVE | MREMAP_FIXED, room.region()) == MAP_FAILED) {
+    return os::system_error("attach a segment");
+  }
+  std::ignore = attached.release();  // The end of the reservation detaches it.
+  return Buffer::borrow_writable({room.region(), size}, owner);
 }
 
-class Segment final : public RdmaDestination {
+class SegmentSource final : public Source {
  public:
-  Segment(int id, Buffer region, const Token& token, RdmaRegister registration)
-      : id_(id),
-        region_(std::move(region)),
-        token_(token),
-        registration_(std::move(registration)) {}
+  explicit SegmentSource(std::vector<Buffer> buffers)
+      : Source(RdmaTransport::SharedMemory, std::move(buffers)) {}
 
-  int id() const { return id_; }
-  RdmaRegister registration() const override { return registration_; }
-  Advance advance() override { return {}; }
+  Status start(const RdmaRegister& destination) override {
+    HURRAY_ASSIGN(const int segment, segment_of(destination));
+    HURRAY_ASSIGN(region_, attach(segment, length()));
+    HURRAY_EXPECT(std::ranges::equal(region_.bytes().last(sizeof(Token)), token()), Refused,
+                  "the region", "one that the peer has marked with our token", "another");
+    unwritten_ = region_.writable_bytes();
+    return {};
+  }
+
+  // A huge page at a time, since the copy holds up the connection's thread.
+  Result<Advance> advance() override {
+    const MutableByteSpan page = unwritten_.first(std::min(unwritten_.size(), kHugePageSize));
+    if (page.size() == kHugePageSize) make_huge_page(page.data());
+    unwritten_ = unwritten_.subspan(read(page));
+    return Advance{.bytes = page.size(), .is_done = unwritten_.empty()};
+  }
+
+ private:
+  Buffer region_;
+  MutableByteSpan unwritten_;
+};
+
+class SegmentDestination final : public RdmaDestination {
+ public:
+  SegmentDestination(int segment, Buffer region, const Token& token)
+      : segment_(segment), region_(std::move(region)), token_(token) {
+    std::ranges::copy(token, region_.writable_bytes().last(token.size()).begin());
+  }
+
+  RdmaRegister registration() const override {
+    const auto address = reinterpret_cast<std::uintptr_t>(region_.address());
+    const DestinationKey key{packed_key_of(segment_, address)};
+    return {address, region_.size(), encode_key(RdmaTransport::SharedMemory, key)};
+  }
+
+  Result<Advance> advance() override { return Advance{}; }
 
   Result<Buffer> close() override {
-    constexpr unsigned short kOwnerReads = 0400;  // Which IPC_STAT needs.
-    HURRAY_ASSIGN(const bool is_ours_alone, restrict_to(id_, kOwnerReads));
+    HURRAY_ASSIGN(const bool is_ours_alone, close_to_writers(segment_));
     if (!is_ours_alone) {  // The peer could go on writing, after the tensor has been validated.
       HURRAY_ASSIGN(Buffer copy, Buffer::allocate_uninitialized(region_.size(), kPageAlignment));
       std::ranges::copy(region_.bytes(), copy.writable_bytes().begin());
@@ -96,60 +143,36 @@ class Segment final : public RdmaDestination {
   }
 
  private:
-  int id_;
+  int segment_;
   Buffer region_;
   Token token_;
-  RdmaRegister registration_;
 };
 
-Result<std::unique_ptr<Segment>> make_segment(std::size_t size, const Token& token) {
-  HURRAY_ASSIGN(const Context context, sysv_context());
-  HURRAY_ASSIGN(const Registration memory, Registration::make(context, nullptr, size));
-  const auto address = reinterpret_cast<std::uintptr_t>(memory.address());
-  HURRAY_ASSIGN(const int id, segment_of(memory.packed_key(), address));
-  HURRAY_ASSIGN(Buffer region, attach(id, size));
-  place_token(token, region.writable_bytes());
-  const Bytes key = encode_key(RdmaTransport::SharedMemory, DestinationKey{memory.packed_key()});
-  return std::make_unique<Segment>(id, std::move(region), token, RdmaRegister{address, size, key});
-}
-
-class SharedMemoryTransport final : public Transport {
+class SharedMemoryPlane final : public DataPlane {
  public:
-  Result<std::unique_ptr<RdmaDestination>> receive(std::uint64_t size, const Token& token,
-                                                   DataPlane::Allocate /*allocate*/) override {
-    HURRAY_EXPECT(segments_held < kMostSegments, LimitExceeded, "the number of segments in use",
-                  cat("less than ", kMostSegments), segments_held.load());
-    HURRAY_ASSIGN(std::unique_ptr<Segment> segment, make_segment(size, token));
-    constexpr unsigned short kOwnerWrites = 0600;  // UCX lets in the whole group.
-    HURRAY_ASSIGN(const bool is_ours_alone, restrict_to(segment->id(), kOwnerWrites));
-    HURRAY_EXPECT(is_ours_alone, Refused, "the new segment", "ours alone", "attached elsewhere");
-    return segment;
+  Result<std::unique_ptr<RdmaSource>> source(std::vector<Buffer> buffers) override {
+    auto made = std::make_unique<SegmentSource>(std::move(buffers));
+    HURRAY_TRY(check_length(made->length()));
+    return made;
   }
 
-  // The endpoint leads to our own worker: a put needs only the segment, which the key attaches.
-  Result<std::unique_ptr<Remote>> reach(const RdmaRegister& region, DestinationKey key) override {
-    HURRAY_ASSIGN(const int id, segment_of(key.packed_key, region.remote_address));
-    HURRAY_ASSIGN(const Context context, sysv_context());
-    HURRAY_ASSIGN(Worker worker, Worker::make(context, -1));
-    key.worker_address = worker.address();
-    auto remote = std::make_unique<Remote>(std::move(worker), /*makes_progress=*/false);
-    HURRAY_TRY(remote->connect(key));
-
-    // Only while it is attached does the id go on naming the same segment.
-    HURRAY_ASSIGN(const shmid_ds state, state_of(id));
-    const auto page = static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
-    HURRAY_EXPECT(state.shm_segsz >= region.length && state.shm_segsz - region.length < page &&
-                      (state.shm_perm.mode & 0200U) != 0,
-                  Refused, "the segment", cat("an open one of ", region.length, " bytes"),
-                  "another");
-    return remote;
+  Result<std::unique_ptr<RdmaDestination>> destination(const RdmaRegister& source) override {
+    HURRAY_ASSIGN(const Token token, decode_source_key(RdmaTransport::SharedMemory, source));
+    HURRAY_ASSIGN(const Quota::Share share, segments.take());
+    const int segment = shmget(IPC_PRIVATE, source.length, kOwnerWrites);
+    if (segment == -1) return os::system_error("create a segment");
+    Result<Buffer> region = attach(segment, source.length, share);
+    shmctl(segment, IPC_RMID, nullptr);  // Linux keeps it, and its id, while it is attached.
+    HURRAY_TRY(region);
+    return std::make_unique<SegmentDestination>(segment, std::move(*region), token);
   }
 };
 
 }  // namespace
+}  // namespace ucx
 
-std::shared_ptr<Transport> shared_memory_transport() {
-  return std::make_shared<SharedMemoryTransport>();
+Result<UcxPlane> open_shared_memory_plane() {
+  return UcxPlane{std::make_shared<ucx::SharedMemoryPlane>()};
 }
 
-}  // namespace hurray::net::ucx
+}  // namespace hurray::net

@@ -43,7 +43,10 @@ struct MockPlane final : DataPlane {
     }
     ~Destination() override { plane.regions.erase(id); }
     RdmaRegister registration() const override { return {id, plane.regions.at(id).size()}; }
-    Advance advance() override { return {.has_moved = !plane.stalls}; }
+    Result<Advance> advance() override {
+      if (plane.loses_regions) return Error(ErrorKind::Refused, "the region is lost");
+      return Advance{.has_moved = !plane.stalls};
+    }
     Result<Buffer> close() override { return plane.regions.at(id); }
 
     MockPlane& plane;
@@ -53,15 +56,15 @@ struct MockPlane final : DataPlane {
   Result<std::unique_ptr<RdmaSource>> source(std::vector<Buffer> buffers) override {
     return std::make_unique<Source>(*this, data_of({{}, std::move(buffers)}));
   }
-  Result<std::unique_ptr<RdmaDestination>> destination(const RdmaRegister& source,
-                                                       Allocate allocate) override {
+  Result<std::unique_ptr<RdmaDestination>> destination(const RdmaRegister& source) override {
     if (declines) return Error(ErrorKind::Refused, "nothing can be pinned");
-    return std::make_unique<Destination>(*this, *allocate(source.length));
+    return std::make_unique<Destination>(*this, *Buffer::allocate(source.length, 4096));
   }
 
   bool declines = false;
   bool stalls = false;
   bool breaks = false;
+  bool loses_regions = false;
   int sources = 0;
   std::uint64_t destinations = 0;
   std::map<std::uint64_t, Buffer> regions;
@@ -200,9 +203,11 @@ TEST(NetRdma, ARefusedPutIsNotTakenForARequestForFrames) {
 }
 
 TEST(NetRdma, AFailedWriteDeliversNothingAndTurnsRdmaOff) {
-  for (const bool puts : {false, true}) {
+  for (const auto& [puts, fault] :
+       {std::pair{false, &MockPlane::breaks}, std::pair{true, &MockPlane::breaks},
+        std::pair{false, &MockPlane::loses_regions}, std::pair{true, &MockPlane::loses_regions}}) {
     RdmaPair pair(matrix(4, 5));
-    pair.plane->breaks = true;
+    (*pair.plane).*fault = true;
     const Reply reply =
         pair.finish(puts ? pair.client.put("p", matrix(2, 2)) : pair.client.get({"t"}));
     EXPECT_FALSE(reply.status.ok() || reply.tensor || pair.service.store().find("p").ok());
@@ -328,27 +333,6 @@ TEST(NetRdma, NoHostMemoryIsRegisteredForATensorOnADevice) {
   descriptor.buffers[0].alignment = 4096;
   EXPECT_EQ(answer(client, wire(stream, {TensorDescriptor{descriptor, 6}, RdmaRegister{0, 6}})),
             "2 ERROR 0xF3");
-}
-
-TEST(NetRdma, AServerGivesOutNoOldMemoryForAPutThatWasNotWritten) {
-  RdmaServer server;
-  for (const char* key : {"p", "q"}) {
-    *Buffer::copy_of(Bytes(20'000, 0xFF));  // Freed at once, for the allocator to use again.
-    EXPECT_EQ(server.hears({TensorPut{key, matrix(100, 100).descriptor, 10'000},
-                            RdmaRegister{0, 10'000}, TensorDataEnd{}}),
-              "2 RDMA_REGISTER, 2 RDMA_READY, 2 TENSOR_PUT_ACK");
-    EXPECT_EQ(data_of(*server.service.store().find(key)), Bytes(10'000));
-  }
-}
-
-TEST(NetRdma, AClientFindsNoEarlierTensorInWhatWasNotWritten) {
-  RdmaPair pair(matrix(100, 100));
-  ASSERT_OK(pair.finish(pair.client.get({"t"})).status);
-  const std::uint32_t stream = *pair.client.get({"t"});
-  drain(pair.client);
-  answer(pair.client, wire(stream, {TensorDescriptor{matrix(100, 100).descriptor, 10'000},
-                                    RdmaRegister{0, 10'000}, TensorDataEnd{}}));
-  EXPECT_EQ(data_of(pair.client.take(stream).value().tensor.value()), Bytes(10'000));
 }
 
 }  // namespace

@@ -184,7 +184,7 @@ class NetworkTest(unittest.TestCase):
         _, report = self.grade("--case", "network/*/rdma/*", "--case", "network/server/ping")
         outcomes = {case["outcome"] for case in report["cases"] if "/rdma/" in case["id"]}
         if outcomes <= {"skip"}:
-            self.skipTest("the reference has no UCX")
+            self.skipTest("the reference has no RDMA on this system")
         self.assertEqual(outcomes, {"pass", "either"})
 
     def test_level_3_takes_a_testee_and_a_right_server(self):

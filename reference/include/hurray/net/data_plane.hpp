@@ -1,12 +1,11 @@
 // What a session needs of an RDMA library (interchange.md, RDMA Data Plane). Client and Server
-// bring one on UCX; a session that you drive yourself takes any other.
+// bring their own; a session that you drive yourself takes any other.
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <vector>
 
-#include "hurray/core/function_ref.hpp"
 #include "hurray/net/messages.hpp"
 #include "hurray/tensor/buffer.hpp"
 
@@ -48,8 +47,9 @@ class RdmaDestination {
   /// The RDMA_REGISTER that says where to write.
   virtual RdmaRegister registration() const = 0;
 
-  /// Does the receiver's share of the write, if it has one, without waiting.
-  virtual Advance advance() = 0;
+  /// Does the receiver's share of the write, if it has one, without waiting. An error ends the
+  /// transfer.
+  virtual Result<Advance> advance() = 0;
 
   /// At TENSOR_DATA_END: ends the peer's access, and then gives the region.
   virtual Result<Buffer> close() = 0;
@@ -58,19 +58,15 @@ class RdmaDestination {
 /// One connection's use of an RDMA library. After an error from either function, frames are used.
 class DataPlane {
  public:
-  /// Gives zeroed host memory of a size that starts on a page.
-  using Allocate = FunctionRef<Result<Buffer>(std::uint64_t size)>;
-
   virtual ~DataPlane() = default;
 
   /// For writing `buffers` end to end. A composite asks for all its members at once, so this should
   /// take no resources before start().
   virtual Result<std::unique_ptr<RdmaSource>> source(std::vector<Buffer> buffers) = 0;
 
-  /// For the `length` bytes that `source` offers: in memory from `allocate`, or of its own, which
-  /// must be zeroed too and start on a page.
-  virtual Result<std::unique_ptr<RdmaDestination>> destination(const RdmaRegister& source,
-                                                               Allocate allocate) = 0;
+  /// For the `length` bytes that `source` offers. The region must start on a page and hold only
+  /// zeros, so that no earlier tensor shows where a sender has written nothing.
+  virtual Result<std::unique_ptr<RdmaDestination>> destination(const RdmaRegister& source) = 0;
 };
 
 /// How one connection has used RDMA, in both directions.

@@ -30,15 +30,14 @@ struct Devices {
   std::function<Result<Tensor>(const Tensor& stored)> download = {};
 };
 
-/// How UCX may move a tensor's bytes. It is used only where both ends choose the same.
+/// How the RDMA data plane moves a tensor's bytes. It is used only where both ends choose the same.
 enum class RdmaTransport : std::uint8_t {
   Off,
-  /// Between processes of one user on one machine. A peer can reach nothing but the one buffer.
+  /// Between processes of one user on one machine, in System V segments. It needs no UCX.
   SharedMemory,
-  /// The RDMA adapter of the connection's interface. UCX does not confine a peer here: during a
-  /// transfer, whoever can reach the interface can read and write all of this process's memory. On
-  /// loopback TCP stands in, only for trials: UCX aborts a receiver whose sender goes away.
-  TrustedNetwork,
+  /// UCX on the connection's interface: its RDMA adapter, or else TCP. Each end of a transfer runs
+  /// it in a confined child process, which shares only that transfer's bytes.
+  Network,
 };
 
 /// The RDMA data plane (docs/network.md). Where it cannot be set up, frames are used.

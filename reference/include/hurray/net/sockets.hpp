@@ -12,8 +12,8 @@
 
 namespace hurray::net {
 
-/// Loads UCX, which an RdmaTransport needs, or says why it cannot be had.
-Status load_ucx();
+/// Says why this build or this machine cannot use `transport`, so that frames would be used.
+Status check_rdma(RdmaTransport transport);
 
 /// One connection, for one thread at a time. Calls block, up to the options' timeout or until a
 /// StopScope ends them. After a refusal the connection can go on; after a timeout, a stop or a
