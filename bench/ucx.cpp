@@ -111,7 +111,10 @@ class BarePut {
   const std::uint8_t* target_ = nullptr;
 };
 
-Comparison getting_by(net::RdmaTransport transport) {
+// Our worker sends TCP segments of 64 KiB, and UCX's default is 8 KiB. The baseline sends those of
+// `segment_size`.
+Comparison getting_by(net::RdmaTransport transport, const char* segment_size = "8k") {
+  setenv("UCX_TCP_TX_SEG_SIZE", segment_size, 1);
   checked(net::check_rdma(net::RdmaTransport::Network));  // The baseline always needs UCX.
   struct Job {
     BarePut bare;
@@ -149,6 +152,7 @@ Comparison getting_by(net::RdmaTransport transport) {
 
 const bool ucx_rows =
     add("net.get.ucx", 0.9, [] { return getting_by(net::RdmaTransport::Network); }) &&
+    add("net.get.ucx.tuned", 0.9, [] { return getting_by(net::RdmaTransport::Network, "64k"); }) &&
     add("net.get.ucx.shm", 0.9, [] { return getting_by(net::RdmaTransport::SharedMemory); });
 
 }  // namespace

@@ -60,6 +60,8 @@ Result<Route> route_between(const Hosts& hosts) {
   return Route{{cat("UCX_TLS=", adapter ? "ib" : "tcp"),
                 cat("UCX_NET_DEVICES=", adapter.value_or(interface)),
                 cat("UCX_TCP_AF_PRIO=", local_ip.size() == 4 ? "inet" : "inet6"),
+                // The most that UCX receives by default. It sends 8 KiB, at a third of the speed.
+                "UCX_TCP_TX_SEG_SIZE=64k",
                 // Or UCX would read the routing table, which a confined worker cannot.
                 "UCX_TCP_PREFER_DEFAULT=n",
                 // Keepalives would pass for progress, and the connection has a timeout of its own.
