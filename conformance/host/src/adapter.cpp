@@ -155,9 +155,10 @@ class Call : public HurrayCall {
   std::exception_ptr thrown_;
 };
 
-const HurrayAdapter& open_adapter(const SharedLibrary& library) {
+const HurrayAdapter& open_adapter(const std::string& path) {
+  const SharedLibrary library(path);
   const auto refusal = [&](const std::string& why) {
-    return Refusal{Status::kUnsupported, library.path() + why};
+    return Refusal{Status::kUnsupported, path + why};
   };
   const auto entry = library.find<const HurrayAdapter*()>("hurray_adapter");
   if (entry == nullptr) {
@@ -189,7 +190,7 @@ std::string as_line(const char* text) {
 
 class Adapter final : public Testee {
  public:
-  explicit Adapter(const std::string& path) : adapter_(open_adapter(SharedLibrary(path))) {}
+  explicit Adapter(const std::string& path) : adapter_(open_adapter(path)) {}
 
   Values hello() const override {
     return {{"name", as_line(adapter_.name)},
