@@ -11,7 +11,7 @@ OLDEST_DEPENDENCIES = $$(grep -oE '[a-z][a-z0-9_-]*>=[0-9.]+' pyproject.toml | s
 with_newest = export PATH="$(VERSIONS)/newest/bin:$$PATH" CMAKE_PREFIX_PATH="$(VERSIONS)/newest";
 # python_with(name, requirements): gives that environment's Python what the package's tests import.
 python_with = "$(VERSIONS)/$(1)/bin/python" -m pip install --quiet --root-user-action=ignore \
-	pytest pybind11 numpy ml_dtypes scipy gguf safetensors jsonschema $(2)
+	pytest pytest-benchmark pybind11 numpy ml_dtypes scipy gguf safetensors jsonschema $(2)
 # build_with(directory, name, flags): builds everything for that environment's Python.
 build_with = $(call configure,$(VERSIONS)/$(1),$(UNOPTIMISED) -DHURRAY_CUDA=OFF \
 	-DHURRAY_WARNINGS_AS_ERRORS=ON -DHURRAY_BUILD_PYTHON=ON \
