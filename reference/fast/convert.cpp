@@ -43,9 +43,14 @@ bool keep_quantization(Elements& elements, const View::Source& source, const Lay
 }
 
 // Has the plain path lay out the pages, with no elements in them yet.
-std::optional<Array> place_pages(Tensor& result, const Elements& elements, const Layout& layout,
+std::optional<Array> place_pages(Tensor& result, Elements elements, const Layout& layout,
                                  const View::Source& source, const ViewOptions& options,
                                  Budget& budget) {
+  if (!elements.complete && !elements.like.statistics) {
+    // Or it would fill in any zero codes, one by one. Only the statistics depend on this.
+    if (!budget.work(elements.like.shape[0])) return std::nullopt;
+    elements.complete = true;
+  }
   Result<Tensor> pages = write_as(elements, layout, source, options, budget);
   if (!pages) return std::nullopt;
   result = std::move(*pages);

@@ -59,6 +59,18 @@ class NonZeros {
   Scratch<std::uint8_t> kept_;
 };
 
+// The first of `axes` has each entry's row-major position in them all. Gives each its coordinate.
+void spread_over(std::span<const std::uint32_t> axes, const Shape& shape, const EntryStrip& strip) {
+  const std::span<std::ptrdiff_t> positions(strip.coordinates[axes[0]], strip.count);
+  for (std::size_t level = axes.size(); --level > 0;) {
+    const auto extent = static_cast<std::ptrdiff_t>(shape[axes[level]]);
+    std::ptrdiff_t* out = strip.coordinates[axes[level]];
+    for (std::ptrdiff_t& position : positions) {
+      *out++ = std::exchange(position, position / extent) % extent;
+    }
+  }
+}
+
 }  // namespace
 
 bool ZeroCodes::find(const View::Source& source) {
@@ -143,9 +155,13 @@ bool EntryList::for_each_entry(StripVisitor visit) const {
 }
 
 bool EntryList::for_each_element(StripVisitor visit) const {
-  Axes outer = order_;
-  outer.resize(order_.size() - 1);
-  Walk walk(execution_, shape_, outer, {order_.back()}, input_.elements);
+  // A strip takes in enough dimensions to pay for its calls.
+  const std::span<const std::uint32_t> axes = order_;
+  std::size_t taken = 1;
+  while (taken < axes.size() && volume_of(axes.last(taken), shape_) < 2 * kStep) ++taken;
+  const std::span<const std::uint32_t> outer = axes.first(axes.size() - taken);
+  const std::span<const std::uint32_t> inner = axes.last(taken);
+  Walk walk(execution_, shape_, Axes(outer), Axes(inner), input_.elements);
   walk.keep_order(kLongestStrip);
   Values values(execution_.simd, walk, input_);
   std::optional<Values> zeros;
@@ -176,13 +192,14 @@ bool EntryList::for_each_element(StripVisitor visit) const {
       std::fill_n(strip.coordinates[outer[level]], strip.count,
                   static_cast<std::ptrdiff_t>(rest % shape_[outer[level]]));
     }
-    std::ptrdiff_t* columns = strip.coordinates[order_.back()];
+    std::ptrdiff_t* columns = strip.coordinates[inner[0]];
     const auto first = static_cast<std::ptrdiff_t>(tile.column);
     if (drops) {
       for (const std::ptrdiff_t place : non_zeros.places) *columns++ = first + place;
     } else {
       std::iota(columns, columns + strip.count, first);
     }
+    spread_over(inner, shape_, strip);
     return visit(strip);
   };
   return walk.for_each([&](const Tile& tile) {

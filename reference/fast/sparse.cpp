@@ -70,6 +70,11 @@ class CountingSort {
       const std::span<std::ptrdiff_t> places(scratch.room(strip.count), strip.count);
       if (take_places(strip, next.data(), places) > static_cast<std::ptrdiff_t>(total()))
         return false;
+      ask_for(values, places);
+      for (const Column& column : columns) {
+        if (column.first == nullptr) continue;
+        ask_for({column.first, static_cast<std::uint32_t>(column.pitch * 64)}, places);
+      }
       scatter_cells(values, 0, places, strip.cells);
       for (std::size_t k = 0; k < columns.size(); ++k) {
         if (columns[k].first != nullptr) store(strip.coordinates[k], places, columns[k]);
@@ -98,6 +103,11 @@ class CountingSort {
     for (const std::ptrdiff_t key : keys(strip))
       highest = std::max(highest, *place++ = next[key]++);
     return highest + 1;
+  }
+
+  // There are as many places to write at as buckets. Stores would wait for them a few at a time.
+  static void ask_for(const Memory memory, std::span<const std::ptrdiff_t> places) {
+    for (const std::ptrdiff_t place : places) prefetch(memory.at(place), 0);
   }
 
   static void store(const std::ptrdiff_t* coordinates, std::span<const std::ptrdiff_t> places,

@@ -63,6 +63,22 @@ bool load_places(const std::uint8_t* array, std::size_t pitch, const Wanted want
   return load([=](std::uint64_t stored) { return wanted.place(stored); });
 }
 
+// As std::fill_n, but it writes whole groups of kFillStep, and at least one. So the length of a
+// short row decides no branch.
+constexpr std::size_t kFillStep = 4;
+void fill_groups(std::ptrdiff_t* out, std::size_t count, std::ptrdiff_t value) {
+  const std::ptrdiff_t* end = out + count;
+  do {
+    out = std::fill_n(out, kFillStep, value);
+  } while (out < end);
+}
+
+// Asks for the `size` bytes that follow as many at `start`. The processor does not foresee reads
+// that come in bursts.
+void prefetch_following(const std::uint8_t* start, std::size_t size) {
+  for (std::size_t i = 0; i < size; i += kCacheLine) prefetch(start, size + i);
+}
+
 class EntrySearch {
  public:
   EntrySearch(const Simd& simd, const StoredIndices& indices, const Shape& shape, const Box& box,
@@ -74,10 +90,11 @@ class EntrySearch {
         converter_(input.steps),
         longest_(std::min(kLongestEntryStrip, indices.count)),
         above_(shape.size()) {
-    std::ptrdiff_t* coordinates = coordinates_.room(shape.size() * longest_);
+    const std::size_t pitch = longest_ + kFillStep;
+    std::ptrdiff_t* coordinates = coordinates_.room(shape.size() * pitch);
     Shape counts;
     for (std::size_t k = 0; k < shape.size(); ++k) {
-      strip_.coordinates.push_back(coordinates + k * longest_);
+      strip_.coordinates.push_back(coordinates + k * pitch);
       counts.push_back(box[k].count);
       const std::uint32_t axis = indices.order[k];
       wanted_.emplace_back(box[axis]);
@@ -131,6 +148,9 @@ class EntrySearch {
     nodes.begin = seek(level, nodes, wanted.lowest);
     nodes.end = seek(level, nodes, wanted.highest + 1);
     if (are_entries && level + 1 == searched_levels_ && wanted.pace == 1) return take(nodes);
+    if (!is_list() && level + 2 == rank() && searched_levels_ < rank() && wanted.pace == 1) {
+      return take_slices(nodes);
+    }
     while (nodes.begin < nodes.end) {
       if (!poll_stop_at(++steps_)) return false;
       const std::uint64_t found = coordinate(level, nodes.begin);
@@ -154,8 +174,15 @@ class EntrySearch {
     return descend(level + 1, is_list() ? nodes : children(level + 1, nodes.begin));
   }
 
+  // All the entries of consecutive `parents`, which are one run.
+  bool take_slices(Nodes parents) {
+    if (parents.begin >= parents.end) return true;
+    const std::size_t leaves = rank() - 1;
+    return append({children(leaves, parents.begin).begin, children(leaves, parents.end - 1).end},
+                  parents);
+  }
+
   bool take(Nodes entries) {
-    if (entries.end > indices_.count) return false;
     if (sorted_.empty()) return append(entries);
     for (std::uint64_t i = entries.begin; i < entries.end; ++i) {
       const std::uint64_t position = sorted_[static_cast<std::size_t>(i)];
@@ -164,23 +191,51 @@ class EntrySearch {
     return true;
   }
 
-  // Runs that follow each other become one, so that short rows are read together.
-  bool append(Nodes entries) {
-    while (entries.begin < entries.end) {
-      const auto count = static_cast<std::size_t>(
-          std::min<std::uint64_t>(entries.end - entries.begin, longest_ - strip_.count));
-      for (std::size_t level = 0; level + 1 < indices_.levels.size(); ++level) {
-        std::fill_n(strip_.coordinates[indices_.order[level]] + strip_.count, count, above_[level]);
-      }
-      if (entries.begin != unread_.end) {
-        if (!read_run_of_entries()) return false;
-        unread_.begin = entries.begin;
-      }
-      unread_.end = entries.begin += count;
-      strip_.count += count;
-      if (strip_.count == longest_ && !flush()) return false;
+  // Runs that follow each other become one, so that short rows are read together. In a tree they
+  // lie under `above_`, or else under several `parents`.
+  bool append(Nodes entries, std::optional<Nodes> parents = {}) {
+    if (entries.begin >= entries.end) return true;
+    if (entries.end > indices_.count) return false;
+    if (entries.begin != unread_.end) {
+      if (!read_run_of_entries()) return false;
+      unread_ = {entries.begin, entries.begin};
     }
-    return true;
+    while (true) {
+      const auto count = static_cast<std::size_t>(
+          std::min<std::uint64_t>(entries.end - unread_.end, longest_ - strip_.count));
+      for (std::size_t level = 0; level + (parents ? 2 : 1) < indices_.levels.size(); ++level) {
+        fill_groups(strip_.coordinates[indices_.order[level]] + strip_.count, count, above_[level]);
+      }
+      if (parents && !place_parents(*parents, count)) return false;
+      unread_.end += count;
+      strip_.count += count;
+      if (strip_.count < longest_) return true;
+      if (!flush()) return false;
+    }
+  }
+
+  // Gives the next `count` entries their parents' places, and moves on to the last of those.
+  bool place_parents(Nodes& parents, std::size_t count) {
+    const std::size_t level = rank() - 2;
+    const Wanted wanted = wanted_[level];
+    const SortedSlices slices = indices_.levels.back();
+    const std::uint64_t last = std::min<std::uint64_t>(parents.end, slices.pointers.size() / 8 - 1);
+    std::ptrdiff_t* out = strip_.coordinates[indices_.order[level]] + strip_.count;
+    std::uint64_t entry = unread_.end;
+    const std::uint64_t end = entry + count;
+    for (std::uint64_t parent = parents.begin; parent < last && poll_stop_at(parent); ++parent) {
+      const std::uint64_t place = wanted.place(coordinate(level, parent));
+      if (place >= wanted.count) return false;
+      const auto length =
+          static_cast<std::size_t>(std::clamp(slices.pointer(parent + 1), entry, end) - entry);
+      fill_groups(out, length, static_cast<std::ptrdiff_t>(place));
+      out += length;
+      entry += length;
+      if (entry < end) continue;
+      parents.begin = parent;
+      return true;
+    }
+    return false;
   }
 
   // Gives the strip's last entries their cells, and the coordinates that they have no parent for.
@@ -192,11 +247,13 @@ class EntrySearch {
     const Memory& values = input_.elements.memory;
     read_run(simd_, values, static_cast<std::ptrdiff_t>(first), count,
              cells_.data() + at * values.cell());
+    prefetch_following(values.at(static_cast<std::ptrdiff_t>(first)), count * values.width / 8);
     const std::size_t pitch = is_list() ? rank() * 8 : 8;
-    for (std::size_t level = is_list() ? 0 : rank() - 1; level < rank(); ++level) {
-      const std::uint8_t* stored =
-          is_list() ? indices_.list.data() + level * 8 : indices_.levels[level].coordinates.data();
-      if (!load_places(stored + first * pitch, pitch, wanted_[level],
+    const ByteSpan array = is_list() ? indices_.list : indices_.levels.back().coordinates;
+    const std::uint8_t* stored = array.data() + first * pitch;
+    prefetch_following(stored, count * pitch);
+    for (std::size_t level = is_list() ? 0 : rank() - 1; level < rank(); ++level, stored += 8) {
+      if (!load_places(stored, pitch, wanted_[level],
                        {strip_.coordinates[indices_.order[level]] + at, count})) {
         return false;
       }
