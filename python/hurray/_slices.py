@@ -19,6 +19,8 @@ from ._types import Dtype
 
 _WHOLE = slice(None)
 _LONGEST_GAP = 4096  # Reading this many unwanted elements takes about as long as another call.
+_GAP_IN_A_ROW = 64  # And this many in each row, as long as coming back to that row.
+_MOST_UNWANTED = 1 << 18  # In one gap, so that memory stays near the size of what is wanted.
 
 _Read = Callable[[list[range]], Any]
 
@@ -111,7 +113,8 @@ def _read_runs(selection: _Selection, read: _Read) -> Any:
     indices, origin = selection.key[place], box[axis].start
     wanted = np.unique(indices)
     across = math.prod(len(each) for k, each in enumerate(box) if k != axis)
-    breaks = np.flatnonzero(np.diff(wanted) - 1 > _LONGEST_GAP // max(across, 1))
+    unwanted = min(_LONGEST_GAP + _GAP_IN_A_ROW * math.prod(map(len, box[:axis])), _MOST_UNWANTED)
+    breaks = np.flatnonzero(np.diff(wanted) - 1 > unwanted // max(across, 1))
     starts, stops = wanted[np.append(0, breaks + 1)], wanted[np.append(breaks, -1)] + 1
     skipped = np.cumsum(starts - np.append(0, stops[:-1]))
     selection.key[place] = indices - skipped[np.searchsorted(starts, indices, "right") - 1]
