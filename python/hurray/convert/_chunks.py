@@ -1,6 +1,5 @@
 """A tensor's bytes, a chunk at a time: cutting them anew, and packing and unpacking elements."""
 
-import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -8,10 +7,17 @@ import numpy as np
 
 import hurray
 
+from .._types import numpy_type
 from ._model import Bytes, Plain
 
 # A multiple of 8 and of every GGUF block, so that a chunk always packs into whole bytes.
 CHUNK_ELEMENTS = 2**20
+
+# A type of each width. The library packs and unpacks any of them without changing a bit.
+_SUB_BYTE = {
+    each.bit_width: each
+    for each in map(hurray.Dtype.from_name, ("bool", "uint2", "uint4", "float6_e2m3"))
+}
 
 
 def recut(chunks: Iterable[Bytes], size: int) -> Iterator[Bytes]:
@@ -52,19 +58,13 @@ def pack_bits(codes: Bytes, bits: int) -> Bytes:
     """From a byte an element to Hurray's packing: one run of bits, lowest first."""
     if bits >= 8:
         return codes
-    if bits == 1:
-        return np.packbits(codes, bitorder="little")
-    group = 8 // math.gcd(8, bits)
-    padded = np.pad(codes, (0, -len(codes) % group))
-    spread = np.unpackbits(padded[:, None], axis=1, count=bits, bitorder="little")
-    return np.packbits(spread, bitorder="little")
+    return buffer_of(hurray.from_numpy(codes.view(numpy_type(_SUB_BYTE[bits]))), 0)
 
 
 def unpack_bits(data: Bytes, bits: int, count: int) -> Bytes:
     if bits >= 8:
         return data
-    spread = np.unpackbits(data, count=count * bits, bitorder="little").reshape(count, bits)
-    return np.packbits(spread, axis=1, bitorder="little").reshape(count)
+    return hurray.Tensor(data, _SUB_BYTE[bits], [count]).to_numpy().view(np.uint8)
 
 
 def aligned(size: int) -> Bytes:
