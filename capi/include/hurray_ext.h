@@ -362,7 +362,8 @@ HurrayStatus hurray_ext_view_bits(const HurrayExtView* view, const uint64_t* ind
                                   uint64_t* out_low, uint64_t* out_high);
 
 /** Every value in row-major order, as the nearest double; two for a complex element. An error part
- * of the way leaves the values before it in `out_values`. */
+ * of the way leaves the values before it in `out_values`. It goes element by element, so for a
+ * large tensor hurray_ext_view_read_box is many times as fast. */
 HurrayStatus hurray_ext_view_doubles(const HurrayExtView* view, double* out_values,
                                      size_t capacity);
 
