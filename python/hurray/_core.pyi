@@ -245,6 +245,15 @@ class StreamWriter:
     def write(self, tensor: Tensor, /) -> None: ...
 
 def dlpack_device_type(device: int, memory_class: int, /) -> int: ...
+def dlpack_method(
+    tensor: Tensor,
+    /,
+    *,
+    stream: int | None = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+) -> Any: ...
 def to_dlpack(
     tensor: Tensor, versioned: bool, copy: bool | None, device: Device | None, is_copy: bool, /
 ) -> object: ...

@@ -118,7 +118,8 @@ class Tensor(Stored):
         """The SciPy matrix of a COO, CSR or CSC tensor, sharing what SciPy lets it."""
         return _to_arrays.to_scipy(self)
 
-    __dlpack__ = to_dlpack
+    __dlpack__ = _core.dlpack_method  # It leaves all but the usual request to _to_dlpack.
+    _to_dlpack = to_dlpack
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return dlpack_device(self.device)

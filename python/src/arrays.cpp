@@ -62,15 +62,15 @@ Tensor view_of_numpy(const py::array& given, Copy copy) {
   return borrowed(array, copy);
 }
 
-Tensor shared_or_copied(Tensor&& view, Copy copy) {
+py::object shared_or_copied(Tensor&& view, Copy copy) {
   const ImportOptions options{copy, thread_count()};
   Result<Tensor> result =
       by_size(view.descriptor.shape, [&] { return aligned(std::move(view), options); });
-  if (!result && result.error().kind() == ErrorKind::Refused) {
-    throw Failure{result.error(), Doing::Exchange,
-                  ". Arrays that are made inside `with hurray.aligned_allocator():` are"};
-  }
-  return unwrap(std::move(result), Doing::Exchange);
+  if (result) return tensor_object(std::move(*result));
+  const bool is_refused = result.error().kind() == ErrorKind::Refused;
+  throw Failure{
+      result.error(), Doing::Exchange,
+      is_refused ? ". Arrays that are made inside `with hurray.aligned_allocator():` are" : ""};
 }
 
 // An array's shape and strides as Python wants them.

@@ -19,6 +19,11 @@ std::string why_not_an_array(const Tensor& tensor);
 Tensor borrowed(const Array& array, Copy copy);
 Array exported(const Tensor& tensor, ExportOptions options);
 
+/// A DLPack capsule of `source`. `device` is a hurray.Device, or None for the CPU. The package has
+/// decided that it is the truth.
+py::object export_dlpack(py::handle source, bool versioned, py::handle copy, py::handle device,
+                         bool is_copy);
+
 /// The two halves of the buffer protocol, for a tensor's elements.
 void export_buffer(py::handle source, Py_buffer& view, int flags);
 void release_buffer(PyObject* tensor, Py_buffer* view);

@@ -35,27 +35,6 @@ py::object capsule_of(Result<Owned> result) {
   return capsule;
 }
 
-// `device` is a hurray.Device, or None for the CPU. The package has decided that it is the truth.
-py::object export_dlpack(py::handle source, bool versioned, py::handle copy, py::handle device,
-                         bool is_copy) {
-  const Tensor& tensor = tensor_in(source);
-  if (const std::string why = why_not_an_array(tensor); !why.empty()) {
-    throw py::buffer_error(cat("cannot export by DLPack: ", why));
-  }
-  Array array = exported(tensor, {.copy = copy_from(copy)});
-  // python-bindings.md has the capsule count as a reference to the tensor.
-  if (!array.is_copy) array.owner = keep_alive(py::reinterpret_borrow<py::object>(source));
-  array.is_copy = array.is_copy || is_copy;
-  if (!device.is_none()) {
-    const RecordReader take{device};
-    take("tag", array.device);
-    take("memory_class_tag", array.memory_class);
-    take("device_id", array.device_id);
-  }
-  return versioned ? capsule_of(to_dlpack(std::move(array)))
-                   : capsule_of(to_legacy_dlpack(std::move(array)));
-}
-
 template <typename Owned>
 Array array_owning(Owned managed) {
   Array array = unwrap(described_by(managed.get()), Doing::Exchange);
@@ -79,6 +58,26 @@ py::object view_of_dlpack(py::handle capsule, py::handle copy, bool known_to_be_
 }
 
 }  // namespace
+
+py::object export_dlpack(py::handle source, bool versioned, py::handle copy, py::handle device,
+                         bool is_copy) {
+  const Tensor& tensor = tensor_in(source);
+  if (const std::string why = why_not_an_array(tensor); !why.empty()) {
+    throw py::buffer_error(cat("cannot export by DLPack: ", why));
+  }
+  Array array = exported(tensor, {.copy = copy_from(copy)});
+  // python-bindings.md has the capsule count as a reference to the tensor.
+  if (!array.is_copy) array.owner = keep_alive(py::reinterpret_borrow<py::object>(source));
+  array.is_copy = array.is_copy || is_copy;
+  if (!device.is_none()) {
+    const RecordReader take{device};
+    take("tag", array.device);
+    take("memory_class_tag", array.memory_class);
+    take("device_id", array.device_id);
+  }
+  return versioned ? capsule_of(to_dlpack(std::move(array)))
+                   : capsule_of(to_legacy_dlpack(std::move(array)));
+}
 
 void bind_dlpack(py::module_& module) {
   module.def("to_dlpack", export_dlpack);

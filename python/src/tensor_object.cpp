@@ -73,13 +73,14 @@ PyObject* get_layout_tag(PyObject* self, void* /*closure*/) {
   });
 }
 
+bool is_on_cpu(PyObject* self) {
+  const BufferTable& handles = tensor_in(self).descriptor.buffers;
+  const BufferHandle first = handles.empty() ? BufferHandle{} : handles[0];
+  return first.device == Device::Cpu && first.memory_class == MemoryClass::Standard;
+}
+
 PyObject* get_is_on_cpu(PyObject* self, void* /*closure*/) {
-  return guarded<PyObject*>(nullptr, [&] {
-    const BufferTable& handles = tensor_in(self).descriptor.buffers;
-    const BufferHandle first = handles.empty() ? BufferHandle{} : handles[0];
-    return PyBool_FromLong(first.device == Device::Cpu &&
-                           first.memory_class == MemoryClass::Standard);
-  });
+  return guarded<PyObject*>(nullptr, [&] { return PyBool_FromLong(is_on_cpu(self)); });
 }
 
 PyObject* get_device_id(PyObject* self, void* /*closure*/) {
@@ -99,6 +100,35 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) {
   return guarded(-1, [&] {
     export_buffer(self, *view, flags);
     return 0;
+  });
+}
+
+// Whether a call of __dlpack__ asks for version 1 or later, and for nothing else.
+bool asks_only_for_version(PyObject* const* values, PyObject* keywords) {
+  bool versioned = false;
+  for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_GET_SIZE(keywords); ++i) {
+    const auto is = [&](const char* name) {
+      return PyTuple_GET_ITEM(keywords, i) == interned(name).ptr();
+    };
+    if (is("max_version") && PyTuple_Check(values[i]) && PyTuple_GET_SIZE(values[i]) == 2) {
+      versioned = py::handle(PyTuple_GET_ITEM(values[i], 0)) >= py::int_(1);
+    } else if (values[i] != Py_None || !(is("dl_device") || is("copy") || is("stream"))) {
+      return false;
+    }
+  }
+  return versioned;
+}
+
+// The usual request is answered here, since a function in Python would take as long again.
+PyObject* give_dlpack(PyObject* self, PyObject* const* values, Py_ssize_t positional,
+                      PyObject* keywords) {
+  return guarded<PyObject*>(nullptr, [&] {
+    if (positional == 0 && asks_only_for_version(values, keywords) && is_on_cpu(self) &&
+        state_of(self).device_id == 0) {
+      return export_dlpack(self, true, py::none(), py::none(), false).release().ptr();
+    }
+    return PyObject_Vectorcall(py::handle(self).attr(interned("_to_dlpack")).ptr(), values,
+                               static_cast<std::size_t>(positional), keywords);
   });
 }
 
@@ -154,6 +184,16 @@ void bind_tensor_object(py::module_& module) {
   if (type == nullptr) throw py::error_already_set();
   base_type = reinterpret_cast<PyTypeObject*>(type);
   module.attr("Tensor") = py::handle(type);
+
+  // It is not the base's own, since a composite has none.
+  static PyMethodDef dlpack{
+      "__dlpack__", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(give_dlpack)),
+      METH_FASTCALL | METH_KEYWORDS,
+      "__dlpack__($self, /, *, stream=None, max_version=None, dl_device=None, copy=None)\n--\n\n"
+      "A DLPack capsule. The data is ready on every `stream`, so that is not used."};
+  const auto method = py::reinterpret_steal<py::object>(PyDescr_NewMethod(base_type, &dlpack));
+  if (!method) throw py::error_already_set();
+  module.attr("dlpack_method") = method;
 }
 
 }  // namespace hurray::python

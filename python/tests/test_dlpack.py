@@ -178,3 +178,17 @@ def test_unmapped_devices():
 def test_host_memory_is_not_passed_off_as_a_gpu_s():
     with pytest.raises(BufferError, match="host memory"):
         on("cuda").__dlpack__()
+
+
+def test_the_usual_request_and_those_beside_it():
+    tensor = hurray.zeros([3])
+    assert '"dltensor_versioned"' in repr(tensor.__dlpack__(max_version=(1, 0), copy=None))
+    assert '"dltensor_versioned"' in repr(tensor.__dlpack__(max_version=[1, 0]))
+    assert '"dltensor"' in repr(tensor.__dlpack__(max_version=(0, 8)))
+    assert '"dltensor"' in repr(tensor.__dlpack__())
+    with pytest.raises(BufferError):
+        tensor.__dlpack__(max_version=(1, 0), dl_device=(2, 0))
+    with pytest.raises(TypeError):
+        tensor.__dlpack__(max_version=(1, 0), other=None)
+    with pytest.raises(TypeError):
+        tensor.__dlpack__(None)

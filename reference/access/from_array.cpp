@@ -83,8 +83,10 @@ Result<Tensor> tensor_over(const Array& array, ElementType type, std::uint32_t w
 
 // In the same layout, without the bytes that a view skips.
 Result<Tensor> copy_as_it_lies(Tensor&& tensor) {
-  HURRAY_ASSIGN(std::optional<Tensor> compact, compacted(tensor));
-  if (compact) tensor = std::move(*compact);
+  if (tensor.is_view) {
+    HURRAY_ASSIGN(std::optional<Tensor> compact, compacted(tensor));
+    if (compact) tensor = std::move(*compact);
+  }
   HURRAY_ASSIGN(tensor.buffers[0], Buffer::copy_of(tensor.buffers[0].bytes()));
   tensor.is_view = false;
   return tensor;
