@@ -34,6 +34,8 @@ if(HURRAY_HAS_UCX)
   # A sanitizer needs system calls that the worker forbids itself.
   target_compile_options(hurray_ucx_worker PRIVATE -fno-exceptions -fno-sanitize=all)
   target_link_options(hurray_ucx_worker PRIVATE -fno-sanitize=all -s LINKER:--as-needed)
+  # A search path that the compiler adds, as conda's does, must not outrank LD_LIBRARY_PATH.
+  target_link_options(hurray_ucx_worker PRIVATE LINKER:--enable-new-dtags)
   target_link_libraries(hurray_ucx_worker PRIVATE ${CMAKE_DL_LIBS})
   # It exports bind() and connect(), for UCX to call.
   set_target_properties(hurray_ucx_worker PROPERTIES ENABLE_EXPORTS ON
