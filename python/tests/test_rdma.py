@@ -2,7 +2,6 @@
 
 import ctypes.util
 import os
-import select
 import signal
 import socket
 import struct
@@ -39,14 +38,19 @@ def python(code, *arguments, **environment):
     return subprocess.run(command, capture_output=True, text=True, timeout=60, env=env)
 
 
+def is_live_worker(id):
+    with suppress(OSError):
+        return Path(f"/proc/{id}/cmdline").read_bytes() == b"hurray-ucx-worker\0"
+    return False
+
+
 def workers(parent=None):
     """The ids of a process's workers that are alive."""
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            is_worker = (process / "cmdline").read_bytes() == b"hurray-ucx-worker\0"
             if (
-                is_worker
+                is_live_worker(process.name)
                 and f"PPid:\t{parent or os.getpid()}\n" in (process / "status").read_text()
             ):
                 found.append(int(process.name))
@@ -336,6 +340,7 @@ def transfer_until_stopped():
 
 transfer()
 if ending == "interrupt":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
     try:
         transfer_until_stopped()
@@ -417,10 +422,8 @@ def test_a_worker_dies_with_its_parent():
             with socket.create_connection((host, int(port))) as connection:
                 Peer(connection, "network").get_leave_to_write()
                 (worker,) = workers(server.pid)
-                ended = os.pidfd_open(worker)
                 server.kill()
-                assert select.select([ended], [], [], 20)[0]
-                os.close(ended)
+                assert soon(lambda: not is_live_worker(worker))
         finally:
             server.kill()
 
