@@ -30,12 +30,13 @@ _Json = dict[str, Any]
 
 def condensed(case: Case, twin: Case | None = None) -> Case:
     """An input that differs from its `twin`'s in a few bytes is made from the twin's pieces."""
+    given = shortened(case.input, twin.input if twin else {})
+    return replace(case, input=given, expect=case.expect and shortened(case.expect, {}))
 
-    def short(values: Values, like: Values) -> Values:
-        return {name: _short(value, like.get(name)) for name, value in _folded(values).items()}
 
-    given = short(case.input, twin.input if twin else {})
-    return replace(case, input=given, expect=case.expect and short(case.expect, {}))
+def shortened(values: Values, model: Values) -> Values:
+    """In short forms. A value that is nearly that of `model` is made from that one's pieces."""
+    return {name: _short(value, model.get(name)) for name, value in _folded(values).items()}
 
 
 @lru_cache(maxsize=16)

@@ -2,10 +2,11 @@
 
 import importlib
 import pkgutil
+from dataclasses import replace
 
 from ..case import Case
 from ..recipes import condensed
-from ..values import Hex, Stored
+from ..values import Hex, Stored, Value
 from ._regraded import regraded
 
 __all__ = ["parts", "regraded"]
@@ -30,7 +31,19 @@ def parts() -> dict[str, list[Case]]:
     }
     found |= {name: [case for case in found[name] if case.id not in bulky] for name in _BULKY}
     found["large"] = [condensed(case, bulky.get(case.twin or "")) for case in bulky.values()]
+    found["ranges"] = [_inlined(case) for case in found["ranges"]]
     return found
+
+
+def _inlined(case: Case) -> Case:
+    """A short buffer takes less room in hex than the name of its file does."""
+
+    def short(name: str, value: Value) -> Value:
+        if ".data[" in name and isinstance(value, Stored) and len(value.data) <= 32:
+            return Hex.of(value.data)
+        return value
+
+    return replace(case, input={name: short(name, value) for name, value in case.input.items()})
 
 
 def _stored_size(case: Case) -> int:

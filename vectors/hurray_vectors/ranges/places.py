@@ -92,6 +92,11 @@ def due(cases: Sequence[Case]) -> dict[str, set[str]]:
             | _faults(_PAGES, _DATA, 0)
             | _faults([*_PARAMETERS, "value.e8m0-reserved"], ["values"], 0, 1)
         ),
+        "A writer of streams and one of files are given each fault of the data": {
+            f"{operation} given {clause}"
+            for operation in ("write_stream", "write_file")
+            for clause in (*_INDICES, *_PAGES, *_PARAMETERS, "value.e8m0-reserved")
+        },
     }
 
 
@@ -104,6 +109,8 @@ def met(cases: Sequence[Case]) -> set[str]:
             found |= {f"{case.operation} {field.name} = {int(field.value)}" for field in fields}
         elif case.grade == "accept" and isinstance(subject, Stream) and case.operation in _DATA:
             found.update(_merged(subject.tensors))
+        elif case.valid_output:
+            found.add(f"{case.operation} given {case.clauses[0]}")
         elif case.grade == "reject" and isinstance(subject, Stream | File):
             where = re.search(r"tensor[\[ ](\d+)", case.edit or "")
             depth = _depth(subject.tensors, int(where[1]) if where else 0)

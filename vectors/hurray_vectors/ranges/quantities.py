@@ -150,7 +150,9 @@ def _carried(tensors: Sequence[Tensor], kind: str) -> Iterator[Seen]:
         yield "member offset carried", _furthest_member([tensors[i] for i in (head, *own)]), 0
     for tensor in tensors:
         yield f"bytes of a buffer ({kind})", max(map(len, tensor.data), default=0), 0
-        if isinstance(layout := tensor.descriptor.layout, sparse.LAYOUTS):
+        if isinstance(layout := tensor.descriptor.layout, layouts.BlockPaged):
+            yield "tokens carried", tensor.descriptor.shape[0], 0
+        elif isinstance(layout, sparse.LAYOUTS):
             yield f"stored coordinate ({layout.name})", _furthest_entry(tensor), 0
 
 

@@ -13,8 +13,9 @@ _SIDES = ("readers", "writers")
 _RANGES = """## Range coverage
 
 The tables say how far the `accept` cases drive each wire field of over eight bits, and each value
-that a formula works out, and how late the one fault of a `reject` case lies. The generator measures
-this on the cases. Of {widths}, a cell has the largest that every
+that a formula works out, and how late the one fault lies that a reader must reject or a writer must
+not pass on. The generator measures this on the cases.
+Of {widths}, a cell has the largest that every
 quantity of its row reaches. Where axes are marked, they reach it both on one of the first eight
 axes and on a later one.
 """
@@ -48,7 +49,7 @@ class Coverage:
     def of(cases: Sequence[Case]) -> "Coverage":
         largest: dict[tuple[str, str, bool], int] = defaultdict(int)
         met: set[pairs.Pair] = set()
-        for case in (case for case in cases if case.grade != "either"):
+        for case in (case for case in cases if case.grade != "either" or case.valid_output):
             side, valid = (
                 _SIDES[case.operation.startswith(("encode", "write"))],
                 case.grade == "accept",

@@ -49,6 +49,12 @@ _REPLIED = "Each tensor has a dozen fields to read back."
 _SEARCHED = "A reader may search them for each element."
 _PAIRED = "A reader may compare every pair."
 _READ = "elements values"
+_GIVEN = (
+    "coo.index-bounds coo.index-unique csr.index-bounds csr.index-order csr.pointer-monotonic "
+    "csc.index-bounds csc.index-order csc.pointer-monotonic csf.index-bounds csf.index-order "
+    "csf.pointer-monotonic paged.page-bounds paged.pointer-monotonic per-channel.scale-values "
+    "per-channel.zero-point-values mxfp.scale-values value.e8m0-reserved"
+)
 
 TABLE: dict[str, list[Row]] = {
     "Fields of a descriptor": [
@@ -99,7 +105,7 @@ TABLE: dict[str, list[Row]] = {
         Row(_each("scales read", "nf4 mxfp") + _each("block read", _BLOCKS), 8, 0, _LISTED),
         Row(("page id", "block table entries", "slots of a page", "member offset"), 16, 0, _LISTED),
         Row(("sequences read", "unsorted coordinate"), 16, 0, _LISTED),
-        Row(("unsorted entries",), 10, 0, _SEARCHED),
+        Row(("unsorted entries",), 16, 0, "Past 1,100 of them, a case needs the claim `large`."),
         Row(("members read",), 8, 0, _SEARCHED),
     ],
     "Streams and files": [
@@ -110,6 +116,7 @@ TABLE: dict[str, list[Row]] = {
         Row(_each("members", "file"), 8, 12, _PAGED),
         Row(_each("stored coordinate", _SPARSE), 53, 53),
         Row(("member offset carried",), 53, 53),
+        Row(("tokens carried",), 32, 32, _CARRIED),
         Row(
             _fields("index_entry_count tensor_count_hint"),
             12,
@@ -149,6 +156,7 @@ TABLE: dict[str, list[Row]] = {
         ),
         Row(_faults("value.e8m0-reserved", "values"), 16, 0, _LISTED),
         Row(_faults("mxfp.scale-values", "values"), 12, 0, "Each scale has 16 elements or more."),
+        Row(_faults(_GIVEN, "write_stream"), 0, 8, _CARRIED),
         Row(_faults("kv.key-unique", "read_file"), 16, 0, _CARRIED),
         Row(_faults("kv.bool", "read_file"), 12, 0, _CARRIED),
         Row(_faults("index.descriptor-length type.invalid-tag", "read_file"), 12, 0, _PAGED),

@@ -26,10 +26,11 @@ def written(
     rulings: str,
     *,
     becomes: Stream | File | None = None,
+    ungraded: str = "",
 ) -> Valid:
     """A writer may refuse. The reference writes the contents, or those of `becomes`."""
     request = replace(writing(container), clauses=())
-    ours = writing(becomes or container).reply()
+    ours = {k: v for k, v in writing(becomes or container).reply().items() if k != ungraded}
     writers = g.under(writer_id(g.name, container))
     return writers.tolerated(name, description, request, clauses, rulings, agreed=False, ours=ours)
 

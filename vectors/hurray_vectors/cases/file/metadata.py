@@ -112,7 +112,9 @@ def _given_keys(g: Pack) -> None:
 
     description = "A key has 65535 bytes."
     g.accept("key-longest", description, file(b"k" * (2**16 - 1)), "kv.encoding")
-    written(g, "given-longest", description, file(b"k" * (2**16 - 1)), "kv.encoding", NAMES)
+    # The key itself is compared in large/file/long-values/write.
+    longest = file(b"k" * (2**16 - 1))
+    written(g, "given-longest", description, longest, "kv.encoding", NAMES, ungraded="kv[0].key")
     twin = written(g, "given", "Three keys.", file(b"a", b"b", b"c"), "kv.encoding", NAMES)
     for name, change, last, clause in [
         ("twice", "the last key is the first", b"a", "kv.key-unique"),

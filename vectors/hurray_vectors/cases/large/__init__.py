@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from ...authoring import Pack
 from ...case import Case
-from . import behaviour, containers, counts, scans, tensors
+from . import behaviour, containers, counts, scans, tensors, vast
 
 
 def cases() -> Iterator[Case]:
     g = Pack("large")
-    for topic in (tensors, scans, containers, counts, behaviour):
+    for topic in (tensors, scans, containers, counts, behaviour, vast):
         topic.add(g)
     yield from g.cases

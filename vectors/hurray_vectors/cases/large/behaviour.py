@@ -11,7 +11,7 @@ from ...numeric import composite
 from ...recipes import pieces
 from ...request import Request, reading, writing
 from ...sizing import describe
-from ...tensor import features_of, stream_wire
+from ...tensor import Tensor, features_of, stream_wire
 from ...values import Hex, Piece, Recipe, Stored
 from ...wire import edit
 from .._containers.samples import CSR
@@ -25,7 +25,7 @@ _POSITIONS = ("descriptor_offset", "data_offset", "kv_offset")
 
 
 def add(g: Pack) -> None:
-    for topic in (_vast_files, _withheld, _unseekable):
+    for topic in (_vast_files, _far_apart, _withheld, _unseekable):
         topic(g)
 
 
@@ -39,6 +39,14 @@ def _stretched(file: File, at: int, gap: int, lengths: tuple[str, ...] = ()) -> 
     data = wire.encode()
     recipe = Recipe((*pieces(data[:at]), Piece(Hex("00"), gap), *pieces(data[at:])))
     return replace(reading(file), input={"bytes": recipe}, wire=wire)
+
+
+def _by_name(request: Request, tensor: Tensor) -> Request:
+    contents = stream_contents([tensor], Stored(b""))
+    # A buffer in a file is better aligned than it declares, and a reader may say so.
+    expect = {name: value for name, value in contents.items() if "alignment" not in name}
+    request = replace(request, operation="read_file.by_name").adding(name=Hex.of(tensor.name))
+    return request.needing("large").expecting(expect)
 
 
 def _vast_files(g: Pack) -> None:
@@ -63,13 +71,33 @@ def _vast_files(g: Pack) -> None:
 
         sizes = ("tensor[0].shape[0]", "tensor[0].buffer[0].byte_size", "index[0].data_length")
         request = _stretched(File((vast, _SECOND), _ENTRIES), 4100, 2**width, sizes)
-        contents = stream_contents([_SECOND], Stored(b""))
-        # A buffer in a file is better aligned than it declares, and a reader may say so.
-        expect = {name: value for name, value in contents.items() if "alignment" not in name}
-        request = replace(request, operation="read_file.by_name").adding(name=Hex.of(_SECOND.name))
         words = f"The tensor before the one that is asked for has over 2^{width} bytes."
-        asked = request.needing("large").expecting(expect)
+        asked = _by_name(request, _SECOND)
         g.accept(f"vast/size-2-{width}", words, asked, "file.random-access", RULING)
+
+
+def _far_apart(g: Pack) -> None:
+    """In 32 bits, what comes after the gap lies on what comes before it, or just after."""
+    file = File((_FIRST, _SECOND), _ENTRIES)
+    spans = file.wire().spans()
+    for name, field, gap in (
+        ("tensors-2-31", "tensor[1].magic", 2**31),
+        ("tensors-2-32", "tensor[1].magic", 2**32 - 4096),
+        ("data-2-32", "tensor[1].data[0]", 2**32 - 4096),
+        ("kv-2-32", "kv_count", 2**32 - 4096),
+        ("index-2-32", "index_entry_count", 2**32 - 4096),
+    ):
+        request = replace(_stretched(file, spans[field].start, gap), operation="read_file.large")
+        words = f"Gigabytes of zeros come before {field}."
+        g.tolerated(f"vast/apart/{name}", words, request, "file.structure", ("file-bounds", RULING))
+
+    # With a tensor's data in place of the zeros, the file is valid under every reading.
+    file = File((_FIRST, filled(describe(t.UINT8, (8192,)), b"vast"), _SECOND), _ENTRIES)
+    sizes = ("tensor[1].shape[0]", "tensor[1].buffer[0].byte_size", "index[1].data_length")
+    request = _stretched(file, 8200, 2**32 - 4 * 4096, sizes)
+    for name, tensor in (("before", _FIRST), ("after", _SECOND)):
+        words, asked = "The data of two small tensors is 2^32 apart.", _by_name(request, tensor)
+        g.accept(f"vast/apart/{name}", words, asked, "file.random-access", RULING)
 
 
 def _withheld(g: Pack) -> None:

@@ -16,7 +16,7 @@ from ...tensor import Tensor
 from ...values import Hex, Piece, Recipe, Value, integers
 from ...variants import Valid
 from ...wire import FORMATS, edit
-from ..ranges.common import MANY
+from ..ranges.common import MANY, TWIN
 from .common import COUNT, RULING, SMALL, both, filled, pattern
 
 # Past 2^10, for what may be compared in pairs, and past 2^12.
@@ -53,7 +53,8 @@ def _many_tensors(g: Pack) -> None:
     words = f"A group of {MANY} members, and a tensor that is none of them."
     both(g, "members", words, Stream(listed), _OF_BUFFERS)
     both(g, "members", words, File(listed, sorted_index=True), _OF_BUFFERS)
-    twin = both(g, "tensors", f"{MANY} tensors.", File(tuple(members)))
+    both(g, "tensors", f"{MANY} tensors.", File(tuple(members)))
+    twin = _sampled(g, "file/tensors/alike", TWIN, File(_alike(MANY)), "index.encoding")
     last = MANY - 1
     for name, variant, clause in (
         ("last-magic", twin.edit(f"tensor[{last}].magic", b"BAAD"), "header.magic"),
@@ -79,10 +80,14 @@ def _sampled(g: Pack, name: str, words: str, container: Stream | File, clauses: 
     return g.accept(name, words, container, clauses, RULING, expect=expect)
 
 
-def _more_tensors(g: Pack) -> None:
+def _alike(count: int) -> tuple[Tensor, ...]:
     """All but the last are alike and take 64 bytes of a stream, so that their bytes repeat."""
-    one, words = filled(describe(t.UINT8, (11,))), f"{_LISTED:,} tensors."
-    listed = (*(replace(one, name=name) for name in _keys()[: _LISTED - 1]), SMALL)
+    one = filled(describe(t.UINT8, (11,)))
+    return (*(replace(one, name=name) for name in _keys()[: count - 1]), SMALL)
+
+
+def _more_tensors(g: Pack) -> None:
+    listed, words = _alike(_LISTED), f"{_LISTED:,} tensors."
     _sampled(g, "stream/more-tensors/read", words, Stream(listed), "stream.framing")
     twin = _sampled(g, "file/more-tensors/read", words, File(listed), "index.encoding")
     for name, field, value, clause in (

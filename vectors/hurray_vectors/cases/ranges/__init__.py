@@ -12,12 +12,15 @@ from . import (
     bits,
     combinations,
     composites,
+    covers,
     data_faults,
     descriptor_faults,
+    dynamic,
     given,
     keys,
     members,
     numbers,
+    orders,
     placed_faults,
     reach,
     settings,
@@ -29,7 +32,7 @@ from . import (
 _TOPICS = (
     *(wide_values, small_fields, descriptor_faults, bits, combinations, numbers),
     *(data_faults, composites, members, placed_faults, keys),
-    *(settings, shapes, reach, given),
+    *(settings, shapes, reach, given, covers, orders, dynamic),
 )
 
 

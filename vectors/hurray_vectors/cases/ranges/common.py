@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from ...authoring import Pack
 from ...case import Encodable, Grade
-from ...container import Stream
+from ...container import File, Stream
 from ...element_types import ElementType
 from ...numeric import codec, question
 from ...numeric.composite import Tensors
 from ...numeric.read import Lengths
-from ...request import Request
+from ...request import Request, writing
 from ...tensor import Tensor
 from ...variants import Valid, Variant
 
@@ -42,11 +42,20 @@ def wrapped(twin: Valid, field: str) -> Iterator[tuple[int, Variant]]:
         yield width, twin.edit(field, wire.integer(field) + 2**width)
 
 
-def forbidden(g: Pack, name: str, variant: Variant, clause: str) -> None:
-    """Only a writer that checks its caller's values is asked. It must not write this fault."""
-    variant = replace(variant, subject=variant.request.needing("writer.checks"))
+def forbidden(
+    g: Pack, name: str, variant: Variant, clause: str, duty: str = "writer.checks"
+) -> None:
+    """Only a writer that claims `duty` is asked. It must not write this fault."""
+    variant = replace(variant, subject=variant.request.needing(duty))
     words = f"In what a writer is given, {variant.edit}."
-    g.refused(name, words, variant, clause, "writer-duties", valid_output="writer.checks")
+    g.refused(name, words, variant, clause, "writer-duties", valid_output=duty)
+
+
+def to_write(g: Pack, name: str, container: Stream | File) -> Valid:
+    """The twin of `forbidden` cases. What a writer makes of it is graded in full elsewhere."""
+    expect = {"tensor_count": len(container.tensors)}
+    request = writing(container).needing("writer.checks")
+    return g.accept(f"{name}/valid", TWIN, request, expect=expect)
 
 
 def poked(tensor: Tensor, buffer: int, at: int, each: ElementType, code: int) -> Tensor:
@@ -71,6 +80,15 @@ class Fault:
     each: ElementType
     entry: int
     clause: str
+
+    def give(self, g: Pack, name: str, twin: Valid) -> None:
+        """Puts the fault into the only tensor of a twin that `to_write` made."""
+        asked = twin.subject
+        assert isinstance(asked, Request) and isinstance(asked.subject, Stream | File)
+        edited = poked(asked.subject.tensors[0], self.buffer, self.at, self.each, self.entry)
+        request = writing(replace(asked.subject, tensors=(edited,)))
+        change = f"data[{self.buffer}][{self.at}] = {self.entry}"
+        forbidden(g, name, twin.becomes(change, request), self.clause)
 
     def add(self, g: Pack, name: str, twin: Valid, i: int = 0, lengths: Lengths = None) -> None:
         """Puts the fault into tensor `i` of a twin that asks for elements or values."""

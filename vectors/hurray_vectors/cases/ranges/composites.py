@@ -17,7 +17,6 @@ from ...tensor import Tensor
 from .._containers.both import unwritten, written
 from .common import (
     LATE_RANK,
-    MANY,
     NARROW,
     TWIN,
     Fault,
@@ -27,6 +26,9 @@ from .common import (
     swapped,
     wrapped,
 )
+
+# Just past 256, since each member takes a descriptor of every case that has it.
+_MANY = 260
 
 
 def add(g: Pack) -> None:
@@ -54,16 +56,16 @@ def _changed(listed: list[Tensor], i: int, d: Descriptor) -> list[Tensor]:
 def _many_boxes(g: Pack) -> None:
     """Members come in no order, so a fault's two boxes are neighbours in neither list nor space."""
     dice = Dice("boxes")
-    places = dice.shuffled(range(MANY))
+    places = dice.shuffled(range(_MANY))
     boxes = [((i,), dense.build(tensors.array(dice, t.UINT8, (1,)))) for i in places]
-    listed = composite.partition(t.UINT8, (MANY,), *boxes)
-    twin = binding(g, "boxes/valid", f"A partition of {MANY} members.", listed, "elements")
+    listed = composite.partition(t.UINT8, (_MANY,), *boxes)
+    twin = binding(g, "boxes/valid", f"A partition of {_MANY} members.", listed, "elements")
     last = listed[-1].descriptor
     for name, change, d, clause in (
         (
             "last-parent",
             "has another parent",
-            replace(last, shard=Shard((MANY + 1,), (places[-1],))),
+            replace(last, shard=Shard((_MANY + 1,), (places[-1],))),
             "composite.member-parent",
         ),
         (
@@ -74,21 +76,21 @@ def _many_boxes(g: Pack) -> None:
         ),
     ):
         variant = twin.becomes(
-            f"the last member {change}", question.elements(_changed(listed, MANY, d))
+            f"the last member {change}", question.elements(_changed(listed, _MANY, d))
         )
         g.reject(f"boxes/{name}", None, variant, clause)
     # The count of elements is still right, so only a test of the boxes themselves finds this.
-    moved = _changed(listed, MANY, replace(last, shard=listed[1].descriptor.shard))
+    moved = _changed(listed, _MANY, replace(last, shard=listed[1].descriptor.shard))
     variant = twin.becomes(
         "the last box lies on the first", replace(question.elements(moved), broken=None)
     )
     g.reject("boxes/last-on-first", None, variant, "partition.overlap")
     variant = twin.becomes(
         "the last box is missing",
-        question.elements(composite.partition(t.UINT8, (MANY,), *boxes[:-1])),
+        question.elements(composite.partition(t.UINT8, (_MANY,), *boxes[:-1])),
     )
     g.reject("boxes/last-missing", None, variant, "partition.gap")
-    short = swapped(listed, MANY, Tensor.holding(last, b""))
+    short = swapped(listed, _MANY, Tensor.holding(last, b""))
     variant = twin.becomes("the last member's buffer is empty", question.elements(short))
     g.reject("boxes/last-short", None, variant, "view.buffer-extent", "buffer-extent")
 
@@ -130,17 +132,17 @@ def _many_corrections(g: Pack) -> None:
             Array.of(t.INT32, (count,), (dice.between(-999, 999) for _ in range(count)))
         )
 
-    corrections = [((dice.within(range(99)),), small(2)) for _ in range(MANY)]
+    corrections = [((dice.within(range(99)),), small(2)) for _ in range(_MANY)]
     for name, combine in (("add", layouts.ADD), ("replace", layouts.REPLACE)):
         listed = composite.overlay(t.INT32, combine, small(100), *corrections)
         twin = binding(
-            g, f"corrections/{name}", f"An overlay of {MANY} corrections.", listed, "values"
+            g, f"corrections/{name}", f"An overlay of {_MANY} corrections.", listed, "values"
         )
     for name, role, clause in (
         ("base", BASE, "overlay.single-base"),
         ("bare", None, "overlay.member-section"),
     ):
-        changed = _changed(listed, MANY + 1, replace(listed[-1].descriptor, member_role=role))
+        changed = _changed(listed, _MANY + 1, replace(listed[-1].descriptor, member_role=role))
         variant = twin.becomes("the last member is no correction", question.values(changed))
         g.reject(f"corrections/last-{name}", None, variant, clause)
 
@@ -149,10 +151,10 @@ def _one_element(g: Pack) -> None:
     """The base stores only the last element, and only the first correction has the first."""
     base = sparse.coo(Array.of(t.INT32, (4,), [0, 0, 0, 7]))
     first = ((0,), dense.build(Array.of(t.INT32, (2,), [-5, 1000])))
-    others = [((1,), dense.build(Array.of(t.INT32, (1,), [n]))) for n in range(1, MANY)]
+    others = [((1,), dense.build(Array.of(t.INT32, (1,), [n]))) for n in range(1, _MANY)]
     for name, combine in (("add", layouts.ADD), ("replace", layouts.REPLACE)):
         request = question.values(composite.overlay(t.INT32, combine, base, first, *others))
-        words = f"{MANY} corrections to a sparse base all have one element."
+        words = f"{_MANY} corrections to a sparse base all have one element."
         g.accept(f"one-element/{name}", words, request, "", "overlay-sparse-replace")
 
 

@@ -18,7 +18,7 @@ from ...schemes import Mxfp, PerChannel
 from ...tensor import Tensor
 from ...variants import Valid
 from .._containers.both import unwritten
-from .common import LATE_RANK, MANY, NARROW, TWIN, binding, poked
+from .common import LATE_RANK, MANY, NARROW, TWIN, Fault, binding, poked, to_write
 
 # A name, a buffer, a position in it, and the new entry.
 _Edit = tuple[str, int, int, int]
@@ -30,7 +30,9 @@ def add(g: Pack) -> None:
     for name, tensor in _sparse_tensors().items():
         twin = binding(g, f"{name}/valid", TWIN, tensor, "elements")
         edits = _high_bits(tensor) if name.startswith("few") else _late_entries(tensor)
-        _break(g, name, twin, tensor, t.UINT64, list(edits))
+        faults = _break(g, name, twin, tensor, t.UINT64, list(edits))
+        if name.startswith(("many", "long-row", "sorted", f"rank-{LATE_RANK}", "rank-64-coo")):
+            _give(g, name, tensor, faults)
     for name, tensor in _hollow_tensors().items():
         twin = binding(g, f"{name}/valid", TWIN, tensor, "elements")
         _break(g, name, twin, tensor, t.UINT64, list(_every_entry(tensor)))
@@ -54,13 +56,24 @@ def _fault_of(edited: Tensor, valid: Tensor) -> set[str]:
 
 def _break(
     g: Pack, name: str, twin: Valid, tensor: Tensor, each: ElementType, edits: list[_Edit]
-) -> None:
+) -> list[Fault]:
+    faults = []
     for (buffer, at, entry), label in {edit[1:]: edit[0] for edit in edits}.items():
         edited = poked(tensor, buffer, at, each, entry)
         if broken := _fault_of(edited, tensor):
             request = replace(question.elements(edited, _lengths(tensor)), broken=broken)
             variant = twin.becomes(f"data[{buffer}][{at}] = {entry}", request)
             g.reject(f"{name}/{buffer}-{label}", None, variant, min(broken), "sparse-data")
+            faults.append(Fault(buffer, at, each, entry, min(broken)))
+    return faults
+
+
+def _give(g: Pack, name: str, tensor: Tensor, faults: list[Fault]) -> None:
+    """A writer is given the latest fault of each kind, since it has scans of its own."""
+    twin = to_write(g, f"{name}/given", Stream((tensor,)))
+    latest = {each.clause: each for each in sorted(faults, key=lambda f: (f.buffer, f.at))}
+    for clause, fault in latest.items():
+        fault.give(g, f"{name}/given/{clause}", twin)
 
 
 def _sparse_tensors() -> dict[str, Tensor]:
@@ -183,7 +196,9 @@ def _page_tables(g: Pack) -> None:
             edits.append((f"last-plus-2-{width}", 1, count - 1, pages[-1][0] + 2**width))
             edits.append((f"last-plus-2-{width}", 2, count, count + 2**width))
             edits.append((f"first-plus-2-{width}", 2, 0, 2**width))
-        _break(g, name, twin, tensor, paged.index_type(layout), edits)
+        faults = _break(g, name, twin, tensor, paged.index_type(layout), edits)
+        if count == MANY:
+            _give(g, name, tensor, faults)
 
 
 def _parameters(g: Pack) -> None:
@@ -213,6 +228,7 @@ def _parameters(g: Pack) -> None:
             request = question.values(poked(tensor, buffer, last, each, code))
             variant = twin.becomes(f"the last entry of buffer {buffer} is {code:#x}", request)
             g.reject(f"{name}/last-{label}", None, variant, clause)
+        _give(g, name, tensor, [Fault(b, last, each, code, c) for _, b, each, code, c in edits])
 
 
 def _reach(g: Pack) -> None:

@@ -19,7 +19,7 @@ from ...variants import Valid
 from .._containers.utf8 import ASCII, BAD_UTF8
 from ..large.common import COUNT, filled
 from ..large.tensors import pool, scaled
-from .common import TWIN, forbidden, poked, swapped
+from .common import forbidden, poked, swapped, to_write
 
 _NAN, _INF = float("nan"), float("inf")
 # At these ranks, the two descriptors are equally long, so that a recipe can list them.
@@ -39,13 +39,6 @@ def add(g: Pack) -> None:
         _texts,
     ):
         topic(g.under("ranges/given"))
-
-
-def _twin(g: Pack, name: str, container: Stream | File) -> Valid:
-    """What a writer makes of valid tensors is graded in full elsewhere."""
-    expect = {"tensor_count": len(container.tensors)}
-    request = writing(container).needing("writer.checks")
-    return g.accept(f"{name}/valid", TWIN, request, expect=expect)
 
 
 def _scale(g: Pack, name: str, twin: Valid, tensor: Tensor, at: int, value: float) -> None:
@@ -74,7 +67,7 @@ def _scales(g: Pack) -> None:
         name = f"scales/{scheme.name}-{quant.scale_type(scheme).name}-{count}"
         shape = (count, getattr(scheme, "block_size", 1))
         tensor = scaled(filled(describe(scheme.storage_types[0], shape)), scheme)
-        twin = _twin(g, name, Stream((tensor,)))
+        twin = to_write(g, name, Stream((tensor,)))
         for at, value in zip(cycle((count - 1, 0, count // 2)), values):
             _scale(g, name, twin, tensor, at, value)
 
@@ -88,12 +81,12 @@ def _slots(g: Pack) -> None:
     ):
         codes = pool(BlockPaged(size, pages, len(starts) - 1), list(range(pages)), starts)
         tensor = scaled(codes, PerBlock(0, size, 3, scale_type=t.FLOAT16))
-        twin = _twin(g, f"late-{name}", Stream((tensor,)))
+        twin = to_write(g, f"late-{name}", Stream((tensor,)))
         _scale(g, f"late-{name}", twin, tensor, size * pages - 1, 0.0)
 
 
 def _reserved(g: Pack, name: str, tensor: Tensor, places: Iterable[int]) -> None:
-    twin = _twin(g, name, Stream((tensor,)))
+    twin = to_write(g, name, Stream((tensor,)))
     for at in places:
         request = writing(Stream((poked(tensor, 0, at, t.UINT8, 0xFF),)))
         variant = twin.becomes(f"byte {at} is 0xFF", request)
@@ -133,7 +126,7 @@ def _part_filled(g: Pack) -> None:
         codes = replace(full, descriptor=replace(d, element_type=t.FLOAT8_E8M0))
         _reserved(g, f"part-filled/{name}/exponents", codes, slots)
         tensor = scaled(replace(full, descriptor=d), PerBlock(0, 4, 3))
-        twin = _twin(g, f"part-filled/{name}/scales", Stream((tensor,)))
+        twin = to_write(g, f"part-filled/{name}/scales", Stream((tensor,)))
         for slot in slots:
             _scale(g, f"part-filled/{name}/scale-{slot}", twin, tensor, slot, 0.0)
 
@@ -156,7 +149,7 @@ def _late_tensors(g: Pack) -> None:
     for kind in ("stream", "file"):
         for place, listed in places.items():
             name = f"{kind}/{place}"
-            twin = _twin(g, name, _container(kind, listed))
+            twin = to_write(g, name, _container(kind, listed))
             faulty = {"short": [*listed[:-1], _SHORT]}
             if place == "member-5":
                 faulty["short-after-dynamic"] = swapped(faulty["short"], 1, dynamic)
@@ -180,7 +173,7 @@ def _late_names(g: Pack) -> None:
     for count in (6, 258):
         file = _container("file", [_HEAD, *composite.group(t.INT8, (1, 1), *[_HEAD] * count)])
         *others, last = file.tensors
-        twin = _twin(g, f"names-{count}", file)
+        twin = to_write(g, f"names-{count}", file)
         for label, (name, clause) in _bad_names([x.name for x in others], "index.name").items():
             # No recipe makes a long name short among so many others.
             if count < 256 or len(name) <= len(last.name):
@@ -195,7 +188,7 @@ def _keyed(*keys: bytes) -> File:
 
 def _late_keys(g: Pack) -> None:
     *keys, last = (b"%03d" % i for i in range(259))
-    twin = _twin(g, "keys", _keyed(*keys, last))
+    twin = to_write(g, "keys", _keyed(*keys, last))
     for label, (key, clause) in _bad_names(keys, "kv.key").items():
         if len(key) <= len(last):
             request = writing(_keyed(*keys, key))
@@ -205,7 +198,7 @@ def _late_keys(g: Pack) -> None:
 
 def _texts(g: Pack) -> None:
     """Only of keys does the text say that they MUST be UTF-8."""
-    twin = _twin(g, "text", _keyed(ASCII))
+    twin = to_write(g, "text", _keyed(ASCII))
     for (fault, text), at in product(BAD_UTF8.items(), (0, 16, len(ASCII))):
         request = writing(_keyed(ASCII[:at] + text + ASCII[at:]))
         variant = twin.becomes(f"the key has {text.hex(' ')} (hex) at byte {at}", request)

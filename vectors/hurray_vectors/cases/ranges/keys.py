@@ -9,7 +9,7 @@ from ...container import File, Stream
 from ...fresh.dice import Dice
 from ...sizing import describe
 from ...tensor import Tensor
-from ...wire import Scalar
+from ...wire import Scalar, edit
 from .._containers.both import unwritten, written
 from .._containers.utf8 import ASCII, PLACED
 from .common import MANY, NARROW, TWIN, binding, wrapped
@@ -28,7 +28,7 @@ def add(g: Pack) -> None:
     g = g.under("ranges/file")
     for topic in (
         *(_alike, _characters, _residues, _many_keys, _numbers, _arrays, _lengths),
-        *(_not_utf8, _late_keys, _each_type),
+        *(_not_utf8, _late_keys, _each_type, _unknown_tags),
     ):
         topic(g)
 
@@ -144,6 +144,30 @@ def _each_type(g: Pack) -> None:
                 )
     g.reject("types/first-item-2", None, twin.edit("kv[7].value[0]", 2), "kv.bool")
     g.reject("types/bool-2-after-arrays", None, twin.edit("kv[8].value", 2), "kv.bool")
+
+
+def _unknown_tags(g: Pack) -> None:
+    """The payload is sound for a known tag, which a reader may fall back on or mask its way to."""
+    values: dict[str, tuple[int, Scalar | tuple[Scalar, ...]]] = {
+        "string": (kv.STRING, b"abc"),
+        "int64": (kv.INT64, -5),
+        "uint64": (kv.UINT64, 5),
+        "float64": (kv.FLOAT64, 0.5),
+        "bytes": (kv.BYTES, b"\xff\x00"),
+        "array": (kv.BOOL, (1, 0)),
+    }
+    for name, (tag, value) in values.items():
+        file = File((_ONE,), (kv.Entry(b"odd", tag, value),))
+        twin = g.accept(f"tags/{name}/valid", TWIN, file, "kv.value-types", ungraded=["tensor["])
+        own = file.wire().integer("kv[0].tag")
+        tags = {0: "invalid", 8: "reserved", 0x80 + own: "reserved", 0xF0 + own: "private"}
+        for other, kind in (tags | {0xFF: "invalid"}).items():
+            variant, clause = twin.edit("kv[0].tag", other), f"kv.{kind}-tag"
+            g.reject(f"tags/{name}/{other:02x}", None, variant, clause, "kv-and-names")
+    # A reader that passes over an unknown tag finds nothing left of this entry.
+    bare = replace(file, kv=(), kv_trailing=b"\x03\x00odd\x08")
+    variant = twin.rewired("the tag is 8, and no payload follows", edit(bare.wire(), "kv_count", 1))
+    g.reject("tags/no-payload", None, variant, "kv.reserved-tag", "kv-and-names")
 
 
 def _numbers(g: Pack) -> None:

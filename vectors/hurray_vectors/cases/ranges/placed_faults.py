@@ -21,7 +21,7 @@ from ...sizing import describe
 from ...tensor import Tensor
 from ...variants import Valid, Variant
 from .._containers.samples import CSC, CSF, CSR, EMPTY, MATRIX, PAGED, VECTOR, filled
-from .common import QUESTIONS, TWIN, Fault, forbidden, swapped
+from .common import QUESTIONS, TWIN, Fault, forbidden, swapped, to_write
 from .members import in_role, small
 
 # A field of the wire or of a Descriptor, its new value, and the clause that this breaks.
@@ -485,8 +485,17 @@ def _data(g: Pack) -> None:
                 twin = g.accept(f"{name}/valid", TWIN, QUESTIONS[operation](listed, None))
                 for fault in faults:
                     fault.add(g, f"{name}/{fault.clause}", twin, i)
+        _written(g, kind, tensor, faults)
     _page_tables(g)
     _short_members(g)
+
+
+def _written(g: Pack, kind: str, tensor: Tensor, faults: Sequence[Fault]) -> None:
+    for operation in ("write_stream", "write_file"):
+        name = f"{operation}/top/{kind}"
+        twin = to_write(g, name, _container(operation, [tensor]))
+        for fault in faults:
+            fault.give(g, f"{name}/{fault.clause}", twin)
 
 
 def _page_tables(g: Pack) -> None:
@@ -497,13 +506,15 @@ def _page_tables(g: Pack) -> None:
         each = paged.index_type(layout)
         name = f"{operation}/top/paged-{each.name}"
         twin = g.accept(f"{name}/valid", TWIN, QUESTIONS[operation](tensor, lengths))
-        for fault in (
+        faults = (
             Fault(1, 0, each, 4, "paged.page-bounds"),
             Fault(2, 0, each, 1, "paged.pointer-start"),
             Fault(2, 1, each, 4, "paged.pointer-monotonic"),
             Fault(2, 3, each, 5, "paged.pointer-end"),
-        ):
+        )
+        for fault in faults:
             fault.add(g, f"{name}/{fault.clause}", twin, lengths=lengths)
+    _written(g, "paged", tensor, faults)
 
 
 def _short_members(g: Pack) -> None:

@@ -1,7 +1,7 @@
 """Each rule of a descriptor, broken in each setting in which a check may be skipped.
 
 No list of faults is kept here. Each field is given other values, and the generator's reader says
-what they break. A fault that binds readers is put to `decode`, and any other to a writer.
+what they break. A fault that binds readers is put to `decode`, and any fault to a writer.
 """
 
 import re
@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from ... import element_types as t, layouts, neighbours, parsing
 from ...authoring import Pack
-from ...container import Stream
+from ...container import File, Stream
 from ...descriptor import DYNAMIC, Descriptor, fields_to_encode
 from ...doubts import about_descriptor, data_decides
 from ...fresh import mixed
@@ -25,7 +25,8 @@ from ...validity import faults, writer_faults
 from ...values import Hex
 from ...variants import Valid, Variant
 from ...wire import Field, Scalar, Wire, describe_edit, edit
-from .._containers.samples import filled
+from .._containers.both import written
+from .._containers.samples import CSF, filled
 from .common import LATE_RANK, TWIN, forbidden
 from .placed_faults import binding_clauses
 
@@ -52,7 +53,7 @@ _BYTES_ONLY = re.compile(r"_reserved|_layout$|_tag$|scheme_version|flags|zero_po
 
 def add(g: Pack) -> None:
     _readers(g.under("ranges/settings"))
-    for topic in (_writers, _unsized):
+    for topic in (_writers, _unsized, _thin_axes, _late_handles):
         topic(g.under("ranges/settings/given"))
 
 
@@ -216,8 +217,16 @@ def _measured() -> dict[str, list[Tensor]]:
     return {k: [Tensor(replace(pair, statistics=s), (b"\x01",))] for k, s in sections.items()}
 
 
+def _encodable(field: str, clause: str) -> bool:
+    """Whether `encode` can be given this fault. A writer may have agreed on a private value."""
+    return not _BYTES_ONLY.search(field) and not re.search(r"private|header\.", clause)
+
+
 def _writers(g: Pack) -> None:
-    """A fault is given once for each field, from each side, and again on a late axis."""
+    """A fault is given once for each field, from each side, and again on a late axis.
+
+    One that binds readers too is given only once, and again on a late axis.
+    """
     binding, seen = binding_clauses(), set[object]()
     late = {f"late-{kind}": listed for kind, listed in _subjects(LATE_RANK).items()}
     for kind, (tensor, *members) in (_subjects() | _measured() | late).items():
@@ -230,16 +239,19 @@ def _writers(g: Pack) -> None:
             key: object = _unindexed(field), clause, side, on_axis and kind in late
             if clause == "statistics.sparse-nnz":  # Each layout has a count of its own.
                 key = d.layout.name, clause, side
-            if clause not in binding and key not in seen:
+            if clause in binding:
+                key = (clause, on_axis and kind in late) if _encodable(field, clause) else None
+            if key and key not in seen:
                 seen.add(key)
-                given.field(f"{neighbours.slug(field)}-{side}", field, value, clause)
+                give = given.edited if clause in binding else given.field
+                give(f"{neighbours.slug(field)}-{side}", field, value, clause)
         if kind not in late:
             given.buffers()
 
 
 def _unsized(g: Pack) -> None:
     """A writer cannot work out these tensors' sizes, or need not, and so may check nothing."""
-    dynamic = []
+    dynamic, seen = [], set[str]()
     for kind, (tensor, *members) in _subjects().items():
         d = tensor.descriptor
         if empty := _empty(d) if d.buffers else None:
@@ -248,6 +260,9 @@ def _unsized(g: Pack) -> None:
             for field, value, clause in _edits(empty.wire(), writer=True):
                 if value == 0 and clause in ("tiled.tile-size", "morton.bits", "paged.page-size"):
                     given.field(neighbours.slug(field), field, value, clause)
+                elif clause not in seen and _encodable(field, clause):
+                    given.edited(neighbours.slug(field), field, value, clause)
+                    seen.add(clause)
         d = replace(d, shape=(DYNAMIC, *d.shape[1:]), shard=None)
         if not members and not faults(d):
             dynamic.append(replace(tensor, descriptor=d))
@@ -257,6 +272,42 @@ def _unsized(g: Pack) -> None:
     g.tolerated(
         "dynamic", words, request, "", "dynamic-dimensions", expect={"tensor_count": len(listed)}
     )
+
+
+def _thin_axes(g: Pack) -> None:
+    """A count of 0 is on an axis that would need no bit, so no other rule catches it."""
+    for shape in ((1, 0), (0, 1), (2, 1), (*[1] * (LATE_RANK - 2), 0, 1)):
+        rank, axis = len(shape), len(shape) - 1
+        for layout, field, clause in (
+            (layouts.Morton((1,) * rank), f"morton_bits[{axis}]", "morton.bits"),
+            (layouts.Tiled((1,) * rank), f"tile_shape[{axis}]", "tiled.tile-size"),
+        ):
+            kind = f"thin-{layout.name}-{''.join(map(str, shape))}"
+            given = _Given(g, kind, Stream((filled(describe(t.INT8, shape, layout)),)))
+            given.edited("encode", field, 0, clause)
+            given.edited("stream", field, 0, clause, as_bytes=True)
+
+
+def _late_handles(g: Pack) -> None:
+    """Every writer is held to an alignment, since that is a duty of Level 2."""
+    for rank, i in ((3, 4), (LATE_RANK, 2 * LATE_RANK)):
+        d, name = describe(t.INT8, (1,) * rank, layouts.Csf(1, tuple(range(rank)))), f"handle-{i}"
+        twin = g.accept(f"{name}/valid", TWIN, writing(d))
+        for field, value, clause, duty in (
+            ("alignment", 32, "handle.alignment-minimum", "writer"),
+            ("alignment", 96, "handle.alignment-power-of-two", "writer"),
+            ("memory_class", 1, "handle.colocation", "writer.checks"),
+            ("sync_mode", 1, "handle.cpu-sync-mode", "writer.checks"),
+        ):
+            change = f"buffer[{i}].{field}", value
+            request = Request(fields_to_encode(edit(d.wire(), *change)), d.features, "encode")
+            variant = twin.becomes(describe_edit(*change), request)
+            forbidden(g, f"{name}/{clause}", variant, clause, duty)
+    *handles, last = CSF.descriptor.buffers
+    d = replace(CSF.descriptor, buffers=(*handles, replace(last, alignment=2**16)))
+    words = "Only the last of seven handles declares more alignment than a file's least."
+    file = File((Tensor(d, CSF.data, b"tree"),))
+    written(g, "handle-6/alignment-2-16", words, file, "file.buffer-placement", "file-bounds")
 
 
 def _side(old: Scalar, new: Scalar) -> str:
@@ -276,13 +327,13 @@ class _Given:
     def field(self, label: str, name: str, value: Scalar, clause: str) -> None:
         """One that is too large is also given with the valid value in its low bits."""
         wire = self._d.wire()
-        self._edited(label, name, value, clause)
+        self.edited(label, name, value, clause)
         width = {"u32": 16, "u64": 32}.get(wire[name].kind)
         if width and _side(wire[name].value, value) == "above":
             far = wire.integer(name) + 2**width
             fits = far < 4**width and far != value
             if fits and _broken(edit(wire, name, far).encode(), writer=True) == [clause]:
-                self._edited(f"{label}-2-{width}", name, far, clause)
+                self.edited(f"{label}-2-{width}", name, far, clause)
 
     def buffers(self) -> None:
         """There is one too many, or one whose size the descriptor decides lacks a byte."""
@@ -297,7 +348,7 @@ class _Given:
             if not data_decides(d, i):
                 clause = "view.buffer-extent" if i < own else "quant.parameter-extent"
                 size = d.buffers[i].byte_size - 1
-                self._edited(f"short-{i}", f"buffer[{i}].byte_size", size, clause)
+                self.edited(f"short-{i}", f"buffer[{i}].byte_size", size, clause)
 
     def _surplus(self) -> None:
         more = replace(self._d, buffers=(*self._d.buffers, Buffer(8)))
@@ -308,10 +359,12 @@ class _Given:
         else:
             forbidden(self._g, "surplus", variant, "buffers.surplus")
 
-    def _edited(self, label: str, name: str, value: Scalar, clause: str) -> None:
+    def edited(
+        self, label: str, name: str, value: Scalar, clause: str, *, as_bytes: bool = False
+    ) -> None:
         wire = edit(self._d.wire(), name, value)
         request = Request(fields_to_encode(wire), self._d.features, "encode")
-        if _BYTES_ONLY.search(name):
+        if as_bytes or _BYTES_ONLY.search(name):
             request = writing(self._stream).adding(
                 **{"tensor[0].descriptor": Hex.of(wire.encode())}
             )
