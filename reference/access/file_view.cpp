@@ -110,8 +110,7 @@ Status copy_elements(const UnreadTensor& tensor, const StoredArray& elements, co
                      const Destination& destination) {
   const std::optional<kernels::Array> winding = winding_elements(tensor.descriptor, box);
   if (!winding) return gather(elements, box, destination);
-  return gather_by_windows(elements, *winding, *box_shape(tensor.descriptor.shape, box),
-                           destination);
+  return gather_by_windows(elements, *winding, box, destination);
 }
 
 // The excerpt without its parameters. Its elements keep the order that they have in the file as far

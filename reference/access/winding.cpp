@@ -27,6 +27,16 @@ constexpr std::size_t kLargestPart = 1 << 14;
 // Reading so many bytes more takes less time than another read.
 constexpr std::uint64_t kSpareBytes = 2048;
 
+// How many elements the box steps over for each that it takes, up to a cache line of them. They are
+// quicker to read than to leave out.
+std::uint64_t spread_of(const Box& box, std::uint32_t width) {
+  double spread = 1;
+  for (const Range& range : box) {
+    if (range.count > 1 && range.step != 0) spread *= std::abs(static_cast<double>(range.step));
+  }
+  return static_cast<std::uint64_t>(std::min(spread, kernels::kCacheLine * 8.0 / width));
+}
+
 // The indices of a part along one dimension of the box.
 struct Side {
   std::size_t first;
@@ -46,14 +56,16 @@ void repeat_with(std::ptrdiff_t* sums, std::size_t count, Side side, Term term) 
 
 class WindowReader {
  public:
-  WindowReader(const StoredArray& array, const kernels::Array& elements, const Shape& counts,
+  WindowReader(const StoredArray& array, const kernels::Array& elements, const Box& box,
                const Destination& destination)
       : array_(array),
         elements_(elements),
         destination_(destination),
-        order_(axes_in_order(counts.size())) {
-    for (std::size_t k = 0; k < counts.size(); ++k) {
-      std::vector<std::ptrdiff_t>& terms = terms_.emplace_back(static_cast<std::size_t>(counts[k]));
+        spread_(spread_of(box, array.width)),
+        order_(axes_in_order(box.size())) {
+    for (std::size_t k = 0; k < box.size(); ++k) {
+      std::vector<std::ptrdiff_t>& terms =
+          terms_.emplace_back(static_cast<std::size_t>(box[k].count));
       elements.axes[k].tabulate(0, terms.size(), terms.data());
     }
     std::ranges::sort(order_, {}, [&](std::uint32_t k) { return std::abs(destination.steps[k]); });
@@ -72,7 +84,7 @@ class WindowReader {
       if (count <= kLargestPart) {
         const Extent window = window_of(part);
         const auto length = static_cast<std::uint64_t>(window.end - window.begin);
-        if (length <= 2 * count + kSpareBytes * 8 / array_.width) {
+        if (length <= 2 * spread_ * count + kSpareBytes * 8 / array_.width) {
           HURRAY_TRY(copy(part, static_cast<std::size_t>(count), window));
           continue;
         }
@@ -159,6 +171,7 @@ class WindowReader {
   const StoredArray& array_;
   const kernels::Array& elements_;
   const Destination& destination_;
+  std::uint64_t spread_;
   kernels::Axes order_;                             // The destination's fastest dimension first.
   std::vector<std::vector<std::ptrdiff_t>> terms_;  // For each index of each dimension.
   std::optional<kernels::HilbertCubes> cubes_;
@@ -171,6 +184,8 @@ class WindowReader {
 
 std::optional<kernels::Array> winding_elements(const Descriptor& dense, const Box& box) {
   if (addressing(dense.layout) != Addressing::Dense || strides_of(dense)) return std::nullopt;
+  // The pipeline's offsets are those of memory, and a file may be larger.
+  if (dense.buffers[0].byte_size > PTRDIFF_MAX / 8) return std::nullopt;
   std::optional<kernels::Array> elements = kernels::elements_of(dense, nullptr, box);
   // A window starts with a whole group of 6-bit elements, which negative strides may leave no room
   // for.
@@ -184,9 +199,9 @@ std::optional<kernels::Array> winding_elements(const Descriptor& dense, const Bo
   return elements;
 }
 
-Status gather_by_windows(const StoredArray& array, const kernels::Array& elements,
-                         const Shape& counts, const Destination& destination) {
-  return WindowReader(array, elements, counts, destination).read();
+Status gather_by_windows(const StoredArray& array, const kernels::Array& elements, const Box& box,
+                         const Destination& destination) {
+  return WindowReader(array, elements, box, destination).read();
 }
 
 }  // namespace hurray

@@ -166,6 +166,61 @@ TEST(FileView, CurvesAndSmallTilesAreReadInFewWindowsAroundTheBox) {
   }
 }
 
+TEST(FileView, ShortStepsDoNotCutTheWindows) {
+  const Tensor source = noise({256, 256});
+  const Box box = {{0, 64, 4}, {255, 64, -4}};
+  const Reals expected = values_in(*View::open(source), box);
+  for (const Layout& layout : std::vector<Layout>{Morton{}, Hilbert{}, Tiled{{{{4, 4}}}}}) {
+    SCOPED_TRACE(name(layout_tag(layout)));
+    CountedFile file(*relayout(source, layout));
+    const FileView view = *FileView::open(file.reader(), "t");
+    file.reads = 0;
+    std::vector<float> found(expected.size());
+    ASSERT_OK(read_into(std::span(found), view, box));
+    EXPECT_EQ(Reals(found.begin(), found.end()), expected);
+    EXPECT_EQ(file.reads, 1U);
+  }
+}
+
+// The last element of a file of `side` by `side` bytes in small tiles. It is 7, and all others 0.
+Result<std::uint8_t> last_of_vast_file(std::uint64_t side) {
+  const Tensor small = *relayout(noise({8, 8}, ElementType::UInt8), Tiled{{{{4, 4}}}});
+  Descriptor vast = small.descriptor;
+  vast.shape = {side, side};
+  vast.buffers[0].byte_size = side * side;
+  const std::uint64_t added = side * side - 64;
+  const std::size_t data_end = kMinFileAlignment + 64;
+
+  Bytes bytes = CountedFile(small).bytes;
+  std::ranges::copy(*encode(vast), &bytes[kFileHeaderSize]);
+  std::uint8_t* trailer = &bytes[bytes.size() - kFileTrailerSize];
+  const auto index = static_cast<std::size_t>(load_le<std::uint64_t>(trailer));
+  store_le(trailer - 12, side * side);  // The only entry's data_length.
+  store_le(trailer, index + added);
+  store_le(trailer + 28, crc32c({&bytes[index], trailer}));
+  std::fill_n(&bytes[kMinFileAlignment], 64, 0);
+  bytes[data_end - 1] = 7;
+
+  const RandomAccess file(bytes.size() + added, [&](std::uint64_t at, MutableByteSpan to) {
+    for (std::uint8_t& byte : to) {
+      const bool is_late = at >= kMinFileAlignment + added;
+      byte = is_late ? bytes[at - added] : at < kMinFileAlignment ? bytes[at] : 0;
+      ++at;
+    }
+    return Status{};
+  });
+  HURRAY_ASSIGN(const FileReader reader, FileReader::open(file));
+  HURRAY_ASSIGN(const FileView view, FileView::open(reader, "t"));
+  std::uint8_t last = 0;
+  HURRAY_TRY(read_into(std::span(&last, 1), view, {{side - 1, 1}, {side - 1, 1}}));
+  return last;
+}
+
+TEST(FileView, SmallTilesInAVastFile) {
+  EXPECT_EQ(*last_of_vast_file(1ULL << 20), 7);
+  EXPECT_SAYS(last_of_vast_file(1ULL << 31), "under 2^60 bytes");
+}
+
 TEST(FileView, ErrorsNameTheTensor) {
   CountedFile file(floats({2, 3}));
   EXPECT_EQ(kind(FileView::open(file.reader(), "other")), "NotFound");
