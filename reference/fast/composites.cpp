@@ -72,11 +72,14 @@ struct Merger {
     const Simd& simd = execution.simd;
     const Box box = part.box_from(part.start);
     std::optional<Input> input = input_of(simd, member, box, head_type);
-    const std::optional<Array> target = elements_of(result, base, part.box_from(part.place));
+    // Addressing a box of the result may take a table of each side, which few entries do not repay.
+    const std::optional<Array> target = elements_of(
+        result, base, member.is_complete() ? part.box_from(part.place) : whole_box(result.shape));
     if (!input || !target || !add_conversion(input->steps, simd, head_type, result.type))
       return false;
-    return member.is_complete() ? transfer(execution, part.shape, *input, *target)
-                                : scatter_entries(execution, member, box, *input, *target);
+    return member.is_complete()
+               ? transfer(execution, part.shape, *input, *target)
+               : scatter_entries(execution, member, box, *input, *target, result.shape, part.place);
   }
 
   // The plain path merges the elements that an overlay's corrections store.

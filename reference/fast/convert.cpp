@@ -73,7 +73,7 @@ bool fill_in(const Execution& execution, const View::Source& source, const Input
                             transfer(execution, like.shape, *zeros, target))) {
     return false;
   }
-  return scatter_entries(execution, source, whole_box(like.shape), input, target);
+  return scatter_entries(execution, source, whole_box(like.shape), input, target, like.shape);
 }
 
 // The `elements` that `input` gives from `source`, in `layout`. `tensor` must not be written to.
@@ -156,7 +156,7 @@ bool fast_read_box(const View::Source& source, const BoxToRead& box, const Execu
   const auto repeats = [](const Range& range) { return range.step == 0 && range.count > 1; };
   if (std::ranges::any_of(box.ranges, repeats)) return false;
   std::ranges::fill(box.out, std::uint8_t{0});
-  return scatter_entries(execution, source, box.ranges, *input, target);
+  return scatter_entries(execution, source, box.ranges, *input, target, box.shape);
 }
 
 }  // namespace hurray::kernels

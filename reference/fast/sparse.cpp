@@ -239,11 +239,16 @@ std::optional<Tensor> write_entries(const Execution& execution, const View::Sour
 }
 
 bool scatter_entries(const Execution& execution, const View::Source& source, const Box& box,
-                     const Input& input, const Array& target) {
+                     const Input& input, const Array& target, const Shape& extents,
+                     const Index& place) {
   const Shape& shape = source.data().descriptor().shape;
   const StoredIndices indices = stored_indices(source);
-  EntryPlaces places(target, *box_shape(shape, box), indices.count);
+  EntryPlaces places(target, extents, indices.count);
   return for_each_stored(execution.simd, indices, shape, box, input, [&](const EntryStrip& strip) {
+    for (std::size_t k = 0; k < place.size(); ++k) {
+      const auto first = static_cast<std::ptrdiff_t>(place[k]);
+      for (std::ptrdiff_t& index : std::span(strip.coordinates[k], strip.count)) index += first;
+    }
     scatter_cells(target.memory, 0, places.of(strip), strip.cells);
     return true;
   });

@@ -12,7 +12,9 @@ std::optional<Tensor> write_entries(const Execution& execution, const View::Sour
                                     const Elements& elements, const Layout& layout, Budget& budget);
 
 /// Writes the entries inside `box` of a sparse `source` to `target`, and leaves the rest of it.
+/// `target` has `extents`, and the box starts at `place` in it, or with none at its first element.
 bool scatter_entries(const Execution& execution, const View::Source& source, const Box& box,
-                     const Input& input, const Array& target);
+                     const Input& input, const Array& target, const Shape& extents,
+                     const Index& place = {});
 
 }  // namespace hurray::kernels
