@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/elements.hpp"
 #include "fast/sparse.hpp"
 #include "fast/values.hpp"
 #include "hurray/descriptor/sizes.hpp"
