@@ -59,20 +59,20 @@ TEST(Host, SaysWhyATesteeDoesNotLoad) {
   // The system has a libc.so.6, and this directory has not.
   EXPECT_STARTS_WITH(ask("--adapter libc.so.6", kHello), "unsupported cannot load libc.so.6: ");
   EXPECT_EQ(ask("--adapter bare_library.so", kHello),
-            "unsupported ./bare_library.so exports the standard C ABI, not hurray_adapter: use "
+            "unsupported bare_library.so exports the standard C ABI, not hurray_adapter: use "
             "--library\n");
   EXPECT_EQ(ask("--library odd_adapter.so", kHello),
             "unsupported odd_adapter.so does not export hurray_c_abi_version, but it is an "
             "adapter: use --adapter\n");
   EXPECT_EQ(
       ask(kAdapter, kHello, "version"),
-      "unsupported ./odd_adapter.so has adapter ABI version 2, and this suite speaks version 1\n");
+      "unsupported odd_adapter.so has adapter ABI version 2, and this suite speaks version 1\n");
   EXPECT_STARTS_WITH(ask(kAdapter, kHello, "small"),
-                     "unsupported ./odd_adapter.so gives a struct_size of 8");
+                     "unsupported odd_adapter.so gives a struct_size of 8");
   EXPECT_EQ(ask(kAdapter, kHello, "no-answer"),
-            "unsupported ./odd_adapter.so has no answer function\n");
+            "unsupported odd_adapter.so has no answer function\n");
   EXPECT_EQ(ask(kAdapter, kHello, "null"),
-            "unsupported ./odd_adapter.so: hurray_adapter returned null\n");
+            "unsupported odd_adapter.so: hurray_adapter returned null\n");
 }
 
 TEST(Host, SkipsWhatALibraryLacks) {
