@@ -54,8 +54,9 @@ TEST(Oracle, IsNeverStricterThanAVector) {
     // Some vectors ask what a testee does with a feature that it has not claimed.
     const bool needs_more = !unclaimed(*ours, {c.features.begin(), c.features.end()}).empty();
     if (c.grade == Grade::Either && needs_more) continue;
-    // A writer's valid twin is `either` only because the cases beside it are.
-    if (c.writes() && c.grade == Grade::Either && twins.contains(c.id)) continue;
+    // A writer's valid twin is `either`, or needs `writer.checks`, only as the cases beside it do.
+    const bool needs_checks = std::ranges::count(c.features, "writer.checks") != 0;
+    if (c.writes() && twins.contains(c.id) && (c.grade == Grade::Either || needs_checks)) continue;
     ++agreed[c.grade];
     EXPECT_EQ(name(ours->grade), name(c.grade)) << c.id;
     if (ours->grade != c.grade) continue;
@@ -70,11 +71,12 @@ TEST(Oracle, IsNeverStricterThanAVector) {
       EXPECT_TRUE(writer_choices(c).empty() || !writer_choices(*ours).empty()) << c.id;
     }
 
-    // The least that passes the vector passes ours, and is compared in the same way. The vectors
-    // that place a fault name only a few fields of their twins, to save room.
-    const CaseResult result = grade(*ours, reply_with(c.expect), {});
-    if (c.grade == Grade::Accept && !c.id.starts_with("ranges/placed/")) {
-      EXPECT_EQ(result.message, "") << c.id;
+    // The least that passes the vector passes ours, and is compared in the same way. To save room,
+    // a range's case may name only a few fields, and the others are then taken from ours.
+    Reply least = reply_with(c.expect);
+    if (c.id.starts_with("ranges/")) least.values.merge(reply_with(ours->expect).values);
+    if (c.grade == Grade::Accept) {
+      EXPECT_EQ(grade(*ours, least, {}).message, "") << c.id;
     }
     for (const Value& value : ours->expect) {
       const Value* theirs = find_value(c.expect, value.name);
