@@ -143,7 +143,9 @@ TEST_F(FastComposite, ASparseCorrectionLandsAtItsPlaceAmongTiles) {
   correction.descriptor.shape = {63, 1};
   correction.descriptor.shard = Shard{{64, 2}, {1, 1}};
   const Tensor zeros = *make_tensor(Int8, {64, 2}, *Buffer::allocate(128));
-  const Tensor overlay = *make_overlay(Int8, CombineOp::Replace, zeros, {correction});
+  // We read a sparse correction under replace, but make none.
+  Tensor overlay = *make_overlay(Int8, CombineOp::Add, zeros, {correction});
+  std::get<Composite>(overlay.descriptor.layout).combine_op = CombineOp::Replace;
   const Tensor tiles = *relayout(overlay, Tiled{{{{4, 1}}}});
   EXPECT_EQ(tiles.buffers[0].bytes()[5], 1);
   EXPECT_EQ(std::ranges::count(tiles.buffers[0].bytes(), 1), 1);
