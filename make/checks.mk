@@ -9,11 +9,12 @@ C_SOURCES = $$(git ls-files '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' 'reference/*.inc'
 SANITIZED_FLAGS = -DCMAKE_C_COMPILER=$(SANITIZER_CC) -DCMAKE_CXX_COMPILER=$(SANITIZER_CXX) \
 	-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-g1 -DCMAKE_CXX_FLAGS_DEBUG=-g1 -DHURRAY_CUDA=OFF
 FUZZER_FLAGS = -DHURRAY_SANITIZE=address,undefined -DHURRAY_BUILD_FUZZERS=ON
-# These check packaging and documents, which `make test` has done, and CI's time is short.
+# The programs that CI has the time to build and run under the sanitizers, beside the fuzzers.
+LIBRARY_TESTS = $(addsuffix _tests,system core descriptor tensor io access fast net capi) \
+	capi_standard_test capi_boundary_test
+SANITIZED_IN_CI = ^($$(echo $(LIBRARY_TESTS) | tr ' ' '|')|.*_fuzz)$$
+# These check packaging and documents, which `make test` has done.
 NOT_SANITIZED = installed_consumers|doc_examples|coverage_is_current|starter_python|starter_javascript
-# These start thousands of processes or run the whole suite again, which takes minutes under the
-# sanitizers. The large cases are left to them for the same reason.
-SLOW_SANITIZED = host_test|inspect_tests|runner_test|runner_network|reference_conforms|spec_conforms|routes_test
 
 .PHONY: format lint clang-packages test-sanitized test-sanitized-tools test-threads
 FULL_CHECKS += test-sanitized-tools test-threads
@@ -33,15 +34,15 @@ lint: build ## Run clang-format, clang-tidy, ruff and mypy
 clang-packages:
 	@scripts/packages.sh $(BUILD)/deps $(TOOL_PACKAGES) $(TEST_PACKAGES) clang-19 libclang-rt-19-dev
 
-test-sanitized: clang-packages ## Run the C++ tests, and each fuzzer briefly, under ASan and UBSan
+test-sanitized: clang-packages ## Run the library's tests, and each fuzzer briefly, under ASan and UBSan
 	@$(call configure,$(BUILD)/sanitized,$(SANITIZED_FLAGS) $(FUZZER_FLAGS))
+	@cmake --build $(BUILD)/sanitized -j $(JOBS) --target $(LIBRARY_TESTS) hurray-fuzz
+	ctest --test-dir $(BUILD)/sanitized -j $(JOBS) --output-on-failure -R "$(SANITIZED_IN_CI)"
+
+test-sanitized-tools: test-sanitized ## The same for the other C++ tests: the devices, the tools and the suite's run
 	@cmake --build $(BUILD)/sanitized -j $(JOBS)
 	ctest --test-dir $(BUILD)/sanitized -j $(JOBS) --output-on-failure \
-		-E '$(NOT_SANITIZED)|$(SLOW_SANITIZED)'
-	$(BUILD)/sanitized/bin/hurray-conformance run --exclude large
-
-test-sanitized-tools: test-sanitized ## The same for the slow tests of the inspector, the host and the runner
-	ctest --test-dir $(BUILD)/sanitized -j $(JOBS) --output-on-failure -R '$(SLOW_SANITIZED)'
+		-E "$(NOT_SANITIZED)|$(SANITIZED_IN_CI)"
 
 test-threads: clang-packages ## Run the file, stream, network and fast-path tests under ThreadSanitizer
 	@$(call configure,$(BUILD)/threads,$(SANITIZED_FLAGS) -DHURRAY_SANITIZE=thread)
