@@ -16,10 +16,10 @@ python_with = "$(VERSIONS)/$(1)/bin/python" -m pip install --quiet --root-user-a
 build_with = $(call configure,$(VERSIONS)/$(1),$(UNOPTIMISED) -DHURRAY_CUDA=OFF \
 	-DHURRAY_WARNINGS_AS_ERRORS=ON -DHURRAY_BUILD_PYTHON=ON \
 	-DPython_EXECUTABLE="$(VERSIONS)/$(2)/bin/python" $(3)) && cmake --build $(VERSIONS)/$(1) -j $(JOBS)
-# pytest_with(directory, name)
+# pytest_with(directory, name, options)
 pytest_with = "$(VERSIONS)/$(2)/bin/python" -m venv --system-site-packages $(VERSIONS)/$(1)/venv && \
 	$(VERSIONS)/$(1)/venv/bin/python python/develop.py $(VERSIONS)/$(1)/python && \
-	$(VERSIONS)/$(1)/venv/bin/python -m pytest -q python/tests
+	$(VERSIONS)/$(1)/venv/bin/python -m pytest -q python/tests $(3)
 
 .PHONY: test-newest test-oldest
 FULL_CHECKS += test-newest test-oldest
@@ -35,9 +35,10 @@ test-newest: ## Test with conda-forge's newest compilers, libraries and Python; 
 	@$(with_newest) ctest --test-dir $(VERSIONS)/gcc -j $(JOBS) --output-on-failure
 	@$(with_newest) ctest --test-dir $(VERSIONS)/clang -j $(JOBS) --output-on-failure
 
+# The C++ tests are not built here, so the test that runs a C++ example is left out.
 test-oldest: ## Test the Python package with its oldest Python and dependencies; needs micromamba
 	@scripts/packages.sh $(BUILD)/deps $(TOOL_PACKAGES)
 	@scripts/conda_env.sh "$(VERSIONS)/oldest" python=$(OLDEST_PYTHON) pip
 	@$(call python_with,oldest,$(OLDEST_DEPENDENCIES))
 	@$(call build_with,package,oldest,-DHURRAY_BUILD_TESTS=OFF)
-	@$(call pytest_with,package,oldest)
+	@$(call pytest_with,package,oldest,--ignore python/tests/test_runtime_example.py)

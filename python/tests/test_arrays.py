@@ -143,7 +143,8 @@ def test_aligned_allocator():
     grown.resize(5000, refcheck=False)
     assert {address(array) % 64 for array in (*arrays, grown)} == {0}
     assert grown.sum() == 39 and arrays[-1].sum() == 0
-    assert np._core.multiarray.get_handler_name() == "default_allocator"
+    core = np._core if int(np.__version__.partition(".")[0]) >= 2 else np.core
+    assert core.multiarray.get_handler_name() == "default_allocator"
 
 
 @pytest.mark.parametrize("kind", ["csr", "csc"])
