@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "hurray/core/function_ref.hpp"
 #include "hurray/core/stop.hpp"
 #include "hurray/tensor/tensor.hpp"
 
@@ -58,21 +59,25 @@ class SignalWatch {
   std::optional<StopScope> scope_;
 };
 
-/// Runs `work` while other Python threads run, until a signal stops it. The GIL is not taken back
-/// in a destructor: at shutdown that ends a daemon thread by unwinding, which a destructor turns
-/// into an abort.
+/// Runs `wait`, which may wait for the GIL and throws nothing. At shutdown, Python before 3.14 ends
+/// a daemon thread there by unwinding it, and our destructors would drop references without the
+/// GIL. So the thread sleeps for ever instead, as it does in later versions.
+void await_gil(FunctionRef<void()> wait);
+
+/// Runs `work` while other Python threads run, until a signal stops it.
 template <typename Work>
 auto without_gil(Work work) {
   std::optional<decltype(work())> result;
   SignalWatch signals;
   PyThreadState* state = PyEval_SaveThread();
+  const auto restore = [state] { PyEval_RestoreThread(state); };
   try {
     result.emplace(work());
   } catch (const std::exception&) {
-    PyEval_RestoreThread(state);
+    await_gil(restore);
     throw;
   }
-  PyEval_RestoreThread(state);
+  await_gil(restore);
   signals.rethrow();
   return std::move(*result);
 }

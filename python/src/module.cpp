@@ -1,12 +1,27 @@
 // hurray._core: the reference library as Python sees it. _core.pyi describes each name.
+#include <chrono>
+#include <thread>
+
 #include "binding.hpp"
 #include "hurray/core/version.hpp"
 
 namespace hurray::python {
 
+// Inlined into a destructor, it would lose the clean-up that stops the unwinding.
+PYBIND11_NOINLINE void await_gil(FunctionRef<void()> wait) {
+  bool returned = false;
+  const auto sleep_if_unwound = [](const bool* done) {
+    while (!*done) std::this_thread::sleep_for(std::chrono::hours(1));
+  };
+  const std::unique_ptr<bool, decltype(sleep_if_unwound)> guard(&returned);
+  wait();
+  *guard = true;
+}
+
 void release_object(void* object) {
   if (Py_IsInitialized() == 0) return;
-  const PyGILState_STATE state = PyGILState_Ensure();
+  PyGILState_STATE state{};
+  await_gil([&] { state = PyGILState_Ensure(); });
   {
     const py::error_scope pending;  // The object's finalizer must not see or clear it.
     Py_DECREF(static_cast<PyObject*>(object));

@@ -15,8 +15,12 @@ py::object call_with_views(const Buffer::Owner& callable, const py::list& views,
     for (const py::handle view : views) view.attr("release")();
   };
   try {
-    py::object result =
-        py::handle(static_cast<PyObject*>(const_cast<void*>(callable.get())))(argument);
+    auto* function = static_cast<PyObject*>(const_cast<void*>(callable.get()));
+    py::object result;
+    await_gil([&] {
+      result = py::reinterpret_steal<py::object>(PyObject_CallOneArg(function, argument.ptr()));
+    });
+    if (!result) throw py::error_already_set();
     release();
     return result;
   } catch (const py::error_already_set&) {
@@ -39,7 +43,8 @@ ByteSource python_source(py::object read_into) {
   return
       [callable = keep_alive(std::move(read_into))](MutableByteSpan target) -> Result<std::size_t> {
         target = target.first(std::min(target.size(), kPieceSize));
-        const py::gil_scoped_acquire gil;
+        std::optional<py::gil_scoped_acquire> gil;
+        await_gil([&] { gil.emplace(); });
         py::list views;
         views.append(py::memoryview::from_memory(target.data(), std::ssize(target), false));
         return from_python<std::size_t>(call_with_views(callable, views, views[0]));
@@ -48,7 +53,8 @@ ByteSource python_source(py::object read_into) {
 
 ByteSink python_sink(py::object write) {
   return [callable = keep_alive(std::move(write))](std::span<const ByteSpan> parts) -> Status {
-    const py::gil_scoped_acquire gil;
+    std::optional<py::gil_scoped_acquire> gil;
+    await_gil([&] { gil.emplace(); });
     py::list views;
     std::size_t room = kPieceSize;
     for (ByteSpan part : parts) {

@@ -7,6 +7,8 @@ import os
 import signal
 import socket
 import ssl
+import subprocess
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -319,3 +321,32 @@ def test_a_forked_child_that_leaves_the_block_removes_nothing(fresh_python):
             print(len(list(hurray.StreamReader("s.hrrs"))))
     """)
     assert printed.split() == ["1", "2"]
+
+
+EXITING_PROGRAM = """
+import os, sys, threading, time, hurray
+
+writer = hurray.StreamWriter()
+writer.write(hurray.zeros([3]))
+near, far = os.pipe()
+reader = hurray.StreamReader(open(near, "rb", buffering=int(sys.argv[1])))
+threading.Thread(target=next, args=(reader,), daemon=True).start()
+time.sleep(0.2)
+
+class AtShutdown:
+    def __del__(self, write=os.write, listdir=os.listdir, sleep=time.sleep, wire=writer.getvalue()):
+        threads = listdir("/proc/self/task")
+        write(self.far, wire)
+        sleep(0.2)
+        write(1, b"asleep" if listdir("/proc/self/task") == threads else b"unwound")
+
+sys.at_shutdown = AtShutdown()
+sys.at_shutdown.far = far
+"""
+
+
+@pytest.mark.parametrize("buffering", ["0", "4096"])
+def test_a_daemon_thread_that_wakes_at_shutdown_drops_no_references(buffering):
+    command = [sys.executable, "-c", EXITING_PROGRAM, buffering]
+    ran = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (ran.returncode, ran.stdout, ran.stderr) == (0, "asleep", "")
