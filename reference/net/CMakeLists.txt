@@ -33,9 +33,10 @@ if(HURRAY_HAS_UCX)
   target_include_directories(hurray_ucx_worker SYSTEM PRIVATE ${HURRAY_UCX_INCLUDE_DIR})
   # A sanitizer needs system calls that the worker forbids itself.
   target_compile_options(hurray_ucx_worker PRIVATE -fno-exceptions -fno-sanitize=all)
-  target_link_options(hurray_ucx_worker PRIVATE -fno-sanitize=all -s LINKER:--as-needed)
+  # zig refuses these linker options in the form that LINKER: gives them.
+  target_link_options(hurray_ucx_worker PRIVATE -fno-sanitize=all -s -Wl,--as-needed)
   # A search path that the compiler adds, as conda's does, must not outrank LD_LIBRARY_PATH.
-  target_link_options(hurray_ucx_worker PRIVATE LINKER:--enable-new-dtags)
+  target_link_options(hurray_ucx_worker PRIVATE -Wl,--enable-new-dtags)
   target_link_libraries(hurray_ucx_worker PRIVATE ${CMAKE_DL_LIBS})
   # It exports bind() and connect(), for UCX to call.
   set_target_properties(hurray_ucx_worker PROPERTIES ENABLE_EXPORTS ON
