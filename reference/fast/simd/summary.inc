@@ -4,18 +4,19 @@
 // left out.
 template <typename Term>
 HWY_INLINE double sum_over(const std::uint8_t* in, std::size_t count, F64 first, Term term) {
-  F64 sums[kPartialSums / kDoubles];
+  constexpr std::size_t kSums = kPartialSums / kDoubles;
+  F64 sums[kSums];
   for (F64& sum : sums) sum = hn::Zero(f64);
   std::size_t i = 0;
   while (i + kPartialSums <= count) {
     HWY_UNROLL(4)
-    for (std::size_t k = 0; k < std::size(sums); ++k, i += kDoubles) {
+    for (std::size_t k = 0; k < kSums; ++k, i += kDoubles) {
       sums[k] = hn::Add(sums[k], term(load(f64, in + i * 8), hn::FirstN(f64, kDoubles)));
     }
   }
   std::array<double, kPartialSums> partial;
   HWY_UNROLL(4)
-  for (std::size_t k = 0; k < std::size(sums); ++k, i += kDoubles) {
+  for (std::size_t k = 0; k < kSums; ++k, i += kDoubles) {
     if (i < count) {
       const auto present = hn::FirstN(f64, count - i);
       const F64 value = hn::IfThenElse(present, load(f64, in + i * 8), first);
